@@ -1,0 +1,1 @@
+"""What every layer needs: errors, the data folder, settings, the durable database and workers."""

@@ -1,0 +1,47 @@
+"""Expected failures. Each message is a sentence for the user, and says what to do if it can."""
+
+
+class PensieveError(Exception):
+    code = "error"
+    status = 500
+
+
+class InvalidRequestError(PensieveError):
+    code = "invalid_request"
+    status = 400
+
+
+class OutOfScopeError(PensieveError):
+    code = "out_of_scope"
+    status = 403
+
+
+class NotFoundError(PensieveError):
+    code = "not_found"
+    status = 404
+
+
+class SettingsError(PensieveError):
+    code = "bad_settings"
+    status = 409
+
+
+class DaemonError(PensieveError):
+    """The daemon could not be started or reached."""
+
+    code = "daemon_unavailable"
+    status = 503
+
+
+class DamagedIndexError(PensieveError):
+    code = "damaged_index"
+
+
+class GitError(PensieveError):
+    code = "git_failed"
+
+
+def error_from_code(code: str, message: str) -> PensieveError:
+    """Rebuild the error that the daemon reported."""
+    known = {kind.code: kind for kind in PensieveError.__subclasses__()}
+    return known.get(code, PensieveError)(message)

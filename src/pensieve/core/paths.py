@@ -1,0 +1,81 @@
+"""The data folder and what is in it. Every command imports this, so it avoids pathlib."""
+
+import os
+
+from pensieve.core.errors import DaemonError, InvalidRequestError
+
+DEFAULT_PORT = 8765
+HOST = "127.0.0.1"
+
+
+class DataFolder:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = real(os.fspath(path or os.environ.get("PENSIEVE_HOME") or "~/.pensieve"))
+        self.token = self._file("token")
+        self.settings = self._file("settings.json")
+        self.database = self._file("pensieve.db")
+        self.index = self._file("index")
+        self.log = self._file("pensieve.log")
+        self.start_log = self._file("start.log")
+        self.daemon_lock = self._file("daemon.lock")
+        self.start_lock = self._file("start.lock")
+        self.daemon_card = self._file("daemon.json")
+
+    def _file(self, name: str) -> str:
+        return os.path.join(self.path, name)
+
+    def create(self) -> None:
+        try:
+            os.makedirs(self.path, mode=0o700, exist_ok=True)
+            os.chmod(self.path, 0o700)
+        except OSError as error:
+            raise DaemonError(
+                f"Cannot use {self.path} as the data folder ({error.strerror}). "
+                "Choose another with --data or PENSIEVE_HOME."
+            ) from error
+
+
+def chosen_port(port: int | str | None = None) -> int:
+    """Return the port asked for, else the environment's, else the default. 0 means any free one."""
+    text = str(
+        port if port is not None else os.environ.get("PENSIEVE_PORT") or DEFAULT_PORT
+    ).strip()
+    if not text.isdecimal() or int(text) > 65535:
+        raise InvalidRequestError(f"The port must be a number from 0 to 65535, not {text!r}.")
+    return int(text)
+
+
+def real(path: str) -> str:
+    return os.path.realpath(os.path.expanduser(path))
+
+
+def relative(path: str, folder: str) -> str | None:
+    """Return a path within a folder, with forward slashes, or None if it lies outside."""
+    if path == folder:
+        return ""
+    prefix = folder.rstrip(os.sep) + os.sep
+    return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
+
+
+def join(folder: str, inner: str) -> str:
+    """The reverse of `relative`."""
+    return os.path.join(folder, inner.replace("/", os.sep)) if inner else folder
+
+
+def ancestors(path: str) -> list[str]:
+    """Return an absolute path and every folder above it, innermost first."""
+    found = [path]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
+
+
+def write_private(path: str, content: str) -> None:
+    """Replace a file in one step, readable by its owner alone, and on disk when this returns."""
+    draft = f"{path}.{os.getpid()}.tmp"
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    with open(descriptor, "w", encoding="utf-8") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(descriptor)
+    os.replace(draft, path)

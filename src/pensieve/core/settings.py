@@ -1,0 +1,121 @@
+"""Every setting, defined once. The API's schema and the manual's table come from here."""
+
+import os
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+
+from pensieve.core.paths import real
+
+BUILT_IN_SCOPES = ("auto", "all")
+SOURCE_CATEGORIES = ("repos", "files", "agents", "connections")
+DISCOVERY = "repos/discover"
+
+
+def _is_absolute(path: str) -> bool:
+    return os.path.isabs(os.path.expanduser(path)) and path.isprintable()
+
+
+def _folder(path: str) -> str:
+    if not _is_absolute(path):
+        raise ValueError(f"{path!r} must be an absolute path, or start with ~")
+    return path
+
+
+def _source(name: str) -> str:
+    category, _, rest = name.partition("/")
+    needs_path = category in ("repos", "files") and rest and name != DISCOVERY
+    if category not in SOURCE_CATEGORIES or (needs_path and not _is_absolute(rest)):
+        raise ValueError(
+            f"{name!r} is not a source: write it like repos/~/code/app or files/~/notes"
+        )
+    return name
+
+
+def source_path(name: str) -> str | None:
+    """Return the folder that a source's name stands for, if it is one folder."""
+    category, _, rest = name.partition("/")
+    return real(rest) if category in ("repos", "files") and _is_absolute(rest) else None
+
+
+Folder = Annotated[str, AfterValidator(_folder)]
+SourceName = Annotated[str, AfterValidator(_source)]
+
+
+class FileTypeSetting(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    index: Literal["content", "name", "off"] = "content"
+
+
+class Settings(BaseModel):
+    # Unknown keys are kept, so that a newer release's settings survive an older one.
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    repos: list[Folder] = Field([], description="Repos to index, at any size.")
+    folders: list[Folder] = Field([], description="Plain folders to index.")
+    disabled: list[SourceName] = Field(
+        [],
+        description="Sources that are off and leave the index: one (`repos/~/code/old`), "
+        "a category (`files`), or discovery (`repos/discover`).",
+    )
+    sweep_roots: list[Folder] = Field(
+        [], description='Where to look for repos. Set it to `["~"]` to find all of yours.'
+    )
+    sweep_depth: int = Field(4, ge=0, le=32, description="How many levels down to look for repos.")
+    max_repo_files: int = Field(
+        5000, ge=0, description="A discovered repo with more tracked files is listed, not indexed."
+    )
+    sweep_seconds: float = Field(
+        300, ge=1, description="How often to look for new repos and for changes that were missed."
+    )
+    max_watches: int = Field(
+        60_000,
+        ge=0,
+        description="The most folders to watch on Linux; never over half of the system's limit.",
+    )
+    exclude: list[str] = Field(
+        [
+            *"node_modules bower_components .venv site-packages __pycache__ .tox".split(),
+            *".mypy_cache .pytest_cache .ruff_cache ~/Library ~/AppData".split(),
+        ],
+        description="Folders never entered: names, or paths when they have a slash. Globs work.",
+    )
+    exclude_files: list[str] = Field(
+        [], description="Globs of files never read or listed, on top of the built-in secret names."
+    )
+    file_types: dict[str, FileTypeSetting] = Field(
+        {},
+        description='By extension: `{"csv": {"index": "name"}}`, with `content`, `name` or `off`.',
+    )
+    chunk_chars: int = Field(
+        1500, ge=200, le=20_000, description="The longest passage of a document, in characters."
+    )
+    max_chunks: int = Field(
+        2000, ge=0, description="The most passages read of one document; 0 reads all."
+    )
+    scopes: dict[str, list[SourceName]] = Field({}, description="Named lists of sources.")
+    default_scope: str = Field(
+        "", description="The scope of API requests that name none; empty means everything."
+    )
+    editor: Literal["default", "vscode", "cursor", "zed"] = Field(
+        "default", description="What `open` uses. `default` is the system's choice."
+    )
+
+    @field_validator("scopes")
+    @classmethod
+    def _scope_names_are_free(cls, scopes: dict[str, list[str]]) -> dict[str, list[str]]:
+        for name in scopes:
+            if name in BUILT_IN_SCOPES or not name.strip() or not name.isprintable():
+                raise ValueError(f"{name!r} cannot be the name of a scope")
+        return scopes
+
+    @field_validator("file_types")
+    @classmethod
+    def _plain_extensions(cls, types: dict[str, FileTypeSetting]) -> dict[str, FileTypeSetting]:
+        return {extension.lower().lstrip("*."): value for extension, value in types.items()}
+
+    @field_validator("editor", mode="before")
+    @classmethod
+    def _any_case(cls, editor: object) -> object:
+        return editor.lower() if isinstance(editor, str) else editor
