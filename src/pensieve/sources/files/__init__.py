@@ -1,0 +1,1 @@
+"""Files on disk: which to look at, their text, and when they change."""

@@ -1,0 +1,116 @@
+"""What a file is, going by its name."""
+
+import re
+from typing import NamedTuple
+
+
+class FileType(NamedTuple):
+    extension: str
+    kind: str
+    """`code`, `doc` or `other`."""
+    language: str
+    has_text: bool
+
+
+_CODE = {
+    "python": "py pyi pyw pyx pxd bzl star sconstruct",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts tsx mts cts astro",
+    "vue": "vue",
+    "svelte": "svelte",
+    "go": "go",
+    "rust": "rs",
+    "c": "c h",
+    "c++": "cc cpp cxx hh hpp hxx inl ipp cu cuh ino glsl hlsl metal",
+    "objective-c": "m mm",
+    "java": "java",
+    "c#": "cs csx",
+    "kotlin": "kt kts",
+    "scala": "scala sc sbt",
+    "swift": "swift",
+    "dart": "dart",
+    "groovy": "groovy gradle jenkinsfile",
+    "solidity": "sol",
+    "ruby": "rb rake gemspec ru cr gemfile rakefile",
+    "php": "php phtml",
+    "shell": "sh bash zsh fish ksh ps1 psm1 bat cmd",
+    "lua": "lua",
+    "perl": "pl pm",
+    "r": "r",
+    "elixir": "ex exs",
+    "erlang": "erl hrl",
+    "haskell": "hs",
+    "ocaml": "ml mli",
+    "f#": "fs fsi fsx",
+    "elm": "elm",
+    "lisp": "clj cljs cljc lisp el scm rkt",
+    "julia": "jl",
+    "zig": "zig",
+    "sql": "sql",
+    "terraform": "tf hcl",
+    "protobuf": "proto",
+    "graphql": "graphql gql",
+    "thrift": "thrift",
+    "prisma": "prisma",
+    "make": "mk makefile gnumakefile justfile",
+    "cmake": "cmake",
+    "docker": "dockerfile containerfile",
+    "nix": "nix",
+    "assembly": "s asm",
+    "fortran": "f f90 f95",
+    "visual basic": "vb",
+    "html": "html htm jinja j2 erb hbs twig tmpl",
+    "css": "css scss sass less",
+    "json": "json jsonc json5 jsonl ipynb",
+    "yaml": "yml yaml",
+    "toml": "toml",
+    "xml": "xml xsd plist csproj",
+    "ini": "ini cfg conf properties",
+    "gettext": "po pot",
+    "diff": "diff patch",
+}
+_DOCS = {
+    "markdown": "md markdown mdx",
+    "rst": "rst",
+    "text": "txt text adoc org tex srt vtt log readme license changelog notice authors copying",
+    "csv": "csv tsv",
+}
+_UNREAD_DOCS = frozenset(
+    "pdf doc docx ppt pptx xls xlsx odt ods odp rtf pages numbers epub eml".split()
+)
+_UNREAD = frozenset(
+    """png jpg jpeg gif webp bmp tif tiff heic ico icns svg psd mp3 wav m4a flac ogg mp4 mov avi mkv
+    webm zip gz tgz bz2 xz zst 7z rar tar jar war whl dmg iso deb rpm exe dll so dylib o a class pyc
+    wasm woff woff2 ttf otf eot mo db sqlite parquet npy onnx safetensors pt pkl map""".split()
+)
+_KNOWN = {
+    extension: (kind, language)
+    for kind, table in (("code", _CODE), ("doc", _DOCS))
+    for language, extensions in table.items()
+    for extension in extensions.split()
+}
+_SHEBANG = re.compile(r"#![^\n]{0,80}?\b(python|ruby|perl|lua|php|node|(?:ba|z|k|da)?sh)")
+
+
+def script_language(text: str) -> str:
+    """Return the language that a script's first line names, if it names one."""
+    if not (match := _SHEBANG.match(text)):
+        return ""
+    return "shell" if match[1].endswith("sh") else {"node": "javascript"}.get(match[1], match[1])
+
+
+def file_type(path: str) -> FileType:
+    name = path.rpartition("/")[2].lower()
+    stem, dot, extension = name.rpartition(".")
+    if not dot:
+        # Makefile and README go by their whole name; a script called `go` or `r` does not.
+        kind, language = _KNOWN.get(name if len(name) > 5 else "", ("code", ""))
+        return FileType("", kind, language, True)
+    if extension in _UNREAD_DOCS:
+        return FileType(extension, "doc", "", False)
+    if extension in _UNREAD:
+        return FileType(extension, "other", "", False)
+    if name == "cmakelists.txt":
+        return FileType(extension, "code", "cmake", True)
+    kind, language = _KNOWN.get(extension) or ("code", "docker" if stem == "dockerfile" else "")
+    return FileType(extension, kind, language, True)

@@ -1,0 +1,75 @@
+"""Reads one file's text, or says why not."""
+
+import codecs
+import os
+import re
+import stat
+from dataclasses import dataclass
+
+from bs4.dammit import UnicodeDammit
+
+from pensieve.sources.files.rules import Skip
+
+MOST_FILE_BYTES = 10 * 1024 * 1024
+_MINIFIED_LINE_CHARS = 500
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_PRIVATE_KEY = re.compile(
+    r'\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File|\{\s*"type":\s*"service_account")'
+)
+# The file may have become a link or a pipe since it was listed.
+_OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, f, 0) for f in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    stamp: str = ""
+    modified: float = 0.0
+    text: str = ""
+    skip: Skip | None = None
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """Return a value that differs after any write, even one that restores the file's time."""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def read_file(path: str, *, name_only: bool = False, is_prose: bool = False) -> Content:
+    """Read a file whose path has no link in it."""
+    try:
+        status = os.lstat(path)
+    except OSError as error:
+        return Content(skip=_reason(error))
+    stamp, modified = stamp_of(status), status.st_mtime
+    if not stat.S_ISREG(status.st_mode):
+        return Content(stamp, skip=Skip.LINK if stat.S_ISLNK(status.st_mode) else Skip.SPECIAL)
+    if name_only or status.st_size > MOST_FILE_BYTES:
+        return Content(stamp, modified, skip=Skip.NAME_ONLY if name_only else Skip.HUGE)
+    try:
+        with open(os.open(path, _OPEN_FLAGS), "rb") as file:
+            data = file.read(status.st_size)
+    except OSError as error:
+        return Content(stamp, skip=_reason(error))
+
+    if not data:
+        return Content(stamp, modified)
+    if b"\0" in data[:8192] and not data.startswith(_WIDE_MARKS):
+        return Content(stamp, modified, skip=Skip.BINARY)
+    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if _PRIVATE_KEY.match(text):
+        return Content(stamp, skip=Skip.SECRET)
+    if not is_prose and _is_minified(path, text):
+        return Content(stamp, modified, skip=Skip.MINIFIED)
+    return Content(stamp, modified, text)
+
+
+def _reason(error: OSError) -> Skip:
+    gone = isinstance(error, FileNotFoundError | NotADirectoryError)
+    return Skip.VANISHED if gone else Skip.UNREADABLE
+
+
+def _is_minified(path: str, text: str) -> bool:
+    if path.endswith((".min.js", ".min.css")):
+        return True
+    return len(text) > 4096 and len(text) > _MINIFIED_LINE_CHARS * (text.count("\n") + 1)

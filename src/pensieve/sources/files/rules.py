@@ -1,0 +1,94 @@
+"""Which files and folders are never looked at."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+
+_DATA = "json yml yaml toml ini cfg conf xml txt csv properties env".split()
+SECRET_NAMES = (
+    *""".env .env.* *.env .envrc .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore
+    *.kdbx *.1pif *.1pux *.gpg *.ovpn id_rsa* id_dsa* id_ecdsa* id_ed25519* *_rsa
+    .netrc _netrc .npmrc
+    .pypirc .pgpass .htpasswd .git-credentials .vault-token .dockercfg kubeconfig *.kubeconfig
+    *.tfstate *.tfstate.* *.tfvars *credentials secrets .secrets *.secret *.secrets
+    client_secret*.json service[-_]account*.json *emergency?kit* *recovery?codes*.txt
+    *backup?codes*.txt""".split(),
+    *(
+        f"{name}.{ext}"
+        for name in ("*credentials", "*secrets", "secret", "passwords")
+        for ext in _DATA
+    ),
+)
+_ALWAYS_EXCLUDED = frozenset({".git", ".hg", ".svn", ".ssh", ".gnupg", ".aws"})
+# Control characters, and the surrogates that stand for bytes which are not UTF-8.
+_ODD = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+class Skip(StrEnum):
+    """Why a file's text is not in the index."""
+
+    SECRET = "secret"
+    EXCLUDED = "excluded"
+    LINK = "link"
+    SPECIAL = "special"
+    ODD_NAME = "odd_name"
+    UNREADABLE = "unreadable"
+    VANISHED = "vanished"
+    BINARY = "binary"
+    HUGE = "huge"
+    MINIFIED = "minified"
+    NAME_ONLY = "name_only"
+    FAILED = "failed"
+
+    @property
+    def keeps_name(self) -> bool:
+        return self in (Skip.BINARY, Skip.HUGE, Skip.MINIFIED, Skip.NAME_ONLY)
+
+
+def is_odd_name(name: str) -> bool:
+    return _ODD.search(name) is not None
+
+
+def _any_glob(globs: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)", re.IGNORECASE)
+
+
+class Rules:
+    """The built-in exclusions and the user's.
+
+    A pattern with a slash is matched against the end of the whole path, others against the name.
+    """
+
+    def __init__(self, folders: Iterable[str] = (), files: Iterable[str] = ()) -> None:
+        self._secret = _any_glob(SECRET_NAMES)
+        self._folder_names, self._folder_paths = self._compile(folders)
+        self._file_names, self._file_paths = self._compile(files)
+
+    @staticmethod
+    def _compile(patterns: Iterable[str]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        globs = [_slashes(os.path.expanduser(each)).rstrip("/") for each in patterns]
+        paths = [each if os.path.isabs(each) else f"*/{each}" for each in globs if "/" in each]
+        return _any_glob(each for each in globs if "/" not in each), _any_glob(paths)
+
+    def skips_folder(self, name: str, path: str, *, in_repo: bool = False) -> Skip | None:
+        if is_odd_name(name):
+            return Skip.ODD_NAME
+        # Outside a repo, hidden folders are other programs' state, and full of credentials.
+        if name.startswith(".") and not in_repo:
+            return Skip.EXCLUDED
+        excluded = self._folder_names.match(name) or self._folder_paths.match(_slashes(path))
+        return Skip.EXCLUDED if excluded or name in _ALWAYS_EXCLUDED else None
+
+    def skips_file(self, name: str, path: str) -> Skip | None:
+        if is_odd_name(name):
+            return Skip.ODD_NAME
+        if self._secret.match(name):
+            return Skip.SECRET
+        excluded = self._file_names.match(name) or self._file_paths.match(_slashes(path))
+        return Skip.EXCLUDED if excluded else None
+
+
+def _slashes(path: str) -> str:
+    return path.replace(os.sep, "/")

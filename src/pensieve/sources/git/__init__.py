@@ -1,0 +1,1 @@
+"""Git repositories, read through the `git` program and never written to."""

@@ -1,0 +1,76 @@
+"""The one place that runs git.
+
+We open repos that the user merely downloaded, so nothing in a repo's own config may start a
+program. We also run while the user commits, so we take no lock and write nothing.
+"""
+
+import os
+import subprocess
+from collections.abc import Mapping
+
+from pensieve.core.errors import GitError
+
+TIMEOUT_SECONDS = 60
+
+_SAFE_CONFIG = {
+    "core.fsmonitor": "",
+    "core.hooksPath": os.devnull,
+    "core.untrackedCache": "false",
+    "log.showSignature": "false",
+    "submodule.recurse": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+_SAFE_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    # A partial clone would otherwise fetch what it lacks, through a program that it names.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "LC_ALL": "C",
+}
+# The daemon may have been started from a git hook, whose variables point at one repo.
+_INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+
+
+def git(root: str, *arguments: str, stdin: str = "", reads_files: bool = False) -> str:
+    """Return a command's output. Exit status 1, git's "none found", is not a failure.
+
+    `reads_files` is for commands that compare working files, since those run content filters.
+    """
+    config = dict(_SAFE_CONFIG)
+    if reads_files:
+        for key in records(git(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")):
+            config[key] = "false" if key.endswith(".required") else ""
+    try:
+        done = subprocess.run(
+            # Git before 2.31 ignores config in the environment, so the worst is shut off here too.
+            ["git", "--no-pager", "-C", root, "--work-tree=.", "-c", "core.fsmonitor=", *arguments],
+            input=os.fsencode(stdin),
+            capture_output=True,
+            env=_environment(root, config),
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise GitError("git is not installed, or is not on the daemon's PATH.") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {arguments[0]} took over {TIMEOUT_SECONDS} s in {root}.") from None
+    if done.returncode not in (0, 1):
+        reason = " ".join(done.stderr.decode(errors="replace").split())
+        raise GitError(f"git {arguments[0]} failed in {root}: {reason}")
+    return os.fsdecode(done.stdout)
+
+
+def records(output: str) -> list[str]:
+    """Split the output of a command run with `-z`."""
+    return [record for record in output.split("\0") if record]
+
+
+def _environment(root: str, config: Mapping[str, str]) -> dict[str, str]:
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INHERITED}
+    # A broken .git must fail, and not lead git to a repo further up.
+    ours = {"GIT_CEILING_DIRECTORIES": os.path.dirname(root), "GIT_CONFIG_COUNT": str(len(config))}
+    for number, (key, value) in enumerate(config.items()):
+        ours |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return inherited | _SAFE_ENVIRONMENT | ours

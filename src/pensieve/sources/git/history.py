@@ -1,0 +1,36 @@
+"""When the files of a working tree last changed."""
+
+import os
+from contextlib import suppress
+
+from pensieve.sources.git.command import git, records
+
+
+def changed_since(root: str, moment: float) -> dict[str, float]:
+    """Return each file changed since then, with its last commit's time or, if edited, its own."""
+    times: dict[str, float] = {}
+    if git(root, "rev-parse", "-q", "--verify", "HEAD"):
+        # A slash marks the times, since no path starts with one.
+        log = git(
+            root,
+            *("log", "-z", "--format=/%ct", "--name-only", "--no-renames", "--root", "--no-color"),
+            *(f"--max-age={max(int(moment), 0)}", "HEAD", "--"),
+        )
+        committed = 0.0
+        for record in records(log):
+            if record.startswith("/"):
+                committed = float(record[1:])
+            else:
+                path = record.removeprefix("\n")
+                times[path] = max(times.get(path, 0.0), committed)
+    options = (
+        "--porcelain",
+        "-z",
+        "--untracked-files=all",
+        "--no-renames",
+        "--ignore-submodules=all",
+    )
+    for record in records(git(root, "status", *options, reads_files=True)):
+        with suppress(OSError):
+            times[record[3:]] = os.lstat(os.path.join(root, record[3:])).st_mtime
+    return {path: time for path, time in times.items() if time >= moment}
