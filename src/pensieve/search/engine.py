@@ -1,0 +1,231 @@
+"""Answers a query from one snapshot of the index."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from pensieve.search import folders
+from pensieve.search.candidates import gather
+from pensieve.search.documents import Entry
+from pensieve.search.filters import Selection, select
+from pensieve.search.index import Snapshot
+from pensieve.search.items import Hit, Passage
+from pensieve.search.messages import Fit, spaced
+from pensieve.search.phrases import Phrase
+from pensieve.search.query import Filter, Query, parse
+from pensieve.search.ranking import Ranking
+from pensieve.search.rarity import Terms, weigh
+from pensieve.search.scope import Area, Dates, Scope
+from pensieve.search.signals import Evidence, Judge
+from pensieve.search.snippets import Snippet, best_line, snippet
+from pensieve.search.wording import Wording, read_wording
+
+_ASIDE = 0.8
+_FOLDER_KINDS = ("folder", "repo")
+_AS_PASTED = "The quotes and minus signs were searched as plain text, since"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    hits: list[Hit]
+    notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Ranked:
+    key: int
+    entry: Entry
+    area: Area
+    score: float = 0.0
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    snapshot: Snapshot
+    scope: Scope
+    dates: Dates
+    ranking: Ranking
+
+    def search(self, raw: str, limit: int, filters: Iterable[Filter] = ()) -> Answer:
+        now, extra = datetime.now(), tuple(filters)
+        query, plain = (
+            replace(parsed, filters=parsed.filters + extra)
+            for parsed in (parse(raw, now), parse(raw, now, plain=True))
+        )
+        if query == plain:
+            return _Search(self, query, limit).answer()
+        as_text = _Search(self, plain, limit)
+        if as_text.was_pasted(query):
+            return _with_note(as_text.answer(), f"{_AS_PASTED} the code has them too.")
+        answer = _Search(self, query, limit).answer()
+        # One phrase alone was typed on purpose, and "it is nowhere" is the answer to that.
+        if answer.hits or raw.strip()[1:-1] in query.phrases or not query.text:
+            return answer
+        retried = as_text.answer()
+        return (
+            _with_note(retried, f"{_AS_PASTED} as syntax they match nothing.")
+            if retried.hits
+            else answer
+        )
+
+
+def _with_note(answer: Answer, note: str) -> Answer:
+    return Answer(answer.hits, [*answer.notes, note])
+
+
+class _Search:
+    """One reading of a query."""
+
+    def __init__(self, engine: Engine, query: Query, limit: int) -> None:
+        self._engine, self._snapshot = engine, engine.snapshot
+        self._query, self._limit = query, limit
+        self._wording: Wording = read_wording(query.text)
+        self._terms: Terms = weigh(engine.snapshot, engine.scope, self._wording.concepts)
+        self._judge = Judge(self._wording, self._terms)
+        self._notes = list(query.notes)
+        self._ranked: list[_Ranked] | None = None
+        if not self._wording.concepts and query.text and not query.phrases:
+            # Punctuation alone, such as `=>`, has no terms and can only be looked for as it is.
+            self._query = replace(query, phrases=(query.text,))
+
+    def was_pasted(self, syntax: Query) -> bool:
+        """Tell whether the best match explains every quote and minus that `syntax` saw."""
+        for ranked in self._items()[:1]:
+            evidence = ranked.evidence
+            if evidence and evidence.passage and self._wording.word_count >= 3:
+                if syntax.phrases != (syntax.text,) and self._query.text in evidence.passage.text:
+                    return True
+                if evidence.message and evidence.message.words >= 2:
+                    return _explains(evidence.message, self._wording.spaced, syntax)
+        return False
+
+    def answer(self) -> Answer:
+        kinds = self._query.wanted("kind")
+        hits = []
+        if not kinds or set(kinds).difference(_FOLDER_KINDS):
+            hits = self._item_hits()
+        if set(kinds).intersection(_FOLDER_KINDS):
+            hits = self._folder_hits(only_repos="folder" not in kinds) + hits
+        elif self._query == Query(self._query.text) and not self._names_a_definition():
+            selection = Selection(self._engine.scope)
+            if folder := folders.named_folder(self._snapshot, selection, self._wording):
+                hits.insert(0, replace(folder, score=hits[0].score if hits else 0.0))
+        return Answer(hits[: self._limit], list(dict.fromkeys(self._notes)))
+
+    def _names_a_definition(self) -> bool:
+        best = [ranked.evidence for ranked in self._items()[:1] if ranked.evidence]
+        return any(evidence.signals.get("defines", 0.0) >= 0.5 for evidence in best)
+
+    def _select(self, query: Query) -> Selection:
+        return select(self._snapshot, query, self._engine.scope, self._engine.dates)
+
+    def _folder_hits(self, *, only_repos: bool) -> list[Hit]:
+        others = tuple(each for each in self._query.filters if each.name != "kind")
+        selection = self._select(replace(self._query, filters=others)).checked(self._snapshot)
+        if not self._wording.concepts:
+            return folders.list_folders(self._snapshot, selection, only_repos=only_repos)
+        return folders.search_folders(
+            self._snapshot, selection, self._terms, self._judge.names, only_repos=only_repos
+        )
+
+    def _items(self) -> list[_Ranked]:
+        if self._ranked is not None:
+            return self._ranked
+        selection = self._select(self._query)
+        ranked = self._rank(selection)
+        if selection.unchecked:
+            likeliest = selection.checked(self._snapshot, [each.key for each in ranked])
+            enough = len((likeliest.keys or set()) - likeliest.banned_keys) >= self._limit
+            selection = likeliest if enough else selection.checked(self._snapshot)
+            ranked = self._rank(selection)
+        self._notes += selection.notes
+        self._ranked = ranked
+        return ranked
+
+    def _rank(self, selection: Selection) -> list[_Ranked]:
+        if not self._query.text:
+            return self._newest(selection)
+        ranked = []
+        for each in gather(self._snapshot, selection, self._wording, self._terms, self._limit):
+            if area := selection.scope.area_of(each.entry.item):
+                evidence = self._judge.measure(each)
+                score = self._engine.ranking.score(evidence.signals, each.entry.role, self._wording)
+                if self._query.phrases:
+                    evidence = self._at_phrase(evidence, [passage for _, passage in each.passages])
+                ranked.append(
+                    _Ranked(each.key, each.entry, area, score * _ASIDE**area.aside, evidence)
+                )
+        return sorted(ranked, key=lambda each: (-round(each.score, 4), each.entry.item.id))
+
+    def _at_phrase(self, evidence: Evidence, others: list[Passage]) -> Evidence:
+        """Point at a line that holds a phrase, since that is what the person asked to see."""
+        for phrase in map(Phrase, self._query.phrases):
+            for passage in [evidence.passage, *others] if evidence.passage else others:
+                if (index := phrase.find(passage.text)) is not None:
+                    offset = sum(len(line) + 1 for line in passage.text.split("\n")[:index])
+                    return replace(evidence, passage=passage, offset=offset)
+        return evidence
+
+    def _newest(self, selection: Selection) -> list[_Ranked]:
+        items = self._snapshot.items
+        addresses = items.every(selection.query(items))
+        keys, times = items.numbers("key", addresses), items.numbers("time", addresses)
+        order = sorted(range(len(keys)), key=lambda n: (-selection.times.get(keys[n], times[n]), n))
+        entries = ((keys[n], self._snapshot.entry(addresses[n])) for n in order[: self._limit * 3])
+        return [
+            _Ranked(key, entry, area)
+            for key, entry in entries
+            if (area := selection.scope.area_of(entry.item))
+        ]
+
+    def _item_hits(self) -> list[Hit]:
+        hits: dict[tuple[str, str, str], Hit] = {}
+        for ranked in self._items():
+            item, area, shown = ranked.entry.item, ranked.area, self._snippet(ranked)
+            path = area.locate(item.path)
+            hit = Hit(
+                id=f"{path}:{shown.line}" if ranked.entry.lines else path,
+                kind=item.kind,
+                path=path,
+                line=shown.line,
+                title=item.title,
+                snippet=shown.text,
+                score=round(ranked.score, 4),
+                highlights=shown.highlights,
+                source=item.source,
+                branch=area.branch,
+            )
+            # The same line in another checkout of the repo says nothing new.
+            hits.setdefault((area.repo or area.source, item.path, shown.text), hit)
+            if len(hits) == self._limit:
+                break
+        return list(hits.values())
+
+    def _snippet(self, ranked: _Ranked) -> Snippet:
+        evidence, weights = ranked.evidence, self._terms.weights
+        if evidence and evidence.line and evidence.line <= ranked.entry.lines:
+            whole = Passage(0, 1, 0, self._snapshot.text(ranked.entry.item.id), ())
+            return snippet(whole, evidence.line - 1, weights)
+        passage = (evidence and evidence.passage) or self._snapshot.opening(ranked.key)
+        if passage is None:
+            return Snippet(1, "", ())
+        if evidence and evidence.offset is not None:
+            return snippet(passage, passage.text.count("\n", 0, evidence.offset), weights)
+        exact = self._query.text if self._wording.word_count > 1 else ""
+        return snippet(passage, best_line(passage, weights, exact), weights)
+
+
+def _explains(message: Fit, text: str, syntax: Query) -> bool:
+    """Tell whether each phrase and exclusion is a part of the message or a value in it."""
+    stretch = text[message.start : message.end + 1]
+    if message.words < len(text.split()) / 4 or syntax.phrases == (syntax.text,):
+        return False
+    # Where a format string ends in a value, a last `-word` is still more likely an exclusion.
+    inner = stretch.rstrip().rpartition(" ")[0] + " " if message.has_values else stretch
+    outside_phrases = message.words - sum(len(phrase.split()) for phrase in syntax.phrases)
+    return (
+        (message.has_values or outside_phrases >= 2)
+        and all(spaced(phrase) in stretch for phrase in syntax.phrases)
+        and all(spaced(word) in inner for word in syntax.excluded)
+    )

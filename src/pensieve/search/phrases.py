@@ -1,0 +1,47 @@
+"""Exact words: any letter case, any spacing within a paragraph, and no half words."""
+
+import re
+
+from pensieve.search.terms import WORD, fold, is_unspaced, split, stem
+
+
+class Phrase:
+    def __init__(self, text: str) -> None:
+        self._text = fold(text).strip()
+        pieces = self._text.lower().split()
+        self._longest = max(pieces, key=len, default="")
+        gap = r"(?:[^\S\n]++\n?[^\S\n]*+|\n[^\S\n]*+)"
+        self._pattern = re.compile(gap.join(map(re.escape, pieces)), re.IGNORECASE)
+
+    def required_terms(self) -> list[list[list[str]]]:
+        """For each word, the sets of terms of which a passage must hold one to be worth reading."""
+        required = []
+        for word in WORD.findall(self._text):
+            if parts := split(word):
+                whole = [] if is_unspaced(word) or len(parts) == 1 else [[stem("".join(parts))]]
+                required.append([[stem(part) for part in parts], *whole])
+        return required
+
+    def find(self, text: str) -> int | None:
+        """Return the number of the first line, from 0, on which the phrase starts."""
+        text = fold(text)
+        if self._longest not in text.lower():
+            return None
+        position = 0
+        while match := self._pattern.search(text, position):
+            if _is_edge(text, match.start()) and _is_edge(text, match.end()):
+                return text.count("\n", 0, match.start())
+            position = match.start() + 1
+        return None
+
+
+def _is_edge(text: str, at: int) -> bool:
+    """Tell whether a word, or a part of an identifier, may start or end here."""
+    if at in (0, len(text)):
+        return True
+    before, after = text[at - 1], text[at]
+    if not (before.isalnum() and after.isalnum()) or is_unspaced(before) or is_unspaced(after):
+        return True
+    if before.isdigit() != after.isdigit():
+        return True
+    return after.isupper() and (before.islower() or text[at + 1 : at + 2].islower())

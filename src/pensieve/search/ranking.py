@@ -1,0 +1,43 @@
+"""Adds the signals up. `bench/quality.py` shows what each one is worth."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pensieve.search.roles import Role
+from pensieve.search.wording import Wording
+
+WEIGHTS = {
+    "passage": 1.0,  # BM25 of the best passage
+    "spread": 0.5,  # further matching passages
+    "size": 0.35,
+    "file_name": 1.0,
+    "folder": 1.0,  # words that the folders have and the file's name lacks
+    "resembles": 0.3,  # a defined name says what the query says
+    "nearly": 1.2,  # a defined name is nearly an identifier in the query
+    "defines": 3.0,
+    "exact": 2.5,  # the query word for word
+    "format": 4.0,  # a string literal that would print the query
+    "place": 4.0,  # the query gives the file's path
+}
+ROLE_FACTORS = {
+    Role.TEST: 0.55,
+    Role.EXAMPLE: 0.6,
+    Role.DOC: 0.6,
+    Role.DATA: 0.6,
+    Role.BORROWED: 0.65,
+}
+_NOT_WHAT_WAS_ASKED_FOR = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    weights: Mapping[str, float] = field(default_factory=WEIGHTS.copy)
+    role_factors: Mapping[Role, float] = field(default_factory=ROLE_FACTORS.copy)
+
+    def score(self, signals: Mapping[str, float], role: Role, wording: Wording) -> float:
+        total = sum(self.weights.get(name, 0.0) * value for name, value in signals.items())
+        if role not in wording.roles:
+            total *= self.role_factors.get(role, 1.0)
+        if wording.sought_role not in (None, role):
+            total *= _NOT_WHAT_WAS_ASKED_FOR
+        return total

@@ -1,0 +1,174 @@
+"""Measures how well a candidate answers a query. Each signal runs from 0 to 1."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from math import log, sqrt
+from typing import NamedTuple
+
+from pensieve.search.candidates import Candidate
+from pensieve.search.items import Passage, Standing
+from pensieve.search.messages import Fit, count_words, fit, spaced
+from pensieve.search.names import NameMatcher
+from pensieve.search.rarity import Terms
+from pensieve.search.terms import name_parts, symbol
+from pensieve.search.wording import Place, Wording
+
+_DEFINES: dict[int, float] = {
+    Standing.HEADING: 0.0,
+    Standing.MENTION: 0.6,
+    Standing.FUNCTION: 0.95,
+    Standing.TYPE: 1.0,
+}
+_OTHER_SPELLING = 0.5
+_LOOSE_MATCH = 0.8
+"""The worth of the same words in other letter case or punctuation."""
+_FOLDER_ENTRIES = frozenset({"index", "mod", "__init__", "init", "main", "lib"})
+_MOST_PAIRS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    signals: dict[str, float]
+    passage: Passage | None = None
+    offset: int | None = None
+    """Where in the passage the match is, if a signal points at one line."""
+    line: int | None = None
+    """The line that the query itself names."""
+    message: Fit | None = None
+
+
+class _Found(NamedTuple):
+    strength: float = 0.0
+    offset: int | None = None
+
+
+class Judge:
+    """Holds what is worked out once for a query, and measures each candidate against it."""
+
+    def __init__(self, wording: Wording, terms: Terms) -> None:
+        self._wording = wording
+        self.names = NameMatcher(terms)
+        self._symbols = {name.symbol: name for name in wording.names}
+        several = [name.parts for name in wording.names[:3] if len(name.parts) > 1]
+        self._identifiers = list(filter(None, map(self.names.numbers, several)))
+        self._verbatim = " ".join(wording.text.split())
+        lines = list(map(spaced, wording.text.splitlines()))
+        self._lines = [line for line in lines if len(lines) > 1 and count_words(line) >= 2]
+        self._pairs = [f" {a} {b} " for a, b in pairwise(wording.spaced.split()[:_MOST_PAIRS])]
+
+    def measure(self, candidate: Candidate) -> Evidence:
+        path = candidate.entry.item.path
+        place_strength, place = self._named_place(path)
+        signals = {
+            "passage": candidate.passage_score,
+            "spread": candidate.spread,
+            # A long file is more often where a subject lives than where it is only mentioned.
+            "size": min(log(1 + candidate.entry.chars / 1000) / 5, 1.0),
+            "place": place_strength,
+            **self._path_signals(path),
+        }
+        shown: tuple[float, Passage | None, int | None] = (-1.0, None, None)
+        best_message = None
+        for score, passage in candidate.passages:
+            defines, nearly, resembles = self._definitions(passage)
+            exact, message = self._exact(passage)
+            formats = _Found()
+            if message:
+                looseness = 1.0 if message.is_verbatim else _LOOSE_MATCH
+                formats = _Found(self._telling(message.words) * looseness, message.offset)
+                if best_message is None or message.words > best_message.words:
+                    best_message = message
+            pointer = _Found()
+            for name, found, worth in (
+                ("defines", defines, 3.0),
+                ("format", formats, 3.0),
+                ("exact", _Found(exact), 2.9),
+                ("nearly", nearly, 1.5),
+                ("resembles", resembles, 1.0),
+            ):
+                if found.strength > signals.get(name, 0.0):
+                    signals[name] = found.strength
+                if found.strength * worth > max(pointer.strength, 0.5):
+                    pointer = _Found(found.strength * worth, found.offset)
+            if score + pointer.strength > shown[0]:
+                shown = (score + pointer.strength, passage, pointer.offset)
+        return Evidence(signals, shown[1], shown[2], place.line if place else None, best_message)
+
+    def _path_signals(self, path: str) -> dict[str, float]:
+        folder, _, file = path.rpartition("/")
+        name = file.rpartition(".")[0] or file
+        precision, recall = self.names.overlap(name_parts(name))
+        _, path_recall = self.names.overlap(name_parts(folder) + name_parts(name))
+        named = precision * sqrt(recall)
+        if name in _FOLDER_ENTRIES and not named:
+            # Such a file stands for its folder, though often it only lists what is in it.
+            folder_precision, folder_recall = self.names.overlap(
+                name_parts(folder.rpartition("/")[2])
+            )
+            named = 0.3 * folder_precision * sqrt(folder_recall)
+        return {"file_name": named, "folder": path_recall - recall}
+
+    def _named_place(self, path: str) -> tuple[float, Place | None]:
+        """Tell how surely the query names this file. A trace's folders may differ from ours."""
+        best: tuple[float, Place | None] = (0.0, None)
+        for order, place in enumerate(self._wording.places):
+            parts, shared = path.casefold().split("/"), 0
+            for ours, theirs in zip(reversed(parts), reversed(place.parts), strict=False):
+                if ours != theirs:
+                    break
+                shared += 1
+            fullness = shared / min(len(parts), len(place.parts))
+            strength = place.weight * (0.3 + 0.7 * fullness) * (0.4 + 0.6 * 0.7**order)
+            if shared and strength > best[0]:
+                best = (strength, place)
+        return best
+
+    def _definitions(self, passage: Passage) -> tuple[_Found, _Found, _Found]:
+        """Compare the names that a passage defines with the query, in three ways.
+
+        Is one of them an identifier in the query; is one nearly that, as if half remembered; and
+        does one say the same as the query's words?
+        """
+        defines = nearly = resembles = _Found()
+        for name, offset, standing in passage.definitions:
+            if self._symbols and (wanted := self._symbols.get(symbol(name))):
+                spelling = 1.0 if name == wanted.spelling else _OTHER_SPELLING
+                if (
+                    strength := wanted.certainty * spelling * _DEFINES[standing]
+                ) > defines.strength:
+                    defines = _Found(strength, offset)
+            parts = name_parts(name)
+            precision, recall = self.names.overlap(parts)
+            if not recall:
+                continue
+            worth = 1.0 if standing >= Standing.FUNCTION else 0.7
+            if (strength := precision * sqrt(recall) * worth) > resembles.strength:
+                resembles = _Found(strength, offset)
+            for identifier in self._identifiers:
+                _, share = self.names.overlap(parts, identifier)
+                if (strength := share**2 * sqrt(precision) * worth) > nearly.strength:
+                    nearly = _Found(strength, offset)
+        return defines, nearly, resembles
+
+    def _exact(self, passage: Passage) -> tuple[float, Fit | None]:
+        """Tell how much of the query stands in the passage, word for word or as a format string."""
+        wording = self._wording
+        if not self._pairs:
+            is_there = wording.has_punctuation and self._verbatim in passage.text
+            return 0.3 * is_there, None
+        text = spaced(passage.text)
+        if not any(pair in text for pair in self._pairs):
+            return 0.0, None
+        if wording.spaced in text:
+            is_verbatim = self._verbatim in " ".join(passage.text.split())
+            exact = self._telling(wording.word_count) * (1.0 if is_verbatim else _LOOSE_MATCH)
+        else:
+            exact = self._telling(sum(count_words(line) for line in self._lines if line in text))
+        return exact, fit(wording.text, wording.spaced, passage.text)
+
+    def _telling(self, words: float) -> float:
+        """Tell how unlikely it is that this many of the query's words match by chance."""
+        if words < 1.5:
+            return 0.0
+        length = min((words - 1.5 + 0.7 * self._wording.has_punctuation) / 3, 1.0)
+        return length * (0.3 + 0.7 * min(words / self._wording.word_count, 1.0))
