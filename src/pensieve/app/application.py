@@ -1,0 +1,102 @@
+"""Builds the features once, and runs the schedule."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterable
+
+from pensieve.app.choices import Choices
+from pensieve.app.finder import Finder
+from pensieve.app.freshness import Freshness
+from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.library import Library
+from pensieve.app.management import Management
+from pensieve.app.opener import Opener
+from pensieve.app.reader import Reader
+from pensieve.app.status import Status, source_status
+from pensieve.app.views import Caller, Views
+from pensieve.core.build import VERSION
+from pensieve.core.database import open_database
+from pensieve.core.paths import DataFolder
+from pensieve.core.settings_file import SettingsFile
+
+log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 1
+
+
+class Application:
+    """Whoever builds this must hold the data folder's lock."""
+
+    def __init__(self, data: DataFolder, port: int = 0, run_repos: Iterable[str] = ()) -> None:
+        self._data, self._port = data, port
+        self._database = open_database(data.database)
+        self.settings = SettingsFile(data.settings)
+        self._indexer = indexer = Indexer(data)
+        self.library = Library(
+            data.path, self.settings, Choices(self._database), indexer, run_repos
+        )
+        views = Views(self.library, self.settings, indexer)
+        self._freshness = Freshness(self.library, views, indexer)
+        self.finder = Finder(self.library, self._freshness, indexer, self.settings)
+        self.reader = Reader(self.finder, self._freshness)
+        self.opener = Opener(self.reader, self.settings)
+        self.management = Management(self.library, views, self._freshness, indexer, self.settings)
+        self._stopping = threading.Event()
+        self._sweeping = threading.Lock()
+        threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
+
+    def status(self) -> Status:
+        sources = self.library.current()
+        is_busy = self._sweeping.locked() or self._indexer.is_busy()
+        statuses = [source_status(source, self._indexer) for source in sources]
+        problems = [
+            each for each in (self.settings.problem, *(s.problem for s in statuses)) if each
+        ]
+        return Status(
+            os.getpid(), VERSION, self._port, self._data.path, is_busy, problems, statuses
+        )
+
+    def sync(self) -> Status:
+        """Check the index, read every source that is on, and return when all are current."""
+        if (storage := self._indexer.storage).is_damaged():
+            self._indexer.rebuild(storage)
+        self._sweep(urgent=True)
+        self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
+        self._indexer.wait_for_removals(None)
+        return self.status()
+
+    def is_index_damaged(self) -> bool:
+        return self._indexer.storage.is_damaged()
+
+    def stop(self) -> None:
+        """Stop background work and release the requests that wait for it."""
+        self._stopping.set()
+        self._indexer.stop()
+
+    def close(self) -> None:
+        self.stop()
+        self._indexer.close()
+        self._database.dispose()
+
+    def _sweep(self, *, urgent: bool) -> None:
+        with self._sweeping:
+            for source in self.library.sweep():
+                self._indexer.mark(source.id, urgent=urgent)
+
+    def _keep_schedule(self) -> None:
+        # The wall clock, because it goes on while the machine sleeps.
+        swept, pause = time.time(), 0
+        while not self._stopping.wait(pause):
+            pause = _TICK_SECONDS
+            try:
+                if not self._indexer.storage.exists() and os.path.exists(self._data.daemon_lock):
+                    self._indexer.rebuild(self._indexer.storage)
+                self.library.current()
+                if abs(time.time() - swept) >= self.settings.current().sweep_seconds:
+                    swept = time.time()
+                    self._sweep(urgent=False)
+            except Exception:
+                log.exception("The sweep failed.")
+                pause = 30

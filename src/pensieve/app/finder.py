@@ -1,0 +1,134 @@
+"""Search, from a caller's request to hits that have been checked against the disk."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from pensieve.app.dates import CommitDates
+from pensieve.app.freshness import Freshness, Progress, as_edited
+from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.library import Library
+from pensieve.app.views import Caller, View
+from pensieve.core.errors import InvalidRequestError, PensieveError
+from pensieve.core.settings_file import SettingsFile
+from pensieve.search.engine import Engine
+from pensieve.search.index import Snapshot, catching_panics
+from pensieve.search.items import Hit
+from pensieve.search.query import KINDS, Filter, kind_filters
+from pensieve.search.ranking import Ranking
+
+MOST_HITS = 200
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    hits: list[Hit]
+    notes: list[str]
+    """What the reader should know about this answer."""
+    scope: str
+    home: str | None
+    """The folder that the caller works in, for showing short paths."""
+    unindexed: str | None
+    """The caller's own repo, when it is not indexed and so was not searched."""
+    indexing: Progress | None
+    """Set when the hits may be incomplete, because indexing is under way."""
+    mode: Literal["words"] = "words"
+    """No model took part."""
+
+
+class Finder:
+    def __init__(
+        self, library: Library, freshness: Freshness, indexer: Indexer, settings: SettingsFile
+    ) -> None:
+        self._library, self._freshness = library, freshness
+        self._indexer, self._settings = indexer, settings
+        self.ranking = Ranking()
+
+    def search(
+        self,
+        query: str,
+        caller: Caller,
+        *,
+        kind: str | None = None,
+        within: str | None = None,
+        limit: int = 10,
+        wait: float | None = None,
+    ) -> Results:
+        filters = _filters(kind, within)
+        if not (query.strip() or filters):
+            raise InvalidRequestError("The query is empty.")
+        if not 1 <= limit <= MOST_HITS:
+            raise InvalidRequestError(f"The limit must be from 1 to {MOST_HITS}.")
+        if caller.path:
+            self._library.name(caller.path)
+
+        def attempt(
+            view: View, progress: Progress | None, snapshot: Snapshot
+        ) -> tuple[Results, bool]:
+            engine = Engine(snapshot, view.scope, CommitDates(self._library.sources), self.ranking)
+            answer = engine.search(query, limit, filters)
+            checked = [self._checked(hit) for hit in answer.hits]
+            hits = [hit for hit in checked if hit]
+            notes = [*answer.notes, *self._warnings(view, caller)]
+            return Results(
+                hits, notes, view.name, view.home, view.unindexed, progress
+            ), hits != answer.hits
+
+        results, was_stale = self.with_index(caller, attempt, wait)
+        if was_stale and not results.indexing:
+            results, _ = self.with_index(caller, attempt, wait)
+        return results
+
+    def with_index(
+        self,
+        caller: Caller,
+        use: Callable[[View, Progress | None, Snapshot], T],
+        wait: float | None = None,
+    ) -> T:
+        """Run something that reads the index, once it is current. If it is damaged, rebuild it."""
+        storage = self._indexer.storage
+        try:
+            with catching_panics():
+                view, progress = self._freshness.view(caller, wait)
+                return use(view, progress, self._indexer.storage.words.snapshot)
+        except PensieveError:
+            raise
+        except Exception:
+            if not storage.is_damaged():
+                raise
+        self._indexer.rebuild(storage)
+        view, progress = self._freshness.view(caller, wait)
+        return use(view, progress, self._indexer.storage.words.snapshot)
+
+    def _checked(self, hit: Hit) -> Hit | None:
+        if hit.kind in ("folder", "repo"):
+            return hit if os.path.isdir(hit.path) else None
+        return as_edited(hit) if self._freshness.is_stale(hit.path) else hit
+
+    def _warnings(self, view: View, caller: Caller) -> list[str]:
+        warnings = []
+        if self._settings.problem:
+            warnings.append(f"{self._settings.problem} The last good settings are in use.")
+        for source in view.sources:
+            tracker = self._indexer.tracker(source.id)
+            if problem := source.problem or (tracker and tracker.problem):
+                is_named = caller.path and source == self._library.sources.owner(view.name)
+                if is_named and not self._indexer.storage.ledger.counts(source.id):
+                    raise PensieveError(problem)
+                warnings.append(f"{source.root} may be out of date. {problem}")
+            elif source.state == "skipped" and view.bounds is not None:
+                warnings.append(f"{source.root} is skipped, so changes to it are not indexed.")
+        if view.left_out and view.bounds is not None:
+            roots = ", ".join(source.root for source in view.left_out[:3])
+            warnings.append(f"Over max_repo_files, and not searched: {roots}.")
+        return warnings
+
+
+def _filters(kind: str | None, within: str | None) -> list[Filter]:
+    kinds = kind_filters(kind) if kind else []
+    if kinds is None:
+        raise InvalidRequestError(f"There is no kind {kind!r}. The kinds are {', '.join(KINDS)}.")
+    return [*kinds, Filter("in", within)] if within else kinds

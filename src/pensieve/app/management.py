@@ -1,0 +1,132 @@
+"""Changes to sources, scopes and settings, and reports on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pensieve.app.choices import Choice
+from pensieve.app.freshness import Freshness
+from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.library import Library, absolute
+from pensieve.app.source import Source
+from pensieve.app.status import SourceStatus, skipped_examples, source_status
+from pensieve.app.views import Caller, Views, scope_entry
+from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
+from pensieve.core.paths import real
+from pensieve.core.settings import BUILT_IN_SCOPES, Settings
+from pensieve.core.settings_file import SettingsFile
+from pensieve.sources.git.checkout import find_root
+
+
+@dataclass(frozen=True, slots=True)
+class FolderStatus:
+    path: str
+    indexed: bool
+    source: SourceStatus | None
+    """The source that the folder is in."""
+    skipped_paths: dict[str, list[str]]
+    """Up to 20 for each reason."""
+
+
+@dataclass(frozen=True, slots=True)
+class ScopeStatus:
+    name: str
+    home: str | None
+    unindexed: str | None
+    sources: list[SourceStatus]
+    bounds: list[str] | None
+    """The folders that the scope stands for; null for everything."""
+
+
+class Management:
+    def __init__(
+        self,
+        library: Library,
+        views: Views,
+        freshness: Freshness,
+        indexer: Indexer,
+        settings: SettingsFile,
+    ) -> None:
+        self._library, self._views, self._freshness = library, views, freshness
+        self._indexer, self._settings = indexer, settings
+
+    def folder(self, path: str) -> FolderStatus:
+        return self._folder_status(path, self._library.source_at(path))
+
+    def choose(
+        self, path: str, choice: Choice, caller: Caller, wait: float | None = None
+    ) -> FolderStatus:
+        """Index, skip or remove the source at a path, and wait for that to take effect."""
+        view = self._views.of(caller)
+        if not view.allows(absolute(path)):
+            raise OutOfScopeError(
+                f"{path} is outside this scope ({view.name}). "
+                "The user can index it with `pensieve repo index PATH`."
+            )
+        source = self._library.choose(path, choice)
+        if choice == "on":
+            self._freshness.view(Caller(path=path), wait)
+        elif choice == "removed":
+            self._indexer.wait_for_removals(None)
+        return self._folder_status(path, source)
+
+    def reindex(self) -> None:
+        self._indexer.rebuild(self._indexer.storage)
+
+    def scope(self, caller: Caller) -> ScopeStatus:
+        view = self._views.of(caller)
+        sources = [
+            source_status(source, self._indexer) for source in (*view.sources, *view.left_out)
+        ]
+        bounds = None if view.bounds is None else list(dict.fromkeys(view.bounds))
+        return ScopeStatus(view.name, view.home, view.unindexed, sources, bounds)
+
+    def all_sources(self, caller: Caller) -> list[SourceStatus]:
+        """Return every source within the caller's bounds, whatever its state."""
+        view = self._views.of(caller)
+        return [
+            source_status(s, self._indexer) for s in self._library.current() if view.allows(s.root)
+        ]
+
+    def set_file_type(self, extension: str, index: str) -> Settings:
+        def changed(now: Settings) -> Mapping[str, object]:
+            return {"file_types": {**now.model_dump()["file_types"], extension: {"index": index}}}
+
+        return self._settings.update(changed)
+
+    def save_scope(self, name: str, sources: list[str]) -> Settings:
+        if not sources:
+            raise InvalidRequestError("A scope needs at least one source.")
+        entries = list(dict.fromkeys(map(scope_entry, sources)))
+        return self._settings.update(lambda now: {"scopes": {**now.scopes, name: entries}})
+
+    def delete_scope(self, name: str) -> Settings:
+        def without(now: Settings) -> Mapping[str, object]:
+            if name not in now.scopes:
+                raise NotFoundError(f"There is no scope {name!r}.")
+            scopes = {other: entries for other, entries in now.scopes.items() if other != name}
+            return {
+                "scopes": scopes,
+                **({"default_scope": None} if now.default_scope == name else {}),
+            }
+
+        return self._settings.update(without)
+
+    def update_settings(self, changes: Mapping[str, object]) -> Settings:
+        def checked(now: Settings) -> Mapping[str, object]:
+            scopes, default = changes.get("scopes", now.scopes), changes.get("default_scope")
+            known = [*BUILT_IN_SCOPES, *(scopes if isinstance(scopes, dict) else ())]
+            if default and default not in known:
+                raise InvalidRequestError(f"There is no scope {default!r}.")
+            return changes
+
+        settings = self._settings.update(checked)
+        self._library.current()
+        return settings
+
+    def _folder_status(self, path: str, source: Source | None) -> FolderStatus:
+        if source is None:
+            return FolderStatus(find_root(real(path)) or real(path), False, None, {})
+        examples = skipped_examples(source, self._indexer) if source.is_searchable else {}
+        return FolderStatus(
+            source.root, source.is_searchable, source_status(source, self._indexer), examples
+        )

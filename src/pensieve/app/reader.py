@@ -1,0 +1,129 @@
+"""Gives the text behind a hit. It comes from the index, so nothing else on disk can be reached."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from pensieve.app.finder import Finder
+from pensieve.app.freshness import Freshness, Progress, is_plain_file
+from pensieve.app.library import absolute
+from pensieve.app.source import item_id
+from pensieve.app.views import Caller, View
+from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
+from pensieve.core.paths import relative
+from pensieve.search.documents import Entry
+from pensieve.search.folders import entries_below
+from pensieve.search.index import Snapshot
+
+DEFAULT_LINES = 80
+MOST_LINES = 2000
+_MOST_CHARS = 24_000
+_LONGEST_LINE = 4000
+_LEAD_IN_LINES = 5
+_WITH_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?")
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    path: str
+    kind: str
+    text: str
+    """For a folder, the names in it, one a line."""
+    first_line: int
+    last_line: int
+    total_lines: int
+    edited: bool
+    """The file has changed since this text was indexed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    path: str
+    kind: str
+    line: int | None
+    last_line: int | None
+    lines: list[str]
+
+
+class Reader:
+    def __init__(self, finder: Finder, freshness: Freshness) -> None:
+        self._finder, self._freshness = finder, freshness
+
+    def read(
+        self, id: str, caller: Caller, start: int | None = None, lines: int | None = None
+    ) -> Excerpt:
+        if (start is not None and start < 1) or not 1 <= (
+            DEFAULT_LINES if lines is None else lines
+        ) <= MOST_LINES:
+            raise InvalidRequestError(f"start counts from 1, and lines is from 1 to {MOST_LINES}.")
+        target = self.find(id, caller)
+        is_edited = target.kind != "folder" and self._freshness.is_stale(target.path)
+        if is_edited:
+            target = self.find(id, caller)
+            is_edited = self._freshness.is_stale(target.path)
+        if start is None and target.line and target.last_line:
+            start, lines = target.line, lines or max(target.last_line - target.line + 1, 1)
+        count, total = min(lines or DEFAULT_LINES, MOST_LINES), len(target.lines)
+        first = start or max(min(target.line or 1, total) - min(_LEAD_IN_LINES, count // 3), 1)
+        if first > max(total, 1):
+            raise InvalidRequestError(f"{target.path} has only {total} lines.")
+        shown: list[str] = []
+        budget = _MOST_CHARS
+        for line in target.lines[first - 1 : first - 1 + count]:
+            shown.append(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}… (cut)")
+            if (budget := budget - len(shown[-1])) <= 0:
+                break
+        text, last = "\n".join(shown), first + len(shown) - 1
+        return Excerpt(target.path, target.kind, text, first, last, total, is_edited)
+
+    def find(self, id: str, caller: Caller) -> Target:
+        """Return the indexed item that an id or a path names, if the caller may see it."""
+        if ".." in re.split(r"[/\\]", id):
+            raise OutOfScopeError("A path with .. in it is refused. Use the id of a search hit.")
+
+        def look(view: View, _: Progress | None, snapshot: Snapshot) -> Target:
+            readings: list[tuple[str, int | None, int | None]] = [(id, None, None)]
+            if match := _WITH_LINES.fullmatch(id):
+                readings.insert(0, (match[1], int(match[2]), int(match[3]) if match[3] else None))
+            is_within_bounds = False
+            for name, line, last_line in readings:
+                for path in filter(view.allows, _possible_paths(name, view)):
+                    is_within_bounds = True
+                    if (entry := _entry(snapshot, view, path)) and is_plain_file(path):
+                        text = snapshot.text(entry.item.id).removesuffix("\n")
+                        return Target(
+                            path, entry.item.kind, line, last_line, text.split("\n") if text else []
+                        )
+                    if names := _names_in(snapshot, view, path):
+                        return Target(path, "folder", None, None, names)
+            if is_within_bounds:
+                raise NotFoundError(f"{id} is not an indexed item. Use the id of a search hit.")
+            raise OutOfScopeError(f"{id} is outside this scope ({view.name}).")
+
+        return self._finder.with_index(caller, look)
+
+
+def _possible_paths(name: str, view: View) -> list[str]:
+    if os.path.isabs(os.path.expanduser(name)):
+        return [absolute(name)]
+    starts = [view.home] if view.home else [source.root for source in view.sources]
+    return [absolute(os.path.join(start, name)) for start in starts]
+
+
+def _entry(snapshot: Snapshot, view: View, path: str) -> Entry | None:
+    for area in view.scope.areas:
+        if inner := relative(path, area.root):
+            entry = snapshot.find(item_id(area.source, inner))
+            if entry and area.holds(entry.item) and view.scope.area_of(entry.item):
+                return entry
+    return None
+
+
+def _names_in(snapshot: Snapshot, view: View, folder: str) -> list[str]:
+    if not os.path.isdir(folder):
+        return []
+    names = set()
+    for path, _ in entries_below(snapshot, view.scope, folder):
+        name, slash, _ = path.partition("/")
+        names.add(name + slash)
+    return sorted(names)

@@ -1,0 +1,84 @@
+"""What is indexed, what was skipped, and whether work is left."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pensieve.app.freshness import Progress
+from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.source import Origin, Source, SourceState
+from pensieve.sources.files.ledger import State
+from pensieve.sources.files.rules import Skip
+
+_EXAMPLES = 20
+
+
+@dataclass(frozen=True, slots=True)
+class SourceStatus:
+    id: str
+    name: str
+    path: str
+    kind: Literal["repo", "folder"]
+    state: SourceState
+    origin: Origin
+    repo: str | None
+    """The identity that worktrees and clones share."""
+    branch: str | None
+    base: str | None
+    """The main checkout's id. Only files that differ from it count here."""
+    files: int
+    """Files whose text is indexed."""
+    truncated: int
+    """Of those, documents cut at `max_chunks`."""
+    skipped: dict[str, int]
+    """Files and folders whose text is not, by reason."""
+    watched: bool
+    """False when changes are found by polling."""
+    indexing: Progress | None
+    problem: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    pid: int
+    version: str
+    port: int
+    data: str
+    busy: bool
+    problems: list[str]
+    sources: list[SourceStatus]
+    mode: Literal["words"] = "words"
+
+
+def source_status(source: Source, indexer: Indexer) -> SourceStatus:
+    tracker = indexer.tracker(source.id)
+    counts = indexer.storage.ledger.counts(source.id) if source.is_searchable else {}
+    truncated = counts.get(State.TRUNCATED, 0)
+    is_behind = tracker is not None and (tracker.served < tracker.requested or tracker.total > 0)
+    return SourceStatus(
+        id=source.id,
+        name=source.name,
+        path=source.root,
+        kind="repo" if source.is_repo else "folder",
+        state=source.state,
+        origin=source.origin,
+        repo=source.repo,
+        branch=source.checkout.branch if source.checkout else None,
+        base=source.base,
+        files=counts.get(State.TEXT, 0) + truncated,
+        truncated=truncated,
+        skipped={str(reason): counts[reason] for reason in Skip if reason in counts},
+        watched=tracker is not None and tracker.is_watched,
+        indexing=Progress(tracker.done, tracker.total) if tracker and is_behind else None,
+        problem=source.problem or (tracker.problem if tracker else None),
+    )
+
+
+def skipped_examples(source: Source, indexer: Indexer) -> dict[str, list[str]]:
+    """Return some of the skipped paths for each reason."""
+    examples = {}
+    for reason in Skip:
+        if paths := indexer.storage.ledger.in_state(source.id, reason, _EXAMPLES):
+            examples[str(reason)] = [
+                ascii(path) if reason == Skip.ODD_NAME else path for path in paths
+            ]
+    return examples

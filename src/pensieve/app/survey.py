@@ -1,0 +1,178 @@
+"""Works out the list of sources from the user's choices, the settings and the disk."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from pensieve.app.choices import Choice
+from pensieve.app.source import Origin, Source, Sources, SourceState
+from pensieve.core.errors import GitError
+from pensieve.core.paths import ancestors, join, real, relative
+from pensieve.core.settings import DISCOVERY, Settings, source_path
+from pensieve.sources.files.rules import Rules, is_odd_name
+from pensieve.sources.git.checkout import Checkout, find_root, inspect, is_root
+from pensieve.sources.git.discovery import discover
+from pensieve.sources.git.ignore import GitIgnore, tracked_files
+
+
+def rules_for(settings: Settings) -> Rules:
+    unwanted = [
+        f"*.{ext}" for ext, setting in settings.file_types.items() if setting.index == "off"
+    ]
+    return Rules(settings.exclude, [*settings.exclude_files, *unwanted])
+
+
+def reaches(root: str, folder: str, rules: Rules, *, is_repo: bool) -> bool:
+    """Tell whether a source at `root` takes in a folder below it."""
+    steps = ancestors(folder)[: ancestors(folder).index(root)]
+    if any(rules.skips_folder(os.path.basename(step), step, in_repo=is_repo) for step in steps):
+        return False
+    if not (is_repo and steps):
+        return True
+    ignore = GitIgnore(root)
+    ignore.reload()
+    return not ignore.ignored([relative(folder, root) or ""])
+
+
+class Survey:
+    """Remembers what it learnt from git and from discovery, until told to forget."""
+
+    def __init__(self, inner_repos: Callable[[str], Iterable[str]]) -> None:
+        self._inner_repos = inner_repos
+        self._checkouts: dict[str, Checkout | GitError] = {}
+        self._began = time.monotonic()
+        self._forgotten: dict[str, float] = {}
+        self._sizes: dict[str, int] = {}
+        self._discovered: tuple[object, list[str]] | None = None
+
+    def forget_like(self, older: "Survey") -> None:
+        """Forget whatever another survey was told to forget since this one began."""
+        for root, moment in older._forgotten.items():
+            if moment >= self._began:
+                self._checkouts.pop(root, None)
+
+    def forget(self, roots: Iterable[str]) -> None:
+        for root in roots:
+            self._checkouts.pop(root, None)
+            self._forgotten[root] = time.monotonic()
+
+    def sources(
+        self, settings: Settings, choices: Mapping[str, Choice], run: Iterable[str]
+    ) -> Sources:
+        # The flag says whether `max_repo_files` applies. The first mention of a root counts.
+        wanted: deque[tuple[str, Origin, bool]] = deque()
+        wanted += [
+            (path, "named", False) for path, choice in choices.items() if choice != "removed"
+        ]
+        wanted += [
+            (find_root(path) or path, "settings", False) for path in map(real, settings.repos)
+        ]
+        wanted += [(find_root(path) or path, "run", False) for path in run]
+        later: deque[tuple[str, Origin, bool]] = deque()
+        later += [(real(path), "settings", False) for path in settings.folders]
+        later += [(root, "discovered", True) for root in self._discover(settings)]
+
+        found: dict[str, Source] = {}
+        while wanted or later:
+            root, origin, is_limited = (wanted or later).popleft()
+            if root in found or is_odd_name(root):
+                continue
+            source = self._source(root, origin, settings, choices.get(root))
+            if is_limited and source.state == "on" and self._size(root) > settings.max_repo_files:
+                source = replace(source, state="too_large")
+            found[root] = source
+            if source.is_searchable:
+                limited = is_limited or (origin == "settings" and not source.is_repo)
+                wanted += [(each, "worktree", False) for each in self._siblings(source)]
+                inner = [join(root, path) for path in self._inner_repos(source.id)]
+                wanted += [(each, "nested", limited) for each in inner if is_root(each)]
+        return Sources(_with_bases(_with_shared_skips(list(found.values()))))
+
+    def _discover(self, settings: Settings) -> list[str]:
+        if DISCOVERY in settings.disabled:
+            return []
+        asked = (settings.sweep_roots, settings.sweep_depth, settings.exclude)
+        if self._discovered is None or self._discovered[0] != asked:
+            rules, starts = rules_for(settings), map(real, settings.sweep_roots)
+            roots = [
+                root for start in starts for root in discover(start, settings.sweep_depth, rules)
+            ]
+            self._discovered = (asked, roots)
+        return [root for root in self._discovered[1] if is_root(root)]
+
+    def _source(
+        self, root: str, origin: Origin, settings: Settings, choice: Choice | None
+    ) -> Source:
+        is_repo = is_root(root)
+        state: SourceState = "skipped" if choice == "skipped" else "on"
+        if choice == "removed" or is_disabled(settings, root, is_repo=is_repo):
+            return Source(root, origin, "off", is_repo)
+        if not os.path.isdir(root) or os.path.realpath(root) != root:
+            return Source(root, origin, "missing")
+        if not is_repo:
+            return Source(root, origin, state)
+        checkout = self._checkout(root)
+        if isinstance(checkout, GitError):
+            return Source(root, origin, "failed", is_repo, problem=str(checkout))
+        return Source(root, origin, state, is_repo, checkout)
+
+    def _checkout(self, root: str) -> Checkout | GitError:
+        if root not in self._checkouts:
+            try:
+                self._checkouts[root] = inspect(root)
+            except GitError as error:
+                self._checkouts[root] = error
+        return self._checkouts[root]
+
+    def _size(self, root: str) -> int:
+        if root not in self._sizes:
+            try:
+                self._sizes[root] = len(tracked_files(root))
+            except GitError:
+                return 0  # Indexing it will report the failure.
+        return self._sizes[root]
+
+    def _siblings(self, source: Source) -> list[str]:
+        """Return the clone's working trees. A repo can list any folder, so each must agree."""
+        if not (ours := source.checkout):
+            return []
+        listed = [self._checkout(root) for root in ours.siblings if is_root(root)]
+        return [
+            c.root for c in listed if isinstance(c, Checkout) and c.common_dir == ours.common_dir
+        ]
+
+
+def is_disabled(settings: Settings, root: str, *, is_repo: bool) -> bool:
+    category = "repos" if is_repo else "files"
+    return any(name == category or source_path(name) == root for name in settings.disabled)
+
+
+def _with_shared_skips(sources: list[Source]) -> list[Source]:
+    """Skipping a clone skips its worktrees too, those made later included."""
+    skipped = {
+        each.checkout.common_dir for each in sources if each.checkout and each.state == "skipped"
+    }
+    return [
+        replace(each, state="skipped")
+        if each.state == "on" and each.checkout and each.checkout.common_dir in skipped
+        else each
+        for each in sources
+    ]
+
+
+def _with_bases(sources: list[Source]) -> list[Source]:
+    """Make the first main checkout of each repo the one that the others are compared with."""
+    bases: dict[str | None, str] = {}
+    checkouts = [each for each in sources if each.checkout and each.is_searchable]
+    for source in sorted(
+        checkouts, key=lambda each: bool(each.checkout and each.checkout.is_linked)
+    ):
+        bases.setdefault(source.repo, source.id)
+    return [
+        replace(each, base=bases[each.repo])
+        if each.checkout and each.is_searchable and bases[each.repo] != each.id
+        else each
+        for each in sources
+    ]

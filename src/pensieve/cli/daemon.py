@@ -1,0 +1,62 @@
+"""`pensieve` itself, `stop` and `doctor`."""
+
+from argparse import Namespace
+
+from pensieve.cli.terminal import client_for, harmless, print_json, styled, tell
+from pensieve.client.launcher import find
+from pensieve.core.errors import PensieveError
+from pensieve.core.paths import HOST, DataFolder, chosen_port, real
+
+_MARKS = {"ok": "good", "warning": "warn", "error": "bad"}
+
+
+def serve(arguments: Namespace) -> None:
+    data = DataFolder(arguments.data)
+    if find(data):
+        now = client_for(arguments).status()
+        tell(f"Pensieve is already running at http://{HOST}:{now['port']} (pid {now['pid']}).")
+        return
+
+    from pensieve.app.library import existing_folder
+    from pensieve.server.daemon import run_daemon
+
+    def announce(port: int) -> None:
+        tell(
+            f"Pensieve is running at http://{HOST}:{port}. "
+            "Ctrl-C stops it; --help lists the commands."
+        )
+
+    repos = [existing_folder(real(repo)) for repo in arguments.repos]
+    run_daemon(data, chosen_port(arguments.port), repos, announce)
+
+
+def stop(arguments: Namespace) -> None:
+    was_running = client_for(arguments).stop()
+    if arguments.json:
+        print_json({"stopped": was_running})
+    else:
+        print("Stopped." if was_running else "The daemon was not running.")
+
+
+def doctor(arguments: Namespace) -> int:
+    from dataclasses import asdict
+
+    from pensieve.app.doctor import Finding, check_daemon, check_installation
+
+    data = DataFolder(arguments.data)
+    findings = list(check_installation(data))
+    try:
+        client = client_for(arguments)
+        findings += check_daemon(client.status(), is_index_damaged=client.check_index()["damaged"])
+    except PensieveError as error:
+        findings.append(Finding("daemon", "error", str(error)))
+    is_well = all(finding.level != "error" for finding in findings)
+    if arguments.json:
+        print_json({"ok": is_well, "findings": list(map(asdict, findings))})
+    else:
+        for finding in findings:
+            level = styled(f"{finding.level:<8}", _MARKS[finding.level])
+            print(f"{level}{finding.check:<10}{harmless(finding.detail)}")
+            if finding.remedy:
+                print(harmless(f"{'':<18}{finding.remedy}"))
+    return 0 if is_well else 1

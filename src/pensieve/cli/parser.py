@@ -1,0 +1,176 @@
+"""Every command and flag. Help, shell completion and the manual's check come from here.
+
+Each command names its function as `module.function`, so that only that module is imported.
+"""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+
+from pensieve.core.build import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import _SubParsersAction
+
+    Commands = _SubParsersAction[ArgumentParser]
+
+SHELLS = ("bash", "zsh", "fish")
+FOLDER_ARGUMENTS = ("path", "data", "repos", "sources")
+_SEARCH_FLAGS = ("--json", "--no-wait", "--help", "-h")
+_SEARCH_OPTIONS = ("--kind", "--limit", "--scope", "--data", "--port", "--repos")
+
+
+def parse(argv: list[str]) -> Namespace:
+    # Building every command's parser would cost a search a tenth of its time.
+    parser = build_parser(only="search" if argv[:1] == ["search"] else None)
+    return parser.parse_args(_protect_query(argv), Namespace(data=None, port=None, repos=[]))
+
+
+def _protect_query(argv: list[str]) -> list[str]:
+    """Let a query start with a minus, as a pasted flag or an exclusion does."""
+    if "search" not in argv or "--" in argv:
+        return argv
+    position = argv.index("search") + 1
+    while position < len(argv):
+        word = argv[position]
+        if word in _SEARCH_OPTIONS:
+            position += 2
+        elif word in _SEARCH_FLAGS or word.partition("=")[0] in _SEARCH_OPTIONS:
+            position += 1
+        elif word.startswith("-") and word != "-":
+            # To argparse a word that starts with a space is no option, and a query ignores it.
+            return [*argv[:position], f" {word}", *argv[position + 1 :]]
+        else:
+            break
+    return argv
+
+
+def build_parser(only: str | None = None) -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="pensieve",
+        description="Search your code and documents, from here or from a coding agent. "
+        "With no command, run the daemon in the foreground.",
+        allow_abbrev=False,
+    )
+    parser.set_defaults(run="daemon.serve")
+    parser.add_argument("--version", action="version", version=f"pensieve {VERSION}")
+    parser.add_argument(
+        "--no-open", action="store_true", help="only run the daemon; open no browser"
+    )
+    _add_global_options(parser)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
+    _add_search(commands)
+    if only != "search":
+        for add in (_add_reading, _add_repo, _add_scope, _add_settings, _add_daemon):
+            add(commands)
+    return parser
+
+
+def _add_global_options(parser: ArgumentParser) -> None:
+    for flag, metavar, count, text in (
+        ("--data", "DIR", None, "the data folder (default: $PENSIEVE_HOME, else ~/.pensieve)"),
+        ("--port", "N", None, "the port for a new daemon (default: $PENSIEVE_PORT, else 8765)"),
+        ("--repos", "PATH", "+", "more repos to index, until the daemon exits"),
+    ):
+        parser.add_argument(flag, metavar=metavar, nargs=count, default=SUPPRESS, help=text)
+
+
+def _command(
+    commands: Commands, name: str, run: str, text: str, *, json: bool = True
+) -> ArgumentParser:
+    description = f"{text[0].upper()}{text[1:]}."
+    parser = commands.add_parser(name, help=text, description=description, allow_abbrev=False)
+    parser.set_defaults(run=run)
+    if json:
+        parser.add_argument("--json", action="store_true", help="print one JSON value")
+    _add_global_options(parser)
+    return parser
+
+
+def _group(commands: Commands, name: str, text: str) -> Commands:
+    parser = commands.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
+    return parser.add_subparsers(
+        title="actions", metavar="ACTION", required=True, prog=f"pensieve {name}"
+    )
+
+
+def _add_search(commands: Commands) -> None:
+    search = _command(commands, "search", "search.search", "find code and documents")
+    search.epilog = 'Syntax: "exact words" -word kind:code ext:py in:path since:3d until:2026-10-01'
+    search.add_argument("query", help="words, a name, or a pasted message; - reads it from stdin")
+    search.add_argument(
+        "path", nargs="?", help="search only this folder, indexing it first if need be"
+    )
+    search.add_argument("--kind", metavar="K", help="file, code, doc, folder or repo")
+    search.add_argument(
+        "--limit", metavar="N", type=int, default=10, help="the most hits (default: 10)"
+    )
+    search.add_argument(
+        "--scope", default="auto", help="a saved scope, or all (default: the repo you are in)"
+    )
+    search.add_argument(
+        "--no-wait", action="store_true", help="answer at once, from what is indexed so far"
+    )
+
+
+def _add_reading(commands: Commands) -> None:
+    read = _command(commands, "read", "search.read", "print the lines around a hit")
+    read.add_argument("id", help="a hit's id: PATH, PATH:LINE or PATH:FIRST-LAST")
+    read.add_argument("--start", metavar="N", type=int, help="the first line")
+    read.add_argument("--lines", metavar="N", type=int, help="how many lines (default: 80)")
+    _command(commands, "open", "search.open_hit", "open a hit in your editor").add_argument(
+        "id", help="a hit's id"
+    )
+
+
+def _add_repo(commands: Commands) -> None:
+    actions = _group(commands, "repo", "choose what is indexed")
+    for name, text in (
+        ("status", "say whether a repo or folder is indexed, and what was skipped"),
+        ("index", "index a repo or folder, and keep it current"),
+        ("skip", "stop syncing it, and keep what is indexed"),
+        ("remove", "drop it from the index; it stays on disk"),
+    ):
+        action = _command(actions, name, f"sources.{name}", text)
+        action.add_argument("path", nargs="?", default=".", help="default: the current folder")
+
+
+def _add_scope(commands: Commands) -> None:
+    actions = _group(commands, "scope", "name a set of sources for agents to search")
+    _command(actions, "list", "configure.list_scopes", "list the saved scopes")
+    save = _command(actions, "save", "configure.save_scope", "create or replace a scope")
+    save.add_argument("name")
+    save.add_argument(
+        "sources", nargs="+", metavar="source", help="a folder, or an id like repos/~/code/app"
+    )
+    _command(actions, "delete", "configure.delete_scope", "delete a scope").add_argument("name")
+
+
+def _add_settings(commands: Commands) -> None:
+    actions = _group(commands, "settings", "show or change settings")
+    _command(actions, "list", "configure.list_settings", "print the settings in force")
+    change = _command(actions, "set", "configure.set_setting", "change a setting")
+    change.add_argument("name")
+    change.add_argument("value", help="JSON, or a plain string")
+    _command(actions, "unset", "configure.unset_setting", "restore a default").add_argument("name")
+
+
+def _add_daemon(commands: Commands) -> None:
+    _command(commands, "status", "sources.overall_status", "show the daemon and every source")
+    _command(commands, "sync", "sources.sync", "read every source, and return when all are current")
+    _command(commands, "stop", "daemon.stop", "stop the daemon")
+    _command(commands, "doctor", "daemon.doctor", "say what is wrong, and how to mend it")
+    mcp = _command(commands, "mcp", "mcp.serve", "serve MCP on stdin and stdout", json=False)
+    mcp.add_argument(
+        "--scope", default="auto", help="a saved scope, or all (default: the repo it starts in)"
+    )
+    mcp.add_argument("--all-tools", action="store_true", help="add the tools that manage Pensieve")
+    completion = _command(
+        commands,
+        "completion",
+        "configure.completion",
+        "print a shell completion script",
+        json=False,
+    )
+    completion.add_argument("shell", choices=SHELLS)

@@ -1,0 +1,69 @@
+"""Shows how far indexing has got, on stderr: a bar on a terminal, else a line now and then."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from threading import Thread
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pensieve.client.client import Client, Json
+
+_BAR_SECONDS = 0.5
+_LINE_SECONDS = 5
+
+
+def with_progress(client: Client, request: Callable[[], Json]) -> Json:
+    """Make a request that waits for indexing, and show the progress if it takes a while."""
+    outcome: Future[Json] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(request())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    def counts(every: float) -> Iterator[tuple[int, int]]:
+        while not wait([outcome], every).done:
+            active = [
+                source["indexing"] for source in client.status()["sources"] if source["indexing"]
+            ]
+            yield sum(each["done"] for each in active), sum(each["total"] for each in active)
+
+    # A daemon thread, so that Ctrl-C does not wait for the request.
+    Thread(target=run, daemon=True).start()
+    if not sys.stderr.isatty():
+        for done, total in counts(_LINE_SECONDS):
+            if total:
+                print(f"Indexing: {done:,} of {total:,} files", file=sys.stderr)
+    elif not wait([outcome], _BAR_SECONDS).done:
+        _show_bar(counts(_BAR_SECONDS))
+    return outcome.result()
+
+
+def _show_bar(counts: Iterator[tuple[int, int]]) -> None:
+    from rich.console import Console
+    from rich.progress import (
+        BarColumn,
+        MofNCompleteColumn,
+        Progress,
+        SpinnerColumn,
+        TimeElapsedColumn,
+    )
+
+    columns = (
+        SpinnerColumn(),
+        "Indexing",
+        BarColumn(),
+        MofNCompleteColumn(),
+        "files",
+        TimeElapsedColumn(),
+    )
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task("", total=None)
+        for done, total in counts:
+            bar.update(task, completed=done, total=total or None)

@@ -1,0 +1,117 @@
+"""`search`, `read` and `open`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+
+from pensieve.cli.terminal import client_for, harmless, print_json, short_path, styled, tell
+from pensieve.core.errors import NotFoundError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pensieve.client.client import Client, Json
+
+_SILENT_SECONDS = 0.5
+_MOST_STDIN_BYTES = 100_000
+
+
+def search(arguments: Namespace) -> None:
+    client, query = client_for(arguments), arguments.query
+    if query == "-":
+        query = sys.stdin.buffer.read(_MOST_STDIN_BYTES).decode(errors="replace")
+    if arguments.path and not os.path.exists(os.path.expanduser(arguments.path)):
+        raise NotFoundError(
+            f"There is no folder {arguments.path}. Put a query of several words in quotes."
+        )
+
+    def ask(wait: float | None) -> Json:
+        options = {"kind": arguments.kind, "limit": arguments.limit, "scope": arguments.scope}
+        return client.search(query, arguments.path, cwd=os.getcwd(), wait=wait, **options)
+
+    results = ask(0 if arguments.no_wait else _SILENT_SECONDS if arguments.path else None)
+    if results["indexing"] and arguments.path and not arguments.no_wait:
+        from pensieve.cli.progress import with_progress
+
+        results = with_progress(client, lambda: ask(None))
+    if arguments.json:
+        print_json(results)
+    else:
+        _print_results(results, client)
+
+
+def _print_results(results: Json, client: Client) -> None:
+    width = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    for hit in results["hits"]:
+        if width and hit["snippet"]:
+            print(f"{_place(hit)}\n    {_snippet(hit, width - 5)}")
+        else:
+            print(f"{_place(hit)}  {_snippet(hit, None)}".rstrip())
+    if results["unindexed"]:
+        tell(
+            f"{results['unindexed']} is not indexed. "
+            "Run `pensieve repo index`, or add . to the search."
+        )
+    elif not results["hits"] and not results["indexing"]:
+        is_empty = not client.status()["sources"]
+        tell(
+            'Nothing is indexed yet. Name a folder: pensieve search "…" PATH'
+            if is_empty
+            else "No hits."
+        )
+    if progress := results["indexing"]:
+        total = (
+            f"{progress['done']:,} of {progress['total']:,} files"
+            if progress["total"]
+            else "listing files"
+        )
+        tell(f"Still indexing ({total}), so hits may be missing.")
+    for note in results["notes"]:
+        tell(note)
+
+
+def _place(hit: Json) -> str:
+    is_folder = hit["kind"] in ("folder", "repo")
+    place = styled(short_path(hit["path"]) + os.sep * is_folder, "path")
+    if hit["id"] != hit["path"]:
+        place += ":" + styled(str(hit["line"]), "line")
+    labels = filter(None, (hit["branch"], hit["edited"] and "edited since indexed"))
+    return place + "".join(styled(f" [{label}]", "dim") for label in labels)
+
+
+def _snippet(hit: Json, width: int | None) -> str:
+    text = hit["snippet"]
+    if width and len(text) > width:
+        text = text[: width - 1] + "…"
+    pieces, position = [], 0
+    for start, end in hit["highlights"]:
+        if start < len(text):
+            pieces += [harmless(text[position:start]), styled(text[start:end], "match")]
+            position = end
+    return "".join(pieces) + harmless(text[position:])
+
+
+def _full_id(typed: str) -> str:
+    return os.path.abspath(os.path.expanduser(typed))
+
+
+def read(arguments: Namespace) -> None:
+    window = {"start": arguments.start, "lines": arguments.lines}
+    excerpt = client_for(arguments).read(_full_id(arguments.id), scope="all", **window)
+    if arguments.json:
+        print_json(excerpt)
+    elif not excerpt["total_lines"]:
+        tell(f"{excerpt['path']} has no indexed text.")
+    else:
+        digits = len(str(excerpt["last_line"]))
+        for number, line in enumerate(excerpt["text"].split("\n"), excerpt["first_line"]):
+            print(f"{styled(f'{number:>{digits}}', 'line')}  {harmless(line)}".rstrip())
+        if excerpt["edited"]:
+            tell("The file has been edited since this was indexed.")
+
+
+def open_hit(arguments: Namespace) -> None:
+    opened = client_for(arguments).open(_full_id(arguments.id), scope="all")
+    if arguments.json:
+        print_json(opened)

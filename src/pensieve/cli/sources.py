@@ -1,0 +1,120 @@
+"""`status`, `sync` and `repo`."""
+
+from __future__ import annotations
+
+import time
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from pensieve.cli.progress import with_progress
+from pensieve.cli.terminal import client_for, counted, harmless, print_json, styled, tell
+
+if TYPE_CHECKING:
+    from pensieve.client.client import Json
+
+_STATES = {
+    "skipped": "skipped, so not kept current",
+    "off": "off",
+    "too_large": "not indexed: over max_repo_files",
+    "missing": "missing from the disk",
+    "failed": "failed",
+}
+_REASONS = {"name_only": "by name only", "odd_name": "odd name", "special": "not a regular file"}
+
+
+def _describe(source: Json) -> str:
+    facts = [_STATES[source["state"]]] if source["state"] in _STATES else []
+    if progress := source["indexing"]:
+        facts.append(
+            f"indexing, {progress['done']:,} of {progress['total']:,}"
+            if progress["total"]
+            else "indexing"
+        )
+    elif source["state"] in ("on", "skipped"):
+        facts.append(
+            counted(source["files"], "file")
+            + (" unlike the main checkout" if source["base"] else "")
+        )
+    if source["truncated"]:
+        facts.append(f"{source['truncated']:,} cut at max_chunks")
+    if source["state"] == "on" and not source["watched"]:
+        facts.append("polled, not watched")
+    branch = styled(f" [{source['branch']}]", "dim") if source["branch"] else ""
+    lines = [f"{styled(source['path'], 'path')}{branch}  {', '.join(facts)}"]
+    if source["skipped"]:
+        reasons = (
+            f"{count:,} {_REASONS.get(why, why)}" for why, count in source["skipped"].items()
+        )
+        lines.append(styled(f"    text not read: {', '.join(reasons)}", "dim"))
+    return "\n".join(lines)
+
+
+def overall_status(arguments: Namespace) -> None:
+    now = client_for(arguments).status()
+    if arguments.json:
+        print_json(now)
+        return
+    activity = styled("indexing", "warn") if now["busy"] else styled("up to date", "good")
+    print(f"{styled('Pensieve ' + now['version'], 'bold')}  {activity}")
+    print(harmless(f"pid {now['pid']}, port {now['port']}, data in {now['data']}"))
+    print("Searching by words, with no model.\n")
+    for source in now["sources"]:
+        print(_describe(source))
+    if not now["sources"]:
+        print("Nothing is indexed yet. Run `pensieve repo index` in a repo.")
+    for problem in now["problems"]:
+        print(styled(problem, "bad"))
+
+
+def sync(arguments: Namespace) -> int:
+    client, started = client_for(arguments), time.monotonic()
+    now = with_progress(client, client.sync)
+    if arguments.json:
+        print_json(now)
+    else:
+        active = [source for source in now["sources"] if source["state"] == "on"]
+        files = counted(sum(source["files"] for source in active), "file")
+        print(
+            f"Synced {counted(len(active), 'source')}, {files}, "
+            f"in {time.monotonic() - started:.1f} s."
+        )
+    for problem in now["problems"]:
+        tell(f"pensieve: {problem}")
+    return 1 if now["problems"] else 0
+
+
+def _report(arguments: Namespace, folder: Json) -> None:
+    if arguments.json:
+        print_json(folder)
+    elif folder["source"]:
+        print(_describe(folder["source"]))
+    else:
+        print(harmless(f"{folder['path']} is not indexed. Run `pensieve repo index` to index it."))
+    if folder["source"] and folder["source"]["problem"]:
+        tell(f"pensieve: {folder['source']['problem']}")
+
+
+def status(arguments: Namespace) -> None:
+    folder = client_for(arguments).source(arguments.path)
+    _report(arguments, folder)
+    if arguments.json:
+        return
+    for reason, paths in folder["skipped_paths"].items():
+        more = folder["source"]["skipped"].get(reason, 0) - len(paths[:5])
+        listed = ", ".join(paths[:5]) + (f" and {more:,} more" if more > 0 else "")
+        print(harmless(f"    {_REASONS.get(reason, reason)}: {listed}"))
+
+
+def index(arguments: Namespace) -> int:
+    client = client_for(arguments)
+    folder = with_progress(client, lambda: client.index(arguments.path))
+    _report(arguments, folder)
+    return 1 if folder["source"]["problem"] else 0
+
+
+def skip(arguments: Namespace) -> None:
+    _report(arguments, client_for(arguments).skip(arguments.path))
+
+
+def remove(arguments: Namespace) -> None:
+    _report(arguments, client_for(arguments).remove(arguments.path))

@@ -1,0 +1,1 @@
+"""The public Python API, and how it finds or starts the daemon."""

@@ -1,0 +1,162 @@
+"""Finds the daemon of a data folder, starts one, or stops it."""
+
+import json
+import os
+import sys
+import time
+
+from pensieve.client.transport import exchange
+from pensieve.core import build
+from pensieve.core.auth import read_token
+from pensieve.core.errors import DaemonError
+from pensieve.core.lock import Lock
+from pensieve.core.paths import DataFolder
+
+_START_SECONDS = 120
+_STOP_SECONDS = 15
+
+
+class Daemon:
+    """A running daemon, as its card in the data folder describes it."""
+
+    def __init__(self, data: DataFolder) -> None:
+        with open(data.daemon_card, "rb") as file:
+            self._card: dict[str, object] = json.load(file)
+        self.pid = int(str(self._card["pid"]))
+        self.port = int(str(self._card["port"]))
+        self.token = read_token(data)
+
+    def is_outdated(self) -> bool:
+        if self._card.get("version") != build.VERSION:
+            return True
+        is_ours = self._card.get("package") == build.PACKAGE_FOLDER
+        return is_ours and self._card.get("changed") != build.last_changed()
+
+    def send(
+        self, method: str, target: str, body: bytes = b"", headers: dict[str, str] | None = None
+    ) -> tuple[int, bytes]:
+        ours = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        return exchange(self.port, method, target, ours | (headers or {}), body)
+
+
+def find(data: DataFolder) -> Daemon | None:
+    """Return the daemon, if one is ready.
+
+    A card counts only while the lock is held: after a crash its port may be a stranger's, and the
+    token must not go there.
+    """
+    try:
+        return Daemon(data) if Lock(data.daemon_lock).is_held() else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def ensure(data: DataFolder, port: int, repos: list[str], *, replace_outdated: bool) -> Daemon:
+    """Return the daemon, starting one if need be. Of many callers at once, one starts it."""
+
+    def usable() -> Daemon | None:
+        daemon = find(data)
+        return None if daemon and replace_outdated and daemon.is_outdated() else daemon
+
+    if daemon := usable():
+        return daemon
+    data.create()
+    turn = Lock(data.start_lock)
+    if not turn.acquire(_START_SECONDS):
+        raise DaemonError(f"Another command is stuck starting the daemon. See {data.log}.")
+    try:
+        deadline = time.monotonic() + _START_SECONDS
+        while Lock(data.daemon_lock).is_held():
+            if daemon := usable():
+                return daemon
+            if find(data):
+                stop(data)
+            elif time.monotonic() > deadline:
+                raise DaemonError(
+                    "The daemon holds its lock but does not answer. Run `pensieve stop`."
+                )
+            time.sleep(0.02)
+        return _start(data, port, repos)
+    finally:
+        turn.release()
+
+
+def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
+    import subprocess
+    import threading
+
+    if os.path.exists(data.daemon_card):
+        os.remove(data.daemon_card)
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    with open(data.start_log, "wb") as errors:
+        process = subprocess.Popen(
+            # -P and the working directory keep a repo's own modules from being imported.
+            [sys.executable, "-P", "-m", "pensieve.server", data.path, str(port), *repos],
+            stdin=subprocess.DEVNULL,
+            stdout=errors,
+            stderr=errors,
+            cwd=os.path.abspath(os.sep),
+            start_new_session=True,
+            creationflags=flags,
+        )
+    # A long-lived caller would otherwise keep the daemon as a zombie once it exits.
+    threading.Thread(target=process.wait, daemon=True).start()
+    deadline = time.monotonic() + _START_SECONDS
+    while time.monotonic() < deadline:
+        has_exited = process.returncode is not None
+        if os.path.exists(data.daemon_card) and (daemon := find(data)):
+            return daemon
+        if has_exited:
+            with open(data.start_log, encoding="utf-8", errors="replace") as errors_text:
+                said = errors_text.read().strip().splitlines()
+            raise DaemonError(said[-1] if said else f"The daemon exited with {process.returncode}.")
+        time.sleep(0.02)
+    raise DaemonError(f"The daemon did not start within {_START_SECONDS} seconds. See {data.log}.")
+
+
+def stop(data: DataFolder) -> bool:
+    """Stop the daemon and wait until its processes have gone. Tell whether there was one."""
+    lock = Lock(data.daemon_lock)
+    deadline = time.monotonic() + _STOP_SECONDS
+    while not (daemon := find(data)):
+        if not lock.is_held():
+            return False
+        if time.monotonic() > deadline:
+            raise DaemonError(f"A daemon holds {data.daemon_lock} but has not said who it is.")
+        time.sleep(0.05)
+
+    from contextlib import suppress
+
+    import psutil
+
+    def is_running(process: psutil.Process) -> bool:
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    def is_worker(child: psutil.Process) -> bool:
+        # An editor that `open` started is the daemon's child too, and stays.
+        try:
+            return "multiprocessing" in " ".join(child.cmdline())
+        except psutil.Error:
+            return False
+
+    try:
+        leader = psutil.Process(daemon.pid)
+        processes = [leader, *filter(is_worker, leader.children())]
+        if sys.platform == "win32":
+            daemon.send("POST", "/api/v1/stop")
+        else:
+            leader.terminate()
+    except (psutil.NoSuchProcess, OSError):
+        return True
+    while running := list(filter(is_running, processes)):
+        if time.monotonic() > deadline:
+            for process in running:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        time.sleep(0.02)
+    return True

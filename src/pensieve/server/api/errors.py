@@ -1,0 +1,56 @@
+"""Every failure has one shape: `{"error": {"code", "message"}}`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from pensieve.core.errors import InvalidRequestError, PensieveError
+
+
+class Error(BaseModel):
+    code: str
+    message: str
+
+
+class Failure(BaseModel):
+    error: Error
+
+
+ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
+    "default": {"model": Failure, "description": "The request failed."}
+}
+
+
+def error_response(
+    status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    failure = Failure(error=Error(code=code, message=message.encode(errors="replace").decode()))
+    return Response(failure.model_dump_json(), status, headers, "application/json")
+
+
+def install_error_handlers(api: FastAPI) -> None:
+    @api.exception_handler(PensieveError)
+    async def expected(_: Request, error: PensieveError) -> Response:
+        return error_response(error.status, error.code, str(error))
+
+    @api.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        problems = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:3])
+        return error_response(400, InvalidRequestError.code, f"{problems}.")
+
+    @api.exception_handler(HTTPException)
+    async def unrouted(_: Request, error: HTTPException) -> Response:
+        code = "not_found" if error.status_code == 404 else InvalidRequestError.code
+        return error_response(error.status_code, code, f"{error.detail}.", error.headers)
+
+    @api.exception_handler(Exception)
+    async def unexpected(_: Request, error: Exception) -> Response:
+        message = (
+            f"The daemon failed ({type(error).__name__}). pensieve.log in the data folder has more."
+        )
+        return error_response(500, "internal", message)

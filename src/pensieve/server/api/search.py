@@ -1,0 +1,88 @@
+"""Routes that read: search, read, overview, scope and open."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from pensieve.app.application import Application
+from pensieve.app.finder import Results
+from pensieve.app.management import ScopeStatus
+from pensieve.app.overview import Overview, overview
+from pensieve.app.reader import Excerpt
+from pensieve.app.views import Caller
+
+ScopeName = Annotated[
+    str | None,
+    Query(description="`all`, `auto` or a saved scope. Left out, it is `default_scope`."),
+]
+Cwd = Annotated[str | None, Query(description="The caller's folder, which `auto` goes by.")]
+LONGEST_WAIT = 86_400
+
+
+class OpenRequest(BaseModel):
+    id: str
+    scope: str | None = None
+    cwd: str | None = None
+
+
+class Opened(BaseModel):
+    command: list[str]
+
+
+def search_routes(application: Application) -> APIRouter:
+    routes = APIRouter(tags=["search"])
+
+    @routes.get("/search")
+    def search(
+        q: str = "",
+        path: Annotated[
+            str | None, Query(description="Only this absolute folder. It becomes a source.")
+        ] = None,
+        kind: str | None = None,
+        limit: int = 10,
+        scope: ScopeName = None,
+        cwd: Cwd = None,
+        wait: Annotated[
+            float | None,
+            Query(ge=0, le=LONGEST_WAIT, description="The most seconds to wait for indexing."),
+        ] = None,
+    ) -> Results:
+        """Find items, best first. With `path` and no `wait`, the folder is indexed first."""
+        return application.finder.search(
+            q, Caller(scope, cwd, path), kind=kind, limit=limit, wait=wait
+        )
+
+    @routes.get("/read")
+    def read(
+        id: Annotated[
+            str, Query(description="A hit's id, a path, `path:line` or `path:first-last`.")
+        ],
+        start: int | None = None,
+        lines: int | None = None,
+        scope: ScopeName = None,
+        cwd: Cwd = None,
+    ) -> Excerpt:
+        """Return lines of an indexed item."""
+        return application.reader.read(id, Caller(scope, cwd), start, lines)
+
+    @routes.get("/overview")
+    def repo_overview(
+        repo: str | None = None, scope: ScopeName = None, cwd: Cwd = None
+    ) -> Overview:
+        """Describe a repo, given by its name or path."""
+        return overview(application.finder, Caller(scope, cwd), repo)
+
+    @routes.get("/scope")
+    def current_scope(scope: ScopeName = None, cwd: Cwd = None) -> ScopeStatus:
+        """Say what a scope comes to."""
+        return application.management.scope(Caller(scope, cwd))
+
+    @routes.post("/open")
+    def open_item(request: OpenRequest) -> Opened:
+        """Open an indexed item in the user's editor."""
+        return Opened(
+            command=application.opener.open(request.id, Caller(request.scope, request.cwd))
+        )
+
+    return routes

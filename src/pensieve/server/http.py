@@ -1,0 +1,90 @@
+"""Puts the API and the MCP endpoint behind the guard, and serves them."""
+
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from types import FrameType
+from typing import Any
+
+import anyio
+import uvicorn
+from fastapi import FastAPI
+from starlette.routing import Route
+
+from pensieve.app.application import Application
+from pensieve.core.build import VERSION
+from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
+from pensieve.server.api.manage import manage_routes
+from pensieve.server.api.search import search_routes
+from pensieve.server.guard import BEARER, Guard
+from pensieve.server.mcp.endpoint import McpEndpoint
+
+_REQUEST_THREADS = 200
+"""Requests that wait for a first index each hold one, and must not crowd out the rest."""
+
+
+class Server(uvicorn.Server):
+    def __init__(
+        self, application: Application, token: str, port: int, is_wanted: Callable[[], bool]
+    ) -> None:
+        self._application, self._is_wanted = application, is_wanted
+        super().__init__(
+            uvicorn.Config(
+                Guard(self._build_api(), token, port),
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                proxy_headers=False,
+                ws="none",
+                http="h11",
+                h11_max_incomplete_event_size=256 * 1024,
+                timeout_graceful_shutdown=3,
+            )
+        )
+
+    def _build_api(self) -> FastAPI:
+        mcp = McpEndpoint(self._application)
+
+        @asynccontextmanager
+        async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+            anyio.to_thread.current_default_thread_limiter().total_tokens = _REQUEST_THREADS
+            async with mcp.running():
+                yield
+
+        api = FastAPI(
+            title="Pensieve", version=VERSION, lifespan=lifespan, docs_url=None, redoc_url=None
+        )
+        install_error_handlers(api)
+        for routes in (
+            search_routes(self._application),
+            manage_routes(self._application, self.stop),
+        ):
+            api.include_router(routes, prefix="/api/v1", responses=ERROR_RESPONSES)
+        api.router.routes.append(Route("/mcp", mcp, include_in_schema=False))
+
+        generate = api.openapi
+
+        def with_security() -> dict[str, Any]:
+            document = generate()
+            document["components"]["securitySchemes"] = {"token": BEARER}
+            return document | {"security": [{"token": []}]}
+
+        api.openapi = with_security  # type: ignore[method-assign]
+        return api
+
+    def stop(self) -> None:
+        self.should_exit = True
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # Uvicorn's own handler raises the signal again afterwards, which would skip our clean-up.
+        self.stop()
+
+    async def on_tick(self, counter: int) -> bool:
+        # Deleting the data folder is how one starts over, and a daemon must not outlive it.
+        if counter % 10 == 0 and not self._is_wanted():
+            self.stop()
+        return await super().on_tick(counter)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._application.stop()
+        await super().shutdown(sockets)

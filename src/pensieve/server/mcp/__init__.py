@@ -1,0 +1,1 @@
+"""The MCP server at /mcp. `pensieve mcp` carries stdio to it."""

@@ -1,0 +1,126 @@
+"""Tool results as short text. Content from files stays on one line, or behind a prefix."""
+
+from pensieve.app.finder import Results
+from pensieve.app.management import FolderStatus, ScopeStatus
+from pensieve.app.overview import Overview
+from pensieve.app.reader import Excerpt
+from pensieve.app.status import SourceStatus
+from pensieve.core.paths import relative
+from pensieve.search.items import Hit
+from pensieve.search.snippets import printable
+
+_SNIPPET_CHARS = 120
+_MOST_SOURCES = 100
+
+
+def results(found: Results) -> str:
+    lines = [_hit(hit, found.home) for hit in found.hits] or ["No hits."]
+    if found.home and any(relative(hit.path, found.home) for hit in found.hits):
+        lines.insert(0, f"In {found.home}:")
+    if found.unindexed:
+        lines.append(_not_indexed(found.unindexed))
+    if found.indexing:
+        done, total = found.indexing.done, found.indexing.total
+        lines.append(f"Still indexing ({done} of {total or '?'} files), so hits may be missing.")
+    return "\n".join([*lines, *found.notes])
+
+
+def _not_indexed(repo: str) -> str:
+    return (
+        f"{repo} is not indexed: use grep there, or call index_path if the user wants it indexed."
+    )
+
+
+def _hit(hit: Hit, home: str | None) -> str:
+    labels = [
+        hit.kind if hit.kind in ("folder", "repo") else "",
+        f"branch {printable(hit.branch)}"
+        if hit.branch and not (home and _is_in_checkout(hit, home))
+        else "",
+        "edited since indexed" if hit.edited else "",
+    ]
+    snippet = (
+        hit.snippet if len(hit.snippet) <= _SNIPPET_CHARS else hit.snippet[:_SNIPPET_CHARS] + "…"
+    )
+    name = (relative(hit.id, home) if home else None) or hit.id
+    return "  ".join(filter(None, [name, *(f"[{label}]" for label in labels if label), snippet]))
+
+
+def _is_in_checkout(hit: Hit, home: str) -> bool:
+    return relative(hit.path, home) == hit.title.rstrip("/")
+
+
+def excerpt(read: Excerpt) -> str:
+    if not read.total_lines:
+        return f"{read.path} has no indexed text: it is empty, or is found by its name alone."
+    edited = " (edited since indexed)" if read.edited else ""
+    lines = [
+        f"{read.path}, lines {read.first_line}-{read.last_line} of {read.total_lines}{edited}:"
+    ]
+    lines += [
+        f"{number}\t{line}" for number, line in enumerate(read.text.split("\n"), read.first_line)
+    ]
+    if read.last_line < read.total_lines:
+        lines.append(f"More: start={read.last_line + 1}")
+    return "\n".join(lines)
+
+
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.items())
+
+
+def overview(repo: Overview) -> str:
+    branch = f" on {printable(repo.branch)}" if repo.branch else ""
+    sections = {
+        "Lines by language": _counted(repo.languages),
+        "Files by folder": _counted(repo.folders),
+        "Largest source files, in lines": _counted(repo.largest),
+        "Dependencies": printable(", ".join(repo.dependencies))[:1500],
+    }
+    lines = [f"{repo.name} ({repo.root}{branch}): {repo.files} files, {repo.lines} lines"]
+    lines += [f"{title}: {text}" for title, text in sections.items() if text]
+    if repo.readme:
+        lines += [
+            "README starts:",
+            *(f"> {line}" for line in repo.readme.splitlines() if line.strip()),
+        ]
+    return "\n".join(lines)
+
+
+def _source(source: SourceStatus, *, by_id: bool = False) -> str:
+    facts = [source.kind, f"branch {printable(source.branch)}" if source.branch else ""]
+    if source.state != "on":
+        facts.append(source.state.replace("_", " "))
+    if source.indexing:
+        facts.append(
+            f"indexing, {source.indexing.done} of {source.indexing.total or '?'} files read"
+        )
+    elif source.state in ("on", "skipped"):
+        facts.append(
+            f"{source.files} files" + (" that differ from the main checkout" if source.base else "")
+        )
+    if source.skipped:
+        facts.append(f"text not read: {_counted(source.skipped)}")
+    described = "; ".join(filter(None, [*facts, source.problem]))
+    return f"{source.id if by_id else source.path}  {described}"
+
+
+def sources(listed: list[SourceStatus], *, by_id: bool = False) -> str:
+    lines = [_source(source, by_id=by_id) for source in listed[:_MOST_SOURCES]]
+    if len(listed) > _MOST_SOURCES:
+        lines.append(f"And {len(listed) - _MOST_SOURCES} more. Search for kind:repo and a name.")
+    return "\n".join(lines) or "Nothing in this scope is indexed."
+
+
+def folder(status: FolderStatus) -> str:
+    return _source(status.source) if status.source else f"{status.path} is not indexed."
+
+
+def scope(status: ScopeStatus) -> str:
+    covers = (
+        "everything indexed" if status.bounds is None else ", ".join(status.bounds[:_MOST_SOURCES])
+    )
+    lines = [f"Scope {status.name}: {covers or 'nothing'}"]
+    if status.unindexed:
+        lines.append(_not_indexed(status.unindexed))
+    return "\n".join(lines)

@@ -1,0 +1,64 @@
+"""The tools that every agent sees. Their descriptions are sent on every turn, so they are short."""
+
+import os
+from typing import Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+
+from pensieve.app.application import Application
+from pensieve.app.overview import overview
+from pensieve.server.mcp import render
+from pensieve.server.mcp.support import caller_of, tool
+
+INDEX_SECONDS = 45
+"""Clients give up on a call after a minute."""
+
+
+def add_tools(server: MCPServer, application: Application) -> None:
+    @tool(server)
+    def search(
+        ctx: Context, query: str, kind: str | None = None, path: str | None = None, limit: int = 8
+    ) -> str:
+        """Find code and documents, best first, as they are on disk now. Give a name, a few likely
+        words, or a pasted message or stack trace. Syntax: "exact words" -exclude ext:py in:path
+        since:3d until:2026-01-31. kind: code, doc, folder or repo. path: only paths containing
+        this. Each hit starts with its id (path:line), which read takes."""
+        results = application.finder.search(
+            query, caller_of(ctx), kind=kind, within=path, limit=limit
+        )
+        return render.results(results)
+
+    @tool(server)
+    def read(ctx: Context, id: str, start: int | None = None, lines: int | None = None) -> str:
+        """Read the lines around a search hit, or list a folder. id: a hit's id, a path, or
+        path:first-last. To go on, give the start that the answer ends with."""
+        return render.excerpt(application.reader.read(id, caller_of(ctx), start, lines))
+
+    @tool(server)
+    def repo(ctx: Context, repo: str | None = None, part: Literal["overview"] = "overview") -> str:
+        """Get your bearings in a repo: languages, folders, README, dependencies and largest files.
+        repo: its name or path, if not the one you work in."""
+        return render.overview(overview(application.finder, caller_of(ctx), repo))
+
+    @tool(server)
+    def list_repos(ctx: Context) -> str:
+        """List the repos, worktrees and folders in your scope, and how far each is indexed."""
+        return render.sources(application.management.scope(caller_of(ctx)).sources)
+
+    @tool(server)
+    def current_scope(ctx: Context) -> str:
+        """Say what this connection can see. Anything else is refused."""
+        return render.scope(application.management.scope(caller_of(ctx)))
+
+    @tool(server, read_only=False)
+    def index_path(ctx: Context, path: str) -> str:
+        """Index a repo or folder within your scope and keep it current, when the user asks."""
+        caller = caller_of(ctx)
+        folder = os.path.join(caller.cwd or "", os.path.expanduser(path))
+        return render.folder(application.management.choose(folder, "on", caller, INDEX_SECONDS))
+
+    @tool(server, read_only=False, name="open")
+    def open_item(ctx: Context, id: str) -> str:
+        """Show a search hit to the user, in their editor."""
+        return f"Opened {application.opener.open(id, caller_of(ctx))[-1]}"
