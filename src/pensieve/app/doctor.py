@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pensieve.core.errors import GitError, SettingsError
-from pensieve.core.paths import DataFolder
+from pensieve.core.paths import DataFolder, real
 from pensieve.core.settings import BUILT_IN_SCOPES, Settings
 from pensieve.core.settings_file import read_settings
 from pensieve.sources.git.command import git
@@ -97,6 +97,10 @@ def _check_settings(data: DataFolder) -> Iterator[Finding]:
         remedy = f"Did you mean {similar[0]}?" if similar else "Remove it."
         yield Finding("settings", "warning", f"{key!r} is not a setting of this version.", remedy)
     settings = Settings.model_validate(values)
+    for root in settings.sweep_roots:
+        if not os.path.isdir(real(root)):
+            detail = f"{root} is in sweep_roots, but is not there."
+            yield Finding("settings", "warning", detail, "Correct the setting.")
     if settings.default_scope not in ("", *BUILT_IN_SCOPES, *settings.scopes):
         detail = f"default_scope is {settings.default_scope!r}, which is not a scope."
         yield Finding("settings", "error", detail, "Run `pensieve settings unset default_scope`.")

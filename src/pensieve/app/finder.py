@@ -11,6 +11,7 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
 from pensieve.app.views import Caller, View
 from pensieve.core.errors import InvalidRequestError, PensieveError
+from pensieve.core.paths import relative
 from pensieve.core.settings_file import SettingsFile
 from pensieve.search.engine import Engine
 from pensieve.search.index import Snapshot, catching_panics
@@ -120,7 +121,18 @@ class Finder:
                     raise PensieveError(problem)
                 warnings.append(f"{source.root} may be out of date. {problem}")
             elif source.state == "skipped" and view.bounds is not None:
-                warnings.append(f"{source.root} is skipped, so changes to it are not indexed.")
+                has_index = source.id in self._indexer.storage.ledger.sources()
+                effect = "changes to it are not indexed" if has_index else "it is not in the index"
+                warnings.append(
+                    f"{source.root} is skipped, so {effect}. `pensieve repo index` resumes it."
+                )
+        for folder in view.bounds or ():
+            is_covered = any(
+                relative(folder, s.root) is not None or relative(s.root, folder)
+                for s in view.sources
+            )
+            if not is_covered and folder != view.unindexed:
+                warnings.append(f"{folder} is in this scope, but is not indexed.")
         if view.left_out and view.bounds is not None:
             roots = ", ".join(source.root for source in view.left_out[:3])
             warnings.append(f"Over max_repo_files, and not searched: {roots}.")

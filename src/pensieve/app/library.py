@@ -12,7 +12,7 @@ from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.paths import real, relative
 from pensieve.core.settings import Settings
 from pensieve.core.settings_file import SettingsFile
-from pensieve.sources.files.rules import is_odd_name
+from pensieve.sources.files.rules import is_odd_name, is_off_limits
 from pensieve.sources.git.checkout import find_root, is_root
 
 
@@ -88,7 +88,7 @@ class Library:
         folder = existing_folder(path)
         with self._lock:
             self.current()
-            if folder not in self._named:
+            if folder not in self._named or self._named[folder].state == "failed":
                 source = self._name(folder)
                 self._named[folder] = source
             return self._named[folder]
@@ -96,6 +96,8 @@ class Library:
     def _name(self, folder: str) -> Source:
         if relative(folder, self._data) is not None:
             raise InvalidRequestError("Pensieve does not index its own data folder.")
+        if is_off_limits(folder):
+            raise InvalidRequestError(f"{folder} can hold credentials, and is never indexed.")
         root, settings = self._root_for(folder), self._settings.current()
         if is_disabled(settings, root, is_repo=is_root(root)):
             raise InvalidRequestError(f"{root} is switched off by the `disabled` setting.")
@@ -104,11 +106,17 @@ class Library:
             self._survey.forget([root])
             self._resurvey()
         elif not known or not known.is_searchable:
-            self._choices.set(root, "on")
+            self._choices.set(self._lasting_root(root, settings), "on")
             self._resurvey()
         if source := self.sources.at(root):
             return source
         raise InvalidRequestError(f"{root!r} has a name that cannot be indexed.")
+
+    def _lasting_root(self, root: str, settings: Settings) -> str:
+        """Worktrees come and go, so naming one switches on the main checkout that lists it."""
+        main, choices = self._survey.main_checkout(root), self._choices.all()
+        is_free = root not in choices and choices.get(main, "on") == "on"
+        return main if is_free and not is_disabled(settings, main, is_repo=True) else root
 
     def _root_for(self, folder: str) -> str:
         """Return the repo or source that takes in a folder; failing that, the folder itself."""
@@ -126,7 +134,7 @@ class Library:
         return None if source and repo and relative(repo, source.root) else source
 
     def choose(self, path: str, choice: Choice) -> Source:
-        """Switch on, skip or remove the source at a path, with the other worktrees of its clone."""
+        """Switch on, skip or remove the source at a path. Worktrees follow their main checkout."""
         with self._lock:
             source = self.name(path) if choice == "on" else self.source_at(path)
             if source is None:
@@ -136,10 +144,15 @@ class Library:
                     f"{absolute(path)} is part of the source {source.root}. Name that, "
                     "or leave this folder out with the `exclude` setting."
                 )
-            earlier = self._choices.all()
-            siblings = source.checkout.siblings if source.checkout else ()
-            main = [root for root in siblings[:1] if self.sources.at(root)]
-            for root in {source.root, *main, *(root for root in siblings if root in earlier)}:
+            earlier, checkout = self._choices.all(), source.checkout
+            roots = [source.root]
+            if checkout and not checkout.is_linked:
+                roots += [root for root in checkout.siblings if root in earlier]
+            elif checkout and choice == "on":
+                if source.state == "on":
+                    return source
+                roots += [root for root in checkout.siblings[:1] if earlier.get(root) == "skipped"]
+            for root in roots:
                 self._choices.set(root, choice)
             self._resurvey()
             return self.sources.at(source.root) or Source(

@@ -11,7 +11,7 @@ from pensieve.app.source import Source
 from pensieve.app.status import SourceStatus, skipped_examples, source_status
 from pensieve.app.views import Caller, Views, scope_entry
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
-from pensieve.core.paths import real
+from pensieve.core.paths import real, relative
 from pensieve.core.settings import BUILT_IN_SCOPES, Settings
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.git.checkout import find_root
@@ -25,6 +25,8 @@ class FolderStatus:
     """The source that the folder is in."""
     skipped_paths: dict[str, list[str]]
     """Up to 20 for each reason."""
+    inside: list[SourceStatus]
+    """The repos within it, which are sources of their own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ class Management:
         sources = [
             source_status(source, self._indexer) for source in (*view.sources, *view.left_out)
         ]
-        bounds = None if view.bounds is None else list(dict.fromkeys(view.bounds))
+        bounds = None if view.bounds is None else list(view.bounds)
         return ScopeStatus(view.name, view.home, view.unindexed, sources, bounds)
 
     def all_sources(self, caller: Caller) -> list[SourceStatus]:
@@ -125,8 +127,8 @@ class Management:
 
     def _folder_status(self, path: str, source: Source | None) -> FolderStatus:
         if source is None:
-            return FolderStatus(find_root(real(path)) or real(path), False, None, {})
+            return FolderStatus(find_root(real(path)) or real(path), False, None, {}, [])
         examples = skipped_examples(source, self._indexer) if source.is_searchable else {}
-        return FolderStatus(
-            source.root, source.is_searchable, source_status(source, self._indexer), examples
-        )
+        inside = [each for each in self._library.sources if relative(each.root, source.root)]
+        own, *others = (source_status(each, self._indexer) for each in (source, *inside))
+        return FolderStatus(source.root, source.is_searchable, own, examples, others)

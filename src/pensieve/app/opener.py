@@ -19,6 +19,8 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 def open_command(target: Target, editor: str, platform: str = sys.platform) -> list[str]:
     system = _SYSTEM_OPENER.get(platform, ("xdg-open",))
+    if target.kind == "folder" and platform == "darwin":
+        return ["open", "-R", target.path]  # A folder may be an application.
     if target.kind == "folder" or target.path.lower().endswith(_PICTURES):
         return [*system, target.path]
     if target.lines and editor in _EDITORS:

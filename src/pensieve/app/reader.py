@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from pensieve.app.finder import Finder
 from pensieve.app.freshness import Freshness, Progress, is_plain_file
@@ -14,13 +15,14 @@ from pensieve.core.paths import relative
 from pensieve.search.documents import Entry
 from pensieve.search.folders import entries_below
 from pensieve.search.index import Snapshot
+from pensieve.sources.files.rules import is_odd_name
 
 DEFAULT_LINES = 80
 MOST_LINES = 2000
 _MOST_CHARS = 24_000
 _LONGEST_LINE = 4000
 _LEAD_IN_LINES = 5
-_WITH_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9}))?")
+_WITH_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,26 +83,36 @@ class Reader:
         if ".." in re.split(r"[/\\]", id):
             raise OutOfScopeError("A path with .. in it is refused. Use the id of a search hit.")
 
-        def look(view: View, _: Progress | None, snapshot: Snapshot) -> Target:
-            readings: list[tuple[str, int | None, int | None]] = [(id, None, None)]
-            if match := _WITH_LINES.fullmatch(id):
-                readings.insert(0, (match[1], int(match[2]), int(match[3]) if match[3] else None))
-            is_within_bounds = False
-            for name, line, last_line in readings:
-                for path in filter(view.allows, _possible_paths(name, view)):
-                    is_within_bounds = True
-                    if (entry := _entry(snapshot, view, path)) and is_plain_file(path):
-                        text = snapshot.text(entry.item.id).removesuffix("\n")
-                        return Target(
-                            path, entry.item.kind, line, last_line, text.split("\n") if text else []
-                        )
-                    if names := _names_in(snapshot, view, path):
-                        return Target(path, "folder", None, None, names)
-            if is_within_bounds:
-                raise NotFoundError(f"{id} is not an indexed item. Use the id of a search hit.")
+        if is_odd_name(id):
+            raise InvalidRequestError(f"{id!r} is not an id.")
+        readings: list[tuple[str, int | None, int | None]] = [(id, None, None)]
+        if match := _WITH_LINES.fullmatch(id):
+            readings.insert(0, (match[1], int(match[2]), int(match[3]) if match[3] else None))
+        view, _ = self._freshness.view(caller)
+        allowed = [
+            (path, line, last_line)
+            for name, line, last_line in readings
+            for path in filter(view.allows, _possible_paths(name, view))
+        ]
+        if not allowed:
             raise OutOfScopeError(f"{id} is outside this scope ({view.name}).")
+        for path, line, last_line in allowed:
+            if os.path.exists(path) and (
+                found := self._finder.with_index(replace(caller, focus=path), partial(_look, path))
+            ):
+                return Target(path, found[0], line, last_line, found[1])
+        raise NotFoundError(f"{id} is not an indexed item. Use the id of a search hit.")
 
-        return self._finder.with_index(caller, look)
+
+def _look(
+    path: str, view: View, _: Progress | None, snapshot: Snapshot
+) -> tuple[str, list[str]] | None:
+    """Return the kind and the lines of what the index holds at a path."""
+    if (entry := _entry(snapshot, view, path)) and is_plain_file(path):
+        text = snapshot.text(entry.item.id).removesuffix("\n")
+        return entry.item.kind, text.split("\n") if text else []
+    names = _names_in(snapshot, view, path)
+    return ("folder", names) if names else None
 
 
 def _possible_paths(name: str, view: View) -> list[str]:

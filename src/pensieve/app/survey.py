@@ -11,7 +11,7 @@ from pensieve.app.source import Origin, Source, Sources, SourceState
 from pensieve.core.errors import GitError
 from pensieve.core.paths import ancestors, join, real, relative
 from pensieve.core.settings import DISCOVERY, Settings, source_path
-from pensieve.sources.files.rules import Rules, is_odd_name
+from pensieve.sources.files.rules import Rules, is_odd_name, is_off_limits
 from pensieve.sources.git.checkout import Checkout, find_root, inspect, is_root
 from pensieve.sources.git.discovery import discover
 from pensieve.sources.git.ignore import GitIgnore, tracked_files
@@ -82,13 +82,26 @@ class Survey:
             source = self._source(root, origin, settings, choices.get(root))
             if is_limited and source.state == "on" and self._size(root) > settings.max_repo_files:
                 source = replace(source, state="too_large")
+            if source.state == "missing" and choices.get(root) == "skipped":
+                continue
             found[root] = source
             if source.is_searchable:
                 limited = is_limited or (origin == "settings" and not source.is_repo)
-                wanted += [(each, "worktree", False) for each in self._siblings(source)]
+                wanted += [(each, "worktree", False) for each in self._siblings(source.checkout)]
                 inner = [join(root, path) for path in self._inner_repos(source.id)]
                 wanted += [(each, "nested", limited) for each in inner if is_root(each)]
         return Sources(_with_bases(_with_shared_skips(list(found.values()))))
+
+    def main_checkout(self, root: str) -> str:
+        """Return the main working tree of a linked one, or else the same root."""
+        self.forget([root])
+        checkout = self._checkout(root) if is_root(root) else None
+        if not isinstance(checkout, Checkout) or not checkout.is_linked:
+            return root
+        self.forget(checkout.siblings[:1])
+        return next(
+            (each for each in self._siblings(checkout) if each == checkout.siblings[0]), root
+        )
 
     def _discover(self, settings: Settings) -> list[str]:
         if DISCOVERY in settings.disabled:
@@ -107,7 +120,11 @@ class Survey:
     ) -> Source:
         is_repo = is_root(root)
         state: SourceState = "skipped" if choice == "skipped" else "on"
-        if choice == "removed" or is_disabled(settings, root, is_repo=is_repo):
+        if (
+            choice == "removed"
+            or is_off_limits(root)
+            or is_disabled(settings, root, is_repo=is_repo)
+        ):
             return Source(root, origin, "off", is_repo)
         if not os.path.isdir(root) or os.path.realpath(root) != root:
             return Source(root, origin, "missing")
@@ -134,9 +151,9 @@ class Survey:
                 return 0  # Indexing it will report the failure.
         return self._sizes[root]
 
-    def _siblings(self, source: Source) -> list[str]:
+    def _siblings(self, ours: Checkout | None) -> list[str]:
         """Return the clone's working trees. A repo can list any folder, so each must agree."""
-        if not (ours := source.checkout):
+        if not ours:
             return []
         listed = [self._checkout(root) for root in ours.siblings if is_root(root)]
         return [
@@ -150,9 +167,9 @@ def is_disabled(settings: Settings, root: str, *, is_repo: bool) -> bool:
 
 
 def _with_shared_skips(sources: list[Source]) -> list[Source]:
-    """Skipping a clone skips its worktrees too, those made later included."""
+    """Skipping a main checkout skips its worktrees too, those made later included."""
     skipped = {
-        each.checkout.common_dir for each in sources if each.checkout and each.state == "skipped"
+        each.checkout.git_dir for each in sources if each.checkout and each.state == "skipped"
     }
     return [
         replace(each, state="skipped")

@@ -1,5 +1,6 @@
 """Turns a scope's name, a working directory or a path into what the caller may see."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -25,6 +26,8 @@ class Caller:
     cwd: str | None = None
     path: str | None = None
     """Only this folder, in place of a scope."""
+    focus: str | None = None
+    """A path whose checkout is to lead, in place of the caller's own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +46,7 @@ class View:
     """Sources within bounds that are too large to have been indexed unasked."""
 
     def allows(self, path: str) -> bool:
-        return self.bounds is None or any(relative(path, each) is not None for each in self.bounds)
+        return self.bounds is None or _is_within(path, self.bounds)
 
 
 class Views:
@@ -52,59 +55,50 @@ class Views:
         self._hidden: dict[tuple[str, str], tuple[object, frozenset[int]]] = {}
 
     def of(self, caller: Caller) -> View:
-        sources, settings = self._library.current(), self._settings.current()
+        sources = self._library.current()
+        name, picked, bounds, home = self._resolve(caller, sources)
+        visible = [pair for pair in dict.fromkeys(picked) if pair[0].is_searchable]
+        if bounds is not None and not _is_within(home, bounds):
+            home = None
+        own = sources.owner(home) if home else None
+        is_indexed = own and own.is_searchable and (own.root == home or caller.path)
+        return View(
+            name,
+            Scope(
+                self._areas(visible, sources.owner(caller.focus) if caller.focus else own),
+                private=True,
+            ),
+            tuple(dict.fromkeys(source for source, _ in visible)),
+            None if bounds is None else tuple(dict.fromkeys(bounds)),
+            home,
+            unindexed=None if is_indexed else home,
+            left_out=tuple(source for source, _ in picked if source.state == "too_large"),
+        )
+
+    def _resolve(
+        self, caller: Caller, sources: Sources
+    ) -> tuple[str, _Picked, list[str] | None, str | None]:
+        """Return the scope's name, its sources, its bounds and the caller's home."""
         if caller.path:
             folder = absolute(caller.path)
-            return self._view(folder, sources, _under(sources, folder), [folder], folder)
+            return folder, _under(sources, folder), [folder], folder
+        settings = self._settings.current()
         name = settings.default_scope if caller.scope is None else caller.scope
-        cwd = absolute(caller.cwd) if caller.cwd else None
-        repo = find_root(cwd) if cwd else None
+        repo = find_root(absolute(caller.cwd)) if caller.cwd else None
         if name == "auto" and repo:
-            return self._auto(sources, repo)
+            for saved, entries in settings.scopes.items():
+                picked, bounds = _members(sources, entries)
+                if _is_within(repo, bounds):
+                    return saved, picked, bounds, repo
+            picked, bounds = _members(sources, [f"repos/{repo}"])
+            # A plain folder around a repo does not hold the repo's files.
+            return name, [pair for pair in picked if not pair[1]], bounds, repo
         if name in ("", "all", "auto"):
-            return self._view("all", sources, [(source, "") for source in sources], None, repo)
+            return "all", [(source, "") for source in sources], None, repo
         if name not in settings.scopes:
             known = ", ".join(["auto", "all", *settings.scopes])
             raise NotFoundError(f"There is no scope {name!r}. The scopes are: {known}.")
-        return self._named(name, sources, repo)
-
-    def _auto(self, sources: Sources, repo: str) -> View:
-        for name, entries in self._settings.current().scopes.items():
-            picked, bounds = _members(sources, entries)
-            if any(source.root == repo for source, _ in picked) or repo in bounds:
-                return self._named(name, sources, repo)
-        picked, bounds = _members(sources, [f"repos/{repo}"])
-        # A folder around the repo, or one that git ignores in it, was named for another purpose.
-        picked = [(source, folder) for source, folder in picked if not folder]
-        return self._view("auto", sources, picked, bounds, repo)
-
-    def _named(self, name: str, sources: Sources, repo: str | None) -> View:
-        picked, bounds = _members(sources, self._settings.current().scopes[name])
-        return self._view(name, sources, picked, bounds, repo)
-
-    def _view(
-        self,
-        name: str,
-        sources: Sources,
-        picked: _Picked,
-        bounds: list[str] | None,
-        home: str | None,
-    ) -> View:
-        visible = [
-            (source, folder) for source, folder in dict.fromkeys(picked) if source.is_searchable
-        ]
-        own = sources.owner(home) if home else None
-        is_inside = bounds is None or any(relative(home or "", each) is not None for each in bounds)
-        is_indexed = own is not None and own.is_searchable and (own.root == home or name == home)
-        return View(
-            name,
-            Scope(self._areas(visible, own), private=True),
-            tuple(dict.fromkeys(source for source, _ in visible)),
-            None if bounds is None else tuple(bounds),
-            home if is_inside else None,
-            unindexed=home if is_inside and not is_indexed else None,
-            left_out=tuple(source for source, _ in picked if source.state == "too_large"),
-        )
+        return name, *_members(sources, settings.scopes[name]), repo
 
     def _areas(self, visible: _Picked, own: Source | None) -> tuple[Area, ...]:
         """The first area that holds an item shows it, so the caller's own checkout leads."""
@@ -113,11 +107,9 @@ class Views:
         areas = []
         for source, folder in sorted(visible, key=lambda pair: pair[0] != own):
             borrows = source.base is not None and (source == own or source.base not in whole)
-            is_ours = own is not None and own.repo == source.repo
-            aside = (
-                source != own and source.is_repo and (is_ours or not (borrows or not source.base))
-            )
-            branch = source.checkout.branch if source.checkout and source.base else None
+            has_our_repo = own is not None and source.is_repo and own.repo == source.repo
+            aside = source != own and (has_our_repo or (source.base is not None and not borrows))
+            branch = source.checkout.branch if source.checkout and (source.base or aside) else None
             place = (source.root, source.name, source.repo, folder)
             areas.append(Area(source.id, *place, branch=branch, aside=aside))
             if borrows and source.base:
@@ -134,6 +126,10 @@ class Views:
             cached = (version, frozenset(item_key(item_id(base, path)) for path in paths))
             self._hidden[base, other] = cached
         return cached[1]
+
+
+def _is_within(path: str | None, folders: Iterable[str]) -> bool:
+    return path is not None and any(relative(path, each) is not None for each in folders)
 
 
 def _under(sources: Sources, folder: str) -> _Picked:
@@ -169,4 +165,6 @@ def scope_entry(name: str) -> str:
         raise InvalidRequestError(
             f"{name!r} is neither a source's name nor an absolute path."
         ) from None
+    if not os.path.isdir(folder):
+        raise NotFoundError(f"There is no folder {folder}.")
     return f"{'repos' if find_root(folder) else 'files'}/{folder}"

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from pensieve.client.client import Json
 
 
-def _print_scopes(arguments: Namespace, saved: Json) -> None:
+def _print_scopes(arguments: Namespace, saved: Json, only: str | None = None) -> None:
     if arguments.json:
         print_json(saved)
         return
-    for name, sources in saved["scopes"].items():
+    for name in [only] if only else saved["scopes"]:
         print(styled(name, "bold") + (" (default_scope)" if name == saved["default_scope"] else ""))
-        for source in sources:
+        for source in saved["scopes"][name]:
             print(harmless(f"    {source}"))
     if not saved["scopes"]:
         print("There are no saved scopes.")
@@ -33,7 +33,9 @@ def list_scopes(arguments: Namespace) -> None:
 
 def save_scope(arguments: Namespace) -> None:
     sources = [real(each) if os.path.isdir(real(each)) else each for each in arguments.sources]
-    _print_scopes(arguments, client_for(arguments).save_scope(arguments.name, sources))
+    _print_scopes(
+        arguments, client_for(arguments).save_scope(arguments.name, sources), arguments.name
+    )
 
 
 def delete_scope(arguments: Namespace) -> None:

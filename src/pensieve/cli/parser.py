@@ -24,7 +24,13 @@ _SEARCH_OPTIONS = ("--kind", "--limit", "--scope", "--data", "--port", "--repos"
 def parse(argv: list[str]) -> Namespace:
     # Building every command's parser would cost a search a tenth of its time.
     parser = build_parser(only="search" if argv[:1] == ["search"] else None)
-    return parser.parse_args(_protect_query(argv), Namespace(data=None, port=None, repos=[]))
+    defaults = Namespace(data=None, port=None, repos=[], json=False)
+    arguments, extra = parser.parse_known_args(_protect_query(argv), defaults)
+    if extra:
+        is_unquoted = arguments.run == "search.search" and not extra[0].startswith("-")
+        hint = " Put a query of several words in quotes." if is_unquoted else ""
+        parser.exit(2, f"pensieve: {extra[0]!r} was not expected here.{hint}\n")
+    return arguments
 
 
 def _protect_query(argv: list[str]) -> list[str]:
@@ -55,9 +61,8 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     )
     parser.set_defaults(run="daemon.serve")
     parser.add_argument("--version", action="version", version=f"pensieve {VERSION}")
-    parser.add_argument(
-        "--no-open", action="store_true", help="only run the daemon; open no browser"
-    )
+    parser.add_argument("--no-open", action="store_true", help="run the daemon and nothing else")
+    _add_json(parser)
     _add_global_options(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
     _add_search(commands)
@@ -65,6 +70,12 @@ def build_parser(only: str | None = None) -> ArgumentParser:
         for add in (_add_reading, _add_repo, _add_scope, _add_settings, _add_daemon):
             add(commands)
     return parser
+
+
+def _add_json(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--json", action="store_true", default=SUPPRESS, help="print one JSON value"
+    )
 
 
 def _add_global_options(parser: ArgumentParser) -> None:
@@ -83,7 +94,7 @@ def _command(
     parser = commands.add_parser(name, help=text, description=description, allow_abbrev=False)
     parser.set_defaults(run=run)
     if json:
-        parser.add_argument("--json", action="store_true", help="print one JSON value")
+        _add_json(parser)
     _add_global_options(parser)
     return parser
 

@@ -22,9 +22,8 @@ def search(arguments: Namespace) -> None:
     if query == "-":
         query = sys.stdin.buffer.read(_MOST_STDIN_BYTES).decode(errors="replace")
     if arguments.path and not os.path.exists(os.path.expanduser(arguments.path)):
-        raise NotFoundError(
-            f"There is no folder {arguments.path}. Put a query of several words in quotes."
-        )
+        hint = " Put a query of several words in quotes." if arguments.path.isidentifier() else ""
+        raise NotFoundError(f"There is no folder {arguments.path}.{hint}")
 
     def ask(wait: float | None) -> Json:
         options = {"kind": arguments.kind, "limit": arguments.limit, "scope": arguments.scope}
@@ -48,18 +47,15 @@ def _print_results(results: Json, client: Client) -> None:
             print(f"{_place(hit)}\n    {_snippet(hit, width - 5)}")
         else:
             print(f"{_place(hit)}  {_snippet(hit, None)}".rstrip())
-    if results["unindexed"]:
-        tell(
-            f"{results['unindexed']} is not indexed. "
-            "Run `pensieve repo index`, or add . to the search."
-        )
-    elif not results["hits"] and not results["indexing"]:
-        is_empty = not client.status()["sources"]
+    if not results["hits"] and not results["indexing"]:
+        is_empty = not results["unindexed"] and not client.status()["sources"]
         tell(
             'Nothing is indexed yet. Name a folder: pensieve search "…" PATH'
             if is_empty
             else "No hits."
         )
+    if results["unindexed"]:
+        tell(f"{results['unindexed']} is not indexed. `pensieve repo index` indexes it.")
     if progress := results["indexing"]:
         total = (
             f"{progress['done']:,} of {progress['total']:,} files"

@@ -87,7 +87,7 @@ def _report(arguments: Namespace, folder: Json) -> None:
     if arguments.json:
         print_json(folder)
     elif folder["source"]:
-        print(_describe(folder["source"]))
+        print("\n".join(map(_describe, [*folder["inside"], folder["source"]])))
     else:
         print(harmless(f"{folder['path']} is not indexed. Run `pensieve repo index` to index it."))
     if folder["source"] and folder["source"]["problem"]:

@@ -159,4 +159,7 @@ def stop(data: DataFolder) -> bool:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
         time.sleep(0.02)
+    # A process counts as dead a moment before its last thread lets go of the lock and the port.
+    while (card := find(data)) and card.pid == daemon.pid:
+        time.sleep(0.02)
     return True

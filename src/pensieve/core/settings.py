@@ -99,7 +99,8 @@ class Settings(BaseModel):
         "", description="The scope of API requests that name none; empty means everything."
     )
     editor: Literal["default", "vscode", "cursor", "zed"] = Field(
-        "default", description="What `open` uses. `default` is the system's choice."
+        "default",
+        description="What `open` uses: `vscode`, `cursor`, `zed`, or the system's `default`.",
     )
 
     @field_validator("scopes")

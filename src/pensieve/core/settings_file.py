@@ -23,6 +23,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         content = path.read_bytes()
         values: dict[str, Any] = json.loads(content) if content.strip() else {}
         Settings.model_validate(values)
+        _dump(values)
     except FileNotFoundError:
         return {}
     except ValidationError as error:
@@ -36,6 +37,7 @@ def _describe(error: ValidationError) -> str:
     return "; ".join(
         f"{'.'.join(map(str, each['loc'])) or 'the file'}: "
         f"{each['msg'].removeprefix('Value error, ')}"
+        + (', such as ["a", "b"]' if each["type"] == "list_type" else "")
         for each in error.errors()[:3]
     )
 
@@ -79,9 +81,11 @@ class SettingsFile:
             values = {k: v for k, v in values.items() if v is not None or k not in changes}
             try:
                 Settings.model_validate(values)
-            except ValidationError as error:
-                raise InvalidRequestError(f"Nothing was changed. {_describe(error)}.") from None
-            write_private(str(self._path.resolve()), _dump(values))
+                content = _dump(values)
+            except ValueError as error:
+                reason = _describe(error) if isinstance(error, ValidationError) else error
+                raise InvalidRequestError(f"Nothing was changed. {reason}.") from None
+            write_private(str(self._path.resolve()), content)
             return self.current()
 
     def _file_state(self) -> object:
@@ -104,4 +108,7 @@ class SettingsFile:
 
 
 def _dump(values: Mapping[str, object]) -> str:
-    return json.dumps(values, indent=2, ensure_ascii=False) + "\n"
+    """Raises `ValueError` for what Python reads as JSON and others do not, such as NaN."""
+    return (
+        json.dumps(values, indent=2, ensure_ascii=False, allow_nan=False).encode().decode() + "\n"
+    )

@@ -52,6 +52,14 @@ _C: Rules = [
     (type_, rf"{_MARGIN}\}} ?{NAME};"),
     (mention, rf"typedef [^;{{}}(\n]{{1,160}}?(?:\( ?\* ?|[ *]){NAME}(?=[;)])"),
     (mention, rf"using {NAME} ?="),
+    (
+        mention,
+        r"(k[A-Z]\w{0,199}+|[A-Z][A-Z0-9]*+_\w{1,199}+)(?= ?(?:= ?[\w(]|,[ \t]*+(?:/[*/]|\n)))",
+    ),
+    (
+        mention,
+        rf"(?:{_MARGIN}|static |inline )const(?:expr)? {_RETURN_TYPE}{NAME}(?=(?:\[\w*+\])? =)",
+    ),
     (type_, rf"@(?:interface|implementation|protocol) ++{NAME}"),
     (function, rf"{_MARGIN}[-+] ?\([^()\n]{{1,80}}+\) ?{NAME}"),
     *_C_FUNCTIONS,

@@ -1,6 +1,6 @@
 """Answers a query from one snapshot of the index."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -12,6 +12,7 @@ from pensieve.search.index import Snapshot
 from pensieve.search.items import Hit, Passage
 from pensieve.search.messages import Fit, spaced
 from pensieve.search.phrases import Phrase
+from pensieve.search.places import resolve
 from pensieve.search.query import Filter, Query, parse
 from pensieve.search.ranking import Ranking
 from pensieve.search.rarity import Terms, weigh
@@ -20,7 +21,8 @@ from pensieve.search.signals import Evidence, Judge
 from pensieve.search.snippets import Snippet, best_line, snippet
 from pensieve.search.wording import Wording, read_wording
 
-_ASIDE = 0.8
+_ASIDE = 0.5
+_NAMED_OUTRIGHT = 0.5
 _FOLDER_KINDS = ("folder", "repo")
 _AS_PASTED = "The quotes and minus signs were searched as plain text, since"
 
@@ -111,7 +113,18 @@ class _Search:
             selection = Selection(self._engine.scope)
             if folder := folders.named_folder(self._snapshot, selection, self._wording):
                 hits.insert(0, replace(folder, score=hits[0].score if hits else 0.0))
+        if not hits:
+            self._notes += self._empty_filters()
         return Answer(hits[: self._limit], list(dict.fromkeys(self._notes)))
+
+    def _empty_filters(self) -> Iterator[str]:
+        """Say which filters would leave nothing even on their own."""
+        items = self._snapshot.items
+        for name in dict.fromkeys(each.name for each in self._query.filters):
+            values = [value for value in self._query.wanted(name) if value not in _FOLDER_KINDS]
+            alone = Query(filters=tuple(Filter(name, value) for value in values))
+            if values and not items.count(self._select(alone).query(items)):
+                yield f"Nothing in this scope matches {name}:{','.join(values)}."
 
     def _names_a_definition(self) -> bool:
         best = [ranked.evidence for ranked in self._items()[:1] if ranked.evidence]
@@ -147,9 +160,11 @@ class _Search:
         if not self._query.text:
             return self._newest(selection)
         ranked = []
-        for each in gather(self._snapshot, selection, self._wording, self._terms, self._limit):
+        candidates = gather(self._snapshot, selection, self._wording, self._terms, self._limit)
+        places = resolve(self._wording.places, [each.entry.item.path for each in candidates])
+        for each in candidates:
             if area := selection.scope.area_of(each.entry.item):
-                evidence = self._judge.measure(each)
+                evidence = self._judge.measure(each, places.get(each.entry.item.path))
                 score = self._engine.ranking.score(evidence.signals, each.entry.role, self._wording)
                 if self._query.phrases:
                     evidence = self._at_phrase(evidence, [passage for _, passage in each.passages])
@@ -207,12 +222,16 @@ class _Search:
         if evidence and evidence.line and evidence.line <= ranked.entry.lines:
             whole = Passage(0, 1, 0, self._snapshot.text(ranked.entry.item.id), ())
             return snippet(whole, evidence.line - 1, weights)
+        if evidence and evidence.signals["place"] > _NAMED_OUTRIGHT:
+            evidence, weights = None, {}
         passage = (evidence and evidence.passage) or self._snapshot.opening(ranked.key)
         if passage is None:
             return Snippet(1, "", ())
         if evidence and evidence.offset is not None:
             return snippet(passage, passage.text.count("\n", 0, evidence.offset), weights)
-        exact = self._query.text if self._wording.word_count > 1 else ""
+        exact = (
+            "" if self._query.text.islower() and self._query.text.isalpha() else self._query.text
+        )
         return snippet(passage, best_line(passage, weights, exact), weights)
 
 

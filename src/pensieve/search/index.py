@@ -198,6 +198,10 @@ class WordsIndex:
         if writers:
             self.snapshot = self._take_snapshot()
 
+    def close(self) -> None:
+        """Let go of the write lock at once. Merges under way are dropped, and redone later."""
+        self._writers = []
+
     def _open_writers(self) -> list[tantivy.IndexWriter]:
         if not self._writers:
             self._writers = [index.writer(_WRITER_BYTES, 1) for index in self._indexes]

@@ -4,6 +4,8 @@ import re
 
 from pensieve.search.terms import WORD, fold, is_unspaced, split, stem
 
+_RUNS_ON = re.compile(r"\w\w", re.ASCII)
+
 
 class Phrase:
     def __init__(self, text: str) -> None:
@@ -45,3 +47,14 @@ def _is_edge(text: str, at: int) -> bool:
     if before.isdigit() != after.isdigit():
         return True
     return after.isupper() and (before.islower() or text[at + 1 : at + 2].islower())
+
+
+def find_whole(wanted: str, text: str) -> int:
+    """Return where a text has exactly these characters, not as part of a longer name; else -1."""
+    found = -1
+    while wanted and (found := text.find(wanted, found + 1)) >= 0:
+        end = found + len(wanted)
+        edges = (text[max(found - 1, 0) : found] + wanted[0], wanted[-1] + text[end : end + 1])
+        if not any(map(_RUNS_ON.fullmatch, edges)):
+            break
+    return found

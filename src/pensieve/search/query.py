@@ -4,7 +4,7 @@
     print("a", -1) --force std::io       all text: no quote stands alone, no minus precedes a word
     kind:banana                          text, with a note, since there is no such kind
 
-Quotes and minus signs in a query of several lines are always text.
+Quotes and minus signs are always text in a query of several lines, or of nothing but `-words`.
 """
 
 import re
@@ -30,6 +30,8 @@ _TOKEN = re.compile(
     rf"(?<!\S)(?:(-?)((?i:kind|ext|in|by|person|project|since|until)):(?:{_QUOTED}|([^\s:]\S*+))"
     rf"|(-?){_QUOTED}|-([^\W\d][\w.-]*+))(?!\S)"
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*+[A-Za-z]")
+_ONLY_FLAGS = re.compile(r"(?:-[\w.-]++\s*+)++")
 _TIME_BACK = re.compile(r"(\d{1,4})([hdwmy])")
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
 _DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
@@ -67,8 +69,8 @@ def parse(raw: str, now: datetime, *, plain: bool = False) -> Query:
     """Read a query. With `plain`, quotes and minus signs are text, and filters still apply."""
     if len(raw) > MOST_QUERY_CHARS:
         raise InvalidRequestError(f"A query may have at most {MOST_QUERY_CHARS:,} characters.")
-    raw = raw.encode(errors="replace").decode().strip()
-    plain = plain or "\n" in raw
+    raw = _COLOUR_CODE.sub("", raw.encode(errors="replace").decode()).strip()
+    plain = plain or "\n" in raw or _ONLY_FLAGS.fullmatch(raw) is not None
     strings: dict[str, list[str]] = defaultdict(list)
     filters: list[Filter] = []
     times: dict[str, float] = {}

@@ -12,12 +12,12 @@ WEIGHTS = {
     "size": 0.35,
     "file_name": 1.0,
     "folder": 1.0,  # words that the folders have and the file's name lacks
-    "resembles": 0.3,  # a defined name says what the query says
+    "resembles": 0.6,  # a defined name says what the query says
     "nearly": 1.2,  # a defined name is nearly an identifier in the query
     "defines": 3.0,
     "exact": 2.5,  # the query word for word
     "format": 4.0,  # a string literal that would print the query
-    "place": 4.0,  # the query gives the file's path
+    "place": 7.0,  # the query gives the file's path
 }
 ROLE_FACTORS = {
     Role.TEST: 0.55,

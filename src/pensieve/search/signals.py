@@ -9,9 +9,10 @@ from pensieve.search.candidates import Candidate
 from pensieve.search.items import Passage, Standing
 from pensieve.search.messages import Fit, count_words, fit, spaced
 from pensieve.search.names import NameMatcher
+from pensieve.search.phrases import find_whole
 from pensieve.search.rarity import Terms
 from pensieve.search.terms import name_parts, symbol
-from pensieve.search.wording import Place, Wording
+from pensieve.search.wording import Wording
 
 _DEFINES: dict[int, float] = {
     Standing.HEADING: 0.0,
@@ -24,6 +25,8 @@ _LOOSE_MATCH = 0.8
 """The worth of the same words in other letter case or punctuation."""
 _FOLDER_ENTRIES = frozenset({"index", "mod", "__init__", "init", "main", "lib"})
 _MOST_PAIRS = 200
+_SHORT_AND_EXACT = 0.6
+"""The worth of one identifier, flag or expression that stands in a passage just as typed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,21 +55,25 @@ class Judge:
         several = [name.parts for name in wording.names[:3] if len(name.parts) > 1]
         self._identifiers = list(filter(None, map(self.names.numbers, several)))
         self._verbatim = " ".join(wording.text.split())
+        self._is_distinctive = wording.has_punctuation or bool(several)
         lines = list(map(spaced, wording.text.splitlines()))
         self._lines = [line for line in lines if len(lines) > 1 and count_words(line) >= 2]
         self._pairs = [f" {a} {b} " for a, b in pairwise(wording.spaced.split()[:_MOST_PAIRS])]
 
-    def measure(self, candidate: Candidate) -> Evidence:
-        path = candidate.entry.item.path
-        place_strength, place = self._named_place(path)
+    def measure(self, candidate: Candidate, place: tuple[float, int | None] | None) -> Evidence:
+        """`place` says how surely the query gives this item's path, and with what line."""
+        place_strength, line = place or (0.0, None)
         signals = {
             "passage": candidate.passage_score,
             "spread": candidate.spread,
             # A long file is more often where a subject lives than where it is only mentioned.
             "size": min(log(1 + candidate.entry.chars / 1000) / 5, 1.0),
             "place": place_strength,
-            **self._path_signals(path),
+            **self._path_signals(candidate.entry.item.path),
         }
+        if candidate.entry.item.kind != "code" and not candidate.entry.chars:
+            # With no text of its own, its name is its text.
+            signals["passage"] = 2 * signals["file_name"]
         shown: tuple[float, Passage | None, int | None] = (-1.0, None, None)
         best_message = None
         for score, passage in candidate.passages:
@@ -75,9 +82,14 @@ class Judge:
             formats = _Found()
             if message:
                 looseness = 1.0 if message.is_verbatim else _LOOSE_MATCH
-                formats = _Found(self._telling(message.words) * looseness, message.offset)
+                values = (
+                    count_words(self._wording.spaced[message.start : message.end]) - message.words
+                )
+                formats = _Found(self._telling(message.words, values) * looseness, message.offset)
                 if best_message is None or message.words > best_message.words:
                     best_message = message
+            # A message quoted whole in a test must not outscore the code that formats it.
+            exact = max(exact - formats.strength, 0.0)
             pointer = _Found()
             for name, found, worth in (
                 ("defines", defines, 3.0),
@@ -92,7 +104,7 @@ class Judge:
                     pointer = _Found(found.strength * worth, found.offset)
             if score + pointer.strength > shown[0]:
                 shown = (score + pointer.strength, passage, pointer.offset)
-        return Evidence(signals, shown[1], shown[2], place.line if place else None, best_message)
+        return Evidence(signals, shown[1], shown[2], line, best_message)
 
     def _path_signals(self, path: str) -> dict[str, float]:
         folder, _, file = path.rpartition("/")
@@ -107,21 +119,6 @@ class Judge:
             )
             named = 0.3 * folder_precision * sqrt(folder_recall)
         return {"file_name": named, "folder": path_recall - recall}
-
-    def _named_place(self, path: str) -> tuple[float, Place | None]:
-        """Tell how surely the query names this file. A trace's folders may differ from ours."""
-        best: tuple[float, Place | None] = (0.0, None)
-        for order, place in enumerate(self._wording.places):
-            parts, shared = path.casefold().split("/"), 0
-            for ours, theirs in zip(reversed(parts), reversed(place.parts), strict=False):
-                if ours != theirs:
-                    break
-                shared += 1
-            fullness = shared / min(len(parts), len(place.parts))
-            strength = place.weight * (0.3 + 0.7 * fullness) * (0.4 + 0.6 * 0.7**order)
-            if shared and strength > best[0]:
-                best = (strength, place)
-        return best
 
     def _definitions(self, passage: Passage) -> tuple[_Found, _Found, _Found]:
         """Compare the names that a passage defines with the query, in three ways.
@@ -142,7 +139,7 @@ class Judge:
             if not recall:
                 continue
             worth = 1.0 if standing >= Standing.FUNCTION else 0.7
-            if (strength := precision * sqrt(recall) * worth) > resembles.strength:
+            if (strength := precision * recall * worth) > resembles.strength:
                 resembles = _Found(strength, offset)
             for identifier in self._identifiers:
                 _, share = self.names.overlap(parts, identifier)
@@ -153,9 +150,10 @@ class Judge:
     def _exact(self, passage: Passage) -> tuple[float, Fit | None]:
         """Tell how much of the query stands in the passage, word for word or as a format string."""
         wording = self._wording
+        if wording.word_count < 2 and self._is_distinctive:
+            return _SHORT_AND_EXACT * (find_whole(self._verbatim, passage.text) >= 0), None
         if not self._pairs:
-            is_there = wording.has_punctuation and self._verbatim in passage.text
-            return 0.3 * is_there, None
+            return 0.0, None
         text = spaced(passage.text)
         if not any(pair in text for pair in self._pairs):
             return 0.0, None
@@ -166,9 +164,12 @@ class Judge:
             exact = self._telling(sum(count_words(line) for line in self._lines if line in text))
         return exact, fit(wording.text, wording.spaced, passage.text)
 
-    def _telling(self, words: float) -> float:
-        """Tell how unlikely it is that this many of the query's words match by chance."""
+    def _telling(self, words: float, values: float = 0.0) -> float:
+        """Tell how unlikely it is that this many of the query's words match by chance.
+
+        `values` are further words that fill a format string's placeholders.
+        """
         if words < 1.5:
             return 0.0
         length = min((words - 1.5 + 0.7 * self._wording.has_punctuation) / 3, 1.0)
-        return length * (0.3 + 0.7 * min(words / self._wording.word_count, 1.0))
+        return length * (0.3 + 0.7 * min((words + values / 2) / self._wording.word_count, 1.0))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from pensieve.search.items import Passage
+from pensieve.search.phrases import find_whole
 from pensieve.search.terms import PART, WORD, fold, is_unspaced, stem, terms
 
 SNIPPET_CHARS = 160
@@ -36,7 +37,7 @@ def printable(line: str) -> str:
 def best_line(passage: Passage, weights: Mapping[str, float], exact: str = "") -> int:
     """Return the index of the line that says most of the query, preferring definitions."""
     text = passage.text
-    if exact and (found := text.find(exact)) >= 0:
+    if (found := find_whole(exact, text)) >= 0:
         return text.count("\n", 0, found)
     defining = {text.count("\n", 0, definition.offset) for definition in passage.definitions}
     best = (-1.0, 0)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from pensieve.search.messages import count_words, spaced
+from pensieve.search.places import Place, find_places
 from pensieve.search.roles import MENTIONED_BY, Role, sought_role
-from pensieve.search.terms import WORD, fold, is_unspaced, name_parts, split, stem, symbol, terms
+from pensieve.search.terms import WORD, fold, is_unspaced, name_parts, split, stem, symbol
 from pensieve.search.vocabulary import FILLER, SAME_MEANING, STOP_WORDS
 
 _FILLER_WEIGHT = 0.4
@@ -15,18 +16,13 @@ _MOST_WORDS_TO_JOIN = 16
 _IDENTIFIER_IN_A_SENTENCE = 0.3
 _CAPITALISED_WORD = 0.08
 _MOST_NAMES = 24
-_MOST_PLACES = 24
 
 _DECLARATION = re.compile(
     r"(?:(?:async|export|pub) )*(?:def|class|func|function|fn|struct|interface|type|enum|trait) "
     r"(\w+)\W*"
 )
 _QUALIFIED_NAME = re.compile(r"@?((?:\$?\w+(?:\.|::|#|->|\\|/))*)(\$?[\w-]+)[?!]?(?:\(\))?")
-_PLACE = re.compile(
-    r"(?<![\w./\\@+~-])([\w./\\@+~-]{0,400}\w\.[A-Za-z]\w{0,9}|[\w.@+~-]{0,200}+[/\\][\w./\\@+~-]{1,400}+)"
-    r"(?![\w/\\])(?:(?::|\(|#L|\", line | on line |:line )(\d{1,9}))?"
-)
-_PASTED = re.compile(r"[:=\"'`\[\](){};/]|\d|[.!]$")
+_PASTED = re.compile(r"[:=\"'`\[\](){};/]|\d|[.!]$|^-")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,19 +47,6 @@ class Name:
     @property
     def parts(self) -> tuple[str, ...]:
         return name_parts(self.spelling)
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """A path in the query, as in a stack trace."""
-
-    parts: tuple[str, ...]
-    line: int | None
-    weight: float
-
-    @property
-    def folder_terms(self) -> list[str]:
-        return terms(" ".join(self.parts[-4:-1])).split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +76,7 @@ def read_wording(text: str) -> Wording:
         word_count=count_words(spaced_text),
         concepts=_concepts(words),
         names=_names(folded, words),
-        places=_places(text),
+        places=find_places(text),
         roles=frozenset(role for role, asking in MENTIONED_BY.items() if asking & plain_words),
         sought_role=sought_role(text),
         has_punctuation=_PASTED.search(text) is not None,
@@ -145,19 +128,3 @@ def _names(text: str, words: list[str]) -> tuple[Name, ...]:
         if len(names) == _MOST_NAMES:
             break
     return tuple(name for name in names.values() if name.symbol)
-
-
-def _places(text: str) -> tuple[Place, ...]:
-    found = list(_PLACE.finditer(text))
-    # Python prints the failing frame last; other languages print it first.
-    if '", line ' in text:
-        found.reverse()
-    places = []
-    for match in found[:_MOST_PLACES]:
-        parts = tuple(part for part in re.split(r"[/\\]", match[1].casefold()) if part.strip("."))
-        if not parts:
-            continue
-        # In a sentence, a path with no line is as likely to be a value as the thing sought.
-        weight = 1.0 if match[2] or match[1] == text else 0.3
-        places.append(Place(parts, int(match[2]) if match[2] else None, weight))
-    return tuple(places)

@@ -14,6 +14,7 @@ from pensieve.app.indexing.tracker import EVERYTHING, Changed, Tracker
 from pensieve.app.source import Sources
 from pensieve.app.survey import rules_for
 from pensieve.core.errors import GitError
+from pensieve.core.memory import return_free_memory
 from pensieve.core.paths import DataFolder, relative
 from pensieve.core.settings import Settings
 from pensieve.core.workers import Workers
@@ -213,6 +214,7 @@ class Indexer:
         self._workers.stop()
         if self.storage.exists():
             self.storage.commit()
+        self.storage.words.close()
 
     def _tidy(self) -> bool:
         """Do what must come before any round: a rebuild, and the removal of sources."""
@@ -298,6 +300,7 @@ class Indexer:
             self._workers.stop()
         if seconds > _WRITER_IDLE_SECONDS:
             self.storage.words.rest()
+            return_free_memory()
         elif seconds > 1:
             self.storage.words.see_merges()
         with self._changed:

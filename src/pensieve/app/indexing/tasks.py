@@ -66,7 +66,9 @@ def _do(batch: Batch, task: Task, full: str) -> Outcome:
     recipe, filetype = batch.recipe, file_type(task.path)
     wanted = dict(recipe.by_extension).get(filetype.extension)
     name_only = wanted == "name" if wanted else not filetype.has_text
-    content = read_file(full, name_only=name_only, is_prose=filetype.kind == "doc")
+    content = read_file(
+        full, name_only=name_only, long_lines=filetype.kind == "doc" or wanted == "content"
+    )
     if content.skip and not content.skip.keeps_name:
         return Outcome(Row(content.skip, content.stamp))
 

@@ -45,7 +45,7 @@ def install_error_handlers(api: FastAPI) -> None:
 
     @api.exception_handler(HTTPException)
     async def unrouted(_: Request, error: HTTPException) -> Response:
-        code = "not_found" if error.status_code == 404 else InvalidRequestError.code
+        code = {404: "not_found", 413: "too_large"}.get(error.status_code, InvalidRequestError.code)
         return error_response(error.status_code, code, f"{error.detail}.", error.headers)
 
     @api.exception_handler(Exception)

@@ -113,7 +113,11 @@ def sources(listed: list[SourceStatus], *, by_id: bool = False) -> str:
 
 
 def folder(status: FolderStatus) -> str:
-    return _source(status.source) if status.source else f"{status.path} is not indexed."
+    return (
+        sources([status.source, *status.inside])
+        if status.source
+        else f"{status.path} is not indexed."
+    )
 
 
 def scope(status: ScopeStatus) -> str:

@@ -13,6 +13,8 @@ from pensieve.sources.files.rules import Skip
 MOST_FILE_BYTES = 10 * 1024 * 1024
 _MINIFIED_LINE_CHARS = 500
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# A wrong guess at one of these would garble the ASCII in a file too.
+_NOT_ASCII = "cp037 cp273 cp424 cp500 cp875 cp1026 cp1140 utf-7".split()
 _PRIVATE_KEY = re.compile(
     r'\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File|\{\s*"type":\s*"service_account")'
 )
@@ -33,7 +35,7 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def read_file(path: str, *, name_only: bool = False, is_prose: bool = False) -> Content:
+def read_file(path: str, *, name_only: bool = False, long_lines: bool = False) -> Content:
     """Read a file whose path has no link in it."""
     try:
         status = os.lstat(path)
@@ -54,12 +56,15 @@ def read_file(path: str, *, name_only: bool = False, is_prose: bool = False) -> 
         return Content(stamp, modified)
     if b"\0" in data[:8192] and not data.startswith(_WIDE_MARKS):
         return Content(stamp, modified, skip=Skip.BINARY)
-    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+    text = (
+        UnicodeDammit(data, user_encodings=["utf-8"], exclude_encodings=_NOT_ASCII).unicode_markup
+        or ""
+    )
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if _PRIVATE_KEY.match(text):
         return Content(stamp, skip=Skip.SECRET)
-    if not is_prose and _is_minified(path, text):
+    if not long_lines and _is_minified(path, text):
         return Content(stamp, modified, skip=Skip.MINIFIED)
     return Content(stamp, modified, text)
 

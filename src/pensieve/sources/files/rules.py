@@ -9,7 +9,7 @@ from enum import StrEnum
 _DATA = "json yml yaml toml ini cfg conf xml txt csv properties env".split()
 SECRET_NAMES = (
     *""".env .env.* *.env .envrc .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore
-    *.kdbx *.1pif *.1pux *.gpg *.ovpn id_rsa* id_dsa* id_ecdsa* id_ed25519* *_rsa
+    *.kdbx *.1pif *.1pux *.gpg *.ovpn *_rsa .*_history
     .netrc _netrc .npmrc
     .pypirc .pgpass .htpasswd .git-credentials .vault-token .dockercfg kubeconfig *.kubeconfig
     *.tfstate *.tfstate.* *.tfvars *credentials secrets .secrets *.secret *.secrets
@@ -21,7 +21,11 @@ SECRET_NAMES = (
         for ext in _DATA
     ),
 )
-_ALWAYS_EXCLUDED = frozenset({".git", ".hg", ".svn", ".ssh", ".gnupg", ".aws"})
+_ALWAYS_EXCLUDED = frozenset(
+    {".git", ".hg", ".svn", ".ssh", ".gnupg", ".aws", ".kube", ".password-store"}
+)
+_SSH_KEY = re.compile(r"id_(?:rsa|dsa|ecdsa|ed25519)[^.]*(?:\.pub)?", re.IGNORECASE)
+_BACKUP = re.compile(r"(?<=.)(?:\.(?:bak|backup|old|orig|save|swp)|~)$", re.IGNORECASE)
 # Control characters, and the surrogates that stand for bytes which are not UTF-8.
 _ODD = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -49,6 +53,11 @@ class Skip(StrEnum):
 
 def is_odd_name(name: str) -> bool:
     return _ODD.search(name) is not None
+
+
+def is_off_limits(folder: str) -> bool:
+    """Tell whether a folder is, or is in, one that is not read even when it is named."""
+    return not _ALWAYS_EXCLUDED.isdisjoint(folder.lower().split(os.sep))
 
 
 def _any_glob(globs: Iterable[str]) -> re.Pattern[str]:
@@ -84,7 +93,7 @@ class Rules:
     def skips_file(self, name: str, path: str) -> Skip | None:
         if is_odd_name(name):
             return Skip.ODD_NAME
-        if self._secret.match(name):
+        if self._secret.match(original := _BACKUP.sub("", name)) or _SSH_KEY.fullmatch(original):
             return Skip.SECRET
         excluded = self._file_names.match(name) or self._file_paths.match(_slashes(path))
         return Skip.EXCLUDED if excluded else None
