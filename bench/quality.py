@@ -19,12 +19,12 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from daemon import sandbox
-
 from pensieve.app.application import Application
 from pensieve.app.views import Caller
 from pensieve.core.paths import DataFolder
 from pensieve.search.ranking import WEIGHTS, Ranking
+
+from daemon import sandbox
 
 STYLES = ("name", "error", "mixed", "description")
 ABLATIONS = {

@@ -18,6 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
 from daemon import Sandbox, sandbox
 
 QUERIES_OF_EACH_STYLE = 30

@@ -1,0 +1,185 @@
+"""Damage, crashes and kills."""
+
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import time
+from contextlib import closing
+from hashlib import sha256
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from pensieve import PensieveError, SettingsError
+from pensieve.app.indexing import storage
+from pensieve.app.indexing.pipeline import process
+from pensieve.app.indexing.tasks import Batch, Outcome, Recipe, Task
+from pensieve.core.database import open_database
+from pensieve.core.schema import metadata
+from pensieve.core.workers import Workers
+from pensieve.search.documents import prepare, unpack_entry, unpack_passage
+from pensieve.search.index import WordsIndex
+from pensieve.search.items import Item
+from pensieve.sources.files.ledger import Ledger, Row
+
+from support import make_repo, write
+
+
+def flip_a_byte(file):
+    content = bytearray(file.read_bytes())
+    content[len(content) // 8] ^= 0xFF
+    file.write_bytes(content)
+
+
+DAMAGE = {
+    "garbage everywhere": ("**/*.*", lambda file: file.write_bytes(b"garbage" * 999)),
+    "all emptied": ("**/*.*", lambda file: file.write_bytes(b"")),
+    "a flipped byte": ("*/passages/*.store", flip_a_byte),
+    "a lost file": ("*/passages/*.idx", os.remove),
+    "a lost folder": ("*/items", shutil.rmtree),
+    "a lost ledger": ("*/files.db*", os.remove),
+    "a broken ledger": ("*/files.db*", lambda file: file.write_bytes(b"garbage" * 999)),
+    "broken bookkeeping": ("*/*/.managed.json", lambda file: file.write_bytes(b"{")),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_index_is_rebuilt(app, home, damage):
+    app.search("word", make_repo(home / "r", {"a.py": "word"}))
+    app.close()
+    pattern, harm = DAMAGE[damage]
+    files = list((app.data / "index").glob(pattern))
+    assert files
+    for file in files:
+        harm(file)
+    app.open()
+    assert app.titles("word") == ["a.py"]
+
+
+def test_the_index_may_be_deleted_while_in_use(app, home):
+    app.search("word", repo := make_repo(home / "r", {"a.py": "word"}))
+    shutil.rmtree(app.data / "index")
+    write(repo, {"b.py": "word"})
+    assert len(app.titles("word")) == 2
+
+
+def test_an_index_of_another_version_is_replaced(app, home, monkeypatch):
+    app.search("word", make_repo(home / "r", {"a.py": "word"}))
+    monkeypatch.setattr(storage, "VERSION", 999)
+    app.restart()
+    assert app.titles("word") == ["a.py"]
+    assert [each.name[:9] for each in (app.data / "index").iterdir()] == ["words-999"]
+
+
+def test_the_index_version_goes_up_when_analysis_changes():
+    text = (
+        "# Größe 连接池\nclass HTTPServer:\n    def get_ids(self):\n"
+        "        raise E('no such %s here')\n" * 40
+    )
+    prepared = prepare(Item("i", "code", "s", "tests/a.py", "tests/a.py", 0, "python"), text)
+    fields = [{**prepared.item, "stored": unpack_entry(prepared.item["stored"])}]
+    fields += [{**each, "stored": unpack_passage(each["stored"])} for each in prepared.passages]
+    assert (storage.VERSION, sha256(repr(fields).encode()).hexdigest()[:12]) == (1, "40ef6fa3ab38")
+
+
+@pytest.mark.parametrize(
+    ("owner", "method", "calls"), [(WordsIndex, "commit", 1), (Ledger, "write", 2)]
+)
+def test_a_failure_in_mid_commit_is_reported_and_loses_nothing(
+    app, home, monkeypatch, owner, method, calls
+):
+    app.search("word", repo := make_repo(home / "r", {"a.py": "word before"}))
+    real, seen = getattr(owner, method), []
+
+    def failing(*arguments):
+        seen.append(arguments)
+        if len(seen) >= calls:
+            raise OSError("No space left on device")
+        real(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, method, failing)
+        write(repo, {"a.py": "word during", "b.py": "word during"})
+        assert "No space left" in app.search("word").notes[0]
+        app.close()
+    write(repo, {"a.py": "word before"})
+    (repo / "b.py").unlink()
+    app.open()
+    assert app.titles("before") == ["a.py"]
+    assert app.titles("during") == []
+
+
+def misbehave(batch):
+    paths = [task.path for task in batch.tasks]
+    if "crash" in paths:
+        os.kill(os.getpid(), signal.SIGKILL)
+    if "hang" in paths:
+        time.sleep(600)
+    return [Outcome(Row("text")) for _ in paths]
+
+
+@pytest.mark.parametrize("culprit", ["crash", "hang"])
+def test_a_crash_or_a_hang_in_a_worker_costs_one_file(culprit):
+    groups = (["a", culprit], ["b"])
+    batches = [
+        Batch("s", "/r", True, Recipe(0, 0, ()), [Task(p, 0, None, "") for p in g]) for g in groups
+    ]
+    workers = Workers()
+    done = process(batches, workers, misbehave, patience=120 if culprit == "crash" else 6)
+    states = {
+        t.path: o.row.state
+        for batch, outcomes in done
+        for t, o in zip(batch.tasks, outcomes, strict=True)
+    }
+    workers.stop()
+    assert states == {"a": "text", culprit: "failed", "b": "text"}
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    ['{"repos": [', "[]", '{"sweep_depth": "deep"}', '{"repos": ["relative"]}', "[" * 9999],
+)
+def test_damaged_settings_are_reported_and_left_alone(app, home, damaged):
+    repo = make_repo(home / "r", {"a.py": "word", "private.txt": "word"})
+    app.configure(repos=[repo], exclude_files=["private.*"])
+    write(app.data, {"settings.json": damaged})
+    app.restart()
+    results = app.search("word")
+    assert [hit.title for hit in results.hits] == ["a.py"]
+    assert "settings.json" in results.notes[0]
+    assert "settings.json" in app.inner.status().problems[0]
+    with pytest.raises(SettingsError):
+        app.configure(editor="zed")
+    assert (app.data / "settings.json").read_text() == damaged
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_saved_by_an_editor_apply_at_once_and_keep_unknown_keys(app, home, encoding):
+    write(home / "café", {"a.md": "word"})
+    content = '{\r\n"folders": ["~/café/"], "editor": "VSCode", "future": 1}'
+    write(app.data, {"settings.json": content.encode(encoding)})
+    assert app.titles("word") == ["a.md"]
+    app.configure(sweep_depth=2)
+    assert json.loads((app.data / "settings.json").read_bytes())["future"] == 1
+
+
+def test_the_migrations_give_the_declared_schema(tmp_path):
+    with open_database(str(tmp_path / "100% a?b.db")).connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_newer_or_broken_database_is_refused_untouched(tmp_path):
+    open_database(str(file := tmp_path / "a.db")).dispose()
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    for content, message in (
+        (file.read_bytes(), "newer Pensieve"),
+        (b"garbage" * 999, "cannot be opened"),
+    ):
+        file.write_bytes(content)
+        with pytest.raises(PensieveError, match=message):
+            open_database(str(file))
+        assert file.read_bytes() == content

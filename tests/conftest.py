@@ -1,0 +1,75 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import App, Cli
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the slow tests")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+        pytest.skip("runs with --slow")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _scratch_environment(tmp_path_factory):
+    """No test sees the user's home, settings or git config."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("PENSIEVE_", "XDG_")) or (
+                name.startswith("GIT_") and "SSL" not in name
+            ):
+                patch.delenv(name)
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        yield
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    (folder := tmp_path.resolve() / "home").mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def app(home):
+    application = App(home / ".pensieve")
+    yield application
+    application.close()
+
+
+@pytest.fixture(scope="module")
+def shared_app(tmp_path_factory):
+    """For the tests of one module that change nothing."""
+    application = App(tmp_path_factory.mktemp("data"))
+    yield application
+    application.close()
+
+
+@pytest.fixture
+def cli(home):
+    command = Cli(home)
+    yield command
+    command.run("stop")
+
+
+@pytest.fixture(scope="module")
+def shared_cli(tmp_path_factory):
+    command = Cli(tmp_path_factory.mktemp("home").resolve())
+    yield command
+    command.run("stop")

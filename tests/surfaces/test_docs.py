@@ -1,0 +1,65 @@
+"""Whatever is public is in the manual."""
+
+import re
+import runpy
+
+import anyio
+import pytest
+
+import pensieve
+from pensieve.cli.parser import build_parser
+from pensieve.server.api.manage import manage_routes
+from pensieve.server.api.search import search_routes
+from pensieve.server.mcp.server import build_server
+from pensieve.sources.files.rules import Skip
+
+from support import ROOT
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def usages(parser):
+    yield parser.prog
+    for action in parser._actions:
+        yield from (flag for flag in action.option_strings if flag.startswith("--"))
+        for command in action.choices.values() if isinstance(action.choices, dict) else ():
+            yield from usages(command)
+
+
+def test_commands_and_flags():
+    assert [each for each in usages(build_parser()) if each not in page("commands.md")] == []
+
+
+def test_settings():
+    assert runpy.run_path(str(ROOT / "scripts/settings_table.py"))["table"]() in page("settings.md")
+
+
+def test_routes_and_python_names(shared_app):
+    routes = [
+        *search_routes(shared_app.inner).routes,
+        *manage_routes(shared_app.inner, print).routes,
+    ]
+    names = [f"{method} /api/v1{route.path_format}" for route in routes for method in route.methods]
+    names += [name for name in (*vars(pensieve.Client), *pensieve.__all__) if name[0] != "_"]
+    assert [name for name in names if f"`{name}`" not in page("api.md")] == []
+
+
+def test_tools(shared_app):
+    tools = anyio.run(build_server(shared_app.inner, all_tools=True).list_tools)
+    assert [tool.name for tool in tools if f"`{tool.name}`" not in page("agents.md")] == []
+
+
+def test_reasons_for_skipping():
+    assert [reason for reason in Skip if f"`{reason}`" not in page("sources.md")] == []
+
+
+@pytest.mark.parametrize(
+    "file", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda file: file.name
+)
+def test_links(file):
+    targets = re.findall(r"\]\(([^)#]+)", file.read_text())
+    assert [
+        target for target in targets if not (file.parent / target).exists() and "://" not in target
+    ] == []
