@@ -3,31 +3,30 @@
 import fcntl
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 
 
+def was_made_here(ready: Path) -> bool:
+    """A venv holds absolute paths, so one that was moved is of no use."""
+    return ready.exists() and ready.read_text() == f"{ROOT}\n" and (VENV / "bin/python").exists()
+
+
 def is_current(ready: Path) -> bool:
     inputs = (ROOT / "constraints.txt", ROOT / "pyproject.toml")
-    return (
-        ready.exists()
-        and (VENV / "bin" / "python").exists()
-        and ready.read_text() == f"{ROOT}\n"
-        and all(ready.stat().st_mtime > each.stat().st_mtime for each in inputs)
+    return was_made_here(ready) and all(
+        ready.stat().st_mtime > each.stat().st_mtime for each in inputs
     )
 
 
 def install(purpose: str) -> None:
     print("Setting up .venv, which takes a minute and happens once.", flush=True)
-    marker = VENV / "ready-run"
-    # A venv holds absolute paths, so one that was moved or half made is started afresh.
-    if not (
-        marker.exists() and marker.read_text() == f"{ROOT}\n" and (VENV / "bin" / "python").exists()
-    ):
-        venv.create(VENV, clear=True, symlinks=True, with_pip=True)
+    # This command says for itself what to install where the system's Python lacks pip.
+    create = [sys.executable, "-m", "venv", "--clear", str(VENV)]
+    if not was_made_here(VENV / "ready-run") and subprocess.run(create, check=False).returncode:
+        sys.exit(1)
     target = ".[dev]" if purpose == "dev" else "."
     pip = [VENV / "bin" / "python", "-m", "pip", "--disable-pip-version-check", "install"]
     options = ["--constraint", "constraints.txt", "--editable", target]

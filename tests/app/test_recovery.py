@@ -3,9 +3,7 @@
 import json
 import os
 import shutil
-import signal
 import sqlite3
-import time
 from contextlib import closing
 from hashlib import sha256
 
@@ -16,16 +14,17 @@ from alembic.migration import MigrationContext
 from pensieve import PensieveError, SettingsError
 from pensieve.app.indexing import storage
 from pensieve.app.indexing.pipeline import process
-from pensieve.app.indexing.tasks import Batch, Outcome, Recipe, Task
+from pensieve.app.indexing.tasks import Batch, Recipe, Task
 from pensieve.core.database import open_database
 from pensieve.core.schema import metadata
-from pensieve.core.workers import Workers
+from pensieve.core.workers import WorkerLostError, Workers
 from pensieve.search.documents import prepare, unpack_entry, unpack_passage
 from pensieve.search.index import WordsIndex
 from pensieve.search.items import Item
-from pensieve.sources.files.ledger import Ledger, Row
+from pensieve.sources.files.ledger import Ledger
 
-from support import make_repo, write
+from faulty_worker import misbehave
+from support import ROOT, make_repo, write
 
 
 def flip_a_byte(file):
@@ -79,10 +78,10 @@ def test_the_index_version_goes_up_when_analysis_changes():
         "# Größe 连接池\nclass HTTPServer:\n    def get_ids(self):\n"
         "        raise E('no such %s here')\n" * 40
     )
-    prepared = prepare(Item("i", "code", "s", "tests/a.py", "tests/a.py", 0, "python"), text)
+    prepared = prepare(Item("i", "code", "s", "lib/a.py", "lib/a.py", 0, "python"), text)
     fields = [{**prepared.item, "stored": unpack_entry(prepared.item["stored"])}]
     fields += [{**each, "stored": unpack_passage(each["stored"])} for each in prepared.passages]
-    assert (storage.VERSION, sha256(repr(fields).encode()).hexdigest()[:12]) == (1, "40ef6fa3ab38")
+    assert (storage.VERSION, sha256(repr(fields).encode()).hexdigest()[:12]) == (1, "a6d7549b12ea")
 
 
 @pytest.mark.parametrize(
@@ -112,23 +111,15 @@ def test_a_failure_in_mid_commit_is_reported_and_loses_nothing(
     assert app.titles("during") == []
 
 
-def misbehave(batch):
-    paths = [task.path for task in batch.tasks]
-    if "crash" in paths:
-        os.kill(os.getpid(), signal.SIGKILL)
-    if "hang" in paths:
-        time.sleep(600)
-    return [Outcome(Row("text")) for _ in paths]
-
-
 @pytest.mark.parametrize("culprit", ["crash", "hang"])
-def test_a_crash_or_a_hang_in_a_worker_costs_one_file(culprit):
+def test_a_crash_or_a_hang_in_a_worker_costs_one_file(culprit, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
     groups = (["a", culprit], ["b"])
     batches = [
         Batch("s", "/r", True, Recipe(0, 0, ()), [Task(p, 0, None, "") for p in g]) for g in groups
     ]
-    workers = Workers()
-    done = process(batches, workers, misbehave, patience=120 if culprit == "crash" else 6)
+    workers = Workers(patience=120 if culprit == "crash" else 6)
+    done = process(batches, workers, misbehave)
     states = {
         t.path: o.row.state
         for batch, outcomes in done
@@ -136,6 +127,14 @@ def test_a_crash_or_a_hang_in_a_worker_costs_one_file(culprit):
     }
     workers.stop()
     assert states == {"a": "text", culprit: "failed", "b": "text"}
+
+
+def test_workers_that_cannot_run_at_all_blame_no_file(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # So that they cannot import the work.
+    batch = Batch("s", "/r", True, Recipe(0, 0, ()), [Task("a", 10**6, None, "")])
+    with pytest.raises(WorkerLostError):
+        list(process([batch], workers := Workers(), misbehave))
+    workers.stop()
 
 
 @pytest.mark.parametrize(
@@ -159,7 +158,7 @@ def test_damaged_settings_are_reported_and_left_alone(app, home, damaged):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_settings_saved_by_an_editor_apply_at_once_and_keep_unknown_keys(app, home, encoding):
     write(home / "café", {"a.md": "word"})
-    content = '{\r\n"folders": ["~/café/"], "editor": "VSCode", "future": 1}'
+    content = '{\r\n"folders": ["~/café/"], "editor": " VSCode", "repos": null, "future": 1}'
     write(app.data, {"settings.json": content.encode(encoding)})
     assert app.titles("word") == ["a.md"]
     app.configure(sweep_depth=2)

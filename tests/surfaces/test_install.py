@@ -54,4 +54,4 @@ def test_install_and_search(clone, home, way):
         )["hits"]
     finally:
         run(command, "stop")
-    assert "src/pensieve/search/query.py" in [hit["title"] for hit in hits[:3]]
+    assert hits[0]["title"] == "src/pensieve/search/query.py"

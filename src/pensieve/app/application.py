@@ -64,7 +64,7 @@ class Application:
             self._indexer.rebuild(storage)
         self._sweep(urgent=True)
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
-        self._indexer.wait_for_removals(None)
+        self._indexer.wait_for_removals()
         return self.status()
 
     def is_index_damaged(self) -> bool:

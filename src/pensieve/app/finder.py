@@ -19,7 +19,7 @@ from pensieve.search.items import Hit
 from pensieve.search.query import KINDS, Filter, kind_filters
 from pensieve.search.ranking import Ranking
 
-MOST_HITS = 200
+MOST_HITS = 1000
 
 T = TypeVar("T")
 

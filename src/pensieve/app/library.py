@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Iterable
 
 from pensieve.app.choices import Choice, Choices
@@ -14,6 +15,8 @@ from pensieve.core.settings import Settings
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.files.rules import is_odd_name, is_off_limits
 from pensieve.sources.git.checkout import find_root, is_root
+
+_SECOND_LOOK_SECONDS = 1
 
 
 def absolute(path: str) -> str:
@@ -50,13 +53,19 @@ class Library:
         self._run_repos = list(run_repos)
         self._surveyed_with: Settings | None = None
         self._named: dict[str, Source] = {}
+        self._second_looks: dict[str, float] = {}
         self.sources = Sources()
 
     def current(self) -> Sources:
         """Return the sources, after taking in any change to the settings or to a repo's layout."""
         self._indexer.flush_events()
         with self._lock:
-            moved = self._indexer.take_layout_changes()
+            moved, now = self._indexer.take_layout_changes(), time.monotonic()
+            # Git may have been halfway through making a worktree, so each gets a second look.
+            self._second_looks |= dict.fromkeys(moved, now + _SECOND_LOOK_SECONDS)
+            for root in [root for root, due in self._second_looks.items() if due <= now]:
+                del self._second_looks[root]
+                moved.add(root)
             moved |= {
                 s.root for s in self.sources if s.state == "missing" and os.path.isdir(s.root)
             }

@@ -68,7 +68,7 @@ class Management:
         if choice == "on":
             self._freshness.view(Caller(path=path), wait)
         elif choice == "removed":
-            self._indexer.wait_for_removals(None)
+            self._indexer.wait_for_removals()
         return self._folder_status(path, source)
 
     def reindex(self) -> None:

@@ -54,7 +54,8 @@ class Survey:
                 self._checkouts.pop(root, None)
 
     def forget(self, roots: Iterable[str]) -> None:
-        for root in roots:
+        failed = [root for root, known in self._checkouts.items() if isinstance(known, GitError)]
+        for root in (*roots, *failed):
             self._checkouts.pop(root, None)
             self._forgotten[root] = time.monotonic()
 

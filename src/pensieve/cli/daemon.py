@@ -1,5 +1,6 @@
 """`pensieve` itself, `stop` and `doctor`."""
 
+import socket
 from argparse import Namespace
 
 from pensieve.cli.terminal import client_for, harmless, print_json, styled, tell
@@ -7,6 +8,7 @@ from pensieve.client.launcher import find
 from pensieve.core.errors import PensieveError
 from pensieve.core.paths import HOST, DataFolder, chosen_port, real
 
+_DOCTOR_SECONDS = 20
 _MARKS = {"ok": "good", "warning": "warn", "error": "bad"}
 
 
@@ -45,6 +47,8 @@ def doctor(arguments: Namespace) -> int:
 
     data = DataFolder(arguments.data)
     findings = list(check_installation(data))
+    # Other commands wait as long as indexing takes, but a frozen daemon is a finding.
+    socket.setdefaulttimeout(_DOCTOR_SECONDS)
     try:
         client = client_for(arguments)
         findings += check_daemon(client.status(), is_index_damaged=client.check_index()["damaged"])

@@ -45,6 +45,10 @@ class Connection:
                     )
                 self._has_connected = True
                 status, content = daemon.send(method, target, body, headers)
+            except TimeoutError:
+                raise DaemonError(
+                    f"The daemon (pid {daemon.pid}) does not answer. Run `pensieve stop`."
+                ) from None
             except OSError as error:
                 failure = error
                 continue

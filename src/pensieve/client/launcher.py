@@ -93,7 +93,7 @@ def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
     with open(data.start_log, "wb") as errors:
         process = subprocess.Popen(
             # -P and the working directory keep a repo's own modules from being imported.
-            [sys.executable, "-P", "-m", "pensieve.server", data.path, str(port), *repos],
+            [sys.executable, "-P", "-Xutf8", "-m", "pensieve.server", data.path, str(port), *repos],
             stdin=subprocess.DEVNULL,
             stdout=errors,
             stderr=errors,
@@ -140,7 +140,7 @@ def stop(data: DataFolder) -> bool:
     def is_worker(child: psutil.Process) -> bool:
         # An editor that `open` started is the daemon's child too, and stays.
         try:
-            return "multiprocessing" in " ".join(child.cmdline())
+            return "pensieve.core.workers" in child.cmdline()
         except psutil.Error:
             return False
 

@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from pensieve.core.paths import real
 
@@ -103,6 +103,13 @@ class Settings(BaseModel):
         description="What `open` uses: `vscode`, `cursor`, `zed`, or the system's `default`.",
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_the_default(cls, values: object) -> object:
+        if not isinstance(values, dict):
+            return values
+        return {name: value for name, value in values.items() if value is not None}
+
     @field_validator("scopes")
     @classmethod
     def _scope_names_are_free(cls, scopes: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -119,4 +126,4 @@ class Settings(BaseModel):
     @field_validator("editor", mode="before")
     @classmethod
     def _any_case(cls, editor: object) -> object:
-        return editor.lower() if isinstance(editor, str) else editor
+        return editor.strip().lower() if isinstance(editor, str) else editor

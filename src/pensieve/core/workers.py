@@ -1,54 +1,112 @@
-"""Child processes for heavy work: low priority, started on demand, and gone with their parent."""
+"""Child processes for heavy work: low priority, started on demand, and gone with their parent.
 
-import multiprocessing
+`ProcessPoolExecutor` would do, except that one crash fails every task in it, a hung child cannot be
+ended, and its resource tracker is a process that never exits. Here each thread of an ordinary pool
+has one child, and passes it pickled calls over a pipe.
+"""
+
+import gc
 import os
+import pickle
 import signal
+import subprocess
+import sys
 import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
-def _start_child() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(10)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+class WorkerLostError(Exception):
+    """The child crashed, or was ended for taking too long."""
 
 
 class Workers:
-    """A pool for one thread to use."""
-
-    def __init__(self) -> None:
+    def __init__(self, patience: float = 120) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.size = min(cores or 1, 4)
-        self._pool: ProcessPoolExecutor | None = None
+        self.size, self._patience = min(cores or 1, 4), patience
+        self._threads: ThreadPoolExecutor | None = None
+        self._children: dict[int, subprocess.Popen[bytes]] = {}
 
     def submit(self, work: Callable[[Task], Result], task: Task) -> Future[Result]:
-        if self._pool:
-            try:
-                return self._pool.submit(work, task)
-            except BrokenProcessPool:
-                self.stop()
-        context = multiprocessing.get_context("spawn")
-        self._pool = ProcessPoolExecutor(self.size, context, initializer=_start_child)
-        return self._pool.submit(work, task)
+        """Call a module-level function in a child."""
+        self._threads = self._threads or ThreadPoolExecutor(self.size, "worker")
+        return self._threads.submit(self._call, work, task)
 
     def stop(self) -> None:
-        """End the children, busy or not. Their futures fail, and the next task starts new ones."""
-        if pool := self._pool:
-            self._pool = None
-            # Before Python 3.14 a pool has no public way to end a child that hangs.
-            for child in list(pool._processes.values()):
+        """End the children, busy or not. The next task starts new ones."""
+        if threads := self._threads:
+            self._threads = None
+            threads.shutdown(wait=False, cancel_futures=True)
+            for child in list(self._children.values()):
                 child.kill()
-            pool.shutdown()
+            threads.shutdown()
+            while self._children:
+                _end(self._children.popitem()[1])
+
+    def _call(self, work: Callable[[Task], Result], task: Task) -> Result:
+        thread = threading.get_ident()
+        child = self._children[thread] = self._children.get(thread) or _start_child()
+        assert child.stdin
+        assert child.stdout
+        deadline = threading.Timer(self._patience, child.kill)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            pickle.dump((work, task), child.stdin, pickle.HIGHEST_PROTOCOL)
+            child.stdin.flush()
+            result: Result = pickle.load(child.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            _end(self._children.pop(thread))
+            raise WorkerLostError(f"A worker exited with {child.returncode}.") from error
+        finally:
+            deadline.cancel()
+        return result
+
+
+def _start_child() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    )
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    child.kill()
+    with suppress(OSError), child:
+        pass
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(10)
+    # The work makes millions of small objects and next to no cycles.
+    gc.set_threshold(100_000)
+    threading.Thread(target=_exit_when_orphaned, args=(os.getppid(),), daemon=True).start()
+    # Whatever a library prints must not end up among the results.
+    results = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            work, task = pickle.load(sys.stdin.buffer)
+            results.write(pickle.dumps(work(task), pickle.HIGHEST_PROTOCOL))
+            results.flush()
+    os._exit(0)
+
+
+def _exit_when_orphaned(parent: int) -> None:
+    """An idle child sees its pipe close. This is for one that is stuck in its work."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    _serve()

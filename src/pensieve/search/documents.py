@@ -5,6 +5,7 @@ This is the costly half of indexing, so it touches no index and runs in child pr
 
 import marshal
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import islice
 from typing import NamedTuple
@@ -21,6 +22,7 @@ PRIVATE = "private"
 OPENING = "opening"
 
 
+@lru_cache(maxsize=1000)
 def tag(*parts: str) -> str:
     """Return a filter label as one short term, whatever characters it holds."""
     return blake2b("\0".join(parts).encode(), digest_size=8).hexdigest()
@@ -55,7 +57,7 @@ def prepare(item: Item, text: str, document_chars: int = 1500, most_passages: in
     else:
         pieces = list(passages(text, definitions, CODE_PASSAGE_CHARS))
     chars = sum(piece.length for piece in pieces)
-    has_literals = item.kind == "code" and role != Role.DATA
+    has_literals = item.kind == "code" and role not in (Role.DATA, Role.TEST)
 
     fields = []
     for piece in pieces:

@@ -150,7 +150,9 @@ class _Search:
         if selection.unchecked:
             likeliest = selection.checked(self._snapshot, [each.key for each in ranked])
             enough = len((likeliest.keys or set()) - likeliest.banned_keys) >= self._limit
-            selection = likeliest if enough else selection.checked(self._snapshot)
+            # With no words to rank by, the first items found are as good as the rest.
+            most = self._limit * 3 if self._query.text and not self._wording.concepts else None
+            selection = likeliest if enough else selection.checked(self._snapshot, enough=most)
             ranked = self._rank(selection)
         self._notes += selection.notes
         self._ranked = ranked

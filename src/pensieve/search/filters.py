@@ -62,13 +62,19 @@ class Selection:
             banned.append(table.keys(self.banned_keys))
         return Query.const_score_query(all_of(*wanted, without=banned), 0.0)
 
-    def checked(self, snapshot: Snapshot, among: Iterable[int] | None = None) -> "Selection":
-        """Return a copy with no phrase left to check, for all items or only for some."""
+    def checked(
+        self, snapshot: Snapshot, among: Iterable[int] | None = None, enough: int | None = None
+    ) -> "Selection":
+        """Return a copy with no phrase left to check, for all items or only for some.
+
+        Where any items will do as well as others, `enough` ends the last check early.
+        """
         copy = replace(self, unchecked=[], banned_keys=set(self.banned_keys), notes=[*self.notes])
         if among is not None:
             copy.narrow(among)
-        for phrase, wanted in self.unchecked:
-            _check(snapshot, copy, phrase, wanted=wanted)
+        for number, (phrase, wanted) in enumerate(self.unchecked, 1):
+            is_last = wanted and number == len(self.unchecked)
+            _check(snapshot, copy, phrase, wanted=wanted, enough=enough if is_last else None)
         return copy
 
 
@@ -180,7 +186,14 @@ def _suspects(passages: Table, selection: Selection, phrase: Phrase) -> Query:
     return all_of(selection.query(passages), *words)
 
 
-def _check(snapshot: Snapshot, selection: Selection, phrase: Phrase, *, wanted: bool) -> None:
+def _check(
+    snapshot: Snapshot,
+    selection: Selection,
+    phrase: Phrase,
+    *,
+    wanted: bool,
+    enough: int | None = None,
+) -> None:
     """Keep, or leave out, the items whose text holds a phrase."""
     passages = snapshot.passages
     addresses = passages.every(_suspects(passages, selection, phrase))
@@ -189,6 +202,8 @@ def _check(snapshot: Snapshot, selection: Selection, phrase: Phrase, *, wanted: 
     for key, address in zip(passages.numbers("key", addresses), addresses, strict=True):
         if key not in found and phrase.find(snapshot.passage(address).text) is not None:
             found[key] = address
+        if len(found) == enough:
+            break
         if time.monotonic() > deadline:
             selection.notes.append(
                 "Some passages were not checked for a phrase: narrow the search."

@@ -29,6 +29,7 @@ from pensieve.search.documents import (
 from pensieve.search.items import Passage, item_key
 
 _WRITER_BYTES = 96_000_000
+_FEW_KEYS = 100
 
 
 def _schema(scored: Sequence[str], plain: Sequence[str], exact: Sequence[str]) -> tantivy.Schema:
@@ -72,7 +73,11 @@ class Table:
         return Query.term_query(self.schema, field, value, "freq")
 
     def keys(self, keys: Iterable[int]) -> Query:
-        return Query.term_set_query(self.schema, "key", list(keys))
+        wanted = list(keys)
+        if len(wanted) > _FEW_KEYS:
+            return Query.term_set_query(self.schema, "key", wanted)
+        # A set query walks the term dictionary, which for a few keys is ten times the work.
+        return Query.const_score_query(any_of(self.term("key", key) for key in wanted), 1.0)
 
     def frequency(self, field: str, term: str) -> int:
         return self.searcher.doc_freq(field, term)

@@ -16,11 +16,12 @@ class Role(IntEnum):
     """Vendored, generated or kept only for compatibility."""
 
 
-_TEST = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__|__mocks__|__snapshots__|testdata|test[_-]\w+|fixtures|e2e"
-    r"|[\w.-]+[._-][tT]ests?|\w+Tests?|Tests?|testscripts|t)/"
-    r"|(?:^|/)(?:test[_-][^/]+|tests?|conftest|[^/]+[._-](?:tests?|spec|unittest)|[^/]+(?:Tests?|Spec))"
-    r"\.\w+$"
+_TEST_FOLDER = re.compile(
+    r"tests?|specs?|__tests__|__mocks__|__snapshots__|testdata|test[_-]\w+|fixtures|e2e"
+    r"|[\w.-]+[._-][tT]ests?|\w*Tests?|testscripts|t"
+)
+_TEST_FILE = re.compile(
+    r"(?:test[_-].+|tests?|conftest|.+[._-](?:tests?|spec|unittest)|.+(?:Tests?|Spec))\.\w+"
 )
 _EXAMPLE = re.compile(
     r"(?:^|/)_?(?:examples?|samples?|demos?|bench|benches|benchmarks?|tutorials?)/|\.stories\.",
@@ -68,7 +69,8 @@ def sought_role(query: str) -> Role | None:
 
 
 def role_of(item: Item) -> Role:
-    if _TEST.search(item.path):
+    *folders, name = item.path.split("/")
+    if _TEST_FILE.fullmatch(name) or any(map(_TEST_FOLDER.fullmatch, folders)):
         return Role.TEST
     if _BORROWED.search(item.path):
         return Role.BORROWED

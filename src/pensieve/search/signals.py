@@ -25,6 +25,7 @@ _LOOSE_MATCH = 0.8
 """The worth of the same words in other letter case or punctuation."""
 _FOLDER_ENTRIES = frozenset({"index", "mod", "__init__", "init", "main", "lib"})
 _MOST_PAIRS = 200
+_QUOTED_QUESTION = 0.1
 _SHORT_AND_EXACT = 0.6
 """The worth of one identifier, flag or expression that stands in a passage just as typed."""
 
@@ -172,4 +173,6 @@ class Judge:
         if words < 1.5:
             return 0.0
         length = min((words - 1.5 + 0.7 * self._wording.has_punctuation) / 3, 1.0)
+        if self._wording.is_question:
+            length *= _QUOTED_QUESTION
         return length * (0.3 + 0.7 * min((words + values / 2) / self._wording.word_count, 1.0))

@@ -22,6 +22,7 @@ _DECLARATION = re.compile(
     r"(\w+)\W*"
 )
 _QUALIFIED_NAME = re.compile(r"@?((?:\$?\w+(?:\.|::|#|->|\\|/))*)(\$?[\w-]+)[?!]?(?:\(\))?")
+_QUESTION = re.compile(r"(?:[Ww]h(?:ere|at|ich|o|y|en)|[Hh]ow) (?:is|are|was|does|do|did|can|to) ")
 _PASTED = re.compile(r"[:=\"'`\[\](){};/]|\d|[.!]$|^-")
 
 
@@ -61,6 +62,8 @@ class Wording:
     """The kinds of file that the query mentions, such as tests. These are not held back."""
     sought_role: Role | None
     """The kind that it plainly asks for, as in "tests for the parser"."""
+    is_question: bool
+    """A question is asked, not pasted, so a file that has its very words is only quoting it."""
     has_punctuation: bool
     """Whether it has the punctuation of code or of a program's output."""
 
@@ -79,6 +82,7 @@ def read_wording(text: str) -> Wording:
         places=find_places(text),
         roles=frozenset(role for role, asking in MENTIONED_BY.items() if asking & plain_words),
         sought_role=sought_role(text),
+        is_question=_QUESTION.match(text) is not None,
         has_punctuation=_PASTED.search(text) is not None,
     )
 

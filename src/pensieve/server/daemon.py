@@ -49,6 +49,7 @@ def run_daemon(
         server = Server(application, token, port, is_wanted=lock.is_in_place)
         # What exists by now lives for good, and each full collection would walk it again.
         gc.freeze()
+        gc.set_threshold(20_000)
         write_private(data.daemon_card, json.dumps({**card, "port": port}))
         log.info("Pensieve %s is listening on port %d.", build.VERSION, port)
         if on_ready:

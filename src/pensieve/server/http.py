@@ -52,7 +52,13 @@ class Server(uvicorn.Server):
                 yield
 
         api = FastAPI(
-            title="Pensieve", version=VERSION, lifespan=lifespan, docs_url=None, redoc_url=None
+            title="Pensieve",
+            version=VERSION,
+            lifespan=lifespan,
+            docs_url=None,
+            redoc_url=None,
+            # FastAPI would otherwise export requests, queries included, if the environment said so.
+            telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
         )
         install_error_handlers(api)
         for routes in (

@@ -140,11 +140,9 @@ class Indexer:
                 is_current &= self._wait_for(tickets, deadline, for_long_rounds=for_long_rounds)
         return is_current
 
-    def wait_for_removals(self, deadline: float | None) -> bool:
+    def wait_for_removals(self) -> None:
         with self._changed:
-            return self._changed.wait_for(
-                lambda: not self._unwanted or self.is_stopping, _left(deadline)
-            )
+            self._changed.wait_for(lambda: not self._unwanted or self.is_stopping)
 
     def is_busy(self) -> bool:
         with self._changed:
@@ -178,9 +176,8 @@ class Indexer:
             for tracker in behind:
                 tracker.waiters += 1
             self._changed.notify_all()
-            self._changed.wait_for(
-                lambda: not any(map(is_worth_waiting_for, behind)), _left(deadline)
-            )
+            seconds = None if deadline is None else deadline - time.monotonic()
+            self._changed.wait_for(lambda: not any(map(is_worth_waiting_for, behind)), seconds)
             for tracker in behind:
                 tracker.waiters -= 1
         return not any(map(is_behind, tickets))
@@ -246,7 +243,7 @@ class Indexer:
         return {self._data.path, *(source.root for source in self._sources if source.is_searchable)}
 
     def _next(self) -> Tracker | None:
-        """Choose the tracker with the least work left, those that someone waits for first."""
+        """Choose the tracker with the least work left, first among those that are waited for."""
 
         def can_run(tracker: Tracker) -> bool:
             base = self._trackers.get(tracker.source.base or "")
@@ -254,7 +251,7 @@ class Indexer:
             return tracker.round is not None or (tracker.is_due() and not is_blocked)
 
         def urgency(tracker: Tracker) -> tuple[bool, bool, int]:
-            # A round holds its whole plan in memory, so few are open at once.
+            # A round holds its plan in memory, so a short one ends before another begins.
             return (
                 not tracker.waiters,
                 tracker.cost_left > _LONG_ROUND_BYTES or not tracker.round,
@@ -308,9 +305,8 @@ class Indexer:
                 self.is_stopping or self._retired or self._unwanted or self._doomed or self._next()
             ):
                 is_dirty = any(tracker.dirty for tracker in self._trackers.values())
-                self._changed.wait(
-                    0.1 if is_dirty else 1 if seconds <= _WRITER_IDLE_SECONDS else None
-                )
+                until_rest = 1 if seconds <= _WRITER_IDLE_SECONDS else None
+                self._changed.wait(0.1 if is_dirty else until_rest)
 
     def _recover(self, error: Exception) -> None:
         """Rebuild a damaged index. After another failure, such as a full disk, keep it."""
@@ -325,7 +321,3 @@ class Indexer:
                     if tracker.round:
                         tracker.end(f"The index could not be written: {error}")
             self._changed.notify_all()
-
-
-def _left(deadline: float | None) -> float | None:
-    return None if deadline is None else max(deadline - time.monotonic(), 0.0)

@@ -3,11 +3,11 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future
+from concurrent.futures import Future
 
 from pensieve.app.indexing.plan import cost
 from pensieve.app.indexing.tasks import Batch, Outcome, do_batch
-from pensieve.core.workers import Workers
+from pensieve.core.workers import WorkerLostError, Workers
 from pensieve.sources.files.ledger import Row
 from pensieve.sources.files.rules import Skip
 
@@ -20,7 +20,7 @@ _Work = Callable[[Batch], list[Outcome]]
 
 
 def process(
-    batches: Iterable[Batch], workers: Workers, work: _Work = do_batch, patience: float = 120
+    batches: Iterable[Batch], workers: Workers, work: _Work = do_batch
 ) -> Iterator[tuple[Batch, list[Outcome]]]:
     waiting = deque(batches)
     if len(waiting) == 1 and sum(map(cost, waiting[0].tasks)) < _INLINE_BYTES:
@@ -32,30 +32,28 @@ def process(
             batch = waiting.popleft()
             running.append((batch, workers.submit(work, batch)))
         batch, future = running.popleft()
-        outcomes = _result(future, workers, patience)
-        yield batch, outcomes or _retry(batch, workers, work, patience)
+        yield batch, _outcomes(batch, future, workers, work)
 
 
-def _result(future: Future[list[Outcome]], workers: Workers, patience: float) -> list[Outcome]:
+def _outcomes(
+    batch: Batch, future: Future[list[Outcome]], workers: Workers, work: _Work
+) -> list[Outcome]:
+    """Wait for a batch. If its worker is lost, halve it until the file at fault is found."""
     try:
-        return future.result(patience)
-    except TimeoutError:
-        workers.stop()
-    except (BrokenExecutor, CancelledError):
-        pass
-    return []
-
-
-def _retry(batch: Batch, workers: Workers, work: _Work, patience: float) -> list[Outcome]:
-    """Try a batch again on its own, halving it until the file at fault is found."""
-    if outcomes := _result(workers.submit(work, batch), workers, patience):
-        return outcomes
-    if len(batch.tasks) == 1:
-        log.error("Indexing %r in %r crashed or hung.", batch.tasks[0].path, batch.root)
-        return [Outcome(Row(Skip.FAILED))]
+        return future.result()
+    except WorkerLostError as error:
+        if len(batch.tasks) == 1:
+            # If workers fail on nothing at all, the file is not to blame, and the round fails.
+            workers.submit(work, batch._replace(tasks=[])).result()
+            log.error("Cannot index %r in %r. %s", batch.tasks[0].path, batch.root, error)
+            return [Outcome(Row(Skip.FAILED))]
     middle = len(batch.tasks) // 2
-    halves = (
+    halves = [
         batch._replace(tasks=batch.tasks[:middle]),
         batch._replace(tasks=batch.tasks[middle:]),
-    )
-    return [outcome for half in halves for outcome in _retry(half, workers, work, patience)]
+    ]
+    return [
+        each
+        for half in halves
+        for each in _outcomes(half, workers.submit(work, half), workers, work)
+    ]
