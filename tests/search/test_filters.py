@@ -81,6 +81,15 @@ def test_the_scope_applies_before_any_cut_off(crowded):
     assert [hit.title[:6] for hit in engine.search("needle", 3).hits] == ["small/"] * 3
 
 
+def test_a_message_is_found_although_its_values_are_rarer_than_its_words(tmp_path):
+    texts = ['"see content posts trip for a longer story"'] * 60
+    texts += ['"template for"', '"for page"', '"not found"'] * 300
+    texts += ['Errorf("%s: template for page %q not found")' + " pad" * 300]
+    items = [(item(f"{n}.go", language="go"), text) for n, text in enumerate(texts)]
+    message = 'content/posts/trip.md: template for page "about" not found'
+    assert engine_over(tmp_path, items).search(message, 1).hits[0].title == "960.go"
+
+
 def test_one_long_file_does_not_crowd_out_the_rest(tmp_path):
     items = [
         (item("long.py"), "needle needle\n" * 100_000),

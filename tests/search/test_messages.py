@@ -52,5 +52,13 @@ def test_a_message_that_was_cut_short_still_fits():
     assert words("Prefix a/b overlaps with another prefix.", code) > 4
 
 
+def test_punctuation_tells_two_format_strings_apart():
+    message = "failed to render: timeout"
+    fits = [
+        fit(message, spaced(message), f'"failed to render{rest}"') for rest in (": %w", " %q: %w")
+    ]
+    assert [each.is_verbatim for each in fits] == [True, False]
+
+
 def test_a_format_string_in_chinese():
     assert words("无法打开文件配置：权限不足", '"无法打开文件%s：权限不足"') == 5

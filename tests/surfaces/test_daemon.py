@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import stat
+import subprocess
 import sys
 
 import psutil
@@ -136,3 +137,21 @@ def test_doctor_names_each_fault_with_a_remedy(cli, home):
         f"repo remove {folder}",
     ):
         assert remedy in done.stdout
+
+
+def test_the_log_rotates(tmp_path):
+    script = (
+        "import logging, sys; from pensieve.core.logs import log_to; log_to(sys.argv[1])\n"
+        "for _ in range(120): logging.getLogger('pensieve.x').info('x' * 100_000)"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path / "log"], check=True)
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["log", "log.1", "log.2", "log.3"]
+    assert all(file.stat().st_size <= 2_000_000 for file in tmp_path.iterdir())
+
+
+@pytest.mark.slow
+def test_a_frozen_daemon_is_diagnosed_and_can_be_stopped(cli):
+    os.kill(cli.json("status")["pid"], signal.SIGSTOP)
+    assert "does not answer. Run `pensieve stop`" in cli.run("doctor").stdout
+    cli.json("stop")
+    assert cli.processes() == []

@@ -12,6 +12,7 @@ from pensieve.cli.terminal import client_for, counted, harmless, print_json, sty
 if TYPE_CHECKING:
     from pensieve.client.client import Json
 
+_EXAMPLES = 5
 _STATES = {
     "skipped": "skipped, so not kept current",
     "off": "off",
@@ -100,9 +101,11 @@ def status(arguments: Namespace) -> None:
     if arguments.json:
         return
     for reason, paths in folder["skipped_paths"].items():
-        more = folder["source"]["skipped"].get(reason, 0) - len(paths[:5])
-        listed = ", ".join(paths[:5]) + (f" and {more:,} more" if more > 0 else "")
-        print(harmless(f"    {_REASONS.get(reason, reason)}: {listed}"))
+        print(f"\n{styled(_REASONS.get(reason, reason), 'bold')}")
+        for path in paths[:_EXAMPLES]:
+            print(harmless(f"    {path}"))
+        if (more := folder["source"]["skipped"].get(reason, 0) - _EXAMPLES) > 0:
+            print(styled(f"    and {more:,} more", "dim"))
 
 
 def index(arguments: Namespace) -> int:

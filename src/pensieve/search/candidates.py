@@ -175,7 +175,12 @@ def _nominees(found: _Gathering, snapshot: Snapshot, wording: Wording, terms: Te
         query = Query.boolean_query([(Occur.Must, defining), (Occur.Should, tie_break)])
         nominees += found.nominate(query, 12)
     if pairs := list(dict.fromkeys(word_pairs(wording.text).split()))[:_MOST_PAIRS]:
-        nominees += found.nominate(any_of(passages.term("pairs", pair) for pair in pairs), 6)
+        # By how many pairs match. By rarity, a path or a name filled in would outweigh the message.
+        each_pair = [passages.term("pairs", pair) for pair in pairs]
+        counted = [Query.const_score_query(pair, 1.0) for pair in each_pair]
+        nominees += found.nominate(
+            any_of([*counted, Query.boost_query(any_of(each_pair), 0.05)]), 8
+        )
     nominees += found.nominate(terms.query(passages, "names"), 8)
     for name in wording.names[:2]:
         if len(name.parts) > 1 and name.certainty < 1:

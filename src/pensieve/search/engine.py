@@ -17,7 +17,7 @@ from pensieve.search.query import Filter, Query, parse
 from pensieve.search.ranking import Ranking
 from pensieve.search.rarity import Terms, weigh
 from pensieve.search.scope import Area, Dates, Scope
-from pensieve.search.signals import Evidence, Judge
+from pensieve.search.signals import Evidence, Judge, discount_values
 from pensieve.search.snippets import Snippet, best_line, snippet
 from pensieve.search.wording import Wording, read_wording
 
@@ -164,9 +164,10 @@ class _Search:
         ranked = []
         candidates = gather(self._snapshot, selection, self._wording, self._terms, self._limit)
         places = resolve(self._wording.places, [each.entry.item.path for each in candidates])
-        for each in candidates:
+        measured = [self._judge.measure(c, places.get(c.entry.item.path)) for c in candidates]
+        discount_values(measured)
+        for each, evidence in zip(candidates, measured, strict=True):
             if area := selection.scope.area_of(each.entry.item):
-                evidence = self._judge.measure(each, places.get(each.entry.item.path))
                 score = self._engine.ranking.score(evidence.signals, each.entry.role, self._wording)
                 if self._query.phrases:
                     evidence = self._at_phrase(evidence, [passage for _, passage in each.passages])

@@ -26,6 +26,7 @@ _TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _VALUE = "\0"
 _LEAST_SHARE = 0.6
 _FORGIVEN = 0.9
+_ENOUGH_FOR_A_START = 4
 
 
 def literal_pairs(code: str) -> str:
@@ -97,25 +98,21 @@ def _templates(code: str) -> Iterator[tuple[int, str]]:
 
 
 def _fit_template(raw: str, message: str, template: str, offset: int) -> Fit | None:
-    template = _PLACEHOLDER.sub(_VALUE, _ESCAPE.sub(" ", template))
+    template = " ".join(_PLACEHOLDER.sub(_VALUE, _ESCAPE.sub(" ", template)).split())
     pieces = [piece for piece in map(spaced, template.split(_VALUE)) if piece.strip()]
-    start, position, matched, cut_off = -1, 0, [], 0.0
-    for number, piece in enumerate(pieces):
-        if (found := message.find(piece, position)) >= 0:
-            start = found if start < 0 else start
-            position = found + len(piece) - 1
-            matched.append(piece)
-        elif beginning := _overlap(message[position:], piece):
-            # The paste ends in the middle of the literal, so the rest is not held against it.
-            start = len(message) - len(beginning) if start < 0 else start
-            position = len(message) - 1
-            matched.append(beginning)
-            cut_off = count_words("".join(pieces[number:])) - count_words(beginning)
-            break
-    if not matched:
+    start, position, matched, unreached = -1, 0, "", ""
+    for piece in pieces:
+        found = piece if piece in message[position:] else _overlap(message[position:], piece)
+        if found:
+            at = message.find(found, position)
+            start, position = at if start < 0 else start, at + len(found) - 1
+            matched, unreached = matched + found, ""
+        unreached += piece[len(found) :]
+    if not (words := count_words(matched)):
         return None
-    words = count_words("".join(matched))
-    share = words / max(count_words("".join(pieces)) - cut_off * _FORGIVEN, 1)
+    # People paste the start of a long message, so a missing end is barely held against a literal.
+    forgiven = count_words(unreached) * _FORGIVEN if words >= _ENOUGH_FOR_A_START else 0
+    share = words / (count_words("".join(pieces)) - forgiven)
     if share < _LEAST_SHARE:
         return None
     edges = spaced(template.replace(_VALUE, " _ "))
@@ -123,9 +120,9 @@ def _fit_template(raw: str, message: str, template: str, offset: int) -> Fit | N
         words * share,
         offset,
         0 if edges.startswith(" _ ") else start,
-        len(message) if edges.endswith(" _ ") else position,
+        len(message) - 1 if edges.endswith(" _ ") else position,
         _VALUE in template,
-        all(piece.replace("\\", "").strip() in raw for piece in template.split(_VALUE)),
+        all(piece in raw for piece in template.replace("\\", "").split(_VALUE)),
     )
 
 

@@ -82,11 +82,7 @@ class Judge:
             exact, message = self._exact(passage)
             formats = _Found()
             if message:
-                looseness = 1.0 if message.is_verbatim else _LOOSE_MATCH
-                values = (
-                    count_words(self._wording.spaced[message.start : message.end]) - message.words
-                )
-                formats = _Found(self._telling(message.words, values) * looseness, message.offset)
+                formats = _Found(self._printed(message), message.offset)
                 if best_message is None or message.words > best_message.words:
                     best_message = message
             # A message quoted whole in a test must not outscore the code that formats it.
@@ -163,7 +159,17 @@ class Judge:
             exact = self._telling(wording.word_count) * (1.0 if is_verbatim else _LOOSE_MATCH)
         else:
             exact = self._telling(sum(count_words(line) for line in self._lines if line in text))
-        return exact, fit(wording.text, wording.spaced, passage.text)
+        return exact, fit(self._verbatim, wording.spaced, passage.text)
+
+    def _printed(self, message: Fit) -> float:
+        """Tell how surely a string literal is what printed the query."""
+        text = self._wording.spaced
+        values = count_words(text[message.start : message.end]) - message.words
+        if not message.is_verbatim:
+            return self._telling(message.words, values) * _LOOSE_MATCH
+        # A short literal is proof too when it is the whole query, letter for letter.
+        is_whole = (message.start, message.end) == (0, len(text) - 1) and message.words >= 3
+        return self._telling(message.words + is_whole, values)
 
     def _telling(self, words: float, values: float = 0.0) -> float:
         """Tell how unlikely it is that this many of the query's words match by chance.
@@ -176,3 +182,11 @@ class Judge:
         if self._wording.is_question:
             length *= _QUOTED_QUESTION
         return length * (0.3 + 0.7 * min((words + values / 2) / self._wording.word_count, 1.0))
+
+
+def discount_values(evidence: list[Evidence]) -> None:
+    """If some file prints the query, the names in it are likely values, and not what is sought."""
+    printed = max((each.signals.get("format", 0.0) for each in evidence), default=0.0)
+    for each in evidence:
+        for name in each.signals.keys() & {"defines", "nearly"}:
+            each.signals[name] *= 1 - printed

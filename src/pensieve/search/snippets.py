@@ -40,9 +40,12 @@ def best_line(passage: Passage, weights: Mapping[str, float], exact: str = "") -
     if (found := find_whole(exact, text)) >= 0:
         return text.count("\n", 0, found)
     defining = {text.count("\n", 0, definition.offset) for definition in passage.definitions}
-    best = (-1.0, 0)
+    starts = {term[:3] for term in weights}
+    first_with_text = text.removesuffix(text.lstrip()).count("\n") if text.strip() else 0
+    best = (0.0, -first_with_text)
     for index, line in enumerate(text.split("\n")):
-        if line and not line.isspace():
+        # Most lines have no word that starts like a term, and that is far quicker to rule out.
+        if not line.isascii() or any(map(line.lower().__contains__, starts)):
             mass = sum(weights[term] for term in weights.keys() & terms(line).split())
             best = max(best, (mass * (1.3 if index in defining else 1.0), -index))
     return -best[1]
