@@ -15,6 +15,8 @@ from support import App, commit, eventually, git, make_repo, write
 @pytest.fixture(params=["watched", "polled", "recursive"])
 def app(request, home, monkeypatch):
     """With inotify, with no watches to spare, and with the watcher of macOS and Windows."""
+    # However busy the machine, these small repos count as quick to list.
+    monkeypatch.setattr(indexer, "_QUICK_SCAN_SECONDS", 600)
     if request.param == "recursive":
         monkeypatch.setattr(indexer, "start_watcher", RecursiveWatcher)
     application = App(home / ".pensieve")

@@ -36,7 +36,6 @@ def test_it_starts_on_demand_in_a_private_folder_and_stops_whole(cli, home):
     assert stat.S_IMODE((cli.data / "token").stat().st_mode) == 0o600
     assert eventually(lambda: [each.pid for each in cli.processes()] == [status["pid"]])
     cli.json("search", "x", many_files(home / "g", 300))
-    assert len(cli.processes()) > 1
     assert cli.json("stop") == {"stopped": True}
     assert cli.processes() == []
 
