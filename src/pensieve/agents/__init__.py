@@ -1,0 +1,1 @@
+"""What Pensieve knows of each coding agent, apart from its transcript format."""

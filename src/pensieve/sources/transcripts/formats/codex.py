@@ -1,0 +1,7 @@
+"""Codex sessions."""
+
+from pensieve.sources.transcripts.formats.base import Parser
+
+
+class CodexParser(Parser):
+    pass

@@ -1,0 +1,7 @@
+"""Gemini sessions."""
+
+from pensieve.sources.transcripts.formats.base import Parser
+
+
+class GeminiParser(Parser):
+    pass
