@@ -4,6 +4,7 @@ import importlib
 import os
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import ClassVar
 
@@ -40,6 +41,7 @@ class Driver:
         self.home, self.repo, self.model, self.variant = home, repo, model, variant
         # `configure` adds to it.
         self.environment = dict(os.environ)
+        self._samples = Counter()
 
     def configure(self):
         """Points the client at `self.model.url` and `MCP_SERVERS`, and lets it act unasked."""
@@ -76,8 +78,16 @@ class Driver:
         return None if request.has_tools else "Shop work"
 
     def trim(self, record):
-        """One JSON record without the vendor's text that `vendor_keys` cannot single out."""
+        """One JSON record without the vendor's text that `vendor_keys` cannot single out.
+
+        None leaves the record out.
+        """
         return record
+
+    def is_repeat(self, kind):
+        """For `trim`: one sample of a bulky kind of record is enough."""
+        self._samples[kind] += 1
+        return self._samples[kind] > 1
 
     def run(self, *arguments, stdin=""):
         """Runs a program, such as the client, in the repo and returns its output."""

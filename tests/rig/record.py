@@ -10,7 +10,6 @@ from pathlib import Path
 from rig import programs
 from rig.driver import CUT, KEY, load
 from rig.play import play
-
 from support import ROOT, write
 
 FIXTURES = ROOT / "tests" / "fixtures" / "agents"
@@ -28,7 +27,7 @@ def record(name):
         driver = load(name)(home, None, None, None)
         files = {"expected.json": json.dumps(expected, indent=1, ensure_ascii=False) + "\n"}
         for pattern in driver.transcripts:
-            for path in home.glob(pattern):
+            for path in sorted(home.glob(pattern)):
                 files[str(path.relative_to(folder))] = _trimmed(driver, path)
     files = {_moved(path, folder): _moved(text, folder) for path, text in files.items()}
     for path, text in files.items():
@@ -39,16 +38,23 @@ def record(name):
 
 
 def _trimmed(driver, path):
-    text = path.read_text()
+    text = path.read_text(encoding="utf-8")
     if path.suffix not in (".json", ".jsonl"):
         return text
     records = filter(None, text.split("\n")) if path.suffix == ".jsonl" else [text]
-    cut = (_cut(driver.trim(json.loads(record)), driver.vendor_keys) for record in records)
+    kept = (driver.trim(json.loads(record)) for record in records)
+    cut = (_cut(record, driver.vendor_keys) for record in kept if record is not None)
     return "".join(json.dumps(one, ensure_ascii=False, separators=(",", ":")) + "\n" for one in cut)
+
+
+def without_text(value):
+    return _cut(value, (), is_vendors=True)
 
 
 def _cut(value, vendor_keys, is_vendors=False):
     match value:
+        case {"type": "object", "properties": _} if is_vendors:
+            return {"type": "object"}
         case dict():
             return {
                 key: inner

@@ -32,7 +32,7 @@ def call(function, folder, *arguments, seconds=400):
         "TZ": "UTC",
         "SHELL": "/bin/bash",
         "GIT_CONFIG_NOSYSTEM": "1",
-        "PYTHONPATH": str(Path(__file__).parent.parent),
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         "PENSIEVE_RIG": str(programs.FOLDER),
     }
     unshare = ["unshare", "--net", "--mount", "--uts", *(["-r"] if os.geteuid() else [])]
@@ -59,6 +59,7 @@ def _enter(module, function, folder, arguments):
     socket.sethostname("localhost")
     for settings in filter(os.path.isdir, SYSTEM_SETTINGS):
         subprocess.run(["mount", "-t", "tmpfs", "none", settings], check=True)
+    del os.environ["PYTHONPATH"]
     result = getattr(importlib.import_module(module), function)(Path(folder), *arguments)
     Path(folder, "result.json").write_text(json.dumps(result))
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from rig.driver import KEY, MCP_SERVERS, Driver
 from rig.model import Call
+from rig.record import without_text
 from rig.script import Delegate, Edit, Mcp, Run, Todos, Write
-
 from support import write
 
 TOOLS = ["Bash", "Read", "Edit", "Write", "Agent", "TaskCreate", "TaskUpdate"]
@@ -17,7 +17,7 @@ class Client(Driver):
     dialect = "anthropic"
     instructions_file = "CLAUDE.md"
     transcripts = (".claude/projects/**/*.jsonl", ".claude/projects/**/*.meta.json")
-    vendor_keys: ClassVar = set()
+    vendor_keys: ClassVar = {"shape", "rendered"}
 
     def configure(self):
         self.environment |= {
@@ -55,6 +55,16 @@ class Client(Driver):
     def subagent(self, session):
         (path,) = self.home.glob(f".claude/projects/*/{session}/subagents/agent-*.jsonl")
         return path.stem.removeprefix("agent-")
+
+    def trim(self, record):
+        kind = record.get("type", "")
+        if kind.startswith("api-request") and self.is_repeat(kind):
+            return None
+        if kind == "api-request-blob":
+            record["message"] = without_text(record["message"])
+        elif kind == "attachment" and record["attachment"]["type"] != "instructions":
+            record["attachment"] = without_text(record["attachment"])
+        return record
 
     def calls(self, step):
         match step:
