@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 from pathlib import Path
 
 import pytest
@@ -12,6 +11,8 @@ from rig.compare import assert_reads_as
 from rig.play import play
 from rig.record import FIXTURES
 from support import need
+
+NETWORK = "/proc/self/ns/net"
 
 every_client = pytest.mark.parametrize("client", programs.CLIENTS)
 
@@ -32,13 +33,13 @@ def test_live_transcripts_read_as_the_script_says(client, tmp_path):
 
 
 def look_around(folder):
-    return [Path.home() == folder / "home", os.environ.get("SECRET"), socket.if_nameindex()]
+    return [Path.home() == folder / "home", os.environ.get("SECRET"), os.readlink(NETWORK)]
 
 
 @pytest.mark.slow
 def test_the_sandbox_has_its_own_home_environment_and_network(tmp_path, monkeypatch):
     need("unshare")
     monkeypatch.setenv("SECRET", "of the person running the tests")
-    has_own_home, secret, interfaces = sandbox.call(look_around, tmp_path)
+    has_own_home, secret, network = sandbox.call(look_around, tmp_path)
     assert (has_own_home, secret) == (True, None)
-    assert interfaces == [[1, "lo"]]
+    assert network != os.readlink(NETWORK)
