@@ -152,7 +152,7 @@ class GeminiParser(Parser):
                 yield from self._locate([text])
                 if message.get("type") == "user" and _SUMMARY.match(text):
                     yield from self._summarised(text)
-            self._is_replaying = False
+            self._is_replaying, self._has_preamble = False, True
 
     def _titled(self, fields: Record) -> Iterator[Title]:
         # A subagent's summary is its result.

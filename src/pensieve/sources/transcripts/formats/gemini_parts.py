@@ -1,6 +1,7 @@
 """Messages in the shape of the Gemini API, as Gemini CLI and its offshoot Qwen Code keep them."""
 
 import re
+from typing import Any
 
 from pensieve.sources.transcripts.events import Usage
 from pensieve.sources.transcripts.formats.base import Record
@@ -21,7 +22,7 @@ _SPACE = re.compile(r"\s*")
 
 def parts_of(content: object) -> list[Record]:
     """A message may hold a string, a part, or a list of either."""
-    parts = content if isinstance(content, list) else [content]
+    parts: list[Any] = content if isinstance(content, list) else [content]
     return [{"text": part} if isinstance(part, str) else part for part in parts if part]
 
 

@@ -29,6 +29,7 @@ from pensieve.sources.transcripts.formats.gemini_parts import (
 )
 from pensieve.sources.transcripts.formats.gemini_tools import (
     HAS_EFFECTS,
+    Answer,
     answer_of,
     answered,
     called,
@@ -167,10 +168,12 @@ class QwenParser(Parser):
             # A call that the model gave no id is answered under one that the client made.
             if key not in self._awaited and each.get("name") in self._awaited:
                 key = each["name"]
-            tool, arguments = self._awaited.pop(key, ("", {}))
-            told = each.get("response")
-            answer = answer_of(told, noted.get("status"), noted.get("resultDisplay"))
-            yield from answered(key, tool, arguments, answer)
+            status, shown = noted.get("status"), noted.get("resultDisplay")
+            yield from self._answered(key, answer_of(each.get("response"), status, shown))
+
+    def _answered(self, call: str, answer: Answer) -> Iterator[Event]:
+        tool, arguments = self._awaited.pop(call, ("", {}))
+        return answered(call, tool, arguments, answer)
 
     def _system(self, record: Record, payload: Record) -> Iterator[Event]:
         match record["subtype"]:
@@ -193,18 +196,22 @@ class QwenParser(Parser):
                 yield Unknown(f"system/{subtype}")
 
     def _telemetry(self, event: Record) -> Iterator[Event]:
-        """Only these have the requests that leave no message, such as for a summary."""
-        # A subagent's requests are noted here too, and belong to its own transcript.
-        if event.get("subagent_name") or event.get("subagent_id"):
+        """Only this has the requests that leave no message, and the calls that a script made."""
+        # A subagent's requests belong to its own transcript. The client's memory agents have none.
+        subagent = event.get("subagent_name") or event.get("subagent_id")
+        if subagent and not subagent.startswith("managed-"):
             return
-        if event.get("event.name") == "qwen-code.api_response":
+        name, error = event.get("event.name"), event.get("error_message") or event.get("error")
+        if name == "qwen-code.api_response":
             spent = usage(event.get("model"), *map(event.get, _USAGE_IN_TELEMETRY))
             remember(self._counted, _figures(spent), None)
             yield spent
-        elif event.get("event.name") == "qwen-code.api_error" and (
-            error := event.get("error_message") or event.get("error")
-        ):
+        elif name == "qwen-code.api_error" and error:
             yield Notice(str(error))
+        elif name == "qwen-code.tool_call" and event.get("source") == "code_mode":
+            key, arguments = event["call_id"], event.get("function_args")
+            yield self._call({"id": key, "name": event["function_name"], "args": arguments})
+            yield from self._answered(key, answer_of({"error": error}, event["status"], None))
 
 
 def _figures(spent: Usage) -> str:
