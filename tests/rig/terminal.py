@@ -14,6 +14,7 @@ WAIT_SECONDS = 45
 ROWS_AND_COLUMNS = (50, 160)
 # Clients take a return that comes with the text for part of a paste.
 PAUSE_SECONDS = 0.5
+PROBE, CLEAR_LINE = "listening", "\x15"
 
 
 class Terminal:
@@ -24,9 +25,20 @@ class Terminal:
     def wait_for(self, text):
         """Reads until the client has shown this text since the last key."""
         deadline = time.monotonic() + WAIT_SECONDS
-        while text not in (shown := ESCAPE.sub("", self._shown.decode(errors="replace"))):
-            assert time.monotonic() < deadline, f"{text!r} never showed:\n{shown[-3000:]}"
+        while text not in self._text():
+            assert time.monotonic() < deadline, f"{text!r} never showed:\n{self._text()[-3000:]}"
             self._read(0.1)
+
+    def wait_for_input(self, invitation):
+        """A client draws its input box before it listens, and drops the keys in between."""
+        self.wait_for(invitation)
+        deadline = time.monotonic() + WAIT_SECONDS
+        while PROBE not in self._text():
+            assert time.monotonic() < deadline, "the client takes no keys"
+            os.write(self._descriptor, PROBE.encode())
+            self._read(1)
+        self.press(CLEAR_LINE)
+        self.wait_for(invitation)
 
     def press(self, keys):
         self._read(PAUSE_SECONDS)
@@ -37,6 +49,9 @@ class Terminal:
         self.press(line)
         self.wait_for(once or line.strip())
         self.press("\r")
+
+    def _text(self):
+        return ESCAPE.sub("", self._shown.decode(errors="replace"))
 
     def _read(self, seconds):
         deadline = time.monotonic() + seconds

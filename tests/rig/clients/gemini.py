@@ -8,7 +8,6 @@ from rig.driver import CUT, KEY, MCP_SERVERS, Driver
 from rig.model import Call
 from rig.script import Delegate, Edit, Mcp, Run, Todos, Write
 from rig.terminal import interactive
-
 from support import write
 
 PREAMBLE = re.compile(r"<(session_context|loaded_context)>.*?</\1>")
@@ -57,7 +56,7 @@ class Client(Driver):
 
     def compact(self, session):
         with interactive(self, "gemini", "--resume", session) as terminal:
-            terminal.wait_for("Type your message")
+            terminal.wait_for_input("Type your message")
             # Until the menu describes the command, it is not loaded and would go to the model.
             terminal.enter("/compress", once="Compresses the context")
             terminal.wait_for("Chat history compressed")

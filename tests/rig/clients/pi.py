@@ -9,7 +9,6 @@ from rig import programs
 from rig.driver import KEY, MCP_SERVERS, TURN_SECONDS, Driver
 from rig.model import Call
 from rig.script import Delegate, Edit, Mcp, Run, Todos, Write
-
 from support import write
 
 # Pi has no to-dos of its own. People add them with this example, which it ships.

@@ -7,7 +7,6 @@ from typing import ClassVar
 from rig.driver import CUT, KEY, MCP_SERVERS, Driver
 from rig.model import Call
 from rig.script import Delegate, Edit, Mcp, Run, Todos, Write
-
 from support import write
 
 # Each is matched in JSON, from the words that a reader knows it by to the end of its string.
