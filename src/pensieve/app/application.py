@@ -5,21 +5,32 @@ import os
 import threading
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 from pensieve.app.choices import Choices
 from pensieve.app.finder import Finder
-from pensieve.app.freshness import Freshness
+from pensieve.app.forgetting import Forgetting
+from pensieve.app.freshness import Freshness, Progress
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
 from pensieve.app.management import Management
 from pensieve.app.opener import Opener
 from pensieve.app.reader import Reader
+from pensieve.app.sessions.access import Access
+from pensieve.app.sessions.activity import Activity
+from pensieve.app.sessions.browser import Browser
+from pensieve.app.sessions.projects import Projects
+from pensieve.app.sessions.recall import Recall
+from pensieve.app.sessions.recorder import Recorder
+from pensieve.app.sessions.report import agent_statuses
+from pensieve.app.setup import Setup
 from pensieve.app.status import Status, source_status
 from pensieve.app.views import Caller, Views
 from pensieve.core.build import VERSION
 from pensieve.core.database import open_database
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
+from pensieve.sources.transcripts.archive import Archive
 
 log = logging.getLogger(__name__)
 
@@ -34,49 +45,69 @@ class Application:
         self._database = open_database(data.database)
         self.settings = SettingsFile(data.settings)
         self._indexer = indexer = Indexer(data)
+        archive, projects = Archive(self._database), Projects(self._database)
+        self._recorder = recorder = Recorder(Path(data.index), archive, projects, self.settings)
+        self.forgetting = Forgetting(self._database, archive, recorder, projects, indexer)
+        choices = Choices(self._database)
         self.library = Library(
-            data.path, self.settings, Choices(self._database), indexer, run_repos
+            data.path, self.settings, choices, indexer, run_repos, lambda: projects.repos
         )
-        views = Views(self.library, self.settings, indexer)
-        self._freshness = Freshness(self.library, views, indexer)
-        self.finder = Finder(self.library, self._freshness, indexer, self.settings)
-        self.reader = Reader(self.finder, self._freshness)
+        views, access = Views(self.library, self.settings, indexer), Access(recorder, projects)
+        self._freshness, recall = Freshness(self.library, views, indexer), Recall(access)
+        self.finder = Finder(self.library, self._freshness, indexer, self.settings, recall)
+        self.reader = Reader(self.finder, self._freshness, recall)
         self.opener = Opener(self.reader, self.settings)
-        self.management = Management(self.library, views, self._freshness, indexer, self.settings)
+        self.sessions, self.activity = Browser(access, views, archive), Activity(access, views)
+        self.setup = Setup(self.settings, self.library, projects)
+        self.management = Management(
+            self.library, views, self._freshness, indexer, self.settings, self.setup, recorder
+        )
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()
+        recorder.start()
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
 
     def status(self) -> Status:
-        sources = self.library.current()
-        is_busy = self._sweeping.locked() or self._indexer.is_busy()
+        # Sessions first, since reading them can turn up repos.
+        is_recording, pipeline = self._recorder.is_busy(), self._recorder.pipeline
+        sources, settings = self.library.current(), self.settings.current()
+        is_busy = is_recording or self._sweeping.locked() or self._indexer.is_busy()
         statuses = [source_status(source, self._indexer) for source in sources]
-        problems = [
-            each for each in (self.settings.problem, *(s.problem for s in statuses)) if each
-        ]
+        problems = (self.settings.problem, self._recorder.problem, *(s.problem for s in statuses))
         return Status(
-            os.getpid(), VERSION, self._port, self._data.path, is_busy, problems, statuses
+            *(os.getpid(), VERSION, self._port, self._data.path, is_busy),
+            problems=list(filter(None, problems)),
+            sources=statuses,
+            setup=settings.mode,
+            agents=agent_statuses(self._recorder, settings),
+            reading_sessions=Progress(pipeline.done, pipeline.total) if pipeline.total else None,
         )
 
     def sync(self) -> Status:
         """Check the index, read every source that is on, and return when all are current."""
         if (storage := self._indexer.storage).is_damaged():
             self._indexer.rebuild(storage)
+        if self._recorder.is_known_damaged:
+            self._recorder.rebuild(self._recorder.store)
+        self._recorder.lookout.mark(None)
+        self._recorder.wait(None, for_long_work=True)
         self._sweep(urgent=True)
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
         self._indexer.wait_for_removals()
         return self.status()
 
     def is_index_damaged(self) -> bool:
-        return self._indexer.storage.is_damaged()
+        return self._indexer.storage.is_damaged() or self._recorder.check()
 
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
         self._stopping.set()
+        self._recorder.stop()
         self._indexer.stop()
 
     def close(self) -> None:
         self.stop()
+        self._recorder.close()
         self._indexer.close()
         self._database.dispose()
 
@@ -96,6 +127,7 @@ class Application:
                 self.library.current()
                 if abs(time.time() - swept) >= self.settings.current().sweep_seconds:
                     swept = time.time()
+                    self._recorder.lookout.mark(None)
                     self._sweep(urgent=False)
             except Exception:
                 log.exception("The sweep failed.")

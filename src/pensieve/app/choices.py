@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Literal
 
-from sqlalchemy import Engine, insert, select, update
+from sqlalchemy import Engine, delete, insert, select, update
 
 from pensieve.core.schema import source_choices as table
 
@@ -30,3 +30,7 @@ class Choices:
                 connection.execute(
                     insert(table).values(path=path, choice=choice, first_chosen_at=now)
                 )
+
+    def clear(self, paths: list[str]) -> None:
+        with self._database.begin() as connection:
+            connection.execute(delete(table).where(table.c.path.in_(paths)))

@@ -49,10 +49,11 @@ def check_daemon(status: Mapping[str, Any], *, is_index_damaged: bool) -> Iterat
         yield Finding("index", "ok", "Every file matches its checksum.")
     for source in status["sources"]:
         yield from _check_source(source)
-    if not status["sources"]:
-        yield Finding(
-            "sources", "warning", "Nothing is indexed.", "Run `pensieve repo index` in a repo."
-        )
+    for agent in status["agents"]:
+        yield from _check_agent(agent)
+    if not (status["sources"] or status["setup"]):
+        remedy = "Run `pensieve setup`, or `pensieve repo index` in a repo."
+        yield Finding("sources", "warning", "Nothing is indexed.", remedy)
 
 
 def _check_git() -> Finding:
@@ -106,6 +107,18 @@ def _check_settings(data: DataFolder) -> Iterator[Finding]:
         yield Finding("settings", "error", detail, "Run `pensieve settings unset default_scope`.")
     else:
         yield Finding("settings", "ok", data.settings if values else "the defaults")
+
+
+def _check_agent(agent: Mapping[str, Any]) -> Iterator[Finding]:
+    name = agent["name"]
+    if agent["state"] == "not_set_up":
+        detail = f"{name}'s sessions are not being kept."
+        yield Finding("sessions", "warning", detail, "Run `pensieve setup threads`.")
+    for path, problem in agent["unreadable_files"].items():
+        yield Finding("sessions", "warning", f"{path} {problem}.", "It is tried when it changes.")
+    if unknown := sum(agent["unknown_records"].values()):
+        detail = f"{unknown} of {name}'s records are of types that this version does not know."
+        yield Finding("sessions", "warning", detail, "They are archived; an upgrade may read them.")
 
 
 def _check_source(source: Mapping[str, Any]) -> Iterator[Finding]:

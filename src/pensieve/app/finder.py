@@ -2,24 +2,29 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal, TypeVar
 
 from pensieve.app.dates import CommitDates
 from pensieve.app.freshness import Freshness, Progress, as_edited
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
+from pensieve.app.sessions.recall import Recall, Recalled
 from pensieve.app.views import Caller, View
 from pensieve.core.errors import InvalidRequestError, PensieveError
 from pensieve.core.paths import relative
 from pensieve.core.settings_file import SettingsFile
-from pensieve.search.engine import Engine
+from pensieve.search.conversations.blend import blend
+from pensieve.search.conversations.engine import KINDS as CONVERSATION_KINDS
+from pensieve.search.engine import Answer, Engine
 from pensieve.search.index import Snapshot, catching_panics
 from pensieve.search.items import Hit
-from pensieve.search.query import KINDS, Filter, kind_filters
+from pensieve.search.query import KINDS, RETRIED_AS_TEXT, Filter, kind_filters, parse
 from pensieve.search.ranking import Ranking
 
 MOST_HITS = 1000
+_NO_SESSIONS = "No agent's sessions are being read. `pensieve setup threads` starts that."
 
 T = TypeVar("T")
 
@@ -42,8 +47,14 @@ class Results:
 
 class Finder:
     def __init__(
-        self, library: Library, freshness: Freshness, indexer: Indexer, settings: SettingsFile
+        self,
+        library: Library,
+        freshness: Freshness,
+        indexer: Indexer,
+        settings: SettingsFile,
+        recall: Recall,
     ) -> None:
+        self._recall = recall
         self._library, self._freshness = library, freshness
         self._indexer, self._settings = indexer, settings
         self.ranking = Ranking()
@@ -65,23 +76,45 @@ class Finder:
             raise InvalidRequestError(f"The limit must be from 1 to {MOST_HITS}.")
         if caller.path:
             self._library.name(caller.path)
+        parsed = parse(query, datetime.now())
+        asked = replace(parsed, filters=(*parsed.filters, *filters))
+        kinds, projects = set(asked.wanted("kind")), asked.wanted("project")
+        asks_for_sessions = bool(projects) or not kinds.isdisjoint(CONVERSATION_KINDS)
+        # A path asks for what is in that folder, and a session's file is elsewhere.
+        wants_sessions = asks_for_sessions or not (kinds or caller.path)
+        wants_files = not (projects or (kinds and kinds.issubset(CONVERSATION_KINDS)))
 
         def attempt(
             view: View, progress: Progress | None, snapshot: Snapshot
-        ) -> tuple[Results, bool]:
+        ) -> tuple[View, Progress | None, Answer, bool]:
+            if not view.scope.areas and wants_sessions and self._recall.is_on:
+                return view, progress, Answer([], list(parsed.notes)), False
             engine = Engine(snapshot, view.scope, CommitDates(self._library.sources), self.ranking)
             answer = engine.search(query, limit, filters)
-            checked = [self._checked(hit) for hit in answer.hits]
-            hits = [hit for hit in checked if hit]
-            notes = [*answer.notes, *self._warnings(view, caller)]
-            return Results(
-                hits, notes, view.name, view.home, view.unindexed, progress
-            ), hits != answer.hits
+            hits = [checked for hit in answer.hits if (checked := self._checked(hit))]
+            return view, progress, replace(answer, hits=hits), hits != answer.hits
 
-        results, was_stale = self.with_index(caller, attempt, wait)
-        if was_stale and not results.indexing:
-            results, _ = self.with_index(caller, attempt, wait)
-        return results
+        if wants_files:
+            view, progress, files, was_stale = self.with_index(caller, attempt, wait)
+            if was_stale and not progress:
+                view, progress, files, _ = self.with_index(caller, attempt, wait)
+            warnings = self._warnings(view, caller)
+        else:
+            view, progress, files, warnings = (
+                self._freshness.as_it_is(caller),
+                None,
+                Answer([], []),
+                [],
+            )
+        hits, notes = files.hits, files.notes
+        if wants_sessions and self._recall.is_on:
+            recalled = self._recall.search(query, filters, view, limit, wait)
+            hits, notes = _merged(query, files, recalled, limit)
+            progress = progress or recalled.indexing
+        elif asks_for_sessions:
+            notes = [*notes, _NO_SESSIONS]
+        unindexed = view.unindexed if wants_files else None
+        return Results(hits, [*notes, *warnings], view.name, view.home, unindexed, progress)
 
     def with_index(
         self,
@@ -137,6 +170,19 @@ class Finder:
             roots = ", ".join(source.root for source in view.left_out[:3])
             warnings.append(f"Over max_repo_files, and not searched: {roots}.")
         return warnings
+
+
+def _merged(
+    query: str, files: Answer, sessions: Recalled, limit: int
+) -> tuple[list[Hit], list[str]]:
+    """Where one side took the syntax at its word and found something, the other's retry is moot."""
+    retried = [RETRIED_AS_TEXT in side.notes for side in (files, sessions)]
+    if files.hits and retried == [False, True]:
+        return files.hits, files.notes
+    if sessions.hits and (not files.hits or retried == [True, False]):
+        return [hit for hit, _ in sessions.hits], sessions.notes
+    notes = list(dict.fromkeys([*files.notes, *sessions.notes]))
+    return blend(query, files, sessions.hits, limit), notes
 
 
 def _filters(kind: str | None, within: str | None) -> list[Filter]:

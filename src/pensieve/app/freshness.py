@@ -50,6 +50,10 @@ class Freshness:
             if self._library.sources is sources or (deadline and time.monotonic() > deadline):
                 return view, None if is_current else self.progress(needed(view))
 
+    def as_it_is(self, caller: Caller) -> View:
+        """Return the caller's view with no wait, for a request that reads no file."""
+        return self._views.of(caller)
+
     def progress(self, sources: set[str]) -> Progress:
         trackers = list(filter(None, map(self._indexer.tracker, sources)))
         return Progress(sum(each.done for each in trackers), sum(each.total for each in trackers))

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from pensieve.app.choices import Choice, Choices
 from pensieve.app.indexing.indexer import Indexer
@@ -46,12 +46,15 @@ class Library:
         choices: Choices,
         indexer: Indexer,
         run_repos: Iterable[str] = (),
+        worked_in: Callable[[], list[str]] = list,
     ) -> None:
         self._data, self._settings, self._choices, self._indexer = data, settings, choices, indexer
         self._survey = Survey(indexer.inner_repos)
         self._lock = threading.RLock()
         self._run_repos = list(run_repos)
+        self._worked_in = worked_in
         self._surveyed_with: Settings | None = None
+        self._surveyed_repos: list[str] = []
         self._named: dict[str, Source] = {}
         self._second_looks: dict[str, float] = {}
         self.sources = Sources()
@@ -69,7 +72,8 @@ class Library:
             moved |= {
                 s.root for s in self.sources if s.state == "missing" and os.path.isdir(s.root)
             }
-            if moved or self._settings.current() is not self._surveyed_with:
+            is_outdated = self._settings.current() is not self._surveyed_with
+            if moved or is_outdated or self._worked_in() != self._surveyed_repos:
                 self._survey.forget(moved)
                 self._resurvey()
             return self.sources
@@ -78,7 +82,8 @@ class Library:
         """Look for repos again, and ask git afresh about the known ones."""
         # With a survey of its own this takes no lock, so searches go on meanwhile.
         survey = Survey(self._indexer.inner_repos)
-        survey.sources(self._settings.current(), self._choices.all(), list(self._run_repos))
+        named = (self._choices.all(), list(self._run_repos), self._worked_in())
+        survey.sources(self._settings.current(), *named)
         with self._lock:
             # What the watcher reported in the meantime is newer than what the sweep saw.
             survey.forget_like(self._survey)
@@ -91,6 +96,12 @@ class Library:
             if new := [each for each in map(existing_folder, paths) if each not in self._run_repos]:
                 self._run_repos += new
                 self._resurvey()
+
+    def reconsider(self, roots: Iterable[str]) -> None:
+        """Take back the skipping or removal of sources that have now been chosen."""
+        with self._lock:
+            self._choices.clear([root for root in roots if self._choices.all().get(root) != "on"])
+            self._resurvey()
 
     def name(self, path: str) -> Source:
         """Make sure that a folder is in some source, and return that source."""
@@ -169,8 +180,8 @@ class Library:
             )
 
     def _resurvey(self) -> None:
-        settings = self._settings.current()
-        self.sources = self._survey.sources(settings, self._choices.all(), self._run_repos)
-        self._surveyed_with = settings
+        settings, repos = self._settings.current(), self._worked_in()
+        self.sources = self._survey.sources(settings, self._choices.all(), self._run_repos, repos)
+        self._surveyed_with, self._surveyed_repos = settings, repos
         self._named.clear()
         self._indexer.follow(self.sources, settings)

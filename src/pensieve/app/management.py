@@ -7,6 +7,9 @@ from pensieve.app.choices import Choice
 from pensieve.app.freshness import Freshness
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library, absolute
+from pensieve.app.sessions.recorder import Recorder
+from pensieve.app.sessions.report import AgentStatus, agent_statuses
+from pensieve.app.setup import Setup
 from pensieve.app.source import Source
 from pensieve.app.status import SourceStatus, skipped_examples, source_status
 from pensieve.app.views import Caller, Views, scope_entry
@@ -27,6 +30,8 @@ class FolderStatus:
     """Up to 20 for each reason."""
     inside: list[SourceStatus]
     """The repos within it, which are sources of their own."""
+    agent: AgentStatus | None = None
+    """In place of a source, for a folder of transcripts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +42,8 @@ class ScopeStatus:
     sources: list[SourceStatus]
     bounds: list[str] | None
     """The folders that the scope stands for; null for everything."""
+    agents: list[str]
+    """The agents whose sessions are in it wherever they ran."""
 
 
 class Management:
@@ -47,7 +54,10 @@ class Management:
         freshness: Freshness,
         indexer: Indexer,
         settings: SettingsFile,
+        setup: Setup,
+        recorder: Recorder,
     ) -> None:
+        self._setup, self._recorder = setup, recorder
         self._library, self._views, self._freshness = library, views, freshness
         self._indexer, self._settings = indexer, settings
 
@@ -64,6 +74,9 @@ class Management:
                 f"{path} is outside this scope ({view.name}). "
                 "The user can index it with `pensieve repo index PATH`."
             )
+        is_new = choice == "on" and not self._library.source_at(path)
+        if is_new and (name := self._setup.add_sessions(path)):
+            return FolderStatus(absolute(path), True, None, {}, [], self._agent(name, wait))
         source = self._library.choose(path, choice)
         if choice == "on":
             self._freshness.view(Caller(path=path), wait)
@@ -71,7 +84,20 @@ class Management:
             self._indexer.wait_for_removals()
         return self._folder_status(path, source)
 
+    def switch_agent(self, name: str, *, on: bool, wait: float | None = None) -> list[AgentStatus]:
+        self._setup.switch(name, on=on)
+        self._recorder.wait(wait, for_long_work=True)
+        return self.agents()
+
+    def agents(self) -> list[AgentStatus]:
+        return agent_statuses(self._recorder, self._settings.current())
+
+    def _agent(self, name: str, wait: float | None) -> AgentStatus | None:
+        self._recorder.wait(wait, for_long_work=True)
+        return next((each for each in self.agents() if each.id == name), None)
+
     def reindex(self) -> None:
+        self._recorder.rebuild(self._recorder.store)
         self._indexer.rebuild(self._indexer.storage)
 
     def scope(self, caller: Caller) -> ScopeStatus:
@@ -80,7 +106,7 @@ class Management:
             source_status(source, self._indexer) for source in (*view.sources, *view.left_out)
         ]
         bounds = None if view.bounds is None else list(view.bounds)
-        return ScopeStatus(view.name, view.home, view.unindexed, sources, bounds)
+        return ScopeStatus(view.name, view.home, view.unindexed, sources, bounds, list(view.agents))
 
     def all_sources(self, caller: Caller) -> list[SourceStatus]:
         """Return every source within the caller's bounds, whatever its state."""

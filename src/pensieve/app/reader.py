@@ -8,6 +8,8 @@ from functools import partial
 from pensieve.app.finder import Finder
 from pensieve.app.freshness import Freshness, Progress, is_plain_file
 from pensieve.app.library import absolute
+from pensieve.app.sessions.access import SESSION_ID
+from pensieve.app.sessions.recall import Recall
 from pensieve.app.source import item_id
 from pensieve.app.views import Caller, View
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
@@ -36,6 +38,10 @@ class Excerpt:
     total_lines: int
     edited: bool
     """The file has changed since this text was indexed."""
+    heading: str | None = None
+    """For a session, where the quoted text is from."""
+    abridged: bool = False
+    """This is a turn among its neighbours, and `start` pages through that turn uncut."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +54,8 @@ class Target:
 
 
 class Reader:
-    def __init__(self, finder: Finder, freshness: Freshness) -> None:
-        self._finder, self._freshness = finder, freshness
+    def __init__(self, finder: Finder, freshness: Freshness, recall: Recall) -> None:
+        self._finder, self._freshness, self._recall = finder, freshness, recall
 
     def read(
         self, id: str, caller: Caller, start: int | None = None, lines: int | None = None
@@ -58,6 +64,8 @@ class Reader:
             DEFAULT_LINES if lines is None else lines
         ) <= MOST_LINES:
             raise InvalidRequestError(f"start counts from 1, and lines is from 1 to {MOST_LINES}.")
+        if turn := SESSION_ID.fullmatch(id):
+            return self._quote(turn, caller, start, lines)
         target = self.find(id, caller)
         is_edited = target.kind != "folder" and self._freshness.is_stale(target.path)
         if is_edited:
@@ -69,17 +77,27 @@ class Reader:
         first = start or max(min(target.line or 1, total) - min(_LEAD_IN_LINES, count // 3), 1)
         if first > max(total, 1):
             raise InvalidRequestError(f"{target.path} has only {total} lines.")
-        shown: list[str] = []
-        budget = _MOST_CHARS
-        for line in target.lines[first - 1 : first - 1 + count]:
-            shown.append(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}… (cut)")
-            if (budget := budget - len(shown[-1])) <= 0:
-                break
+        shown = _within_budget(target.lines[first - 1 : first - 1 + count])
         text, last = "\n".join(shown), first + len(shown) - 1
         return Excerpt(target.path, target.kind, text, first, last, total, is_edited)
 
+    def _quote(
+        self, id: re.Match[str], caller: Caller, start: int | None, count: int | None
+    ) -> Excerpt:
+        is_whole = start is not None or count is not None or id[1] == "memory"
+        quotation = self._recall.quote(id, self._freshness.as_it_is(caller), whole_turn=is_whole)
+        first, total = start or 1, len(quotation.lines)
+        if first > max(total, 1):
+            raise InvalidRequestError(f"That turn has only {total} lines.")
+        shown = _within_budget(quotation.lines[first - 1 : first - 1 + (count or MOST_LINES)])
+        span = (first, first + len(shown) - 1, total)
+        place = (quotation.path, quotation.kind)
+        return Excerpt(*place, "\n".join(shown), *span, False, quotation.heading, not is_whole)
+
     def find(self, id: str, caller: Caller) -> Target:
         """Return the indexed item that an id or a path names, if the caller may see it."""
+        if SESSION_ID.fullmatch(id):
+            raise InvalidRequestError("A session is not a file. `pensieve session ID` shows it.")
         if ".." in re.split(r"[/\\]", id):
             raise OutOfScopeError("A path with .. in it is refused. Use the id of a search hit.")
 
@@ -102,6 +120,16 @@ class Reader:
             ):
                 return Target(path, found[0], line, last_line, found[1])
         raise NotFoundError(f"{id} is not an indexed item. Use the id of a search hit.")
+
+
+def _within_budget(lines: list[str]) -> list[str]:
+    shown: list[str] = []
+    budget = _MOST_CHARS
+    for line in lines:
+        shown.append(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}… (cut)")
+        if (budget := budget - len(shown[-1])) <= 0:
+            break
+    return shown
 
 
 def _look(

@@ -8,7 +8,7 @@ from typing import Literal
 from pensieve.core.paths import ancestors
 from pensieve.sources.git.checkout import Checkout
 
-Origin = Literal["named", "settings", "run", "discovered", "worktree", "nested"]
+Origin = Literal["named", "settings", "run", "agents", "discovered", "worktree", "nested"]
 SourceState = Literal["on", "skipped", "off", "too_large", "missing", "failed"]
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.sessions.report import AgentStatus
 from pensieve.app.source import Origin, Source, SourceState
 from pensieve.sources.files.ledger import State
 from pensieve.sources.files.rules import Skip
@@ -46,6 +47,11 @@ class Status:
     busy: bool
     problems: list[str]
     sources: list[SourceStatus]
+    setup: Literal["threads", "developer"] | None
+    """The mode that setup chose, if it has been run."""
+    agents: list[AgentStatus]
+    reading_sessions: Progress | None
+    """Transcripts read, of those to read."""
     mode: Literal["words"] = "words"
 
 

@@ -24,6 +24,18 @@ def rules_for(settings: Settings) -> Rules:
     return Rules(settings.exclude, [*settings.exclude_files, *unwanted])
 
 
+def discovery_roots(settings: Settings, *, sweeps_home: bool) -> list[str]:
+    return list(map(real, settings.sweep_roots or ["~"] * sweeps_home))
+
+
+def _from_setup(settings: Settings) -> list[str]:
+    return settings.setup_sources if settings.mode == "developer" else []
+
+
+def _discovers_all(settings: Settings) -> bool:
+    return DISCOVERY in _from_setup(settings) and DISCOVERY not in settings.disabled
+
+
 def reaches(root: str, folder: str, rules: Rules, *, is_repo: bool) -> bool:
     """Tell whether a source at `root` takes in a folder below it."""
     steps = ancestors(folder)[: ancestors(folder).index(root)]
@@ -60,7 +72,11 @@ class Survey:
             self._forgotten[root] = time.monotonic()
 
     def sources(
-        self, settings: Settings, choices: Mapping[str, Choice], run: Iterable[str]
+        self,
+        settings: Settings,
+        choices: Mapping[str, Choice],
+        run: Iterable[str],
+        worked_in: Iterable[str] = (),
     ) -> Sources:
         # The flag says whether `max_repo_files` applies. The first mention of a root counts.
         wanted: deque[tuple[str, Origin, bool]] = deque()
@@ -73,6 +89,14 @@ class Survey:
         wanted += [(find_root(path) or path, "run", False) for path in run]
         later: deque[tuple[str, Origin, bool]] = deque()
         later += [(real(path), "settings", False) for path in settings.folders]
+        for name in _from_setup(settings):
+            if path := source_path(name):
+                (wanted if name.startswith("repos/") else later).append((path, "settings", False))
+        if _discovers_all(settings):
+            home = real("~")
+            wanted += [
+                (root, "agents", False) for root in worked_in if root != home and is_root(root)
+            ]
         later += [(root, "discovered", True) for root in self._discover(settings)]
 
         found: dict[str, Source] = {}
@@ -107,9 +131,10 @@ class Survey:
     def _discover(self, settings: Settings) -> list[str]:
         if DISCOVERY in settings.disabled:
             return []
-        asked = (settings.sweep_roots, settings.sweep_depth, settings.exclude)
+        starts = discovery_roots(settings, sweeps_home=_discovers_all(settings))
+        asked = (starts, settings.sweep_depth, settings.exclude)
         if self._discovered is None or self._discovered[0] != asked:
-            rules, starts = rules_for(settings), map(real, settings.sweep_roots)
+            rules = rules_for(settings)
             roots = [
                 root for start in starts for root in discover(start, settings.sweep_depth, rules)
             ]

@@ -44,6 +44,8 @@ class View:
     """The caller's own repo, if it is not indexed."""
     left_out: tuple[Source, ...] = ()
     """Sources within bounds that are too large to have been indexed unasked."""
+    agents: tuple[str, ...] = ()
+    """The scope's entries that bring in an agent's sessions wherever they ran."""
 
     def allows(self, path: str) -> bool:
         return self.bounds is None or _is_within(path, self.bounds)
@@ -60,6 +62,7 @@ class Views:
         visible = [pair for pair in dict.fromkeys(picked) if pair[0].is_searchable]
         if bounds is not None and not _is_within(home, bounds):
             home = None
+        entries = [] if caller.path else self._settings.current().scopes.get(name, [])
         own = sources.owner(home) if home else None
         is_indexed = own and own.is_searchable and (own.root == home or caller.path)
         return View(
@@ -73,6 +76,7 @@ class Views:
             home,
             unindexed=None if is_indexed else home,
             left_out=tuple(source for source, _ in picked if source.state == "too_large"),
+            agents=tuple(each for each in entries if each.partition("/")[0] == "agents"),
         )
 
     def _resolve(

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     Commands = _SubParsersAction[ArgumentParser]
 
 SHELLS = ("bash", "zsh", "fish")
-FOLDER_ARGUMENTS = ("path", "data", "repos", "sources")
+FOLDER_ARGUMENTS = ("path", "data", "repos", "repo", "sources")
 _SEARCH_FLAGS = ("--json", "--no-wait", "--help", "-h")
 _SEARCH_OPTIONS = ("--kind", "--limit", "--scope", "--data", "--port", "--repos")
 
@@ -55,7 +55,7 @@ def _protect_query(argv: list[str]) -> list[str]:
 def build_parser(only: str | None = None) -> ArgumentParser:
     parser = ArgumentParser(
         prog="pensieve",
-        description="Search your code and documents, from here or from a coding agent. "
+        description="Search your code, documents and agent sessions, from here or from an agent. "
         "With no command, run the daemon in the foreground.",
         allow_abbrev=False,
     )
@@ -67,7 +67,8 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
     _add_search(commands)
     if only != "search":
-        for add in (_add_reading, _add_repo, _add_scope, _add_settings, _add_daemon):
+        groups = (_add_reading, _add_sessions, _add_setup, _add_repo, _add_scope, _add_settings)
+        for add in (*groups, _add_daemon):
             add(commands)
     return parser
 
@@ -107,13 +108,17 @@ def _group(commands: Commands, name: str, text: str) -> Commands:
 
 
 def _add_search(commands: Commands) -> None:
-    search = _command(commands, "search", "search.search", "find code and documents")
-    search.epilog = 'Syntax: "exact words" -word kind:code ext:py in:path since:3d until:2026-10-01'
+    search = _command(commands, "search", "search.search", "find code, documents and sessions")
+    search.epilog = (
+        'Syntax: "exact words" -word kind:code ext:py in:path project:app since:3d until:2026-10-01'
+    )
     search.add_argument("query", help="words, a name, or a pasted message; - reads it from stdin")
     search.add_argument(
         "path", nargs="?", help="search only this folder, indexing it first if need be"
     )
-    search.add_argument("--kind", metavar="K", help="file, code, doc, folder or repo")
+    search.add_argument(
+        "--kind", metavar="K", help="file, code, doc, session, memory, folder or repo"
+    )
     search.add_argument(
         "--limit", metavar="N", type=int, default=10, help="the most hits (default: 10)"
     )
@@ -126,13 +131,51 @@ def _add_search(commands: Commands) -> None:
 
 
 def _add_reading(commands: Commands) -> None:
-    read = _command(commands, "read", "search.read", "print the lines around a hit")
-    read.add_argument("id", help="a hit's id: PATH, PATH:LINE or PATH:FIRST-LAST")
+    read = _command(commands, "read", "search.read", "print the lines or turns around a hit")
+    read.add_argument("id", help="a hit's id: PATH:LINE, PATH:FIRST-LAST or session:ID:TURN")
     read.add_argument("--start", metavar="N", type=int, help="the first line")
     read.add_argument("--lines", metavar="N", type=int, help="how many lines (default: 80)")
     _command(commands, "open", "search.open_hit", "open a hit in your editor").add_argument(
         "id", help="a hit's id"
     )
+
+
+def _add_sessions(commands: Commands) -> None:
+    listing = _command(commands, "sessions", "sessions.sessions", "list agents' sessions")
+    one = _command(commands, "session", "sessions.session", "show one session")
+    _command(commands, "projects", "sessions.projects", "list the projects that agents worked in")
+    usage = _command(commands, "usage", "sessions.usage", "sum agents' tokens by day and project")
+    for parser in (listing, usage):
+        parser.add_argument("--repo", metavar="PATH", help="only this repo, with its worktrees")
+        parser.add_argument("--project", metavar="NAME", help="only the project of this name")
+        parser.add_argument("--since", metavar="TIME", help="a date, today, 12h, 3d, 2w or 1m")
+        parser.add_argument("--until", metavar="TIME", help="the same; a day is included")
+    listing.add_argument("--agent", metavar="NAME", help="claude, codex, gemini, qwen or pi")
+    listing.add_argument(
+        "--limit", metavar="N", type=int, help="the most to list (default: 30, or all with --json)"
+    )
+    one.add_argument("id", help="its id, or the start of it")
+    form = one.add_mutually_exclusive_group()
+    form.add_argument("--markdown", action="store_true", help="print all of it as Markdown")
+    form.add_argument("--raw", action="store_true", help="print the agent's records, as archived")
+    one.add_argument(
+        "--replaced", action="store_true", help="with --raw: what a rewrite of the file replaced"
+    )
+
+
+def _add_setup(commands: Commands) -> None:
+    setup = _command(commands, "setup", "setup.setup", "choose a mode, and what Pensieve reads")
+    setup.add_argument(
+        "sources",
+        nargs="*",
+        metavar="source",
+        help="threads, recommended, or ids and folders; with none, list what was found",
+    )
+    forget = _command(commands, "forget", "setup.forget", "erase a session or a text for good")
+    forget.add_argument("id", nargs="?", help="a session's id")
+    forget.add_argument("--text", help="a text to erase wherever it is; - reads it from stdin")
+    forget.add_argument("--dry-run", action="store_true", help="only say what would be erased")
+    forget.add_argument("--yes", action="store_true", help="do not ask first")
 
 
 def _add_repo(commands: Commands) -> None:

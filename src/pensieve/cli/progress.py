@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pensieve.client.client import Client, Json
 
+FOREVER = 86_400
+"""The longest that a request may ask to wait."""
 _BAR_SECONDS = 0.5
 _LINE_SECONDS = 5
 
@@ -27,9 +29,9 @@ def with_progress(client: Client, request: Callable[[], Json]) -> Json:
 
     def counts(every: float) -> Iterator[tuple[int, int]]:
         while not wait([outcome], every).done:
-            active = [
-                source["indexing"] for source in client.status()["sources"] if source["indexing"]
-            ]
+            now = client.status()
+            each_source = (source["indexing"] for source in now["sources"])
+            active = list(filter(None, (now["reading_sessions"], *each_source)))
             yield sum(each["done"] for each in active), sum(each["total"] for each in active)
 
     # A daemon thread, so that Ctrl-C does not wait for the request.

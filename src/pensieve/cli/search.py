@@ -43,14 +43,17 @@ def search(arguments: Namespace) -> None:
 def _print_results(results: Json, client: Client) -> None:
     width = os.get_terminal_size().columns if sys.stdout.isatty() else 0
     for hit in results["hits"]:
-        if width and hit["snippet"]:
+        if hit["kind"] in ("session", "memory"):
+            _print_session_hit(hit, width)
+        elif width and hit["snippet"]:
             print(f"{_place(hit)}\n    {_snippet(hit, width - 5)}")
         else:
             print(f"{_place(hit)}  {_snippet(hit, None)}".rstrip())
     if not results["hits"] and not results["indexing"]:
-        is_empty = not results["unindexed"] and not client.status()["sources"]
+        now = {} if results["unindexed"] or results["notes"] else client.status()
+        is_empty = now and not (now["sources"] or now["setup"])
         tell(
-            'Nothing is indexed yet. Name a folder: pensieve search "…" PATH'
+            "Nothing is indexed yet. Run `pensieve setup`, or add a folder after the query."
             if is_empty
             else "No hits."
         )
@@ -65,6 +68,18 @@ def _print_results(results: Json, client: Client) -> None:
         tell(f"Still indexing ({total}), so hits may be missing.")
     for note in results["notes"]:
         tell(note)
+
+
+def _print_session_hit(hit: Json, width: int) -> None:
+    facts = filter(None, (hit["project"], hit["time"][:10], hit["archived"] and "archived"))
+    head = styled(hit["id"], "path") + styled(f" [{', '.join(facts)}]", "dim")
+    if not width:
+        print(f"{head}  {_snippet(hit, None)}".rstrip())
+        return
+    print(head)
+    if hit["title"].rstrip("…") not in hit["snippet"]:
+        print("    " + styled(hit["title"][: width - 5], "bold"))
+    print(f"    {_snippet(hit, width - 5)}")
 
 
 def _place(hit: Json) -> str:
@@ -89,6 +104,8 @@ def _snippet(hit: Json, width: int | None) -> str:
 
 
 def _full_id(typed: str) -> str:
+    if typed.startswith(("session:", "memory:")):
+        return typed
     return os.path.abspath(os.path.expanduser(typed))
 
 
@@ -97,6 +114,12 @@ def read(arguments: Namespace) -> None:
     excerpt = client_for(arguments).read(_full_id(arguments.id), scope="all", **window)
     if arguments.json:
         print_json(excerpt)
+    elif excerpt["heading"]:
+        print(styled(excerpt["heading"], "dim"), harmless(excerpt["text"]), sep="\n")
+        if excerpt["abridged"]:
+            tell("For this turn uncut, add --start 1.")
+        elif excerpt["last_line"] < excerpt["total_lines"]:
+            tell(f"More: --start {excerpt['last_line'] + 1}")
     elif not excerpt["total_lines"]:
         tell(f"{excerpt['path']} has no indexed text.")
     else:

@@ -7,7 +7,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from pensieve.cli.progress import with_progress
-from pensieve.cli.terminal import client_for, counted, harmless, print_json, styled, tell
+from pensieve.cli.terminal import client_for, counted, harmless, print_json, sized, styled, tell
 
 if TYPE_CHECKING:
     from pensieve.client.client import Json
@@ -50,6 +50,35 @@ def _describe(source: Json) -> str:
     return "\n".join(lines)
 
 
+def _describe_agent(agent: Json) -> str:
+    facts = ["off" if agent["state"] == "off" else "not read before `pensieve setup`"]
+    if agent["state"] == "on":
+        facts = [counted(agent["sessions"], "session")]
+        facts += [
+            agent["memory_files"] and counted(agent["memory_files"], "memory file"),
+            agent["archived"] and f"{agent['archived']:,} only in the archive",
+            agent["masked"] and counted(agent["masked"], "secret") + " masked",
+            "" if agent["watched"] else "polled, not watched",
+        ]
+    elif agent["archived_bytes"]:
+        facts.append(f"{sized(agent['archived_bytes'])} still archived")
+    lines = [f"{styled(agent['id'], 'path')}  {', '.join(filter(None, facts))}"]
+    unknown = agent["unknown_records"]
+    skipped = [
+        agent["malformed_lines"] and counted(agent["malformed_lines"], "malformed line"),
+        unknown
+        and f"{counted(sum(unknown.values()), 'unknown record')} ({', '.join(list(unknown)[:5])})",
+        agent["unreadable"] and counted(agent["unreadable"], "unreadable file"),
+        agent["own_runs"] and f"{agent['own_runs']:,} of Pensieve's own runs",
+        agent["forgotten"] and f"{agent['forgotten']:,} forgotten",
+    ]
+    if any(skipped):
+        lines.append(styled(f"    skipped: {', '.join(filter(None, skipped))}", "dim"))
+    for path, problem in list(agent["unreadable_files"].items())[:_EXAMPLES]:
+        lines.append(styled(f"    {path} {problem}", "dim"))
+    return "\n".join(lines)
+
+
 def overall_status(arguments: Namespace) -> None:
     now = client_for(arguments).status()
     if arguments.json:
@@ -58,11 +87,16 @@ def overall_status(arguments: Namespace) -> None:
     activity = styled("indexing", "warn") if now["busy"] else styled("up to date", "good")
     print(f"{styled('Pensieve ' + now['version'], 'bold')}  {activity}")
     print(harmless(f"pid {now['pid']}, port {now['port']}, data in {now['data']}"))
-    print("Searching by words, with no model.\n")
+    mode = f"{now['setup'].capitalize()} mode. " if now["setup"] else ""
+    print(f"{mode}Searching by words, with no model.\n")
+    if reading := now["reading_sessions"]:
+        print(f"Reading sessions, {reading['done']:,} of {reading['total']:,}")
+    for agent in now["agents"]:
+        print(_describe_agent(agent))
     for source in now["sources"]:
         print(_describe(source))
-    if not now["sources"]:
-        print("Nothing is indexed yet. Run `pensieve repo index` in a repo.")
+    if not (now["sources"] or now["setup"]):
+        print("Nothing is indexed yet. Run `pensieve setup`, or `pensieve repo index` in a repo.")
     for problem in now["problems"]:
         print(styled(problem, "bad"))
 
@@ -75,10 +109,13 @@ def sync(arguments: Namespace) -> int:
     else:
         active = [source for source in now["sources"] if source["state"] == "on"]
         files = counted(sum(source["files"] for source in active), "file")
-        print(
-            f"Synced {counted(len(active), 'source')}, {files}, "
-            f"in {time.monotonic() - started:.1f} s."
-        )
+        agents = [agent for agent in now["agents"] if agent["state"] == "on"]
+        sessions = counted(sum(agent["sessions"] for agent in agents), "session")
+        counts = [counted(len(active) + len(agents), "source")]
+        counts += [files] * bool(active or not agents) + [sessions] * bool(agents)
+        print(f"Synced {', '.join(counts)}, in {time.monotonic() - started:.1f} s.")
+        if now["agents"] and not (agents or now["setup"]):
+            tell("No sessions are read until you run `pensieve setup threads`.")
     for problem in now["problems"]:
         tell(f"pensieve: {problem}")
     return 1 if now["problems"] else 0
@@ -87,6 +124,8 @@ def sync(arguments: Namespace) -> int:
 def _report(arguments: Namespace, folder: Json) -> None:
     if arguments.json:
         print_json(folder)
+    elif folder["agent"]:
+        print(_describe_agent(folder["agent"]))
     elif folder["source"]:
         print("\n".join(map(_describe, [*folder["inside"], folder["source"]])))
     else:
@@ -112,7 +151,7 @@ def index(arguments: Namespace) -> int:
     client = client_for(arguments)
     folder = with_progress(client, lambda: client.index(arguments.path))
     _report(arguments, folder)
-    return 1 if folder["source"]["problem"] else 0
+    return 1 if folder["source"] and folder["source"]["problem"] else 0
 
 
 def skip(arguments: Namespace) -> None:

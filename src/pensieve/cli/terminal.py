@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 
 from pensieve.client.client import Client
 from pensieve.core.paths import relative
@@ -56,3 +57,33 @@ def short_path(path: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sized(size: float) -> str:
+    for unit in ("bytes", "KB", "MB", "GB"):
+        if size < 999.5 or unit == "GB":
+            break
+        size /= 1000
+    return f"{size:.{int(unit != 'bytes' and size < 10)}f} {unit}"
+
+
+def home_path(path: str) -> str:
+    inner = relative(path, os.path.realpath(os.path.expanduser("~")))
+    return path if inner is None else f"~/{inner}".rstrip("/")
+
+
+def print_table(heads: tuple[str, ...], rows: Sequence[tuple[object, ...]]) -> None:
+    """Numbers go to the right. On a terminal the last column is cut to fit."""
+    if not rows:
+        return
+    cells = [
+        [f"{c:,}" if isinstance(c, int) else " ".join(str(c).split()) for c in r] for r in rows
+    ]
+    widths = [max(map(len, column)) for column in zip(heads, *cells, strict=True)]
+    sides = [str.rjust if isinstance(cell, int) else str.ljust for cell in rows[0]]
+    room = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    for number, row in enumerate([heads, *cells]):
+        line = "  ".join(pad(c, w) for pad, c, w in zip(sides, row, widths, strict=True)).rstrip()
+        if room and len(line) > room and sides[-1] is str.ljust:
+            line = line[: room - 1] + "…"
+        print(harmless(line) if number else styled(line, "dim"))

@@ -8,6 +8,7 @@ import os
 from pensieve.client import launcher
 from pensieve.client.connection import Connection, decode
 from pensieve.client.transport import quote, with_query
+from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import DataFolder, chosen_port, real
 
 TYPE_CHECKING = False  # Importing typing would slow every command down.
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
 
 def _folder(path: StrPath) -> str:
     return real(os.fspath(path))
+
+
+def _session_route(id: str) -> str:
+    if not id or "/" in id:
+        raise InvalidRequestError(f"{id!r} is not a session's id. `pensieve sessions` lists them.")
+    return f"/sessions/{quote(id)}"
 
 
 class Client:
@@ -77,6 +84,74 @@ class Client:
     ) -> Json:
         """Describe a repo, given by its name or absolute path."""
         return self._get("/overview", repo=repo, **self._where(scope, cwd))
+
+    def sessions(
+        self,
+        *,
+        repo: StrPath | None = None,
+        project: str | None = None,
+        agent: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        limit: int | None = None,
+        scope: str | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """List agents' sessions, the most recently active first."""
+        chosen = {"repo": repo and _folder(repo), "project": project, "agent": agent}
+        return self._get(
+            "/sessions", **chosen, since=since, until=until, limit=limit, scope=scope, wait=wait
+        )
+
+    def session(self, id: str, *, scope: str | None = None, wait: float | None = None) -> Json:
+        """Return what a session did. The start of its id is enough."""
+        return self._get(_session_route(id), scope=scope, wait=wait)
+
+    def session_turns(self, id: str, start: int = 1, *, scope: str | None = None) -> Json:
+        """Return `{"turns": […], "next": …}`. While `next` is not None, pass it as `start`."""
+        return self._get(f"{_session_route(id)}/turns", start=start, scope=scope)
+
+    def session_markdown(self, id: str, start: int = 1, *, scope: str | None = None) -> Json:
+        """Return `{"text": …, "next": …}`."""
+        return self._get(f"{_session_route(id)}/markdown", start=start, scope=scope)
+
+    def session_raw(
+        self, id: str, start: int = 1, *, replaced: bool = False, scope: str | None = None
+    ) -> Json:
+        """Return the agent's own records as they were archived, as `{"text": …, "next": …}`."""
+        return self._get(f"{_session_route(id)}/raw", start=start, replaced=replaced, scope=scope)
+
+    def projects(self, *, scope: str | None = None, wait: float | None = None) -> Json:
+        return self._get("/projects", scope=scope, wait=wait)
+
+    def usage(
+        self,
+        *,
+        repo: StrPath | None = None,
+        project: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        scope: str | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """Sum agents' tokens by day and project."""
+        chosen = {"repo": repo and _folder(repo), "project": project}
+        return self._get("/usage", **chosen, since=since, until=until, scope=scope, wait=wait)
+
+    def scan(self) -> Json:
+        """List the sessions, repos and folders that setup could switch on."""
+        return self._get("/setup")
+
+    def setup(self, mode: str, sources: Iterable[StrPath] = ()) -> Json:
+        """Start `threads` or `developer` mode, with `recommended`, sources' ids or paths."""
+        named = [os.fspath(each) for each in sources]
+        return self._call("POST", "/setup", {"mode": mode, "sources": named})
+
+    def forget(
+        self, session: str | None = None, *, text: str | None = None, dry_run: bool = False
+    ) -> Json:
+        """Remove a session, or else a piece of text, from every store for good."""
+        return self._call("POST", "/forget", {"session": session, "text": text, "dry_run": dry_run})
 
     def status(self) -> Json:
         return self._get("/status")

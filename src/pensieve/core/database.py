@@ -1,5 +1,6 @@
 """Opens the durable database and brings it up to date."""
 
+from contextlib import closing
 from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
 
@@ -50,3 +51,13 @@ def _migrate(connection: Connection, path: str) -> None:
     folder = str(Path(__file__).with_name("migrations"))
     config.set_main_option("script_location", folder.replace("%", "%%"))
     command.upgrade(config, REVISION)
+
+
+def erase_deleted(engine: Engine) -> None:
+    """Rewrite the file and empty its log, since deleted rows linger in both."""
+    with closing(engine.raw_connection()) as connection:
+        cursor = connection.cursor()
+        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if (outcome := cursor.fetchone()) and outcome[0]:
+            raise PensieveError("Another program is reading the database. Close it and try again.")

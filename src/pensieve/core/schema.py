@@ -1,8 +1,20 @@
 """The durable tables as they are now. Only a migration in `migrations/` changes them."""
 
-from sqlalchemy import Column, DateTime, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -14,3 +26,54 @@ source_choices = Table(
     Column("first_chosen_at", DateTime(timezone=True), nullable=False),
 )
 """What the user decided about a folder or repo: `on`, `skipped` or `removed`."""
+
+transcripts = Table(
+    "transcripts",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("agent", Text, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("stamp", Text, nullable=False),
+    Column("modified", Double, nullable=False),
+    Column("generation", Integer, nullable=False),
+    Column("length", BigInteger, nullable=False),
+    Column("context", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("problem", Text, nullable=False),
+    Column("masks", Integer, nullable=False),
+)
+"""Each file that an agent wrote. `sources.transcripts.archive` explains the columns."""
+
+transcript_pieces = Table(
+    "transcript_pieces",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("transcript", Integer, nullable=False),
+    Column("is_replaced", Boolean, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("length", Integer, nullable=False),
+    Column("source_end", BigInteger, nullable=False),
+    Column("checksum", BigInteger, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    Index("pieces_in_order", "transcript", "is_replaced", "position"),
+)
+"""A transcript's lines, redacted, a megabyte or so to each Zstandard frame."""
+
+session_folders = Table(
+    "session_folders",
+    metadata,
+    Column("cwd", Text, primary_key=True),
+    Column("root", Text, nullable=False),
+    Column("repo", Text, nullable=False),
+)
+"""The repo that a session's folder was in, which git cannot say once a worktree is removed."""
+
+forgotten = Table(
+    "forgotten",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("mark", Text, nullable=False),
+    Column("is_erased", Boolean, nullable=False),
+)
+"""How to recognise what must not be stored again. A mark is an id or a hash, never the text."""

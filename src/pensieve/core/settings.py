@@ -52,12 +52,21 @@ class Settings(BaseModel):
     # Unknown keys are kept, so that a newer release's settings survive an older one.
     model_config = ConfigDict(extra="allow", frozen=True)
 
+    mode: Literal["threads", "developer"] | None = Field(
+        None, description="`threads` or `developer`. Sessions are read once `setup` has set it."
+    )
+    setup_sources: list[SourceName] = Field(
+        [], description="The repos and folders chosen in setup, indexed in Developer mode only."
+    )
+    session_folders: dict[str, list[Folder]] = Field(
+        {}, description='More folders of sessions, by agent: `{"claude": ["~/old/projects"]}`.'
+    )
     repos: list[Folder] = Field([], description="Repos to index, at any size.")
     folders: list[Folder] = Field([], description="Plain folders to index.")
     disabled: list[SourceName] = Field(
         [],
         description="Sources that are off and leave the index: one (`repos/~/code/old`), "
-        "a category (`files`), or discovery (`repos/discover`).",
+        "an agent (`agents/codex`), a category (`files`), or discovery (`repos/discover`).",
     )
     sweep_roots: list[Folder] = Field(
         [], description='Where to look for repos. Set it to `["~"]` to find all of yours.'
@@ -123,7 +132,7 @@ class Settings(BaseModel):
     def _plain_extensions(cls, types: dict[str, FileTypeSetting]) -> dict[str, FileTypeSetting]:
         return {extension.lower().lstrip("*."): value for extension, value in types.items()}
 
-    @field_validator("editor", mode="before")
+    @field_validator("editor", "mode", mode="before")
     @classmethod
-    def _any_case(cls, editor: object) -> object:
-        return editor.strip().lower() if isinstance(editor, str) else editor
+    def _any_case(cls, word: object) -> object:
+        return word.strip().lower() if isinstance(word, str) else word

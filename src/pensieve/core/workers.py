@@ -27,9 +27,9 @@ class WorkerLostError(Exception):
 
 
 class Workers:
-    def __init__(self, patience: float = 120) -> None:
+    def __init__(self, patience: float = 120, most: int = 4) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.size, self._patience = min(cores or 1, 4), patience
+        self.size, self._patience = min(cores or 1, most), patience
         self._threads: ThreadPoolExecutor | None = None
         self._children: dict[int, subprocess.Popen[bytes]] = {}
 

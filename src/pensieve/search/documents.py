@@ -50,7 +50,7 @@ class Prepared:
 def prepare(item: Item, text: str, document_chars: int = 1500, most_passages: int = 0) -> Prepared:
     """Analyse an item. The two limits apply to documents only; 0 passages means all."""
     role, key = role_of(item), item_key(item.id)
-    shared = {"key": key, "tags": _tags(item), "role": int(role)}
+    shared = {"key": key, "tags": tags_of(item), "role": int(role)}
     definitions = find_definitions(text, item.language)
     if item.kind == "doc":
         pieces = list(islice(passages(text, definitions, document_chars), most_passages or None))
@@ -85,12 +85,12 @@ def prepare(item: Item, text: str, document_chars: int = 1500, most_passages: in
         "folder": terms(folder),
         "name": terms(name if item.title == item.path else item.title),
         "people": terms(" ".join(item.people)),
-        "stored": _pack_entry(Entry(item, role, chars, lines)),
+        "stored": pack_entry(Entry(item, role, chars, lines)),
     }
     return Prepared(key, whole, fields, truncated=chars < len(text))
 
 
-def _tags(item: Item) -> str:
+def tags_of(item: Item) -> str:
     folders = item.path.split("/")[:-1]
     labels = [EVERYTHING, tag("kind", item.kind), *map(tag, item.facets)]
     labels += [tag(item.source, "/".join(folders[:depth])) for depth in range(len(folders) + 1)]
@@ -109,7 +109,7 @@ def unpack_passage(stored: bytes) -> Passage:
     return Passage(position, line, length, text, tuple(map(Definition._make, definitions)))
 
 
-def _pack_entry(entry: Entry) -> bytes:
+def pack_entry(entry: Entry) -> bytes:
     item = tuple(getattr(entry.item, field) for field in Item.__slots__)
     return marshal.dumps((item, int(entry.role), entry.chars, entry.lines), 4)
 

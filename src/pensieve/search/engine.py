@@ -13,24 +13,26 @@ from pensieve.search.items import Hit, Passage
 from pensieve.search.messages import Fit, spaced
 from pensieve.search.phrases import Phrase
 from pensieve.search.places import resolve
-from pensieve.search.query import Filter, Query, parse
+from pensieve.search.query import PASTED_AS_TEXT, RETRIED_AS_TEXT, Filter, Query, parse
 from pensieve.search.ranking import Ranking
 from pensieve.search.rarity import Terms, weigh
 from pensieve.search.scope import Area, Dates, Scope
 from pensieve.search.signals import Evidence, Judge, discount_values
 from pensieve.search.snippets import Snippet, best_line, snippet
+from pensieve.search.terms import terms
 from pensieve.search.wording import Wording, read_wording
 
 _ASIDE = 0.5
 _NAMED_OUTRIGHT = 0.5
 _FOLDER_KINDS = ("folder", "repo")
-_AS_PASTED = "The quotes and minus signs were searched as plain text, since"
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
     hits: list[Hit]
     notes: list[str]
+    coverage: float = 0.0
+    """How much of the query the best hit speaks of, from 0 to 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,21 +61,17 @@ class Engine:
             return _Search(self, query, limit).answer()
         as_text = _Search(self, plain, limit)
         if as_text.was_pasted(query):
-            return _with_note(as_text.answer(), f"{_AS_PASTED} the code has them too.")
+            return _with_note(as_text.answer(), PASTED_AS_TEXT)
         answer = _Search(self, query, limit).answer()
         # One phrase alone was typed on purpose, and "it is nowhere" is the answer to that.
         if answer.hits or raw.strip()[1:-1] in query.phrases or not query.text:
             return answer
         retried = as_text.answer()
-        return (
-            _with_note(retried, f"{_AS_PASTED} as syntax they match nothing.")
-            if retried.hits
-            else answer
-        )
+        return _with_note(retried, RETRIED_AS_TEXT) if retried.hits else answer
 
 
 def _with_note(answer: Answer, note: str) -> Answer:
-    return Answer(answer.hits, [*answer.notes, note])
+    return replace(answer, notes=[*answer.notes, note])
 
 
 class _Search:
@@ -115,7 +113,18 @@ class _Search:
                 hits.insert(0, replace(folder, score=hits[0].score if hits else 0.0))
         if not hits:
             self._notes += self._empty_filters()
-        return Answer(hits[: self._limit], list(dict.fromkeys(self._notes)))
+        return Answer(hits[: self._limit], list(dict.fromkeys(self._notes)), self._coverage())
+
+    def _coverage(self) -> float:
+        evidence = self._ranked[0].evidence if self._ranked else None
+        if not (self._ranked and evidence):
+            return 0.0
+        if any(evidence.signals.get(name, 0.0) >= 0.5 for name in ("format", "place")):
+            return 1.0
+        text = evidence.passage.text if evidence.passage else ""
+        return self._wording.share_in(
+            set(terms(f"{self._ranked[0].entry.item.path} {text}").split())
+        )
 
     def _empty_filters(self) -> Iterator[str]:
         """Say which filters would leave nothing even on their own."""

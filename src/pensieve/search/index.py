@@ -32,11 +32,15 @@ _WRITER_BYTES = 96_000_000
 _FEW_KEYS = 100
 
 
-def _schema(scored: Sequence[str], plain: Sequence[str], exact: Sequence[str]) -> tantivy.Schema:
+def schema_of(
+    scored: Sequence[str], plain: Sequence[str], exact: Sequence[str], numbers: Sequence[str] = ()
+) -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True, fast=True)
     builder.add_integer_field("role", fast=True)
     builder.add_integer_field("time", fast=True)
+    for name in numbers:
+        builder.add_integer_field(name, fast=True)
     builder.add_bytes_field("stored", stored=True)
     for name in scored:
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
@@ -144,11 +148,17 @@ def catching_panics() -> Iterator[None]:
 
 
 class WordsIndex:
+    writer_bytes = (_WRITER_BYTES, _WRITER_BYTES)
+
+    @staticmethod
+    def passage_schema() -> tantivy.Schema:
+        return schema_of(["body", "names"], ["tags", "symbols", "pairs"], [])
+
     def __init__(self, folder: Path, *, create: bool) -> None:
         """Open the index in a folder, or raise `DamagedIndexError`."""
         schemas = {
-            "items": _schema(["name", "folder"], ["tags", "people"], ["path", "file"]),
-            "passages": _schema(["body", "names"], ["tags", "symbols", "pairs"], []),
+            "items": schema_of(["name", "folder"], ["tags", "people"], ["path", "file"]),
+            "passages": self.passage_schema(),
         }
         self._indexes: list[tantivy.Index] = []
         self._writers: list[tantivy.IndexWriter] = []
@@ -190,6 +200,10 @@ class WordsIndex:
             writer.commit()
         self.snapshot = self._take_snapshot()
 
+    @property
+    def is_writing(self) -> bool:
+        return bool(self._writers)
+
     def see_merges(self) -> None:
         """Move searches on to the merged segments, which are quicker."""
         if self._writers:
@@ -209,7 +223,10 @@ class WordsIndex:
 
     def _open_writers(self) -> list[tantivy.IndexWriter]:
         if not self._writers:
-            self._writers = [index.writer(_WRITER_BYTES, 1) for index in self._indexes]
+            self._writers = [
+                index.writer(budget, 1)
+                for index, budget in zip(self._indexes, self.writer_bytes, strict=True)
+            ]
         return self._writers
 
     def _take_snapshot(self) -> Snapshot:

@@ -65,6 +65,12 @@ class Hit:
     branch: str | None = None
     edited: bool = False
     """The file has changed since this text was indexed."""
+    session: str | None = None
+    """For a session's turn, which `line` then counts: the session's id."""
+    project: str | None = None
+    time: str | None = None
+    archived: bool = False
+    """The agent has deleted the file at `path`, and this comes from Pensieve's copy."""
 
 
 def item_key(item_id: str) -> int:

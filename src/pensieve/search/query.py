@@ -20,10 +20,14 @@ KINDS = {
     "file": ("code", "doc", "other"),
     **{
         kind: (kind,)
-        for kind in "code doc folder repo session person page ticket message table".split()
+        for kind in "code doc folder repo session memory person page ticket message table".split()
     },
 }
 """What each value of `kind:` selects."""
+
+_AS_TEXT = "The quotes and minus signs were searched as plain text, since"
+PASTED_AS_TEXT = f"{_AS_TEXT} the code has them too."
+RETRIED_AS_TEXT = f"{_AS_TEXT} as syntax they match nothing."
 
 _QUOTED = r"[\"“]([^\"“”\n]{1,1000}+)[\"”]"
 _TOKEN = re.compile(
@@ -129,6 +133,14 @@ def _filters(name: str, value: str, *, negated: bool) -> list[Filter]:
         case "since" | "until":
             raise _NotSyntaxError("a time cannot be excluded")
     return [Filter(name, value, negated)]
+
+
+def moment(value: str, *, end: bool = False) -> float:
+    """Read a time as `since:` or, with `end`, as `until:` takes it."""
+    try:
+        return _moment(value.strip(), datetime.now(), end=end)
+    except _NotSyntaxError as reason:
+        raise InvalidRequestError(f"{value!r} is not a time: {reason}.") from None
 
 
 def _moment(value: str, now: datetime, *, end: bool) -> float:

@@ -1,6 +1,7 @@
 """Reads the free text of a query: its words, and the names and places that it mentions."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -66,6 +67,12 @@ class Wording:
     """A question is asked, not pasted, so a file that has its very words is only quoting it."""
     has_punctuation: bool
     """Whether it has the punctuation of code or of a program's output."""
+
+    def share_in(self, terms: Container[str]) -> float:
+        """Return the share of the query's words that are among some terms."""
+        words = [concept for concept in self.concepts if not concept.compound]
+        found = sum(concept.weight for concept in words if concept.term in terms)
+        return found / sum(concept.weight for concept in words) if words else 0.0
 
 
 def read_wording(text: str) -> Wording:

@@ -16,6 +16,7 @@ from pensieve.core.build import VERSION
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.search import search_routes
+from pensieve.server.api.sessions import session_routes
 from pensieve.server.guard import BEARER, Guard
 from pensieve.server.mcp.endpoint import McpEndpoint
 
@@ -63,6 +64,7 @@ class Server(uvicorn.Server):
         install_error_handlers(api)
         for routes in (
             search_routes(self._application),
+            session_routes(self._application),
             manage_routes(self._application, self.stop),
         ):
             api.include_router(routes, prefix="/api/v1", responses=ERROR_RESPONSES)

@@ -16,6 +16,7 @@ from pensieve.app.survey import rules_for
 from pensieve.core.errors import GitError
 from pensieve.core.memory import return_free_memory
 from pensieve.core.paths import DataFolder, relative
+from pensieve.core.redaction.fingerprints import Fingerprint
 from pensieve.core.settings import Settings
 from pensieve.core.workers import Workers
 from pensieve.search.index import catching_panics
@@ -48,6 +49,8 @@ class Indexer:
         self._layout_changes: set[str] = set()
         self._doomed: Storage | None = None
         self.is_stopping = False
+        self.forgotten: tuple[Fingerprint, ...] = ()
+        """Text to leave out of whatever is read from now on."""
         self._watcher = start_watcher(self._on_events)
         self._thread = threading.Thread(target=self._work, name="indexer", daemon=True)
         self._thread.start()
@@ -267,7 +270,7 @@ class Indexer:
             if not (tracker := self._next()):
                 return False
             if not tracker.round:
-                tracker.begin(self.storage, self._workers, self._stops())
+                tracker.begin(self.storage, self._workers, self._stops(), self.forgotten)
             assert tracker.round
         try:
             next(tracker.round)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from pensieve.app.source import item_id
 from pensieve.core.paths import join
+from pensieve.core.redaction.fingerprints import Fingerprint, find_forgotten
+from pensieve.core.redaction.spans import masked
 from pensieve.search.documents import Prepared, prepare
 from pensieve.search.items import Item
 from pensieve.sources.files.filetypes import file_type, script_language
@@ -39,6 +41,7 @@ class Batch(NamedTuple):
     in_repo: bool
     recipe: Recipe
     tasks: list[Task]
+    forgotten: tuple[Fingerprint, ...] = ()
 
 
 class Outcome(NamedTuple):
@@ -89,6 +92,10 @@ def _do(batch: Batch, task: Task, full: str) -> Outcome:
         language=filetype.language or script_language(content.text),
         facets=(f"ext:{filetype.extension}",),
     )
-    prepared = prepare(item, content.text, recipe.chunk_chars, recipe.max_chunks)
+    text = content.text
+    if batch.forgotten:
+        raw = text.encode()
+        text = masked(raw, find_forgotten(raw, batch.forgotten)).decode(errors="replace")
+    prepared = prepare(item, text, recipe.chunk_chars, recipe.max_chunks)
     state = content.skip or (State.TRUNCATED if prepared.truncated else State.TEXT)
     return Outcome(Row(state, content.stamp, digest), prepared)

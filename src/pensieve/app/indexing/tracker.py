@@ -10,6 +10,7 @@ from pensieve.app.indexing.storage import Storage
 from pensieve.app.indexing.tasks import Batch, Outcome, Recipe
 from pensieve.app.source import Source
 from pensieve.core.paths import join, relative
+from pensieve.core.redaction.fingerprints import Fingerprint
 from pensieve.core.workers import Workers
 from pensieve.sources.files.ledger import State
 from pensieve.sources.files.rules import Rules, Skip
@@ -51,6 +52,7 @@ class Tracker:
         self.is_watched = True
         self.scanned_at = self.scan_seconds = 0.0
         self.problem: str | None = None
+        self._forgotten: tuple[Fingerprint, ...] = ()
 
     def mark(self, paths: Collection[str], *, urgent: bool = True) -> None:
         """Note changed paths. Searches do not wait for a mark that is not urgent."""
@@ -70,7 +72,14 @@ class Tracker:
             or now - self._first_marked > _LONGEST_DELAY_SECONDS
         )
 
-    def begin(self, storage: Storage, workers: Workers, stops: Collection[str]) -> None:
+    def begin(
+        self,
+        storage: Storage,
+        workers: Workers,
+        stops: Collection[str],
+        forgotten: tuple[Fingerprint, ...],
+    ) -> None:
+        self._forgotten = forgotten
         paths, self.dirty, self.ticket = self.dirty, set(), self.requested
         if self.problem:
             paths.add(EVERYTHING)
@@ -126,7 +135,7 @@ class Tracker:
         yield
 
         batches = (
-            Batch(source.id, source.root, source.is_repo, self.recipe, tasks)
+            Batch(source.id, source.root, source.is_repo, self.recipe, tasks, self._forgotten)
             for tasks in batched(plan.tasks)
         )
         for batch, outcomes in process(batches, workers):

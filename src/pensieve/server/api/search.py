@@ -18,6 +18,9 @@ ScopeName = Annotated[
 ]
 Cwd = Annotated[str | None, Query(description="The caller's folder, which `auto` goes by.")]
 LONGEST_WAIT = 86_400
+Wait = Annotated[
+    float | None, Query(ge=0, le=LONGEST_WAIT, description="The most seconds to wait for indexing.")
+]
 
 
 class OpenRequest(BaseModel):
@@ -43,10 +46,7 @@ def search_routes(application: Application) -> APIRouter:
         limit: int = 10,
         scope: ScopeName = None,
         cwd: Cwd = None,
-        wait: Annotated[
-            float | None,
-            Query(ge=0, le=LONGEST_WAIT, description="The most seconds to wait for indexing."),
-        ] = None,
+        wait: Wait = None,
     ) -> Results:
         """Find items, best first. With `path` and no `wait`, the folder is indexed first."""
         return application.finder.search(
@@ -55,9 +55,7 @@ def search_routes(application: Application) -> APIRouter:
 
     @routes.get("/read")
     def read(
-        id: Annotated[
-            str, Query(description="A hit's id, a path, `path:line` or `path:first-last`.")
-        ],
+        id: Annotated[str, Query(description="A hit's id, a path or `path:first-last`.")],
         start: int | None = None,
         lines: int | None = None,
         scope: ScopeName = None,

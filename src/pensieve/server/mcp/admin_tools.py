@@ -27,17 +27,22 @@ def add_admin_tools(server: MCPServer, application: Application) -> None:
                 head,
                 *filter(None, [settings.problem]),
                 render.sources(management.scope(caller_of(ctx)).sources),
+                *render.agents(now.agents),
             ]
         )
 
     @tool(server)
     def list_sources(ctx: Context) -> str:
         """List the sources within your scope's folders, those that are off included."""
-        return render.sources(management.all_sources(caller_of(ctx)), by_id=True)
+        listed = render.sources(management.all_sources(caller_of(ctx)), by_id=True)
+        return "\n".join([listed, *render.agents(management.agents())])
 
     @tool(server, read_only=False)
     def set_source(ctx: Context, source: str, enabled: bool) -> str:
         """Switch a source on or off, by its id or path. Off drops it from the index only."""
+        if source.partition("/")[0] == "agents":
+            switched = management.switch_agent(source, on=enabled, wait=INDEX_SECONDS)
+            return "\n".join(render.agents(switched)) or "No agent has left sessions here."
         choice: Choice = "on" if enabled else "removed"
         return render.folder(
             management.choose(source_path(source) or source, choice, caller_of(ctx), INDEX_SECONDS)

@@ -20,10 +20,10 @@ def add_tools(server: MCPServer, application: Application) -> None:
     def search(
         ctx: Context, query: str, kind: str | None = None, path: str | None = None, limit: int = 8
     ) -> str:
-        """Find code and documents, best first, as they are on disk now. Give a name, a few likely
-        words, or a pasted message or stack trace. Syntax: "exact words" -exclude ext:py in:path
-        since:3d until:2026-01-31. kind: code, doc, folder or repo. path: only paths containing
-        this. Each hit starts with its id (path:line), which read takes."""
+        """Find code, documents and past agent sessions, best first. Give a name, a few likely
+        words, a question, or a pasted message or stack trace. Syntax: "exact words" -exclude ext:py
+        in:path project:name since:3d until:2026-01-31. kind: code, doc, session, folder or repo.
+        path: only paths containing this. Each hit starts with its id, which read takes."""
         results = application.finder.search(
             query, caller_of(ctx), kind=kind, within=path, limit=limit
         )
@@ -31,7 +31,7 @@ def add_tools(server: MCPServer, application: Application) -> None:
 
     @tool(server)
     def read(ctx: Context, id: str, start: int | None = None, lines: int | None = None) -> str:
-        """Read the lines around a search hit, or list a folder. id: a hit's id, a path, or
+        """Read the lines or turns around a search hit, or list a folder. id: a hit's id, a path, or
         path:first-last. To go on, give the start that the answer ends with."""
         return render.excerpt(application.reader.read(id, caller_of(ctx), start, lines))
 
@@ -40,6 +40,11 @@ def add_tools(server: MCPServer, application: Application) -> None:
         """Get your bearings in a repo: languages, folders, README, dependencies and largest files.
         repo: its name or path, if not the one you work in."""
         return render.overview(overview(application.finder, caller_of(ctx), repo))
+
+    @tool(server)
+    def projects(ctx: Context) -> str:
+        """List the projects that agents have worked in, with sessions, tokens and last activity."""
+        return render.projects(application.activity.projects(caller_of(ctx)))
 
     @tool(server)
     def list_repos(ctx: Context) -> str:
@@ -53,7 +58,8 @@ def add_tools(server: MCPServer, application: Application) -> None:
 
     @tool(server, read_only=False)
     def index_path(ctx: Context, path: str) -> str:
-        """Index a repo or folder within your scope and keep it current, when the user asks."""
+        """Index a repo, or a folder of documents or sessions, within your scope, when the user
+        asks."""
         caller = caller_of(ctx)
         folder = os.path.join(caller.cwd or "", os.path.expanduser(path))
         return render.folder(application.management.choose(folder, "on", caller, INDEX_SECONDS))

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pensieve.core.errors import DamagedIndexError
+from pensieve.core.integrity import check_sqlite_file
 from pensieve.sources.files.rules import Skip
 
 _SCHEMA = """
@@ -71,19 +71,7 @@ class Ledger:
         self._reading = threading.Lock()
 
     def verify(self) -> None:
-        connection = sqlite3.connect(self._file)
-        try:
-            verdict = connection.execute("PRAGMA quick_check").fetchone()[0]
-            connection.execute("SELECT * FROM files, sources LIMIT 0")
-        except sqlite3.DatabaseError as error:
-            # Busy is not broken, and neither is a full disk.
-            if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL")):
-                raise
-            verdict = str(error)
-        finally:
-            connection.close()
-        if verdict != "ok":
-            raise DamagedIndexError(f"{self._file.name}: {verdict}")
+        check_sqlite_file(self._file, "SELECT * FROM files, sources LIMIT 0")
 
     def below(self, source: str, starts: Iterable[str]) -> dict[str, Row]:
         """Return the rows at or under some paths. For the writing thread."""

@@ -56,17 +56,18 @@ def read_file(path: str, *, name_only: bool = False, long_lines: bool = False) -
         return Content(stamp, modified)
     if b"\0" in data[:8192] and not data.startswith(_WIDE_MARKS):
         return Content(stamp, modified, skip=Skip.BINARY)
-    text = (
-        UnicodeDammit(data, user_encodings=["utf-8"], exclude_encodings=_NOT_ASCII).unicode_markup
-        or ""
-    )
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = decode_text(data)
     if _PRIVATE_KEY.match(text):
         return Content(stamp, skip=Skip.SECRET)
     if not long_lines and _is_minified(path, text):
         return Content(stamp, modified, skip=Skip.MINIFIED)
     return Content(stamp, modified, text)
+
+
+def decode_text(data: bytes) -> str:
+    guess = UnicodeDammit(data, user_encodings=["utf-8"], exclude_encodings=_NOT_ASCII)
+    text = guess.unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _reason(error: OSError) -> Skip:

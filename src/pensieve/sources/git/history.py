@@ -34,3 +34,11 @@ def changed_since(root: str, moment: float) -> dict[str, float]:
         with suppress(OSError):
             times[record[3:]] = os.lstat(os.path.join(root, record[3:])).st_mtime
     return {path: time for path, time in times.items() if time >= moment}
+
+
+def full_ids(root: str, short: list[str]) -> dict[str, str]:
+    """Return the whole id of each commit that a repo has under a short one."""
+    asked = [each for each in short if each.isalnum()]
+    answers = git(root, "cat-file", "--batch-check", stdin="".join(f"{each}\n" for each in asked))
+    found = zip(asked, map(str.split, answers.splitlines()), strict=False)
+    return {each: answer[0] for each, answer in found if answer[1:2] == ["commit"]}

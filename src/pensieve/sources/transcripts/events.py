@@ -79,6 +79,8 @@ class Result(_Event):
     call: str
     text: str
     outcome: Outcome = "ok"
+    is_recall: bool = False
+    """It came from Pensieve, so it repeats what is known. Parsers leave this alone."""
 
 
 class Edit(_Event):

@@ -49,7 +49,7 @@ class Visit:
     turn: int
 
 
-@dataclass(slots=True)
+@dataclass
 class Facts:
     """What a session did itself. The turns that it inherited add only to `inherited_prompts`."""
 

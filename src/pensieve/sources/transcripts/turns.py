@@ -6,6 +6,7 @@ never means handling more than the last part again.
 
 import ntpath
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
 from pathlib import PurePosixPath
@@ -13,19 +14,25 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec import Struct, field
 
+from pensieve.core.jsonlines import parse_line
+from pensieve.core.redaction.fingerprints import FORGOTTEN
 from pensieve.sources.transcripts import events as ev
 from pensieve.sources.transcripts.events import Event
 from pensieve.sources.transcripts.formats import PARSERS
 from pensieve.sources.transcripts.formats.base import remember
-from pensieve.sources.transcripts.lines import parse_line
 
-FORGOTTEN = "[forgotten]"
 TITLE_CHARS = 100
+OWN_RUN_MARKER = "[pensieve-ai]"
+OWN_RUN_FOLDER = "pensieve-ai-"
+"""When Pensieve itself runs an agent, its prompt and its folder's name start with these."""
 
 _PART_BYTES = 24_000
 _MOST_UNKNOWN_TYPES = 20
 _LATEST_TIME = 2**33
 _MOST_TOKENS = 2**40
+_OURS = re.compile(r"(?<![a-z])pensieve(?![a-z])", re.IGNORECASE)
+_RECALLING = re.compile(r"^(?:cd \S+ && )?(?:\S*/)?pensieve (?:search|read|sessions?)\b")
+_OWN_WORK = (ev.Reply, ev.Thinking, ev.Call)
 
 encode_events = msgspec.msgpack.Encoder().encode
 decode_events = msgspec.msgpack.Decoder(list[Event]).decode
@@ -35,6 +42,8 @@ class Part(Struct, gc=False):
     number: int
     turn: int
     """From 1. Whatever precedes the first prompt is in turn 1 too."""
+    index: int = 0
+    """Its place within that turn, from 0."""
     events: list[Event] = field(default_factory=list)
     size: int = 0
 
@@ -67,6 +76,7 @@ class Head(Struct):
     started: float = 0.0
     updated: float = 0.0
     turns: int = 0
+    is_own_run: bool = False
     malformed: int = 0
     unknown: dict[str, int] = field(default_factory=dict)
 
@@ -81,6 +91,7 @@ class Reading:
         self._turn = Turn(0, 0, 0.0)
         self._time = 0.0
         self._usages: dict[str, ev.Usage] = {}
+        self._recalls: dict[str, None] = {}
         self._parts: dict[int, Part] = {}
         self._turns: list[Turn] = []
 
@@ -94,6 +105,8 @@ class Reading:
             self.feed(line)
         found = self._turns, list(self._parts.values())
         self._turns, self._parts = [], {}
+        if self._part.size > _PART_BYTES:
+            self._part = Part(self._part.number + 1, self._part.turn, self._part.index + 1)
         return found
 
     def feed(self, line: bytes) -> list[Event]:
@@ -134,6 +147,13 @@ class Reading:
                 return self._only_the_increase(event)
             case ev.Prompt() | ev.Reply():
                 return event.text != FORGOTTEN
+            case ev.Call():
+                if _OURS.search(f"{event.server} {event.tool}") or _RECALLING.search(event.command):
+                    remember(self._recalls, event.id, None)
+                return True
+            case ev.Result():
+                event.is_recall = event.call in self._recalls
+                return True
             case ev.Edit():
                 event.path = _complete(event.path, head.last_cwd)
                 event.moved_to = event.moved_to and _complete(event.moved_to, head.last_cwd)
@@ -148,6 +168,8 @@ class Reading:
                 head.id = head.id or event.id
                 if event.parent and event.parent != head.id:
                     head.parent, head.relation = event.parent, event.relation or "fork"
+                elif event.relation == "subagent":
+                    head.relation = "subagent"
             case ev.Inherited():
                 head.marked = head.turns
             case ev.Title():
@@ -182,7 +204,7 @@ class Reading:
             head.started = head.started or event.time
             head.updated = max(head.updated, event.time)
         if size and self._part.size > _PART_BYTES:
-            self._part = Part(self._part.number + 1, self._part.turn)
+            self._part = Part(self._part.number + 1, self._part.turn, self._part.index + 1)
         self._part.events.append(event)
         self._part.size += size
         self._parts[self._part.number] = self._part
@@ -196,13 +218,13 @@ class Reading:
             turn.title, turn.is_request = one_line(event.text), event.kind in ("typed", "brief")
         digest = blake2b(f"{self._turn.key} {opening}".encode(), digest_size=8).digest()
         turn.key = int.from_bytes(digest, signed=True)
-        if turn.number > 1:
-            self._part = Part(self._part.number + 1, turn.number)
+        if turn.number == 1:
+            in_our_folder = ntpath.basename(self.head.cwd).startswith(OWN_RUN_FOLDER)
+            self.head.is_own_run = in_our_folder or turn.title.startswith(OWN_RUN_MARKER)
+        else:
+            self._part = Part(self._part.number + bool(self._part.events), turn.number)
         self._turn = turn
         self._turns.append(turn)
-
-
-_OWN_WORK = (ev.Reply, ev.Thinking, ev.Call)
 
 
 def _counts(usage: ev.Usage) -> tuple[int, int, int, int]:
@@ -218,6 +240,11 @@ def _complete(path: str, cwd: str) -> str:
 def one_line(text: str) -> str:
     line = " ".join(text[: TITLE_CHARS * 10].split())
     return line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1].rstrip() + "…"
+
+
+def start_of(events: list[Event]) -> float:
+    """Return when some events begin. A header's place may come with no time."""
+    return next((event.time for event in events if event.time), 0.0)
 
 
 def turn_events(parts: Iterable[Part]) -> Iterator[tuple[int, Event]]:

@@ -40,6 +40,8 @@ _FROM_THE_CLIENT = re.compile(
 )
 _SLASH = re.compile(r"<command-(?:name|message)>")
 _COMMAND_IN_HISTORY = re.compile(rb'\{"display": ?"(/(?:exit|quit|branch|fork|resume))[" ]')
+_CWD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)+")')
+_HEAD_BYTES = 200_000
 _NOT_TRANSCRIPTS = frozenset(("tool-results", "model-calls"))
 _FILLER = ("No response requested.", "(no content)")
 
@@ -73,6 +75,8 @@ class ClaudeCodeParser(Parser):
 
     @staticmethod
     def context_of(path: str) -> dict[str, str]:
+        if path.endswith(".md"):
+            return _folder_of_notes(Path(path))
         if not Path(path).name.startswith("agent-"):
             return {}
         described = json.loads(Path(path).with_suffix(".meta.json").read_bytes())
@@ -108,6 +112,8 @@ class ClaudeCodeParser(Parser):
             if record.get("leafUuid") in self._seen:
                 yield Title(record["summary"])
         elif kind == MEMORY:
+            yield Place(self.context.get("cwd", ""))
+            yield Title(PurePosixPath(self.path).name)
             yield Reply(record["text"])
         else:
             yield Unknown(kind)
@@ -228,6 +234,16 @@ class ClaudeCodeParser(Parser):
                 yield Compaction()
             case "local_command" if _SLASH.match(content := record.get("content") or ""):
                 yield from self._said(content, record)
+
+
+def _folder_of_notes(note: Path) -> dict[str, str]:
+    """The name of a project's folder has lost its slashes, but its sessions know the path."""
+    project = next(folder.parent for folder in note.parents if folder.name == "memory")
+    for transcript in project.glob("*.jsonl"):
+        with transcript.open("rb") as file:
+            if found := _CWD.search(file.read(_HEAD_BYTES)):
+                return {"cwd": json.loads(found[1])}
+    return {}
 
 
 def _is_human(record: Record) -> bool:

@@ -1,0 +1,121 @@
+"""What every request about sessions starts with: current data, and only what is in scope."""
+
+import re
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import zstandard
+
+from pensieve.app.freshness import PATIENCE_SECONDS, Progress
+from pensieve.app.sessions.projects import Projects
+from pensieve.app.sessions.reach import Reach, reach_of
+from pensieve.app.sessions.recorder import Recorder
+from pensieve.app.sessions.session import Session, Summary, iso, sessions_of
+from pensieve.app.sessions.shelf import Shelf
+from pensieve.app.sessions.store import Store
+from pensieve.app.views import View
+from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
+from pensieve.search.index import catching_panics
+
+T = TypeVar("T")
+
+SESSION_ID = re.compile(r"(session|memory):(.+?)(?::(\d{1,9})(?:\.(\d{1,9}))?)?")
+"""A hit's id: its kind, the session, the turn, and which part of a long turn."""
+SHORTEST_ID = 4
+_REACHES_REMEMBERED = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    """The sessions as one request sees them."""
+
+    store: Store
+    shelf: Shelf
+    projects: Projects
+    reach: Reach
+    indexing: Progress | None
+
+    def sessions(self, where: str = "1", *values: object) -> list[Session]:
+        rows = self.store.catalog.rows(f"kind = 'session' AND {where}", *values)
+        return sessions_of(row for row in rows if self.reach.holds(row.agent, row.head.cwd))
+
+    def find(self, id: str, kind: str = "session") -> Session:
+        """Return the session with an id, or the only one whose id starts so."""
+        if hit := SESSION_ID.fullmatch(id):
+            id = hit[2]
+        if not (id and id.isprintable()):
+            raise InvalidRequestError(f"{id!r} is not a session's id.")
+        catalog, both = self.store.catalog, (id, id.lower())
+        rows = catalog.rows("id IN (?, ?) AND kind = ?", *both, kind)
+        for start in both if len(id) >= SHORTEST_ID else ():
+            rows = rows or catalog.rows("id > ?1 AND id < ?1 || '~~' AND kind = ?2", start, kind)
+        found = sessions_of(row for row in rows if self.reach.holds(row.agent, row.head.cwd))
+        if len(found) > 1:
+            some = ", ".join(each.first.id for each in found[:3])
+            raise InvalidRequestError(f"{len(found)} sessions start with {id}, such as {some}.")
+        if found:
+            return found[0]
+        if any(row.agent in self.reach.agents for row in rows):
+            raise OutOfScopeError(f"Session {id} is outside this scope.")
+        reading = " Sessions are still being read." if self.indexing else ""
+        raise NotFoundError(f"There is no {kind} {id}.{reading}")
+
+    def summary(self, session: Session) -> Summary:
+        first, last = session.first, session.rows[-1]
+        files = [self.shelf.by_number[row.number] for row in session.rows]
+        present = [each.path for each in files if each.state == "present"]
+        return Summary(
+            id=first.id,
+            agent=first.agent,
+            title=last.head.title or first.title,
+            cwd=first.head.cwd or None,
+            branch=last.head.branch or first.head.branch or None,
+            parent=first.parent or None,
+            relation=first.head.relation or ("fork" if first.parent else None),
+            archived=not present,
+            project=self.projects.of(first.head.cwd).name,
+            path=present[-1] if present else files[-1].path,
+            started=iso(first.head.started),
+            updated=iso(session.updated),
+            turns=session.turns,
+            inherited_turns=first.inherited,
+        )
+
+
+class Access:
+    def __init__(self, recorder: Recorder, projects: Projects) -> None:
+        self._recorder, self._projects = recorder, projects
+        self._reaches: dict[object, Reach] = {}
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self._recorder.folders)
+
+    def look(self, view: View, use: Callable[[Sight], T], wait: float | None = None) -> T:
+        """Run something on current data. Only with `wait` does it sit through a first sync."""
+        store = self._recorder.store
+        try:
+            with catching_panics():
+                return use(self._sight(view, wait))
+        except (sqlite3.Error, zstandard.ZstdError, ValueError, LookupError, OSError):
+            # The store may also have been replaced under this request.
+            self._recorder.wait(PATIENCE_SECONDS, for_long_work=False)
+            if store is self._recorder.store and not store.is_damaged():
+                raise
+        self._recorder.rebuild(store)
+        return use(self._sight(view, wait))
+
+    def _sight(self, view: View, wait: float | None) -> Sight:
+        recorder = self._recorder
+        seconds = PATIENCE_SECONDS if wait is None else wait
+        is_current = recorder.wait(seconds, for_long_work=wait is not None)
+        progress = None if is_current else Progress(recorder.pipeline.done, recorder.pipeline.total)
+        agents = tuple(recorder.folders)
+        key = (view.bounds, view.agents, agents, self._projects.revision)
+        if (reach := self._reaches.get(key)) is None:
+            if len(self._reaches) > _REACHES_REMEMBERED:
+                self._reaches.clear()
+            reach = self._reaches[key] = reach_of(view, agents, self._projects)
+        return Sight(recorder.store, recorder.shelf, self._projects, reach, progress)

@@ -1,0 +1,120 @@
+"""The parsed sessions, in SQLite. All of it is derived from the archive."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from pensieve.core.integrity import check_sqlite_file
+from pensieve.search.conversations.index import Turn, slot_of
+from pensieve.sources.transcripts.events import Event
+from pensieve.sources.transcripts.intake import decompress
+from pensieve.sources.transcripts.turns import Head, decode_events
+
+_SCHEMA = """
+PRAGMA page_size=16384;
+PRAGMA journal_mode=WAL;
+CREATE TABLE sessions (
+    number INTEGER PRIMARY KEY, agent TEXT, id TEXT, kind TEXT, head BLOB, title TEXT, parent TEXT,
+    inherited INT, unsearched INT, cwd TEXT, updated REAL, family INT, named_parent TEXT,
+    malformed INT, unknown TEXT, generation INT, position INT, is_pending INT
+);
+CREATE INDEX by_id ON sessions (id);
+CREATE INDEX by_family ON sessions (family);
+CREATE INDEX by_parent ON sessions (named_parent);
+CREATE INDEX pending ON sessions (is_pending) WHERE is_pending;
+CREATE TABLE readings (number INTEGER PRIMARY KEY, reading BLOB);
+CREATE TABLE turns (
+    number INT, turn INT, key INT, time REAL, title TEXT, is_request INT, PRIMARY KEY (number, turn)
+) WITHOUT ROWID;
+CREATE TABLE parts (slot INTEGER PRIMARY KEY, turn INT, part INT, events BLOB);
+CREATE TABLE passages (slot INTEGER PRIMARY KEY, turn INT, part INT, time REAL, text BLOB);
+CREATE TABLE usage (
+    slot INT, turn INT, time INT, model TEXT, input INT, output INT, cache_read INT,
+    cache_write INT, PRIMARY KEY (slot, time, model)
+) WITHOUT ROWID;
+"""
+COLUMNS = "number, agent, id, kind, head, title, parent, inherited, unsearched"
+_PARTS_AT_ONCE = 200
+
+encode_head = msgspec.msgpack.Encoder().encode
+_decode_head = msgspec.msgpack.Decoder(Head).decode
+
+
+@dataclass(slots=True)
+class Row:
+    """One transcript. A few sessions are spread over several."""
+
+    number: int
+    agent: str
+    id: str
+    kind: str
+    """`session`, `memory`, or one that is never shown: `own_run` or `empty`."""
+    head: Head
+    title: str
+    parent: str
+    inherited: int
+    """How many of its first turns are copies."""
+    unsearched: int
+    """How many of those are left out of search, because the original is there."""
+
+    @classmethod
+    def of(cls, values: tuple[Any, ...]) -> "Row":
+        number, agent, id, kind, head, *rest = values
+        return cls(number, agent, id, kind, _decode_head(head), *rest)
+
+
+def slots(number: int) -> tuple[int, int]:
+    return slot_of(number), slot_of(number + 1)
+
+
+class Catalog:
+    """`writer` is for the recorder's thread. The methods read what has been committed."""
+
+    def __init__(self, file: Path, *, create: bool) -> None:
+        self._file = file
+        self.writer = sqlite3.connect(file, check_same_thread=False)
+        self.writer.executescript(_SCHEMA if create else "SELECT * FROM sessions LIMIT 1")
+        self._reader = sqlite3.connect(file, check_same_thread=False)
+        self._reading = threading.Lock()
+
+    def verify(self) -> None:
+        check_sqlite_file(self._file, "SELECT * FROM sessions, parts, passages LIMIT 0")
+
+    def close(self) -> None:
+        self.writer.close()
+        with self._reading:
+            self._reader.close()
+
+    def read(self, query: str, *values: object) -> list[Any]:
+        with self._reading:
+            return self._reader.execute(query, values).fetchall()
+
+    def rows(self, where: str, *values: object) -> list[Row]:
+        return list(
+            map(Row.of, self.read(f"SELECT {COLUMNS} FROM sessions WHERE {where}", *values))
+        )
+
+    def passage(self, slot: int) -> Turn | None:
+        for turn, part, time, text in self.read(
+            "SELECT turn, part, time, text FROM passages WHERE slot = ?", slot
+        ):
+            return Turn(turn, time, decompress(text).decode(), part)
+        return None
+
+    def events(
+        self, number: int, first: int = 1, last: int = 2**62, part: int | None = None
+    ) -> Iterator[tuple[int, Event]]:
+        """Yield the events of some turns, each with its turn, holding only a few at a time."""
+        start, end = slots(number)
+        query = """SELECT slot, turn, events FROM parts
+            WHERE slot >= ? AND slot < ? AND turn BETWEEN ? AND ? AND part = coalesce(?, part)
+            ORDER BY slot LIMIT ?"""
+        while parts := self.read(query, start, end, first, last, part, _PARTS_AT_ONCE):
+            for _, turn, events in parts:
+                yield from ((turn, event) for event in decode_events(decompress(events)))
+            start = parts[-1][0] + 1

@@ -1,0 +1,84 @@
+"""Every transcript that the archive knows, held in memory so that a check costs only its stat."""
+
+import os
+from collections.abc import Iterable
+
+from pensieve.sources.transcripts.archive import Archive, Transcript
+from pensieve.sources.transcripts.formats import PARSERS
+from pensieve.sources.transcripts.listing import Found, is_memory
+
+
+def _name(transcript: Transcript | Found) -> str:
+    return os.path.basename(transcript.path).removesuffix(".zst")
+
+
+class Shelf:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self.by_number = {each.number: each for each in archive.transcripts()}
+        self._by_path = {(each.agent, each.path): each for each in self.by_number.values()}
+        self._last_number = max(self.by_number, default=0)
+        for each in self.by_number.values():
+            # Another release, or other permissions, may do better.
+            each.stamp = "" if each.problem else each.stamp
+
+    def of(self, agents: Iterable[str]) -> list[Transcript]:
+        wanted = set(agents) & PARSERS.keys()
+        return [each for each in list(self.by_number.values()) if each.agent in wanted]
+
+    def is_archived(self, number: int) -> bool:
+        return self.by_number[number].state == "gone"
+
+    def compare(
+        self, listings: Iterable[tuple[str, str, list[Found]]]
+    ) -> list[tuple[Transcript, Found]]:
+        """Note the files that have gone or moved, and return those that must be read."""
+        changed: dict[int, tuple[Transcript, Found]] = {}
+        unknown: dict[tuple[str, str], Found] = {}
+        missing: dict[int, Transcript] = {}
+        for agent, path, listing in listings:
+            missing |= self._missing(agent, path, {found.path for found in listing})
+            for found in listing:
+                known = self._by_path.get((agent, found.path))
+                if known is None:
+                    unknown[agent, found.path] = found
+                elif known.state == "gone" or (
+                    known.state == "present" and known.stamp != found.stamp
+                ):
+                    changed[known.number] = (known, found)
+        for each in missing.values():
+            each.state = "gone"
+        # Agents move transcripts, to an archive or with their project, and compress them.
+        gone = {
+            (each.agent, _name(each)): each
+            for each in (self.by_number.values() if unknown else ())
+            if each.state == "gone" and each.number not in changed and not is_memory(each.path)
+        }
+        for (agent, path), found in unknown.items():
+            if transcript := gone.pop((agent, _name(found)), None):
+                del self._by_path[agent, transcript.path]
+                transcript.path = path
+            else:
+                self._last_number += 1
+                transcript = Transcript(self._last_number, agent, path)
+            self._by_path[agent, path] = self.by_number[transcript.number] = transcript
+            changed[transcript.number] = (transcript, found)
+        for transcript, _ in changed.values():
+            transcript.state = "present"
+        if missing:
+            self._archive.save(list(missing.values()))
+        return list(changed.values())
+
+    def _missing(self, agent: str, path: str, present: set[str]) -> dict[int, Transcript]:
+        if exact := self._by_path.get((agent, path)):
+            suspects = [exact]
+        elif os.path.isfile(path):
+            suspects = []
+        else:
+            inside = path.rstrip(os.sep) + os.sep
+            suspects = [each for each in self.by_number.values() if each.path.startswith(inside)]
+        return {
+            each.number: each
+            for each in suspects
+            if each.agent == agent and each.state == "present" and each.path not in present
+        }

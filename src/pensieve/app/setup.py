@@ -1,0 +1,153 @@
+"""The user's first choices: a mode, and what may be read."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pensieve.agents.registry import AGENTS, agent_named
+from pensieve.app.library import Library, existing_folder
+from pensieve.app.scan import DOCUMENT_FOLDERS, Candidate, agent_of_folder, scan, scan_agents
+from pensieve.app.sessions.projects import Projects
+from pensieve.core.errors import InvalidRequestError
+from pensieve.core.paths import real
+from pensieve.core.settings import DISCOVERY, Settings, source_path
+from pensieve.core.settings_file import SettingsFile
+from pensieve.sources.files.rules import is_off_limits
+from pensieve.sources.git.checkout import find_root
+
+Mode = Literal["threads", "developer"]
+
+RECOMMENDED = "recommended"
+_MEDIA = ("images", "video", "audio")
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    mode: Mode | None
+    candidates: list[Candidate]
+
+
+@dataclass(frozen=True, slots=True)
+class Chosen:
+    mode: Mode
+    agents: list[Candidate]
+    """Those that were found and are on."""
+    sources: list[str]
+    """The repos and folders. `repos/discover` stands for every repo that is found."""
+
+
+class Setup:
+    def __init__(self, settings: SettingsFile, library: Library, projects: Projects) -> None:
+        self._settings, self._library, self._projects = settings, library, projects
+
+    @property
+    def is_done(self) -> bool:
+        return self._settings.current().mode is not None
+
+    def scan(self) -> Findings:
+        settings = self._settings.current()
+        return Findings(settings.mode, scan(settings, self._projects))
+
+    def start(self, mode: Mode, ids: Sequence[str] = ()) -> Chosen:
+        """Threads mode reads every agent unless some are named. Developer mode reads just `ids`."""
+        names = list(dict.fromkeys(name for each in ids for name in _names(each)))
+        agents = [name for name in names if name.startswith("agents/")]
+        others = [name for name in names if name not in agents]
+        if mode == "threads" and others:
+            raise InvalidRequestError(
+                f"Threads mode indexes no repo or folder, so not {others[0]}."
+            )
+        if mode == "developer" and not names:
+            raise InvalidRequestError(f"Name some sources, or {RECOMMENDED}.")
+        wanted = agents if names else [agent.source for agent in AGENTS.values()]
+
+        def chosen(now: Settings) -> Mapping[str, object]:
+            paths = set(map(source_path, others)) - {None}
+            disabled = [
+                name
+                for name in now.disabled
+                if name.partition("/")[0] != "agents"
+                and name not in others
+                and source_path(name) not in paths
+            ]
+            disabled += [each.source for each in AGENTS.values() if each.source not in wanted]
+            changes = {"mode": mode, "disabled": disabled, "session_folders": _with_moved(now)}
+            return changes | ({"setup_sources": others} if mode == "developer" else {})
+
+        settings = self._settings.update(chosen)
+        self._library.reconsider(filter(None, map(source_path, others)))
+        found = [each for each, _, _ in scan_agents(settings) if each.id in wanted]
+        return Chosen(mode, found, others)
+
+    def add(self, path: str) -> str:
+        """Note a folder for when Developer mode starts, and return its source's id."""
+        if agent := self.add_sessions(path):
+            return agent
+        (name,) = _names(path)
+        self._settings.update(lambda now: {"setup_sources": [*{*now.setup_sources, name}]})
+        return name
+
+    def add_sessions(self, path: str) -> str | None:
+        """If a folder is full of transcripts, read it from now on, and return the source's id."""
+        folder = existing_folder(path)
+        if not (found := agent_of_folder(folder)):
+            return None
+        agent = AGENTS[found]
+
+        def added(now: Settings) -> Mapping[str, object]:
+            folders = dict.fromkeys([*now.session_folders.get(agent.short, []), folder])
+            return {"session_folders": now.session_folders | {agent.short: list(folders)}}
+
+        self._settings.update(added)
+        self.switch(agent.source, on=True)
+        return agent.source
+
+    def switch(self, name: str, *, on: bool) -> None:
+        """Switch an agent's sessions on or off. Its archive stays."""
+        names = _names(name)
+
+        def switched(now: Settings) -> Mapping[str, object]:
+            each = [n for d in now.disabled for n in (_names(d) if d == "agents" else [d])]
+            kept = [n for n in each if not ((a := agent_named(n)) and a.source in names)]
+            return {"disabled": kept if on else kept + names}
+
+        self._settings.update(switched)
+
+
+def _with_moved(settings: Settings) -> dict[str, list[str]]:
+    """Keep the folders that a variable points to, since a later daemon may be started without."""
+    folders = dict(settings.session_folders)
+    for agent in AGENTS.values():
+        usual = agent.session_folders({})
+        moved = [each for each in agent.session_folders(os.environ) if each not in usual]
+        if moved:
+            folders[agent.short] = list(dict.fromkeys([*folders.get(agent.short, []), *moved]))
+    return folders
+
+
+def _names(typed: str) -> list[str]:
+    """Return the ids of the sources that a word stands for."""
+    if typed.lower() == RECOMMENDED:
+        folders = filter(os.path.isdir, map(real, DOCUMENT_FOLDERS))
+        return [*_names("agents"), DISCOVERY, *(f"files/{folder}" for folder in folders)]
+    if typed.lower() == "agents":
+        return [agent.source for agent in AGENTS.values()]
+    if agent := agent_named(typed):
+        return [agent.source]
+    if typed == DISCOVERY:
+        return [typed]
+    if typed in _MEDIA:
+        raise InvalidRequestError(f"This version finds {typed} by name only. Leave that word out.")
+    path = source_path(typed) or os.path.expanduser(typed)
+    if not os.path.isabs(path):
+        known = ", ".join(agent.source for agent in AGENTS.values())
+        raise InvalidRequestError(
+            f"{typed!r} is not a source. Give {RECOMMENDED}, a folder, an id from "
+            f"`pensieve setup`, or one of {known}."
+        )
+    folder = existing_folder(path)
+    if is_off_limits(folder):
+        raise InvalidRequestError(f"{folder} can hold credentials, and is never indexed.")
+    root = None if typed.startswith("files/") else find_root(folder)
+    return [f"repos/{root}" if root else f"files/{folder}"]

@@ -1,0 +1,133 @@
+"""`setup` and `forget`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from pensieve.cli.terminal import (
+    client_for,
+    counted,
+    harmless,
+    home_path,
+    print_json,
+    sized,
+    styled,
+    tell,
+)
+from pensieve.core.errors import InvalidRequestError
+
+if TYPE_CHECKING:
+    from pensieve.client.client import Json
+
+_GROUPS = {"agent": "Agent sessions", "repo": "Repos", "folder": "Folders"}
+_WORDS = ("threads", "recommended", "agents", "repos/discover")
+_MOST_LISTED = 10
+_MOST_STDIN_BYTES = 100_000
+_NEXT_STEPS = """
+pensieve setup threads        keep and search the sessions, and index no files
+pensieve setup recommended    also index everything marked [x]
+pensieve setup ID…            exactly these; a folder's path will do too"""
+
+
+def setup(arguments: Namespace) -> None:
+    client = client_for(arguments)
+    words = [_as_source(word) for word in arguments.sources]
+    if not words:
+        found = client.scan()
+        (print_json if arguments.json else _print_findings)(found)
+        return
+    mode = "threads" if "threads" in words else "developer"
+    chosen = client.setup(mode, [word for word in words if word != "threads"])
+    if arguments.json:
+        print_json(chosen)
+        return
+    print(styled(f"{mode.capitalize()} mode is on.", "good"))
+    for agent in chosen["agents"]:
+        print(f"  {agent['name']}: {counted(agent['files'], 'session')}, {sized(agent['bytes'])}")
+    for source in chosen["sources"]:
+        is_sweep = source == "repos/discover"
+        print("  Every repo that is found" if is_sweep else harmless(f"  {_short_id(source)}"))
+    if chosen["agents"] or chosen["sources"]:
+        print("Reading goes on in the background. `pensieve sync` waits for it.")
+    else:
+        print("No agent has left sessions here yet. They will be read as they come.")
+
+
+def _as_source(word: str) -> str:
+    if word.lower() in _WORDS or word.startswith("agents/"):
+        return word.lower()
+    return os.path.abspath(word) if os.path.exists(word) else word
+
+
+def _short_id(id: str) -> str:
+    category, _, path = id.partition("/")
+    return f"{category}/{home_path(path)}"
+
+
+def _print_findings(found: Json) -> None:
+    width = min(max((len(_short_id(each["id"])) for each in found["candidates"]), default=0), 50)
+    for kind, title in _GROUPS.items():
+        members = [each for each in found["candidates"] if each["kind"] == kind]
+        if members:
+            print(styled(title, "bold"))
+        for each in members:
+            count = counted(each["files"], "session" if kind == "agent" else "file")
+            size = f"{count}, {sized(each['bytes'])}"
+            use = f", {counted(each['sessions'], 'agent session')}" if each["sessions"] else ""
+            box = styled("[x]", "good") if each["recommended"] else "[ ]"
+            print(
+                f"  {box} {harmless(_short_id(each['id'])):<{width}}  {styled(size + use, 'dim')}"
+            )
+    if not found["candidates"]:
+        print("No sessions, repos or document folders were found.")
+    if found["mode"]:
+        print(f"\n{found['mode'].capitalize()} mode is on. To change that:", end="")
+    print(_NEXT_STEPS)
+
+
+def forget(arguments: Namespace) -> int:
+    text = arguments.text
+    if (arguments.id is None) == (text is None):
+        raise InvalidRequestError("Give a session's id, or else --text and the text.")
+    if text == "-":
+        text = sys.stdin.buffer.read(_MOST_STDIN_BYTES).decode(errors="replace")
+    client = client_for(arguments)
+    is_asked = sys.stdin.isatty() and not (arguments.yes or arguments.json or arguments.dry_run)
+    if is_asked:
+        _print_outcome(client.forget(arguments.id, text=text, dry_run=True), is_text=bool(text))
+        print("This cannot be undone. Forget it? [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            tell("Nothing was forgotten.")
+            return 1
+    outcome = client.forget(arguments.id, text=text, dry_run=arguments.dry_run)
+    if arguments.json:
+        print_json(outcome)
+    elif is_asked:
+        print("Forgotten.")
+    else:
+        _print_outcome(outcome, is_text=bool(text))
+    return 0
+
+
+def _print_outcome(outcome: Json, *, is_text: bool) -> None:
+    removed, changed = outcome["sessions"], outcome["changed"]
+    verb = "Would remove" if outcome["dry_run"] else "Removed"
+    if is_text:
+        heading = f"{verb} the text from {counted(len(changed), 'session')} and from the index"
+        sections = {f"{heading}, now and in future": changed}
+    else:
+        sections = {f"{verb} {counted(len(removed), 'session')}": removed}
+        if changed:
+            sections[f"{verb} the copied turns from {counted(len(changed), 'fork')}"] = changed
+    if outcome["originals"]:
+        sections["Not touched, and yours to delete"] = list(map(home_path, outcome["originals"]))
+    sections["Out of Pensieve's reach"] = outcome["untouched"]
+    for heading, items in sections.items():
+        print(styled(f"{heading}{':' if items else '.'}", "bold"))
+        for item in items[:_MOST_LISTED]:
+            print(harmless(f"  {item}"))
+        if len(items) > _MOST_LISTED:
+            print(f"  and {len(items) - _MOST_LISTED:,} more, which --json lists")

@@ -1,0 +1,38 @@
+"""Puts sessions among the files, although their scores come from different indexes.
+
+The two are compared by what means the same in both: how much of the query each one covers.
+"""
+
+from dataclasses import replace
+
+from pensieve.search.conversations.questions import is_about_the_past
+from pensieve.search.engine import Answer
+from pensieve.search.items import Hit
+
+_ASKED_FOR, _UNASKED = 2.0, 0.7
+_EACH_FURTHER = 0.6
+_LEAST_COVERAGE = 0.3
+
+
+def blend(query: str, files: Answer, sessions: list[tuple[Hit, float]], limit: int) -> list[Hit]:
+    """`sessions` are best first, each with its coverage."""
+    if not (files.hits and sessions):
+        return files.hits or [hit for hit, _ in sessions]
+    if not files.hits[0].score:
+        # With no words to rank by, both lists are newest first, and take turns.
+        ranked = [*enumerate(files.hits), *enumerate(hit for hit, _ in sessions)]
+        return [hit for _, hit in sorted(ranked, key=lambda each: each[0])][:limit]
+    is_asked_for = is_about_the_past(query)
+    scale = files.hits[0].score * (_ASKED_FOR if is_asked_for else _UNASKED)
+    best = sessions[0][0].score or 1.0
+    scored = [
+        (scale * hit.score / best * (coverage / max(files.coverage, _LEAST_COVERAGE)) ** 2, hit)
+        for hit, coverage in sessions
+    ]
+    # Every session that touched a name mentions it, and they must not crowd the code out.
+    fading = 1.0 if is_asked_for else _EACH_FURTHER
+    scaled = [
+        replace(hit, score=round(score * fading**rank, 4))
+        for rank, (score, hit) in enumerate(sorted(scored, key=lambda each: -each[0]))
+    ]
+    return sorted([*files.hits, *scaled], key=lambda hit: -hit.score)[:limit]

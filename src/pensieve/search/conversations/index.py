@@ -1,0 +1,88 @@
+"""The sessions' words index. It holds terms only: `Texts` has the passages themselves."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import tantivy
+from tantivy import DocAddress, FieldType, Query
+
+from pensieve.search.documents import Entry, pack_entry, tags_of
+from pensieve.search.index import Snapshot, WordsIndex, schema_of
+from pensieve.search.items import Item, Passage
+from pensieve.search.roles import Role
+from pensieve.search.terms import terms
+
+SAID, DONE = "said", "done"
+"""A passage is of the conversation, or else of tool calls and their results."""
+
+_PIECE_BITS, _PART_BITS = 17, 22
+
+
+def slot_of(key: int, part: int = 0, piece: int = 0) -> int:
+    """Number a passage so that an item's, and those of each of its parts, form one range."""
+    return (((key << _PART_BITS) + part) << _PIECE_BITS) + piece
+
+
+class Turn(NamedTuple):
+    number: int
+    time: float
+    text: str
+    part: int = 0
+    """Which stretch of a long turn."""
+
+
+class Texts(Protocol):
+    def passage(self, slot: int) -> Turn | None:
+        """Return a passage with the turn that it is from, unless it has just been removed."""
+
+
+@dataclass(frozen=True)
+class ConversationSnapshot(Snapshot):
+    texts: Texts
+
+    def turn(self, address: DocAddress) -> Turn | None:
+        return self.texts.passage(self.passages.numbers("slot", [address])[0])
+
+    def passage(self, address: DocAddress) -> Passage:
+        text = turn.text if (turn := self.turn(address)) else ""
+        return Passage(0, 1, len(text), text, ())
+
+
+class ConversationIndex(WordsIndex):
+    # The least that tantivy takes for the items, and a bound that no size of archive moves.
+    writer_bytes = (15_000_000, 40_000_000)
+
+    @staticmethod
+    def passage_schema() -> tantivy.Schema:
+        return schema_of(["body"], ["tags"], [], ["slot"])
+
+    def add_passages(self, key: int, item: Item, passages: Iterable[tuple[int, str, str]]) -> None:
+        """Each is its slot, `SAID` or `DONE`, and its terms."""
+        add, shared = self._open_writers()[1].add_document, tags_of(item)
+        for slot, voice, body in passages:
+            add(tantivy.Document(key=key, slot=slot, role=0, tags=f"{shared} {voice}", body=body))
+
+    def remove_passages(self, first_slot: int, end_slot: int) -> None:
+        schema = self._indexes[1].schema
+        slots = Query.range_query(
+            schema, "slot", FieldType.Integer, first_slot, end_slot, True, False
+        )
+        self._open_writers()[1].delete_documents_by_query(slots)
+
+    def add_item(self, key: int, item: Item, place: str, turns: int) -> None:
+        """`place` is what `in:` looks in."""
+        document = tantivy.Document(
+            key=key,
+            role=0,
+            tags=tags_of(item),
+            time=int(item.time),
+            path=place.replace("\\", "/").casefold(),
+            name=terms(item.title),
+            stored=pack_entry(Entry(item, Role.DOC, 0, turns)),
+        )
+        self._open_writers()[0].add_document(document)
+
+    def remove_item(self, key: int) -> None:
+        own = Query.term_query(self._indexes[0].schema, "key", key)
+        self._open_writers()[0].delete_documents_by_query(own)

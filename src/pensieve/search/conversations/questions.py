@@ -1,0 +1,39 @@
+"""Recognises a question about past work, such as "how did we fix the double charge?"."""
+
+import re
+from dataclasses import replace
+
+from pensieve.search.terms import stem
+from pensieve.search.wording import Wording, read_wording
+
+_ABOUT_THE_PAST = re.compile(
+    r"\b(?:(?:did|didn't|have|had|were|was) (?:we|i|you|claude|codex|gemini|the agent)"
+    r"|(?:we|i|you) (?:\w+ed|did|said|told|made|found|chose|wrote|built|had)"
+    r"|last (?:time|week|month)|yesterday|conversation|discussed|decided)\b",
+    re.IGNORECASE,
+)
+_FRAMING = frozenset(
+    map(
+        stem,
+        """fix solve resolve handle deal decide discuss talk say said ask tell told work try end up
+        go went get got make made last time week month yesterday earlier before ago session
+        conversation agent claude codex gemini problem issue bug thing""".split(),
+    )
+)
+_FRAMING_WEIGHT = 0.3
+
+
+def is_about_the_past(query: str) -> bool:
+    return _ABOUT_THE_PAST.search(query) is not None
+
+
+def read_question(text: str) -> Wording:
+    """In such a question, words like "fix" are how it is put, and not what it is about."""
+    wording = read_wording(text)
+    if not is_about_the_past(text):
+        return wording
+    concepts = (
+        replace(each, weight=min(each.weight, _FRAMING_WEIGHT)) if each.term in _FRAMING else each
+        for each in wording.concepts
+    )
+    return replace(wording, concepts=tuple(concepts))
