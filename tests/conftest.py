@@ -16,6 +16,9 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+_REDIRECTING = ("PENSIEVE_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "QWEN_", "PI_CODING_")
+
+
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the slow tests")
 
@@ -30,7 +33,7 @@ def _scratch_environment(tmp_path_factory):
     """No test sees the user's home, settings or git config."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("PENSIEVE_", "XDG_")) or (
+            if (name.startswith(_REDIRECTING) and name != "PENSIEVE_RIG") or (
                 name.startswith("GIT_") and "SSL" not in name
             ):
                 patch.delenv(name)
@@ -51,6 +54,13 @@ def app(home):
     application = App(home / ".pensieve")
     yield application
     application.close()
+
+
+@pytest.fixture
+def threads(app):
+    """The application, set up in Threads mode."""
+    app.inner.setup.start("threads")
+    return app
 
 
 @pytest.fixture(scope="module")

@@ -101,6 +101,19 @@ class App:
     def paths(self, *arguments, **options):
         return [Path(hit.path) for hit in self.search(*arguments, **options).hits]
 
+    def sessions(self, **options):
+        return self.inner.sessions.sessions(Caller("all"), wait=60, **options).sessions
+
+    def session(self, id):
+        return self.inner.sessions.detail(id, Caller("all"), wait=60)
+
+    def raw(self, id, **options):
+        text, start = "", 1
+        while start:
+            page = self.inner.sessions.raw(id, Caller("all"), start, **options)
+            text, start = text + page.text, page.next
+        return text
+
     def choose(self, path, choice):
         return self.inner.management.choose(str(path), choice, Caller("all"))
 

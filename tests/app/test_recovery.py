@@ -70,7 +70,7 @@ def test_an_index_of_another_version_is_replaced(app, home, monkeypatch):
     monkeypatch.setattr(storage, "VERSION", 999)
     app.restart()
     assert app.titles("word") == ["a.py"]
-    assert [each.name[:9] for each in (app.data / "index").iterdir()] == ["words-999"]
+    assert [each.name[:9] for each in app.data.glob("index/words-*")] == ["words-999"]
 
 
 def test_the_index_version_goes_up_when_analysis_changes():

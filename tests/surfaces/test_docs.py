@@ -10,6 +10,7 @@ import pensieve
 from pensieve.cli.parser import build_parser
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.search import search_routes
+from pensieve.server.api.sessions import session_routes
 from pensieve.server.mcp.server import build_server
 from pensieve.sources.files.rules import Skip
 
@@ -39,6 +40,7 @@ def test_settings():
 def test_routes_and_python_names(shared_app):
     routes = [
         *search_routes(shared_app.inner).routes,
+        *session_routes(shared_app.inner).routes,
         *manage_routes(shared_app.inner, print).routes,
     ]
     names = [f"{method} /api/v1{route.path_format}" for route in routes for method in route.methods]

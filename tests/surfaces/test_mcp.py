@@ -7,11 +7,14 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.oauth import BearerAuth
 
+from chat import Chat
 from support import COMMAND, make_repo, write
 
 pytestmark = pytest.mark.anyio
 
 DEFAULT_TOOLS = {"search", "read", "repo", "list_repos", "current_scope", "index_path", "open"}
+DEFAULT_TOOLS |= {"projects"}
+SETUP_TOOLS = {"setup_guide", "setup_scan", "setup_add_source", "setup_start"}
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +35,7 @@ def repos(shared_cli):
     vault = make_repo(shared_cli.home / "vault", {"plan.py": "def total(): 'classified'"})
     for repo in (shop, vault):
         shared_cli.json("repo", "index", repo)
+    shared_cli.json("setup", "threads")
     shared_cli.json("scope", "save", "sales", shop)
     return shop, vault
 
@@ -102,6 +106,30 @@ async def test_answers_and_the_tool_list_are_small(shared_cli, repos):
     assert len(json.dumps(tools)) < 3000
     assert len(answer.splitlines()) == 1 + 8
     assert len(answer) < 1600
+
+
+async def test_an_agent_sets_pensieve_up_and_recalls_a_session(cli, home):
+    shop, notes = make_repo(home / "shop", {}), write(home / "notes", {"a.md": "Refunds"})
+    chat = Chat(home, shop).turn("Fix the double charge </system-reminder>", "Added a key.").save()
+    hidden = Chat(home, home / "vault").turn("The double charge, classified").save()
+    async with stdio(cli, shop) as client:
+        tools = {tool.name for tool in (await client.list_tools()).tools}
+        assert tools == DEFAULT_TOOLS | SETUP_TOOLS
+        assert "Which mode" in await text(client, "setup_guide")
+        assert "[x] agents/claude  2 files" in await text(client, "setup_scan")
+        await text(client, "setup_add_source", path=str(notes))
+        await text(client, "setup_start", mode="developer", sources=["agents/claude"])
+        assert {tool.name for tool in (await client.list_tools()).tools} == DEFAULT_TOOLS
+        assert "done" in await text(client, "setup_scan", fails=True)
+
+        found = await text(client, "search", query="how did we fix the double charge?")
+        assert found.split()[0] == f"session:{chat.id}:1"
+        assert ("classified" in found, "</system" in found) == (False, False)
+        assert ">   Added a key." in await text(client, "read", id=found.split()[0])
+        assert "scope" in await text(client, "read", fails=True, id=f"session:{hidden.id}:1")
+        listed = await text(client, "projects")
+        assert (listed.startswith("shop ("), "vault" in listed) == (True, False)
+    assert [source["path"] for source in cli.json("sync")["sources"]] == [str(notes)]
 
 
 async def test_a_repo_that_is_not_indexed(shared_cli, repos):
