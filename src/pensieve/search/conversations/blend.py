@@ -25,14 +25,12 @@ def blend(query: str, files: Answer, sessions: list[tuple[Hit, float]], limit: i
     is_asked_for = is_about_the_past(query)
     scale = files.hits[0].score * (_ASKED_FOR if is_asked_for else _UNASKED)
     best = sessions[0][0].score or 1.0
-    scored = [
-        (scale * hit.score / best * (coverage / max(files.coverage, _LEAST_COVERAGE)) ** 2, hit)
-        for hit, coverage in sessions
-    ]
     # Every session that touched a name mentions it, and they must not crowd the code out.
     fading = 1.0 if is_asked_for else _EACH_FURTHER
-    scaled = [
-        replace(hit, score=round(score * fading**rank, 4))
-        for rank, (score, hit) in enumerate(sorted(scored, key=lambda each: -each[0]))
-    ]
+    ceiling, scaled = float("inf"), []
+    for hit, coverage in sessions:
+        advantage = (coverage / max(files.coverage, _LEAST_COVERAGE)) ** 2
+        score = min(scale * advantage * hit.score / best, ceiling)
+        scaled.append(replace(hit, score=round(score, 4)))
+        ceiling = score * fading
     return sorted([*files.hits, *scaled], key=lambda hit: -hit.score)[:limit]

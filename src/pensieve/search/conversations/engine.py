@@ -58,9 +58,12 @@ class _Lead:
     passages: list[tuple[float, DocAddress]] = field(default_factory=list)
     title: float = 0.0
 
-    def promise(self) -> float:
+    def text(self) -> float:
         scores = sorted((score for score, _ in self.passages), reverse=True)
-        return sum(scores[:1]) + _SPREAD * sum(scores[1:3]) + _TITLE * self.title
+        return sum(scores[:1]) + _SPREAD * sum(scores[1:3])
+
+    def promise(self) -> float:
+        return self.text() + _TITLE * self.title
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,11 +156,9 @@ class _Search:
                     spots = [(0.0, selection.phrase_passages[key])]
             for number, (score, address) in enumerate(spots if each_turn else spots[:1]):
                 turn = self._read(address)
-                ranked.append(self._judged(key, item, turn, score if number else lead.promise()))
+                ranked.append(self._judged(key, item, turn, score if number else lead.text()))
             if not spots:
-                ranked.append(
-                    self._judged(key, item, Turn(0, item.time, item.title), lead.promise())
-                )
+                ranked.append(self._judged(key, item, Turn(0, item.time, item.title), 0.0))
         ranked.sort(key=lambda each: (-round(each[0].score, 3), -each[0].time, each[0].key))
         distinct = {(each[0].key, each[0].turn): each for each in reversed(ranked)}
         chosen = [each for each in ranked if distinct[each[0].key, each[0].turn] is each]
@@ -168,13 +169,15 @@ class _Search:
     def _read(self, address: DocAddress) -> Turn:
         return self._snapshot.turn(address) or Turn(0, 0.0, "")
 
-    def _judged(self, key: int, item: Item, turn: Turn, promise: float) -> tuple[Found, str]:
+    def _judged(self, key: int, item: Item, turn: Turn, text_score: float) -> tuple[Found, str]:
         """BM25 knows neither how many of the words a passage has, nor their order."""
         in_order = f" {terms(turn.text)} "
-        coverage = self._wording.share_in({*in_order.split(), *terms(item.title).split()})
+        in_title = set(terms(item.title).split())
+        coverage = self._wording.share_in(in_title.union(in_order.split()))
         pairs = sum(pair in in_order for pair in self._pairs) / (len(self._pairs) or 1)
         is_verbatim = bool(self._pairs) and self._verbatim in turn.text.lower()
-        score = (promise + _IN_ORDER * pairs + _VERBATIM * is_verbatim) * (0.3 + 0.7 * coverage)
+        score = text_score + _TITLE * self._wording.share_in(in_title)
+        score = (score + _IN_ORDER * pairs + _VERBATIM * is_verbatim) * (0.3 + 0.7 * coverage)
         blank = Snippet(1, "", ())
         return Found(
             key, item, turn.number, turn.time, blank, score, coverage, turn.part
