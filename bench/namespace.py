@@ -1,0 +1,60 @@
+"""Keeps a benchmark off the network, and tells its processes from the machine's others."""
+
+import fcntl
+import os
+import socket
+import struct
+import sys
+import threading
+from contextlib import suppress
+
+import psutil
+
+_OUTER = "PENSIEVE_BENCH_OUTER_NETWORK"
+_SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+_SECONDS_BETWEEN_SAMPLES = 0.05
+
+
+def _network_of(pid: int) -> str | None:
+    with suppress(OSError):
+        return os.readlink(f"/proc/{pid}/ns/net")
+    return None
+
+
+def leave_the_network() -> None:
+    """Start this script again where there is only loopback, unless it is there already."""
+    network = os.readlink("/proc/self/ns/net")
+    if os.environ.get(_OUTER, network) == network:
+        unshare = ["unshare", "-n", *(["-r"] if os.geteuid() else [])]
+        os.execvpe("unshare", [*unshare, sys.executable, *sys.argv], os.environ | {_OUTER: network})
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+
+
+def resident_bytes() -> int:
+    """Sum what this script has started. A daemon leaves its parent, but not its network."""
+    total, ours = 0, _network_of(os.getpid())
+    for pid in psutil.pids():
+        if pid != os.getpid() and _network_of(pid) == ours:
+            with suppress(psutil.Error):
+                total += psutil.Process(pid).memory_info().rss
+    return total
+
+
+class PeakMemory:
+    def __init__(self) -> None:
+        self.bytes = 0
+        self._done = threading.Event()
+        self._sampler = threading.Thread(target=self._sample)
+
+    def __enter__(self) -> "PeakMemory":
+        self._sampler.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._sampler.join()
+
+    def _sample(self) -> None:
+        while not self._done.wait(_SECONDS_BETWEEN_SAMPLES):
+            self.bytes = max(self.bytes, resident_bytes())
