@@ -87,27 +87,21 @@ class Finder:
         def attempt(
             view: View, progress: Progress | None, snapshot: Snapshot
         ) -> tuple[View, Progress | None, Answer, bool]:
-            if not view.scope.areas and wants_sessions and self._recall.is_on:
-                return view, progress, Answer([], list(parsed.notes)), False
             engine = Engine(snapshot, view.scope, CommitDates(self._library.sources), self.ranking)
             answer = engine.search(query, limit, filters)
             hits = [checked for hit in answer.hits if (checked := self._checked(hit))]
             return view, progress, replace(answer, hits=hits), hits != answer.hits
 
-        if wants_files:
+        view, progress, files, warnings = self._freshness.as_it_is(caller), None, Answer([], []), []
+        has_sessions = wants_sessions and self._recall.is_on
+        if wants_files and (view.sources or not has_sessions):
             view, progress, files, was_stale = self.with_index(caller, attempt, wait)
             if was_stale and not progress:
                 view, progress, files, _ = self.with_index(caller, attempt, wait)
+        if wants_files:
             warnings = self._warnings(view, caller)
-        else:
-            view, progress, files, warnings = (
-                self._freshness.as_it_is(caller),
-                None,
-                Answer([], []),
-                [],
-            )
         hits, notes = files.hits, files.notes
-        if wants_sessions and self._recall.is_on:
+        if has_sessions:
             recalled = self._recall.search(query, filters, view, limit, wait)
             hits, notes = _merged(query, files, recalled, limit)
             progress = progress or recalled.indexing

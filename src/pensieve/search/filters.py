@@ -17,7 +17,8 @@ from pensieve.search.phrases import Phrase
 from pensieve.search.scope import Area, Dates, Scope
 from pensieve.search.terms import terms
 
-_PHRASE_SECONDS = 10
+PHRASE_SECONDS = 10
+UNCHECKED = "Some passages were not checked for a phrase: narrow the search."
 _SCOPES_REMEMBERED = 100
 _PASSAGES_CHECKED_AT_ONCE = 300
 _REGEX_SYNTAX = re.compile(r"[\\.+*?()|\[\]{}^$#&~-]")
@@ -96,7 +97,10 @@ def _in_area(table: Table, area: Area) -> Query:
     return all_of(folder, without=[table.keys(area.hidden)]) if area.hidden else folder
 
 
-def select(snapshot: Snapshot, query: syntax.Query, scope: Scope, dates: Dates) -> Selection:
+def select(
+    snapshot: Snapshot, query: syntax.Query, scope: Scope, dates: Dates, *, lazily: bool = False
+) -> Selection:
+    """With `lazily`, every phrase is left unchecked."""
     selection, items = Selection(scope), snapshot.items
     for name in ("kind", "ext", "project"):
         if values := query.wanted(name):
@@ -113,8 +117,11 @@ def select(snapshot: Snapshot, query: syntax.Query, scope: Scope, dates: Dates) 
         _narrow_by_time(items, selection, query, dates)
     for texts, wanted in ((query.phrases, True), (query.excluded, False)):
         for phrase in map(Phrase, texts):
-            suspects = _suspects(snapshot.passages, selection, phrase)
-            if snapshot.passages.count(suspects) > _PASSAGES_CHECKED_AT_ONCE:
+            passages = snapshot.passages
+            if (
+                lazily
+                or passages.count(suspects(passages, selection, phrase)) > _PASSAGES_CHECKED_AT_ONCE
+            ):
                 selection.unchecked.append((phrase, wanted))
             else:
                 _check(snapshot, selection, phrase, wanted=wanted)
@@ -178,7 +185,7 @@ def _narrow_by_time(items: Table, selection: Selection, query: syntax.Query, dat
     selection.narrow(keys)
 
 
-def _suspects(passages: Table, selection: Selection, phrase: Phrase) -> Query:
+def suspects(passages: Table, selection: Selection, phrase: Phrase) -> Query:
     words = [
         any_of(all_of(*(passages.term("body", term) for term in option)) for option in options)
         for options in phrase.required_terms()
@@ -196,8 +203,8 @@ def _check(
 ) -> None:
     """Keep, or leave out, the items whose text holds a phrase."""
     passages = snapshot.passages
-    addresses = passages.every(_suspects(passages, selection, phrase))
-    deadline = time.monotonic() + _PHRASE_SECONDS
+    addresses = passages.every(suspects(passages, selection, phrase))
+    deadline = time.monotonic() + PHRASE_SECONDS
     found: dict[int, DocAddress] = {}
     for key, address in zip(passages.numbers("key", addresses), addresses, strict=True):
         if key not in found and phrase.find(snapshot.passage(address).text) is not None:
@@ -205,9 +212,7 @@ def _check(
         if len(found) == enough:
             break
         if time.monotonic() > deadline:
-            selection.notes.append(
-                "Some passages were not checked for a phrase: narrow the search."
-            )
+            selection.notes.append(UNCHECKED)
             break
     if wanted:
         selection.narrow(found)

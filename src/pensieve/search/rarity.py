@@ -45,16 +45,21 @@ class Terms:
         )
 
 
-def weigh(snapshot: Snapshot, scope: Scope, concepts: tuple[Concept, ...]) -> Terms:
+def weigh(
+    snapshot: Snapshot, scope: Scope, concepts: tuple[Concept, ...], *, exactly: bool = True
+) -> Terms:
+    """Unless `exactly`, short forms are left out, and deleted passages may be counted."""
     passages, items = snapshot.passages, snapshot.items
-    visible, total = in_scope(passages, scope), scope_size(passages, scope)
+    total = scope_size(passages, scope)
+    if not exactly and total == passages.searcher.num_docs:
+        total = passages.slots
+    visible = None if total == passages.slots else in_scope(passages, scope)
 
     def rarity(term: str) -> float:
         containing = passages.frequency("body", term)
-        if containing and total != passages.slots:
+        if containing and visible is not None:
             containing = passages.count(all_of(visible, passages.term("body", term)))
-        is_in_a_path = items.frequency("name", term) or items.frequency("folder", term)
-        if not containing and is_in_a_path:
+        if not containing and (items.frequency("name", term) or items.frequency("folder", term)):
             in_path = any_of(items.term(field, term) for field in ("name", "folder"))
             containing = items.count(all_of(in_scope(items, scope), in_path))
         return math.pow(idf(containing, total), _FLATTENING) if containing else 0.0
@@ -69,7 +74,7 @@ def weigh(snapshot: Snapshot, scope: Scope, concepts: tuple[Concept, ...]) -> Te
     for concept in concepts:
         own = rarity(concept.term)
         found = {concept.term: own} if own else {}
-        for term in (*concept.synonyms, *_short_forms(items, concept)):
+        for term in (*concept.synonyms, *(_short_forms(items, concept) if exactly else ())):
             if other := rarity(term):
                 found[term] = _ALTERNATIVE * min(other, own or other)
         for term, value in found.items():

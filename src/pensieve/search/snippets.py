@@ -1,11 +1,11 @@
 """Picks the line that best shows why a passage matched, and marks the matching words in it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from pensieve.search.items import Passage
 from pensieve.search.phrases import find_whole
-from pensieve.search.terms import PART, WORD, fold, is_unspaced, stem, terms
+from pensieve.search.terms import WORD, terms, word_marks
 
 SNIPPET_CHARS = 160
 _LEAD_IN_CHARS = 30
@@ -31,7 +31,7 @@ class Snippet:
 
 def printable(line: str) -> str:
     """Return a line with single spaces, and nothing that could steer a terminal."""
-    return " ".join(line.translate(_UNPRINTABLE).split())
+    return " ".join((line if line.isprintable() else line.translate(_UNPRINTABLE)).split())
 
 
 def best_line(passage: Passage, weights: Mapping[str, float], exact: str = "") -> int:
@@ -54,7 +54,13 @@ def best_line(passage: Passage, weights: Mapping[str, float], exact: str = "") -
 def snippet(passage: Passage, index: int, weights: Mapping[str, float]) -> Snippet:
     """Return one line, safe to print, shortened around its first match."""
     text = printable(passage.text.split("\n")[index])
-    marks = _merged(_marks(text, weights))
+    return Snippet(passage.line + index, *shortened(text, _marks(text, weights)))
+
+
+def shortened(
+    text: str, matches: Iterable[tuple[int, int]]
+) -> tuple[str, tuple[tuple[int, int], ...]]:
+    marks = _merged(matches)
     if len(text) > SNIPPET_CHARS:
         first = marks[0][0] if marks else 0
         start = 0 if first < SNIPPET_CHARS // 2 else first - _LEAD_IN_CHARS
@@ -62,27 +68,17 @@ def snippet(passage: Passage, index: int, weights: Mapping[str, float]) -> Snipp
         text = "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
         shift = start - (start > 0)
         marks = [(a - shift, min(b, end) - shift) for a, b in marks if start <= a < end]
-    return Snippet(passage.line + index, text, tuple(marks))
+    return text, tuple(marks)
 
 
 def _marks(text: str, weights: Mapping[str, float]) -> Iterator[tuple[int, int]]:
     for word in WORD.finditer(text):
-        start, spelling = word.start(), word[0]
-        if not spelling.isascii() and is_unspaced(spelling):
-            for at in range(len(spelling)):
-                for size in (1, 2):
-                    if at + size <= len(spelling) and fold(spelling[at : at + size]) in weights:
-                        yield start + at, start + at + size
-        elif not weights.keys().isdisjoint(own := terms(spelling).split()):
-            if own[-1] in weights or not spelling.isascii():
-                yield word.span()
-                continue
-            for part in PART.finditer(spelling):
-                if stem(part[0].lower()) in weights:
-                    yield start + part.start(), start + part.end()
+        for first, last, term in word_marks(word[0]):
+            if term in weights:
+                yield word.start() + first, word.start() + last
 
 
-def _merged(marks: Iterator[tuple[int, int]]) -> list[tuple[int, int]]:
+def _merged(marks: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     merged: list[tuple[int, int]] = []
     for start, end in marks:
         if merged and start <= merged[-1][1]:

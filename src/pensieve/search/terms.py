@@ -110,3 +110,22 @@ def raw_words(text: str) -> list[bytes]:
 def terms(text: str) -> str:
     """Return the terms of a text, in order, with spaces between them."""
     return " ".join(map(_terms_of, raw_words(text)))
+
+
+@lru_cache(maxsize=20_000)
+def word_marks(text: str) -> tuple[tuple[int, int, str], ...]:
+    """Return the terms of a word, each with the start and end of the letters that it is from."""
+    marks = []
+    for word in WORD.finditer(text):
+        start, spelling = word.start(), word[0]
+        if not spelling.isascii() and is_unspaced(spelling):
+            spans = ((at, at + size) for at in range(len(spelling)) for size in (1, 2))
+            marks += [
+                (start + a, start + b, fold(spelling[a:b])) for a, b in spans if b <= len(spelling)
+            ]
+        elif own := terms(spelling).split():
+            marks += [(*word.span(), term) for term in (own[-1:] if spelling.isascii() else own)]
+            if spelling.isascii() and len(own) > 1:
+                parts = PART.finditer(spelling)
+                marks += [(start + p.start(), start + p.end(), stem(p[0].lower())) for p in parts]
+    return tuple(marks)

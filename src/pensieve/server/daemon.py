@@ -15,6 +15,7 @@ from pensieve.core.auth import ensure_token
 from pensieve.core.errors import DaemonError
 from pensieve.core.lock import Lock
 from pensieve.core.logs import log_to
+from pensieve.core.memory import share_free_memory
 from pensieve.core.paths import HOST, DataFolder, write_private
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ def run_daemon(
     port = listener.getsockname()[1]
     log_to(data.log)
     token = ensure_token(data)
+    share_free_memory()
 
     # Imported only now, so that a taken lock or port is reported at once.
     from pensieve.app.application import Application

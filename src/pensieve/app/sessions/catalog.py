@@ -2,12 +2,13 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import zstandard
 
 from pensieve.core.integrity import check_sqlite_file
 from pensieve.search.conversations.index import Turn, slot_of
@@ -16,7 +17,6 @@ from pensieve.sources.transcripts.intake import decompress
 from pensieve.sources.transcripts.turns import Head, decode_events
 
 _SCHEMA = """
-PRAGMA page_size=16384;
 PRAGMA journal_mode=WAL;
 CREATE TABLE sessions (
     number INTEGER PRIMARY KEY, agent TEXT, id TEXT, kind TEXT, head BLOB, title TEXT, parent TEXT,
@@ -68,6 +68,10 @@ class Row:
         return cls(number, agent, id, kind, _decode_head(head), *rest)
 
 
+def marks_for(values: Collection[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
 def slots(number: int) -> tuple[int, int]:
     return slot_of(number), slot_of(number + 1)
 
@@ -99,12 +103,13 @@ class Catalog:
             map(Row.of, self.read(f"SELECT {COLUMNS} FROM sessions WHERE {where}", *values))
         )
 
-    def passage(self, slot: int) -> Turn | None:
-        for turn, part, time, text in self.read(
-            "SELECT turn, part, time, text FROM passages WHERE slot = ?", slot
-        ):
-            return Turn(turn, time, decompress(text).decode(), part)
-        return None
+    def passages(self, slots: Collection[int]) -> dict[int, Turn]:
+        query = f"SELECT * FROM passages WHERE slot IN ({marks_for(slots)})"
+        unpack = zstandard.ZstdDecompressor().decompress
+        return {
+            slot: Turn(turn, time, unpack(text).decode(), part)
+            for slot, turn, part, time, text in self.read(query, *slots)
+        }
 
     def events(
         self, number: int, first: int = 1, last: int = 2**62, part: int | None = None

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from sqlalchemy import Engine, delete, insert, select
 
@@ -19,7 +20,7 @@ _AGENT_WORKTREE = re.compile(r"(.+?)[/\\]\.(?:claude|qwen|gemini)[/\\]worktrees[
 _TRUSTED_SECONDS = 60
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Project:
     root: str
     """The repo's main checkout, or the folder itself if it is in no repo."""
@@ -30,7 +31,7 @@ class Project:
     def id(self) -> str:
         return self.repo or self.root
 
-    @property
+    @cached_property
     def name(self) -> str:
         return re.split(r"[/\\]", self.root.rstrip("/\\"))[-1] or self.root
 

@@ -8,6 +8,7 @@ from itertools import chain
 from pensieve.agents.registry import AGENTS
 from pensieve.app.freshness import Progress
 from pensieve.app.sessions.access import Access, Sight
+from pensieve.app.sessions.catalog import marks_for
 from pensieve.app.sessions.quoting import defused, event_lines
 from pensieve.app.sessions.session import Session, iso, sessions_of
 from pensieve.app.views import View
@@ -55,10 +56,8 @@ class Recall:
                 return Recalled([], [], sight.indexing)
             engine = ConversationEngine(sight.store.snapshot, scope, folders_of)
             found, notes = engine.search(query, limit, filters)
-            numbers = ", ".join(str(each.key) for each in found)
-            rows = sight.store.catalog.rows(
-                f"id IN (SELECT id FROM sessions WHERE number IN ({numbers})) AND kind != 'removed'"
-            )
+            ids = [each.item.id for each in found]
+            rows = sight.store.catalog.rows(f"id IN ({marks_for(ids)}) AND kind != 'removed'", *ids)
             sessions = {row.number: each for each in sessions_of(rows) for row in each.rows}
             hits = [
                 (_hit(sight, sessions[each.key], each), each.coverage)

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -268,5 +269,6 @@ class Store:
         # A fork's title is often its parent's, which would then be found twice.
         is_own = head.turns > row.unsearched and not (head.title and row.unsearched)
         item = _item(row.agent, row.kind, head.cwd, title if is_own else "", head.updated)
+        item = replace(item, id=row.id)
         if head.turns > row.unsearched or row.parent:
             self.words.add_item(row.number, item, f"{head.cwd}/{row.id}", head.turns)

@@ -1,7 +1,7 @@
 """The sessions' words index. It holds terms only: `Texts` has the passages themselves."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import tantivy
@@ -13,7 +13,7 @@ from pensieve.search.items import Item, Passage
 from pensieve.search.roles import Role
 from pensieve.search.terms import terms
 
-SAID, DONE = "said", "done"
+VOICES = SAID, DONE = "said", "done"
 """A passage is of the conversation, or else of tool calls and their results."""
 
 _PIECE_BITS, _PART_BITS = 17, 22
@@ -22,6 +22,10 @@ _PIECE_BITS, _PART_BITS = 17, 22
 def slot_of(key: int, part: int = 0, piece: int = 0) -> int:
     """Number a passage so that an item's, and those of each of its parts, form one range."""
     return (((key << _PART_BITS) + part) << _PIECE_BITS) + piece
+
+
+def key_of(slot: int) -> int:
+    return slot >> (_PART_BITS + _PIECE_BITS)
 
 
 class Turn(NamedTuple):
@@ -33,19 +37,25 @@ class Turn(NamedTuple):
 
 
 class Texts(Protocol):
-    def passage(self, slot: int) -> Turn | None:
-        """Return a passage with the turn that it is from, unless it has just been removed."""
+    def passages(self, slots: Collection[int]) -> dict[int, Turn]:
+        """Return passages with the turns that they are from, less any that were just removed."""
 
 
 @dataclass(frozen=True)
 class ConversationSnapshot(Snapshot):
     texts: Texts
+    _read: dict[int, Turn] = field(default_factory=dict)
 
-    def turn(self, address: DocAddress) -> Turn | None:
-        return self.texts.passage(self.passages.numbers("slot", [address])[0])
+    def read_ahead(self, slots: Iterable[int]) -> None:
+        """One read of many passages costs little more than a read of one."""
+        if unread := [slot for slot in slots if slot not in self._read]:
+            self._read.update(self.texts.passages(unread))
+
+    def turn(self, slot: int) -> Turn:
+        return self._read.get(slot) or self.texts.passages([slot]).get(slot) or Turn(0, 0.0, "")
 
     def passage(self, address: DocAddress) -> Passage:
-        text = turn.text if (turn := self.turn(address)) else ""
+        text = self.turn(self.passages.numbers("slot", [address])[0]).text
         return Passage(0, 1, len(text), text, ())
 
 
@@ -61,7 +71,8 @@ class ConversationIndex(WordsIndex):
         """Each is its slot, `SAID` or `DONE`, and its terms."""
         add, shared = self._open_writers()[1].add_document, tags_of(item)
         for slot, voice, body in passages:
-            add(tantivy.Document(key=key, slot=slot, role=0, tags=f"{shared} {voice}", body=body))
+            role, tags = VOICES.index(voice), f"{shared} {voice}"
+            add(tantivy.Document(key=key, slot=slot, role=role, tags=tags, body=body))
 
     def remove_passages(self, first_slot: int, end_slot: int) -> None:
         schema = self._indexes[1].schema

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+import msgspec
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from pensieve.app.application import Application
@@ -36,7 +37,7 @@ class Opened(BaseModel):
 def search_routes(application: Application) -> APIRouter:
     routes = APIRouter(tags=["search"])
 
-    @routes.get("/search")
+    @routes.get("/search", response_model=Results)
     def search(
         q: str = "",
         path: Annotated[
@@ -47,11 +48,12 @@ def search_routes(application: Application) -> APIRouter:
         scope: ScopeName = None,
         cwd: Cwd = None,
         wait: Wait = None,
-    ) -> Results:
+    ) -> Response:
         """Find items, best first. With `path` and no `wait`, the folder is indexed first."""
-        return application.finder.search(
-            q, Caller(scope, cwd, path), kind=kind, limit=limit, wait=wait
-        )
+        caller = Caller(scope, cwd, path)
+        results = application.finder.search(q, caller, kind=kind, limit=limit, wait=wait)
+        # FastAPI would check the reply again, in another thread, for a tenth of a search's time.
+        return Response(msgspec.json.encode(results), media_type="application/json")
 
     @routes.get("/read")
     def read(
