@@ -11,9 +11,10 @@ class Phrase:
     def __init__(self, text: str) -> None:
         self._text = fold(text).strip()
         pieces = self._text.lower().split()
-        self._longest = max(pieces, key=len, default="")
         gap = r"(?:[^\S\n]++\n?[^\S\n]*+|\n[^\S\n]*+)"
         self._pattern = re.compile(gap.join(map(re.escape, pieces)), re.IGNORECASE)
+        # Ignoring case makes a pattern several times slower, and most texts fail this one.
+        self._in_lower_case = re.compile(self._pattern.pattern)
 
     def required_terms(self) -> list[list[list[str]]]:
         """For each word, the sets of terms of which a passage must hold one to be worth reading."""
@@ -27,7 +28,7 @@ class Phrase:
     def find(self, text: str) -> int | None:
         """Return the number of the first line, from 0, on which the phrase starts."""
         text = fold(text)
-        if self._longest not in text.lower():
+        if not self._in_lower_case.search(text.lower()):
             return None
         position = 0
         while match := self._pattern.search(text, position):

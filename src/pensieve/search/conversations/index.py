@@ -1,6 +1,6 @@
 """The sessions' words index. It holds terms only: `Texts` has the passages themselves."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -16,6 +16,7 @@ from pensieve.search.terms import terms
 VOICES = SAID, DONE = "said", "done"
 """A passage is of the conversation, or else of tool calls and their results."""
 
+_MOST_AT_ONCE = 256
 _PIECE_BITS, _PART_BITS = 17, 22
 
 
@@ -36,6 +37,9 @@ class Turn(NamedTuple):
     """Which stretch of a long turn."""
 
 
+_GONE = Turn(0, 0.0, "")
+
+
 class Texts(Protocol):
     def passages(self, slots: Collection[int]) -> dict[int, Turn]:
         """Return passages with the turns that they are from, less any that were just removed."""
@@ -51,8 +55,19 @@ class ConversationSnapshot(Snapshot):
         if unread := [slot for slot in slots if slot not in self._read]:
             self._read.update(self.texts.passages(unread))
 
+    def each_turn(self, slots: list[int], at_first: int) -> Iterator[Turn]:
+        """Read passages in growing batches, for a caller that may stop early, and keep none."""
+        start, size = 0, min(at_first, _MOST_AT_ONCE)
+        while batch := slots[start : start + size]:
+            read = self.texts.passages(batch)
+            yield from (read.get(slot, _GONE) for slot in batch)
+            start, size = start + size, min(size * 2, _MOST_AT_ONCE)
+
+    def keep(self, slot: int, turn: Turn) -> None:
+        self._read[slot] = turn
+
     def turn(self, slot: int) -> Turn:
-        return self._read.get(slot) or self.texts.passages([slot]).get(slot) or Turn(0, 0.0, "")
+        return self._read.get(slot) or self.texts.passages([slot]).get(slot, _GONE)
 
     def passage(self, address: DocAddress) -> Passage:
         text = self.turn(self.passages.numbers("slot", [address])[0]).text

@@ -116,9 +116,10 @@ def _with_phrase(
         hits = passages.top(query, size)[read:]
         addresses = [address for _, address in hits]
         columns = [passages.numbers(name, addresses) for name in ("key", "slot", "role")]
-        snapshot.read_ahead(columns[1][: limit * 2])
-        for (score, _), key, slot, voice in zip(hits, *columns, strict=True):
-            if key not in refused and phrase.find(snapshot.turn(slot).text) is not None:
+        turns = snapshot.each_turn(columns[1], at_first=limit + 2)
+        for (score, _), key, slot, voice, turn in zip(hits, *columns, turns, strict=True):
+            if key not in refused and phrase.find(turn.text) is not None:
+                snapshot.keep(slot, turn)
                 if key not in keys and rest.unchecked and not _passes(snapshot, rest, key):
                     refused.add(key)
                     continue
