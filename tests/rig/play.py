@@ -7,7 +7,6 @@ from rig.driver import load
 from rig.facts import Facts, current_branch
 from rig.model import Model
 from rig.script import Compact, Delegate, Fork, Resume, Say, Start
-
 from support import make_repo, write
 
 GIT_CONFIG = "[user]\nname = dev\nemail = dev@example.invalid\n"

@@ -1,6 +1,7 @@
 import http.client
 import json
 import re
+import socket
 from urllib.parse import urlencode
 
 import pytest
@@ -156,3 +157,12 @@ def test_open_hands_the_editor_one_argument(cli, home):
     cli.json("open", cli.json("search", "word", folder)["hits"][0]["id"])
     assert eventually((home / "args").exists)
     assert (home / "args").read_text() == f"--goto\n{folder}/a $(b); c.py:2\n"
+
+
+def test_the_longest_query_fits_and_endless_headers_do_not(shared_cli):
+    client = pensieve.Client(shared_cli.data, 0)
+    port = shared_cli.json("status")["port"]
+    assert client.search("连" * 20_000)["hits"] == []
+    with socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nX: " + b"a" * 263_000)
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")

@@ -48,7 +48,7 @@ class Terms:
 def weigh(
     snapshot: Snapshot, scope: Scope, concepts: tuple[Concept, ...], *, exactly: bool = True
 ) -> Terms:
-    """Unless `exactly`, short forms are left out, and deleted passages may be counted."""
+    """Unless `exactly`, paths and short forms are left out, and deleted passages may be counted."""
     passages, items = snapshot.passages, snapshot.items
     total = scope_size(passages, scope)
     if not exactly and total == passages.searcher.num_docs:
@@ -59,7 +59,11 @@ def weigh(
         containing = passages.frequency("body", term)
         if containing and visible is not None:
             containing = passages.count(all_of(visible, passages.term("body", term)))
-        if not containing and (items.frequency("name", term) or items.frequency("folder", term)):
+        if (
+            exactly
+            and not containing
+            and (items.frequency("name", term) or items.frequency("folder", term))
+        ):
             in_path = any_of(items.term(field, term) for field in ("name", "folder"))
             containing = items.count(all_of(in_scope(items, scope), in_path))
         return math.pow(idf(containing, total), _FLATTENING) if containing else 0.0

@@ -19,6 +19,7 @@ from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
 from pensieve.server.guard import BEARER, Guard
 from pensieve.server.mcp.endpoint import McpEndpoint
+from pensieve.server.protocol import Protocol
 
 _REQUEST_THREADS = 200
 """Requests that wait for a first index each hold one, and must not crowd out the rest."""
@@ -37,8 +38,7 @@ class Server(uvicorn.Server):
                 server_header=False,
                 proxy_headers=False,
                 ws="none",
-                http="h11",
-                h11_max_incomplete_event_size=256 * 1024,
+                http=Protocol,
                 timeout_graceful_shutdown=3,
             )
         )

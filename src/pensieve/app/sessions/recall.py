@@ -8,9 +8,8 @@ from itertools import chain
 from pensieve.agents.registry import AGENTS
 from pensieve.app.freshness import Progress
 from pensieve.app.sessions.access import Access, Sight
-from pensieve.app.sessions.catalog import marks_for
 from pensieve.app.sessions.quoting import defused, event_lines
-from pensieve.app.sessions.session import Session, iso, sessions_of
+from pensieve.app.sessions.session import Session, iso
 from pensieve.app.views import View
 from pensieve.core.errors import InvalidRequestError
 from pensieve.search.conversations.engine import ConversationEngine, Found
@@ -56,13 +55,11 @@ class Recall:
                 return Recalled([], [], sight.indexing)
             engine = ConversationEngine(sight.store.snapshot, scope, folders_of)
             found, notes = engine.search(query, limit, filters)
-            ids = [each.item.id for each in found]
-            rows = sight.store.catalog.rows(f"id IN ({marks_for(ids)}) AND kind != 'removed'", *ids)
-            sessions = {row.number: each for each in sessions_of(rows) for row in each.rows}
+            cards = sight.store.cards.get(each.key for each in found)
             hits = [
-                (_hit(sight, sessions[each.key], each), each.coverage)
+                (_hit(sight, cards[each.key].session, each), each.coverage)
                 for each in found
-                if each.key in sessions
+                if each.key in cards
             ]
             return Recalled(hits, notes, sight.indexing)
 

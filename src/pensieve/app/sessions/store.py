@@ -6,18 +6,16 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pensieve.agents.registry import AGENTS
+from pensieve.app.sessions.cards import Cards, item_of, own_title
 from pensieve.app.sessions.catalog import COLUMNS, Catalog, Row, encode_head, slots
 from pensieve.app.sessions.jobs import Derived
 from pensieve.core.errors import DamagedIndexError
-from pensieve.search.conversations.index import ConversationIndex, ConversationSnapshot
-from pensieve.search.documents import tag
-from pensieve.search.items import Item
+from pensieve.search.conversations.index import ConversationIndex, ConversationSnapshot, title_slot
 from pensieve.sources.transcripts.archive import Transcript
+from pensieve.sources.transcripts.intake import compress
 from pensieve.sources.transcripts.lineage import Member, descents
 from pensieve.sources.transcripts.listing import is_memory
 from pensieve.sources.transcripts.turns import Head, Turn
@@ -39,12 +37,6 @@ class Progress(NamedTuple):
     """The kind and the folder that its passages are indexed under."""
 
 
-def _item(agent: str, kind: str, cwd: str, title: str = "", time: float = 0.0) -> Item:
-    # The folder is one path segment, so that a scope's area holds that folder and none below it.
-    facets = (f"project:{cwd.casefold()}",)
-    return Item("", kind, AGENTS[agent].source, f"{tag(cwd)}/", title, time, facets=facets)
-
-
 def _kind(transcript: Transcript, head: Head) -> str:
     if is_memory(transcript.path):
         return "memory"
@@ -58,12 +50,11 @@ class Store:
         self._ready = folder / "ready"
         self.words = ConversationIndex(folder, create=create)
         self.catalog = Catalog(folder / "catalog.db", create=create)
-        self._db = self.catalog.writer
+        self.cards, self._db = Cards(self.catalog), self.catalog.writer
         self._ready.touch()
         self._touched: set[int] = set()
         self._new: set[int] = set()
         self._kin: set[tuple[int | None, str]] = set()
-        self.revision = 0
         query = "SELECT number, generation, position, kind, cwd FROM sessions"
         self.progress = {n: Progress(g, p, (k, c)) for n, g, p, k, c in self._db.execute(query)}
         for (number,) in self._db.execute("SELECT number FROM sessions WHERE is_pending"):
@@ -102,7 +93,7 @@ class Store:
     @property
     def snapshot(self) -> ConversationSnapshot:
         words = self.words.snapshot
-        return ConversationSnapshot(words.items, words.passages, self.catalog)
+        return ConversationSnapshot(words.items, words.passages, self.cards)
 
     @property
     def has_staged(self) -> bool:
@@ -131,7 +122,9 @@ class Store:
         db.executemany("INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?)", derived.usage)
         if kind in SHOWN:
             db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", derived.passages)
-            self.words.add_passages(number, _item(transcript.agent, kind, head.cwd), derived.terms)
+            self.words.add_passages(
+                number, item_of(transcript.agent, kind, head.cwd), derived.terms
+            )
         turns = ((number, t.number, t.key, t.time, t.title, t.is_request) for t in derived.turns)
         db.executemany("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?)", turns)
         db.execute("REPLACE INTO readings VALUES (?, ?)", (number, derived.reading))
@@ -180,12 +173,13 @@ class Store:
             for row in self._rows("number = ? AND kind IN ('session', 'memory')", number):
                 self._index_item(row)
         self._db.commit()
+        changed = self._db.execute("SELECT id FROM sessions WHERE is_pending")
+        self.cards.renew(self._touched, {id for (id,) in changed} | {id for _, id in self._kin})
         self.words.commit()
         self._db.execute("DELETE FROM sessions WHERE is_pending AND kind = 'removed'")
         self._db.execute("UPDATE sessions SET is_pending = 0 WHERE is_pending")
         self._db.commit()
         self._touched, self._new, self._kin = set(), set(), set()
-        self.revision += 1
         return afresh
 
     def close(self) -> None:
@@ -266,9 +260,10 @@ class Store:
         (opening,) = self._db.execute(first, (row.number, row.inherited)).fetchone() or ("",)
         title = head.title or opening
         self._db.execute("UPDATE sessions SET title = ? WHERE number = ?", (title, row.number))
-        # A fork's title is often its parent's, which would then be found twice.
-        is_own = head.turns > row.unsearched and not (head.title and row.unsearched)
-        item = _item(row.agent, row.kind, head.cwd, title if is_own else "", head.updated)
-        item = replace(item, id=row.id)
         if head.turns > row.unsearched or row.parent:
-            self.words.add_item(row.number, item, f"{head.cwd}/{row.id}", head.turns)
+            row.title = title
+            item = item_of(row.agent, row.kind, head.cwd, own_title(row), head.updated)
+            self.words.add_item(row.number, item, f"{head.cwd}/{row.id}")
+            text = compress(item.title.encode())
+            place = (title_slot(row.number), head.updated, text)
+            self._db.execute("REPLACE INTO passages VALUES (?, 0, 0, ?, ?)", place)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
-from tantivy import DocAddress, Order
+from tantivy import Order
 
-from pensieve.search.conversations.index import ConversationSnapshot, Turn
-from pensieve.search.conversations.leads import leads_for
+from pensieve.search.conversations.index import ConversationSnapshot, Turn, title_slot
+from pensieve.search.conversations.leads import Lead, leads_for
 from pensieve.search.conversations.matching import Match, Matcher
 from pensieve.search.conversations.questions import read_question
 from pensieve.search.filters import Selection, select
@@ -22,7 +22,7 @@ from pensieve.search.terms import terms
 
 KINDS = ("session", "memory")
 
-_TITLE, _IN_ORDER = 0.25, 0.5
+_TITLE, _IN_ORDER = 0.1, 0.5
 _SPARE = 2
 """More sessions are read than shown, since reading can change their order."""
 
@@ -83,6 +83,14 @@ class ConversationEngine:
         return replace(query, filters=tuple(filters))
 
 
+def _spots(key: int, lead: Lead, *, each_turn: bool) -> list[tuple[float, int]]:
+    """A title names no turn, so it is shown only if no turn matches nearly as well."""
+    turns = [spot for spot in lead.passages if spot[1] != title_slot(key)]
+    if each_turn and turns:
+        return turns
+    return turns[:1] if turns and turns[0][0] >= lead.passages[0][0] / 2 else lead.passages[:1]
+
+
 class _Search:
     def __init__(self, engine: ConversationEngine, query: Query, limit: int) -> None:
         self._snapshot, self._scope, self._limit = engine.snapshot, engine.scope, limit
@@ -104,22 +112,18 @@ class _Search:
 
     def _best(self, selection: Selection) -> list[Found]:
         leads = leads_for(self._snapshot, selection, self._terms, self._limit)
-        keys = sorted(leads, key=lambda key: -leads[key].promise())[: self._limit + _SPARE]
-        table = self._snapshot.items
         items = self._visible(
-            [address for _, address in table.top(table.keys(keys), len(keys) or 1)]
+            sorted(leads, key=lambda key: -leads[key].promise)[: self._limit + _SPARE]
         )
         # Within one session, as `in:ID` asks, each turn is a hit of its own.
-        most = None if len(items) == 1 and self._query.wanted("in") else 1
-        self._snapshot.read_ahead(slot for key in items for _, slot in leads[key].passages[:most])
-        judged = []
-        for key, item in items.items():
-            lead = leads[key]
-            for number, (score, slot) in enumerate(lead.passages[:most]):
-                turn = self._snapshot.turn(slot)
-                judged.append(self._judged(key, item, turn, score if number else lead.text()))
-            if not lead.passages:
-                judged.append(self._judged(key, item, Turn(0, item.time, item.title), 0.0))
+        each_turn = len(items) == 1 and bool(self._query.wanted("in"))
+        spots = {key: _spots(key, leads[key], each_turn=each_turn) for key in items}
+        self._snapshot.read_ahead(slot for each in spots.values() for _, slot in each)
+        judged = [
+            self._judged(key, item, self._snapshot.turn(slot), score if n else leads[key].promise)
+            for key, item in items.items()
+            for n, (score, slot) in enumerate(spots[key])
+        ]
         judged.sort(key=lambda each: (-round(each.score, 3), -each.turn.time, each.key))
         distinct: dict[tuple[int, int], _Judged] = {}
         for each in judged:
@@ -143,17 +147,17 @@ class _Search:
         )
         return Found(key, item, turn.number, turn.time, shown, score, coverage, turn.part)
 
-    def _visible(self, addresses: list[DocAddress]) -> dict[int, Item]:
-        keys = self._snapshot.items.numbers("key", addresses)
-        items = (self._snapshot.entry(address).item for address in addresses)
-        return {k: item for k, item in zip(keys, items, strict=True) if self._scope.area_of(item)}
+    def _visible(self, keys: list[int]) -> dict[int, Item]:
+        items = self._snapshot.texts.items(keys)
+        return {key: item for key, item in items.items() if self._scope.area_of(item)}
 
     def _newest(self, selection: Selection) -> list[Found]:
         table = self._snapshot.items
         newest = table.searcher.search(
             selection.query(table), self._limit, False, order_by_field="time", order=Order.Desc
         )
+        keys = table.numbers("key", [address for _, address in newest.hits])
         return [
             Found(key, item, 0, item.time, Snippet(1, "", ()))
-            for key, item in self._visible([address for _, address in newest.hits]).items()
+            for key, item in self._visible(keys).items()
         ]

@@ -7,13 +7,12 @@ from typing import NamedTuple, Protocol
 import tantivy
 from tantivy import DocAddress, FieldType, Query
 
-from pensieve.search.documents import Entry, pack_entry, tags_of
+from pensieve.search.documents import tags_of
 from pensieve.search.index import Snapshot, WordsIndex, schema_of
 from pensieve.search.items import Item, Passage
-from pensieve.search.roles import Role
 from pensieve.search.terms import terms
 
-VOICES = SAID, DONE = "said", "done"
+SAID, DONE = "said", "done"
 """A passage is of the conversation, or else of tool calls and their results."""
 
 _MOST_AT_ONCE = 256
@@ -23,6 +22,10 @@ _PIECE_BITS, _PART_BITS = 17, 22
 def slot_of(key: int, part: int = 0, piece: int = 0) -> int:
     """Number a passage so that an item's, and those of each of its parts, form one range."""
     return (((key << _PART_BITS) + part) << _PIECE_BITS) + piece
+
+
+def title_slot(key: int) -> int:
+    return slot_of(key + 1) - 1
 
 
 def key_of(slot: int) -> int:
@@ -43,6 +46,9 @@ _GONE = Turn(0, 0.0, "")
 class Texts(Protocol):
     def passages(self, slots: Collection[int]) -> dict[int, Turn]:
         """Return passages with the turns that they are from, less any that were just removed."""
+
+    def items(self, keys: Collection[int]) -> dict[int, Item]:
+        """The same for sessions, in the order asked."""
 
 
 @dataclass(frozen=True)
@@ -80,14 +86,14 @@ class ConversationIndex(WordsIndex):
 
     @staticmethod
     def passage_schema() -> tantivy.Schema:
-        return schema_of(["body"], ["tags"], [], ["slot"])
+        return schema_of(["body", "said"], ["tags"], [], ["slot"])
 
     def add_passages(self, key: int, item: Item, passages: Iterable[tuple[int, str, str]]) -> None:
         """Each is its slot, `SAID` or `DONE`, and its terms."""
         add, shared = self._open_writers()[1].add_document, tags_of(item)
         for slot, voice, body in passages:
-            role, tags = VOICES.index(voice), f"{shared} {voice}"
-            add(tantivy.Document(key=key, slot=slot, role=role, tags=tags, body=body))
+            said = {"said": body} if voice == SAID else {}
+            add(tantivy.Document(key=key, slot=slot, role=0, tags=shared, body=body, **said))
 
     def remove_passages(self, first_slot: int, end_slot: int) -> None:
         schema = self._indexes[1].schema
@@ -96,19 +102,20 @@ class ConversationIndex(WordsIndex):
         )
         self._open_writers()[1].delete_documents_by_query(slots)
 
-    def add_item(self, key: int, item: Item, place: str, turns: int) -> None:
-        """`place` is what `in:` looks in."""
+    def add_item(self, key: int, item: Item, place: str) -> None:
+        """`place` is what `in:` looks in. The title is a passage too, so one query finds both."""
+        if item.title:
+            self.add_passages(key, item, [(title_slot(key), SAID, terms(item.title))])
         document = tantivy.Document(
             key=key,
             role=0,
             tags=tags_of(item),
             time=int(item.time),
             path=place.replace("\\", "/").casefold(),
-            name=terms(item.title),
-            stored=pack_entry(Entry(item, Role.DOC, 0, turns)),
         )
         self._open_writers()[0].add_document(document)
 
     def remove_item(self, key: int) -> None:
         own = Query.term_query(self._indexes[0].schema, "key", key)
         self._open_writers()[0].delete_documents_by_query(own)
+        self.remove_passages(title_slot(key), title_slot(key) + 1)

@@ -6,17 +6,16 @@ from dataclasses import dataclass, field, replace
 
 from tantivy import Occur, Query
 
-from pensieve.search.conversations.index import DONE, SAID, VOICES, ConversationSnapshot, key_of
+from pensieve.search.conversations.index import ConversationSnapshot, key_of
 from pensieve.search.filters import PHRASE_SECONDS, UNCHECKED, Selection, suspects
-from pensieve.search.index import all_of
+from pensieve.search.index import Table, all_of, any_of, idf
 from pensieve.search.phrases import Phrase
 from pensieve.search.rarity import Terms
 
-_WORTH = {SAID: 1.0, DONE: 0.55}
+_DONE = 0.55
 """Tool output names everything that an agent saw. What was said is what the session was about."""
-_PASSAGES_PER_HIT = 3
+_PASSAGES_PER_HIT = 4
 _SPREAD = 0.15
-_TITLE = 0.25
 _MOST_ROUNDS = 4
 
 
@@ -24,15 +23,7 @@ _MOST_ROUNDS = 4
 class Lead:
     passages: list[tuple[float, int]] = field(default_factory=list)
     """Score and slot, best first. The best of all has 1."""
-    title: float = 0.0
-
-    def text(self) -> float:
-        if len(self.passages) < 2:
-            return self.passages[0][0] if self.passages else 0.0
-        return self.passages[0][0] + _SPREAD * sum(score for score, _ in self.passages[1:3])
-
-    def promise(self) -> float:
-        return self.text() + _TITLE * self.title
+    promise: float = 0.0
 
 
 _Scored = list[tuple[float, int, int]]
@@ -61,39 +52,41 @@ def _grouped(scored: _Scored) -> dict[int, Lead]:
     scored.sort(reverse=True)
     best = (scored[0][0] if scored else 0.0) or 1.0
     for score, key, slot in scored:
-        leads[key].passages.append((score / best, slot))
+        lead = leads[key]
+        if len(lead.passages) < 3:
+            lead.promise += score / best * (_SPREAD if lead.passages else 1.0)
+        lead.passages.append((score / best, slot))
     return leads
+
+
+def _scoring(passages: Table, terms: Terms) -> Query:
+    """A flat list of terms, which lets tantivy skip the blocks that cannot reach the top."""
+    return any_of(
+        Query.boost_query(passages.term(name, term), share * weight / idf(count, passages.slots))
+        for term, weight in terms.weights.items()
+        for name, share in (("body", _DONE), ("said", 1 - _DONE))
+        if (count := passages.frequency(name, term))
+    )
 
 
 def _by_words(
     snapshot: ConversationSnapshot, selection: Selection, terms: Terms, limit: int
 ) -> dict[int, Lead]:
-    passages, items = snapshot.passages, snapshot.items
-    if not terms.weights:
-        return {}
-    words = selection.restricting(passages)(terms.query(passages, "body"))
-    size = max(limit, 5) * _PASSAGES_PER_HIT
+    passages, size = snapshot.passages, max(limit, 5) * _PASSAGES_PER_HIT
+    words = query = selection.restricting(passages)(_scoring(passages, terms))
     scored: _Scored = []
-    for voice, worth in _WORTH.items():
-        only = Query.const_score_query(passages.term("tags", voice), 0.0)
-        seen: set[int] = set()
+    for _ in range(_MOST_ROUNDS if terms.weights else 0):
+        hits = passages.top(query, size)
+        slots = passages.numbers("slot", [address for _, address in hits])
+        scored += (
+            (score, key_of(slot), slot) for (score, _), slot in zip(hits, slots, strict=True)
+        )
+        seen = {key for _, key, _ in scored}
+        if len(hits) < size or len(seen) >= limit:
+            break
         # One long session can fill the list with its passages, so ask again without it.
-        for _ in range(_MOST_ROUNDS):
-            hits = passages.top(
-                all_of(words, only, without=[passages.keys(seen)] if seen else []), size
-            )
-            slots = passages.numbers("slot", [address for _, address in hits]) if hits else []
-            keys = list(map(key_of, slots))
-            scored += zip((worth * score for score, _ in hits), keys, slots, strict=True)
-            seen.update(keys)
-            if len(hits) < size or len(seen) >= limit:
-                break
-    leads = _grouped(scored)
-    titled = items.top(selection.restricting(items)(terms.query(items, "name")), limit)
-    keys = items.numbers("key", [address for _, address in titled])
-    for key, (score, _) in zip(keys, titled, strict=True):
-        leads[key].title = score / (titled[0][0] or 1.0)
-    return leads
+        query = all_of(words, without=[passages.keys(seen)])
+    return _grouped(scored)
 
 
 def _with_phrase(
@@ -102,9 +95,7 @@ def _with_phrase(
     """Read the passages that have a phrase's words, best first, until enough have the phrase."""
     passages, deadline = snapshot.passages, time.monotonic() + PHRASE_SECONDS
     possible = Query.const_score_query(suspects(passages, selection, phrase), 0.0)
-    query = Query.boolean_query(
-        [(Occur.Must, possible), (Occur.Should, terms.query(passages, "body"))]
-    )
+    query = Query.boolean_query([(Occur.Must, possible), (Occur.Should, _scoring(passages, terms))])
     rest = replace(
         selection, unchecked=[each for each in selection.unchecked if each[0] is not phrase]
     )
@@ -114,16 +105,15 @@ def _with_phrase(
     read, size = 0, max(limit, 5) * _PASSAGES_PER_HIT
     while True:
         hits = passages.top(query, size)[read:]
-        addresses = [address for _, address in hits]
-        columns = [passages.numbers(name, addresses) for name in ("key", "slot", "role")]
-        turns = snapshot.each_turn(columns[1], at_first=limit + 2)
-        for (score, _), key, slot, voice, turn in zip(hits, *columns, turns, strict=True):
-            if key not in refused and phrase.find(turn.text) is not None:
+        slots = passages.numbers("slot", [address for _, address in hits])
+        turns = snapshot.each_turn(slots, at_first=limit + 2)
+        for (score, _), slot, turn in zip(hits, slots, turns, strict=True):
+            if (key := key_of(slot)) not in refused and phrase.find(turn.text) is not None:
                 snapshot.keep(slot, turn)
                 if key not in keys and rest.unchecked and not _passes(snapshot, rest, key):
                     refused.add(key)
                     continue
-                scored.append((score * _WORTH[VOICES[voice]], key, slot))
+                scored.append((score, key, slot))
                 keys.add(key)
             if len(keys) >= limit:
                 return scored
