@@ -63,6 +63,7 @@ def draw_queries(facts: list[dict]) -> list[Query]:
 def _spread(name: str, seconds: list[float]) -> Figures:
     return {
         f"{name}, median (ms)": statistics.median(seconds) * 1000,
+        f"{name}, mean (ms)": statistics.mean(seconds) * 1000,
         f"{name}, 95% (ms)": sorted(seconds)[int(len(seconds) * 0.95)] * 1000,
     }
 

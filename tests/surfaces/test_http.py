@@ -166,3 +166,11 @@ def test_the_longest_query_fits_and_endless_headers_do_not(shared_cli):
     with socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
         connection.sendall(b"GET / HTTP/1.1\r\nX: " + b"a" * 263_000)
         assert connection.recv(100).startswith(b"HTTP/1.1 400")
+
+
+def test_the_shortcut_and_the_route_agree(shared_cli, call):
+    folder = write(shared_cli.home / "agree", {"é.py": "def größe_limit(): pass"})
+    target = "/api/v1/search?" + urlencode({"q": "größe limit+", "path": folder, "limit": 3})
+    direct, routed = (call("GET", each)[1] for each in (target, f"{target}&unknown=1"))
+    assert direct["hits"]
+    assert direct == routed

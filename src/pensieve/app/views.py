@@ -62,7 +62,7 @@ class Views:
         visible = [pair for pair in dict.fromkeys(picked) if pair[0].is_searchable]
         if bounds is not None and not _is_within(home, bounds):
             home = None
-        entries = [] if caller.path else self._settings.current().scopes.get(name, [])
+        entries = self._settings.current().scopes.get(name, []) if bounds is not None else []
         own = sources.owner(home) if home else None
         is_indexed = own and own.is_searchable and (own.root == home or caller.path)
         return View(

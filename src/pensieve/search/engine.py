@@ -20,7 +20,7 @@ from pensieve.search.scope import Area, Dates, Scope
 from pensieve.search.signals import Evidence, Judge, discount_values
 from pensieve.search.snippets import Snippet, best_line, snippet
 from pensieve.search.terms import terms
-from pensieve.search.wording import Wording, read_wording
+from pensieve.search.wording import Wording, read_wording, share_in
 
 _ASIDE = 0.5
 _NAMED_OUTRIGHT = 0.5
@@ -122,8 +122,8 @@ class _Search:
         if any(evidence.signals.get(name, 0.0) >= 0.5 for name in ("format", "place")):
             return 1.0
         text = evidence.passage.text if evidence.passage else ""
-        return self._wording.share_in(
-            set(terms(f"{self._ranked[0].entry.item.path} {text}").split())
+        return share_in(
+            self._wording.concepts, set(terms(f"{self._ranked[0].entry.item.path} {text}").split())
         )
 
     def _empty_filters(self) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Reads the free text of a query: its words, and the names and places that it mentions."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -68,11 +68,19 @@ class Wording:
     has_punctuation: bool
     """Whether it has the punctuation of code or of a program's output."""
 
-    def share_in(self, terms: Container[str]) -> float:
-        """Return the share of the query's words that are among some terms."""
-        words = [concept for concept in self.concepts if not concept.compound]
-        found = sum(concept.weight for concept in words if concept.term in terms)
-        return found / sum(concept.weight for concept in words) if words else 0.0
+
+def share_in(concepts: Iterable[Concept], terms: Container[str]) -> float:
+    """Return the share of a query's words that are among some terms."""
+    found = total = 0.0
+    for concept in concepts:
+        if not concept.compound:
+            total += concept.weight
+            found += concept.weight * (concept.term in terms)
+    return found / total if total else 0.0
+
+
+def read_concepts(text: str) -> tuple[Concept, ...]:
+    return _concepts(WORD.findall(fold(text)))
 
 
 def read_wording(text: str) -> Wording:

@@ -20,6 +20,7 @@ from pensieve.server.api.sessions import session_routes
 from pensieve.server.guard import BEARER, Guard
 from pensieve.server.mcp.endpoint import McpEndpoint
 from pensieve.server.protocol import Protocol
+from pensieve.server.shortcut import SearchShortcut
 
 _REQUEST_THREADS = 200
 """Requests that wait for a first index each hold one, and must not crowd out the rest."""
@@ -30,9 +31,10 @@ class Server(uvicorn.Server):
         self, application: Application, token: str, port: int, is_wanted: Callable[[], bool]
     ) -> None:
         self._application, self._is_wanted = application, is_wanted
+        api = SearchShortcut(self._build_api(), application.finder, _REQUEST_THREADS)
         super().__init__(
             uvicorn.Config(
-                Guard(self._build_api(), token, port),
+                Guard(api, token, port),
                 log_config=None,
                 access_log=False,
                 server_header=False,

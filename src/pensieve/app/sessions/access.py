@@ -62,21 +62,26 @@ class Sight:
         reading = " Sessions are still being read." if self.indexing else ""
         raise NotFoundError(f"There is no {kind} {id}.{reading}")
 
+    def file_of(self, session: Session) -> tuple[str, bool]:
+        """Return a session's latest transcript, and whether all of them are gone."""
+        for row in reversed(session.rows):
+            if (transcript := self.shelf.by_number[row.number]).state == "present":
+                return transcript.path, False
+        return self.shelf.by_number[session.rows[-1].number].path, True
+
     def summary(self, session: Session) -> Summary:
-        first, last = session.first, session.rows[-1]
-        files = [self.shelf.by_number[row.number] for row in session.rows]
-        present = [each.path for each in files if each.state == "present"]
+        first, (path, is_archived) = session.first, self.file_of(session)
         return Summary(
             id=first.id,
             agent=first.agent,
-            title=last.head.title or first.title,
+            title=session.title,
             cwd=first.head.cwd or None,
-            branch=last.head.branch or first.head.branch or None,
+            branch=session.branch,
             parent=first.parent or None,
             relation=first.head.relation or ("fork" if first.parent else None),
-            archived=not present,
+            archived=is_archived,
             project=self.projects.of(first.head.cwd).name,
-            path=present[-1] if present else files[-1].path,
+            path=path,
             started=iso(first.head.started),
             updated=iso(session.updated),
             turns=session.turns,
@@ -112,7 +117,7 @@ class Access:
         seconds = PATIENCE_SECONDS if wait is None else wait
         is_current = recorder.wait(seconds, for_long_work=wait is not None)
         progress = None if is_current else Progress(recorder.pipeline.done, recorder.pipeline.total)
-        agents = tuple(recorder.folders)
+        agents = tuple(recorder.lookout.folders if is_current else recorder.folders)
         key = (view.bounds, view.agents, agents, self._projects.revision)
         if (reach := self._reaches.get(key)) is None:
             if len(self._reaches) > _REACHES_REMEMBERED:

@@ -40,6 +40,7 @@ CREATE TABLE usage (
 """
 COLUMNS = "number, agent, id, kind, head, title, parent, inherited, unsearched"
 _PARTS_AT_ONCE = 200
+_MOST_LOG_BYTES = 4_000_000
 
 encode_head = msgspec.msgpack.Encoder().encode
 _decode_head = msgspec.msgpack.Decoder(Head).decode
@@ -83,8 +84,10 @@ class Catalog:
         self._file = file
         self.writer = sqlite3.connect(file, check_same_thread=False)
         self.writer.executescript(_SCHEMA if create else "SELECT * FROM sessions LIMIT 1")
+        # A first sync leaves a long log, which would otherwise keep its size.
+        self.writer.execute(f"PRAGMA journal_size_limit={_MOST_LOG_BYTES}")
         self._reader = sqlite3.connect(file, check_same_thread=False)
-        self._reading = threading.Lock()
+        self._reading, self._unpack = threading.Lock(), zstandard.ZstdDecompressor().decompress
 
     def verify(self) -> None:
         check_sqlite_file(self._file, "SELECT * FROM sessions, parts, passages LIMIT 0")
@@ -105,11 +108,11 @@ class Catalog:
 
     def passages(self, slots: Collection[int]) -> dict[int, Turn]:
         query = f"SELECT * FROM passages WHERE slot IN ({marks_for(slots)})"
-        unpack = zstandard.ZstdDecompressor().decompress
-        return {
-            slot: Turn(turn, time, unpack(text).decode(), part)
-            for slot, turn, part, time, text in self.read(query, *slots)
-        }
+        with self._reading:
+            return {
+                slot: Turn(turn, time, self._unpack(text).decode(), part)
+                for slot, turn, part, time, text in self._reader.execute(query, tuple(slots))
+            }
 
     def events(
         self, number: int, first: int = 1, last: int = 2**62, part: int | None = None

@@ -86,10 +86,9 @@ class Lookout:
         """Mark what the watcher has yet to report, and what it cannot see."""
         if self._watcher:
             self._watcher.flush()
-        existing = set(filter(os.path.isdir, self._roots()))
-        if changed := existing ^ self._existing:
-            self._existing = existing
-            self.mark(changed)
+        # A folder that exists is watched, and the watcher reports its removal.
+        if arrived := set(filter(os.path.isdir, set(self._roots()) - self._existing)):
+            self.mark(arrived)
         if not self.is_watched and time.monotonic() > self._next_poll:
             self._next_poll = time.monotonic() + _POLL_SECONDS
             self.mark(None)
@@ -101,7 +100,8 @@ class Lookout:
         started = time.monotonic()
         if is_everything := marked.issuperset(self._roots()):
             self.is_watched, marked = True, set(self._roots())
-            self._existing = set(filter(os.path.isdir, marked))
+        for root in marked.intersection(self._roots()):
+            (self._existing.add if os.path.isdir(root) else self._existing.discard)(root)
         for agent, roots in self.folders.items():
             for root in roots:
                 for path in marked:

@@ -15,7 +15,7 @@ from pensieve.core.errors import InvalidRequestError
 from pensieve.search.conversations.engine import ConversationEngine, Found
 from pensieve.search.items import Hit
 from pensieve.search.query import Filter
-from pensieve.search.snippets import SNIPPET_CHARS, printable
+from pensieve.search.snippets import printable
 from pensieve.sources.transcripts import events as ev
 
 _MOST_CHARS = 20_000
@@ -97,25 +97,26 @@ class Recall:
 
 
 def _hit(sight: Sight, session: Session, found: Found) -> Hit:
-    summary, kind = sight.summary(session), found.item.kind
-    first_own = min(summary.inherited_turns + 1, summary.turns)
-    turn = session.turn_of(found.key, found.turn) if found.turn else first_own
+    first, kind, title = session.first, found.item.kind, printable(session.title)
+    turn = session.turn_of(found.key, found.turn) if found.turn else 0
+    turn = turn or min(first.inherited + 1, session.turns)
     place = f":{turn}{f'.{found.part}' if found.part else ''}" if kind == "session" else ""
+    path, is_archived = sight.file_of(session)
     return Hit(
-        id=f"{kind}:{summary.id}{place}",
+        id=f"{kind}:{first.id}{place}",
         kind=kind,
-        path=summary.path,
+        path=path,
         line=turn,
-        title=printable(summary.title),
-        snippet=found.snippet.text or printable(summary.title)[:SNIPPET_CHARS],
+        title=title,
+        snippet=found.snippet.text or title,
         score=round(found.score, 4),
         highlights=found.snippet.highlights,
         source=found.item.source,
-        branch=summary.branch,
-        session=summary.id if kind == "session" else None,
-        project=summary.project,
+        branch=session.branch,
+        session=first.id if kind == "session" else None,
+        project=sight.projects.of(first.head.cwd).name,
         time=iso(found.time or session.updated),
-        archived=summary.archived,
+        archived=is_archived,
     )
 
 

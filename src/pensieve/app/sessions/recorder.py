@@ -74,7 +74,7 @@ class Recorder:
 
     def wait(self, seconds: float | None, *, for_long_work: bool) -> bool:
         """Wait until what is on disk now is searchable, and tell whether it is."""
-        if self.folders and not self.store.exists():
+        if self.lookout.folders and not self.store.exists():
             self.rebuild(self.store)
         if not self.is_busy():
             return True

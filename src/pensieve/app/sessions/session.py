@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from time import gmtime, strftime
 
 from pensieve.app.sessions.catalog import Catalog, Row
 from pensieve.sources.transcripts.events import Event, Relation
@@ -42,6 +42,14 @@ class Session:
         return self.rows[0]
 
     @property
+    def title(self) -> str:
+        return self.rows[-1].head.title or self.first.title
+
+    @property
+    def branch(self) -> str | None:
+        return self.rows[-1].head.branch or self.first.head.branch or None
+
+    @property
     def turns(self) -> int:
         return sum(row.head.turns - skipped for row, skipped, _ in self._spans())
 
@@ -51,6 +59,8 @@ class Session:
 
     def turn_of(self, number: int, turn: int) -> int:
         """Number a turn of one transcript within the whole session."""
+        if number == self.first.number:
+            return turn
         return next((turn + shift for row, _, shift in self._spans() if row.number == number), turn)
 
     def events(
@@ -79,4 +89,4 @@ def sessions_of(rows: Iterable[Row]) -> list[Session]:
 
 
 def iso(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
+    return strftime("%Y-%m-%dT%H:%M:%S+00:00", gmtime(time))

@@ -19,11 +19,12 @@ from pensieve.search.rarity import weigh
 from pensieve.search.scope import Scope
 from pensieve.search.snippets import Snippet
 from pensieve.search.terms import terms
+from pensieve.search.wording import share_in
 
 KINDS = ("session", "memory")
 
 _TITLE, _IN_ORDER = 0.1, 0.5
-_SPARE = 2
+_SPARE = 1
 """More sessions are read than shown, since reading can change their order."""
 
 
@@ -94,11 +95,11 @@ def _spots(key: int, lead: Lead, *, each_turn: bool) -> list[tuple[float, int]]:
 class _Search:
     def __init__(self, engine: ConversationEngine, query: Query, limit: int) -> None:
         self._snapshot, self._scope, self._limit = engine.snapshot, engine.scope, limit
-        self._wording = read_question(query.text)
-        if not self._wording.concepts and query.text and not query.phrases:
+        self._concepts = read_question(query.text)
+        if not self._concepts and query.text and not query.phrases:
             query = replace(query, phrases=(query.text,))
         self._query = query
-        self._terms = weigh(engine.snapshot, engine.scope, self._wording.concepts, exactly=False)
+        self._terms = weigh(engine.snapshot, engine.scope, self._concepts, exactly=False)
         self._matcher = Matcher(self._terms)
         self._phrases = list(map(Phrase, query.phrases))
 
@@ -134,8 +135,8 @@ class _Search:
         """BM25 knows neither how many of the words a passage has, nor their order."""
         matches = self._matcher.matches(turn.text)
         in_title = set(terms(item.title).split())
-        coverage = self._wording.share_in(in_title | self._matcher.present(turn.text, matches))
-        score = text_score + _TITLE * self._wording.share_in(in_title)
+        coverage = share_in(self._concepts, in_title | self._matcher.present(turn.text, matches))
+        score = text_score + _TITLE * share_in(self._concepts, in_title)
         score = (score + _IN_ORDER * self._matcher.in_order(matches)) * (0.3 + 0.7 * coverage)
         return _Judged(key, item, turn, matches, score, coverage)
 

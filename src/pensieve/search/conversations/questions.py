@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from pensieve.search.terms import stem
-from pensieve.search.wording import Wording, read_wording
+from pensieve.search.wording import Concept, read_concepts
 
 _ABOUT_THE_PAST = re.compile(
     r"\b(?:(?:did|didn't|have|had|were|was) (?:we|i|you|claude|codex|gemini|the agent)"
@@ -27,13 +27,12 @@ def is_about_the_past(query: str) -> bool:
     return _ABOUT_THE_PAST.search(query) is not None
 
 
-def read_question(text: str) -> Wording:
+def read_question(text: str) -> tuple[Concept, ...]:
     """In such a question, words like "fix" are how it is put, and not what it is about."""
-    wording = read_wording(text)
+    concepts = read_concepts(text)
     if not is_about_the_past(text):
-        return wording
-    concepts = (
+        return concepts
+    return tuple(
         replace(each, weight=min(each.weight, _FRAMING_WEIGHT)) if each.term in _FRAMING else each
-        for each in wording.concepts
+        for each in concepts
     )
-    return replace(wording, concepts=tuple(concepts))

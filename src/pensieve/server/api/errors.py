@@ -33,6 +33,12 @@ def error_response(
     return Response(failure.model_dump_json(), status, headers, "application/json")
 
 
+def internal_error(error: Exception) -> Response:
+    name = type(error).__name__
+    message = f"The daemon failed ({name}). pensieve.log in the data folder has more."
+    return error_response(500, "internal", message)
+
+
 def install_error_handlers(api: FastAPI) -> None:
     @api.exception_handler(PensieveError)
     async def expected(_: Request, error: PensieveError) -> Response:
@@ -50,7 +56,4 @@ def install_error_handlers(api: FastAPI) -> None:
 
     @api.exception_handler(Exception)
     async def unexpected(_: Request, error: Exception) -> Response:
-        message = (
-            f"The daemon failed ({type(error).__name__}). pensieve.log in the data folder has more."
-        )
-        return error_response(500, "internal", message)
+        return internal_error(error)

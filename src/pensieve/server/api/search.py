@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-import msgspec
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from pensieve.app.application import Application
@@ -37,7 +36,7 @@ class Opened(BaseModel):
 def search_routes(application: Application) -> APIRouter:
     routes = APIRouter(tags=["search"])
 
-    @routes.get("/search", response_model=Results)
+    @routes.get("/search")
     def search(
         q: str = "",
         path: Annotated[
@@ -48,12 +47,11 @@ def search_routes(application: Application) -> APIRouter:
         scope: ScopeName = None,
         cwd: Cwd = None,
         wait: Wait = None,
-    ) -> Response:
+    ) -> Results:
         """Find items, best first. With `path` and no `wait`, the folder is indexed first."""
-        caller = Caller(scope, cwd, path)
-        results = application.finder.search(q, caller, kind=kind, limit=limit, wait=wait)
-        # FastAPI would check the reply again, in another thread, for a tenth of a search's time.
-        return Response(msgspec.json.encode(results), media_type="application/json")
+        return application.finder.search(
+            q, Caller(scope, cwd, path), kind=kind, limit=limit, wait=wait
+        )
 
     @routes.get("/read")
     def read(
