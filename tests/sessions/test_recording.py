@@ -111,6 +111,38 @@ def test_a_deleted_transcript_outlives_the_index_too(threads, home):
     assert (threads.session(chat.id).archived, threads.session(chat.id).turns) == (False, 2)
 
 
+def test_a_file_that_starts_again_after_its_deletion_adds_to_the_session(threads, home):
+    chat = Chat(home).turn("first").save()
+    threads.sessions()
+    chat.path.unlink()
+    threads.sessions()
+    chat.records.clear()
+    assert threads.session(chat.turn("second").save().id).prompts == ["first", "second"]
+    threads.restart()
+    detail = threads.session(chat.turn("third").save().id)
+    assert (detail.prompts, detail.archived) == (["first", "second", "third"], False)
+
+
+def test_another_session_with_a_deleted_ones_file_name_replaces_nothing(threads, home):
+    old, new = Chat(home).turn("old"), Chat(home, "/code/blog").turn("new")
+    for chat in (old, new):
+        chat.path = chat.path.with_name("session.jsonl")
+        chat.save()
+        threads.sessions()
+        chat.path.unlink()
+    assert {each.id for each in threads.sessions()} == {old.id, new.id}
+
+
+def test_a_linked_project_folder_is_followed_and_watched(threads, home):
+    chat = Chat(home)
+    (home / "disk").mkdir()
+    chat.path.parent.parent.mkdir(parents=True)
+    chat.path.parent.symlink_to(home / "disk")
+    (home / "disk/loop").symlink_to(home / "disk")
+    for turns in (1, 2):
+        assert threads.session(chat.turn("Go").save().id).turns == turns
+
+
 def test_what_a_rewrite_takes_out_stays_in_the_archive(threads, home):
     chat = Chat(home).turn("first").turn("second").save()
     threads.sessions()

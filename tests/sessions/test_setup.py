@@ -55,6 +55,16 @@ def test_the_two_modes(app, places):
     assert sources_found(app) == {"claude", "small"}
 
 
+def test_what_is_disabled_stays_off_unless_it_is_named(app, places):
+    app.configure(disabled=["agents", "files/~/Documents", "repos/discover"])
+    assert app.inner.setup.start("developer", ["recommended"]).off == ["agents/claude"]
+    assert sources_found(app) == set()
+    app.inner.setup.start("developer", ["agents/claude", "~/Documents"])
+    assert sources_found(app) == {"claude", "Documents"}
+    app.inner.setup.switch("agents/claude", on=False)
+    assert sources_found(app) == {"Documents"}
+
+
 def test_choosing_a_source_takes_back_its_removal(app, places):
     app.choose(places[1], "on")
     app.choose(places[1], "removed")

@@ -73,6 +73,7 @@ class Application:
         sources, settings = self.library.current(), self.settings.current()
         is_busy = is_recording or self._sweeping.locked() or self._indexer.is_busy()
         statuses = [source_status(source, self._indexer) for source in sources]
+        reading = Progress(pipeline.done, pipeline.total) if pipeline.total else None
         problems = (self.settings.problem, self._recorder.problem, *(s.problem for s in statuses))
         return Status(
             *(os.getpid(), VERSION, self._port, self._data.path, is_busy),
@@ -80,7 +81,7 @@ class Application:
             sources=statuses,
             setup=settings.mode,
             agents=agent_statuses(self._recorder, settings),
-            reading_sessions=Progress(pipeline.done, pipeline.total) if pipeline.total else None,
+            reading_sessions=self.forgetting.progress or reading,
         )
 
     def sync(self) -> Status:

@@ -11,6 +11,7 @@ from functools import partial
 
 from sqlalchemy import Engine
 
+from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.sessions.access import SESSION_ID, SHORTEST_ID
 from pensieve.app.sessions.projects import Projects
@@ -61,6 +62,7 @@ class Forgetting:
     ) -> None:
         self._database, self._archive, self._recorder = database, archive, recorder
         self._projects, self._indexer = projects, indexer
+        self.progress: Progress | None = None
         indexer.forgotten = archive.tombstones().texts
         if archive.unerased_kinds():
             recorder.alone(self._erase)
@@ -90,8 +92,14 @@ class Forgetting:
             self._recorder.alone(bury_and_erase).result()
         return replace(report, dry_run=dry_run)
 
-    def _kept(self) -> list[Transcript]:
-        return [each for each in self._archive.transcripts() if each.state != "forgotten"]
+    def _kept(self) -> Iterator[Transcript]:
+        kept = [each for each in self._archive.transcripts() if each.state != "forgotten"]
+        try:
+            for done, transcript in enumerate(kept):
+                self.progress = Progress(done, len(kept))
+                yield transcript
+        finally:
+            self.progress = None
 
     def _lines(self, transcript: Transcript) -> Iterator[bytes]:
         return lines_of(map(self._archive.piece, self._archive.piece_ids(transcript.number)))

@@ -8,6 +8,7 @@ from typing import Literal
 from pensieve.agents.registry import AGENTS, agent_named
 from pensieve.app.library import Library, existing_folder
 from pensieve.app.scan import DOCUMENT_FOLDERS, Candidate, agent_of_folder, scan, scan_agents
+from pensieve.app.sessions.lookout import is_switched_off
 from pensieve.app.sessions.projects import Projects
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import real
@@ -19,6 +20,7 @@ from pensieve.sources.git.checkout import find_root
 Mode = Literal["threads", "developer"]
 
 RECOMMENDED = "recommended"
+_EVERYTHING = (RECOMMENDED, "agents")
 _MEDIA = ("images", "video", "audio")
 
 
@@ -35,6 +37,8 @@ class Chosen:
     """Those that were found and are on."""
     sources: list[str]
     """The repos and folders. `repos/discover` stands for every repo that is found."""
+    off: list[str]
+    """The agents that were found, and are left out or in `disabled`."""
 
 
 class Setup:
@@ -60,25 +64,26 @@ class Setup:
             )
         if mode == "developer" and not names:
             raise InvalidRequestError(f"Name some sources, or {RECOMMENDED}.")
-        wanted = agents if names else [agent.source for agent in AGENTS.values()]
+        # Only a source that is asked for by name is brought back from having been switched off.
+        by_name = [n for each in ids if each.lower() not in _EVERYTHING for n in _names(each)]
 
         def chosen(now: Settings) -> Mapping[str, object]:
-            paths = set(map(source_path, others)) - {None}
-            disabled = [
-                name
-                for name in now.disabled
-                if name.partition("/")[0] != "agents"
-                and name not in others
-                and source_path(name) not in paths
-            ]
-            disabled += [each.source for each in AGENTS.values() if each.source not in wanted]
-            changes = {"mode": mode, "disabled": disabled, "session_folders": _with_moved(now)}
-            return changes | ({"setup_sources": others} if mode == "developer" else {})
+            is_all = not names or len(agents) == len(AGENTS)
+            return {
+                "mode": mode,
+                "setup_agents": None if is_all else agents,
+                "disabled": _without(now.disabled, by_name),
+                "session_folders": _with_moved(now),
+                **({"setup_sources": others} if mode == "developer" else {}),
+            }
 
         settings = self._settings.update(chosen)
-        self._library.reconsider(filter(None, map(source_path, others)))
-        found = [each for each, _, _ in scan_agents(settings) if each.id in wanted]
-        return Chosen(mode, found, others)
+        self._library.reconsider(filter(None, map(source_path, by_name)))
+        found = [
+            (each, is_switched_off(agent, settings)) for each, agent, _ in scan_agents(settings)
+        ]
+        off = [each.id for each, is_off in found if is_off]
+        return Chosen(mode, [each for each, is_off in found if not is_off], others, off)
 
     def add(self, path: str) -> str:
         """Note a folder for when Developer mode starts, and return its source's id."""
@@ -108,11 +113,26 @@ class Setup:
         names = _names(name)
 
         def switched(now: Settings) -> Mapping[str, object]:
-            each = [n for d in now.disabled for n in (_names(d) if d == "agents" else [d])]
-            kept = [n for n in each if not ((a := agent_named(n)) and a.source in names)]
-            return {"disabled": kept if on else kept + names}
+            if not on:
+                return {"disabled": _without(now.disabled, names) + names}
+            agents = ["agents"] if "agents" in now.setup_agents else [*now.setup_agents, *names]
+            return {
+                "disabled": _without(now.disabled, names),
+                "setup_agents": [*dict.fromkeys(agents)],
+            }
 
         self._settings.update(switched)
+
+
+def _without(disabled: list[str], names: list[str]) -> list[str]:
+    """Take some sources out of `disabled`, however they are spelt there."""
+
+    def meaning(name: str) -> str:
+        return agent.source if (agent := agent_named(name)) else source_path(name) or name
+
+    if "agents" in disabled and any(map(agent_named, names)):
+        disabled = [name for name in disabled if name != "agents"] + _names("agents")
+    return [name for name in disabled if meaning(name) not in map(meaning, names)]
 
 
 def _with_moved(settings: Settings) -> dict[str, list[str]]:

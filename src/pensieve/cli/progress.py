@@ -17,7 +17,7 @@ _BAR_SECONDS = 0.5
 _LINE_SECONDS = 5
 
 
-def with_progress(client: Client, request: Callable[[], Json]) -> Json:
+def with_progress(client: Client, request: Callable[[], Json], doing: str = "Indexing") -> Json:
     """Make a request that waits for indexing, and show the progress if it takes a while."""
     outcome: Future[Json] = Future()
 
@@ -39,13 +39,13 @@ def with_progress(client: Client, request: Callable[[], Json]) -> Json:
     if not sys.stderr.isatty():
         for done, total in counts(_LINE_SECONDS):
             if total:
-                print(f"Indexing: {done:,} of {total:,} files", file=sys.stderr)
+                print(f"{doing}: {done:,} of {total:,} files", file=sys.stderr)
     elif not wait([outcome], _BAR_SECONDS).done:
-        _show_bar(counts(_BAR_SECONDS))
+        _show_bar(doing, counts(_BAR_SECONDS))
     return outcome.result()
 
 
-def _show_bar(counts: Iterator[tuple[int, int]]) -> None:
+def _show_bar(doing: str, counts: Iterator[tuple[int, int]]) -> None:
     from rich.console import Console
     from rich.progress import (
         BarColumn,
@@ -57,7 +57,7 @@ def _show_bar(counts: Iterator[tuple[int, int]]) -> None:
 
     columns = (
         SpinnerColumn(),
-        "Indexing",
+        doing,
         BarColumn(),
         MofNCompleteColumn(),
         "files",

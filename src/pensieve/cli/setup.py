@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Namespace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from pensieve.cli.progress import with_progress
 from pensieve.cli.terminal import (
     client_for,
     counted,
@@ -50,9 +52,11 @@ def setup(arguments: Namespace) -> None:
     for source in chosen["sources"]:
         is_sweep = source == "repos/discover"
         print("  Every repo that is found" if is_sweep else harmless(f"  {_short_id(source)}"))
+    if chosen["off"]:
+        print(f"Switched off: {', '.join(chosen['off'])}")
     if chosen["agents"] or chosen["sources"]:
         print("Reading goes on in the background. `pensieve sync` waits for it.")
-    else:
+    elif not chosen["off"]:
         print("No agent has left sessions here yet. They will be read as they come.")
 
 
@@ -95,14 +99,19 @@ def forget(arguments: Namespace) -> int:
     if text == "-":
         text = sys.stdin.buffer.read(_MOST_STDIN_BYTES).decode(errors="replace")
     client = client_for(arguments)
+
+    def ask(*, dry_run: bool) -> Json:
+        request = partial(client.forget, arguments.id, text=text, dry_run=dry_run)
+        return with_progress(client, request, "Going through")
+
     is_asked = sys.stdin.isatty() and not (arguments.yes or arguments.json or arguments.dry_run)
     if is_asked:
-        _print_outcome(client.forget(arguments.id, text=text, dry_run=True), is_text=bool(text))
+        _print_outcome(ask(dry_run=True), is_text=bool(text))
         print("This cannot be undone. Forget it? [y/N] ", end="", flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             tell("Nothing was forgotten.")
             return 1
-    outcome = client.forget(arguments.id, text=text, dry_run=arguments.dry_run)
+    outcome = ask(dry_run=arguments.dry_run)
     if arguments.json:
         print_json(outcome)
     elif is_asked:

@@ -55,6 +55,9 @@ class Settings(BaseModel):
     mode: Literal["threads", "developer"] | None = Field(
         None, description="`threads` or `developer`. Sessions are read once `setup` has set it."
     )
+    setup_agents: list[SourceName] = Field(
+        ["agents"], description="The agents chosen in setup; `agents` is all of them."
+    )
     setup_sources: list[SourceName] = Field(
         [], description="The repos and folders chosen in setup, indexed in Developer mode only."
     )

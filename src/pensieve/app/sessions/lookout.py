@@ -32,10 +32,10 @@ def usual_and_added_folders(agent: str, settings: Settings) -> tuple[list[str], 
 
 
 def is_switched_off(agent: str, settings: Settings) -> bool:
-    return any(
-        name == "agents" or (name.startswith("agents/") and agent_named(name) is AGENTS[agent])
-        for name in settings.disabled
-    )
+    def is_among(names: list[str]) -> bool:
+        return any(name == "agents" or agent_named(name) is AGENTS[agent] for name in names)
+
+    return is_among(settings.disabled) or not is_among(settings.setup_agents)
 
 
 def folders_to_read(settings: Settings) -> Folders:
@@ -74,7 +74,7 @@ class Lookout:
     def mark(self, paths: Iterable[str] | None) -> None:
         """None is everything."""
         with self._lock:
-            self._marked.update(paths or ())
+            self._marked.update(map(os.path.normpath, paths or ()))
             if paths is None or len(self._marked) > _MOST_PATHS:
                 self._marked = set(self._roots())
 
@@ -121,7 +121,10 @@ class Lookout:
     def _look_at(self, agent: str, path: str, inner: str) -> Iterator[tuple[str, str, list[Found]]]:
         if inner and is_transcript(agent, inner):
             yield agent, path, list(filter(None, [look_at(path)]))
-        elif not inner or (PARSERS[agent].may_hold_transcripts(inner) and not os.path.islink(path)):
+        elif not inner or (
+            PARSERS[agent].may_hold_transcripts(inner)
+            and not ("/" in inner and os.path.islink(path))
+        ):
             yield agent, path, list(transcripts_in(agent, path, inner, self._watch))
 
     def _watch(self, folder: str) -> None:

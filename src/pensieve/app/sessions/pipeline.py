@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -9,12 +10,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pensieve.app.sessions.jobs import Backlog, Derived, derive_all, take_in_all
+from pensieve.app.sessions.shelf import Shelf
 from pensieve.app.sessions.store import Store
 from pensieve.core.workers import WorkerLostError, Workers
 from pensieve.sources.transcripts.archive import Archive, Stored, Transcript
 from pensieve.sources.transcripts.erasure import Tombstones
 from pensieve.sources.transcripts.intake import STEP_BYTES, Intake, Request
-from pensieve.sources.transcripts.listing import Found
+from pensieve.sources.transcripts.listing import Found, is_memory
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,8 @@ class _Batch(NamedTuple):
 class Pipeline:
     """For the recorder's thread. A transcript is in at most one batch at a time."""
 
-    def __init__(self, archive: Archive, store: Store, workers: Workers) -> None:
+    def __init__(self, archive: Archive, shelf: Shelf, store: Store, workers: Workers) -> None:
+        self._shelf = shelf
         self._archive, self._store, self._workers = archive, store, workers
         self.tombstones = archive.tombstones()
         self._unread: OrderedDict[int, _Unread] = OrderedDict()
@@ -67,7 +70,9 @@ class Pipeline:
     def parse(self, transcript: Transcript) -> None:
         """Queue a transcript if the store is behind its archive."""
         progress = self._store.progress.get(transcript.number)
-        if progress and (progress.generation != transcript.generation or not transcript.length):
+        if progress and (
+            progress.generation != transcript.generation or progress.position > transcript.length
+        ):
             self._store.remove(transcript.number)
             progress = None
         left = transcript.length - (progress.position if progress else 0)
@@ -163,6 +168,13 @@ class Pipeline:
         arrivals = []
         for (transcript, found, _), layout, got in zip(picked, layouts, intakes, strict=True):
             intake = got or Intake(json.loads(transcript.context), len(layout), [], problem=_FAILED)
+            has_returned = transcript.state == "gone" and os.path.exists(found.path)
+            is_another = intake.is_rewritten and intake.fate != "drop" and not is_memory(found.path)
+            if has_returned and is_another:
+                # An agent whose file is deleted under it starts a new one. Both halves count.
+                self.read([(self._shelf.add(transcript.agent, found.path), found)])
+                continue
+            transcript.state = "present" if has_returned else transcript.state
             if intake.fate != "keep":
                 self._remember_fate(transcript, intake)
             if intake.fate != "drop":

@@ -42,9 +42,10 @@ class Recorder:
         self._changed = threading.Condition()
         self.lookout = Lookout()
         self.shelf, self.store = Shelf(archive), Store.open(index)
-        self.pipeline = Pipeline(archive, self.store, self._workers)
+        self.pipeline = Pipeline(archive, self.shelf, self.store, self._workers)
         self.problem: str | None = None
         self.is_stopping = False
+        self._has_begun = False
         self._damaged: Store | None = None
         self._followed: Settings | None = None
         self._wanted: tuple[Folders, int] | None = None
@@ -162,11 +163,9 @@ class Recorder:
     def _act(self) -> None:
         if self._must_reopen:
             self._reopen()
-        if self.folders != self.lookout.folders:
-            if self.lookout.folders.keys() - self.folders.keys():
-                # Deleted documents stay in an index's files, and a source that is off must not.
-                self._workers.stop()
-                self.empty_index()
+        if self.folders != self.lookout.folders or not self._has_begun:
+            self._has_begun = True
+            self._workers.stop()
             self._begin_again()
         while self._actions:
             action, done = self._actions[0]
@@ -189,10 +188,11 @@ class Recorder:
         folders = self.folders
         assert self._wanted
         self.shelf = Shelf(self._archive)
-        self.pipeline = Pipeline(self._archive, self.store, self._workers)
         wanted = self.shelf.of(folders)
-        for number in self.store.progress.keys() - {each.number for each in wanted}:
-            self.store.remove(number)
+        if self.store.progress.keys() - {each.number for each in wanted}:
+            # Deleted documents stay in an index's files, and a source that is off must not.
+            self.empty_index()
+        self.pipeline = Pipeline(self._archive, self.shelf, self.store, self._workers)
         for transcript in sorted(wanted, key=lambda each: -each.modified):
             self.pipeline.parse(transcript)
         self.lookout.follow(folders, self._wanted[1])

@@ -5,18 +5,20 @@ from collections.abc import Iterable
 
 from pensieve.sources.transcripts.archive import Archive, Transcript
 from pensieve.sources.transcripts.formats import PARSERS
-from pensieve.sources.transcripts.listing import Found, is_memory
+from pensieve.sources.transcripts.listing import Found
 
 
-def _name(transcript: Transcript | Found) -> str:
-    return os.path.basename(transcript.path).removesuffix(".zst")
+def _looks(path: str, stamp: str) -> tuple[str, str]:
+    """What a move leaves as it was: the name, the size and the time of the last write."""
+    return os.path.basename(path), stamp.rpartition(":")[0]
 
 
 class Shelf:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self.by_number = {each.number: each for each in archive.transcripts()}
-        self._by_path = {(each.agent, each.path): each for each in self.by_number.values()}
+        in_order = sorted(self.by_number.values(), key=lambda t: (t.state != "gone", t.number))
+        self._by_path = {(each.agent, each.path): each for each in in_order}
         self._last_number = max(self.by_number, default=0)
         for each in self.by_number.values():
             # Another release, or other permissions, may do better.
@@ -25,6 +27,12 @@ class Shelf:
     def of(self, agents: Iterable[str]) -> list[Transcript]:
         wanted = set(agents) & PARSERS.keys()
         return [each for each in list(self.by_number.values()) if each.agent in wanted]
+
+    def add(self, agent: str, path: str) -> Transcript:
+        self._last_number += 1
+        transcript = Transcript(self._last_number, agent, path)
+        self._by_path[agent, path] = self.by_number[transcript.number] = transcript
+        return transcript
 
     def is_archived(self, number: int) -> bool:
         return self.by_number[number].state == "gone"
@@ -48,23 +56,18 @@ class Shelf:
                     changed[known.number] = (known, found)
         for each in missing.values():
             each.state = "gone"
-        # Agents move transcripts, to an archive or with their project, and compress them.
+        # Agents move transcripts to an archive, and people move them with their project.
         gone = {
-            (each.agent, _name(each)): each
-            for each in (self.by_number.values() if unknown else ())
-            if each.state == "gone" and each.number not in changed and not is_memory(each.path)
+            (each.agent, _looks(each.path, each.stamp)): each
+            for each in (self._by_path.values() if unknown else ())
+            if each.state == "gone" and each.number not in changed
         }
         for (agent, path), found in unknown.items():
-            if transcript := gone.pop((agent, _name(found)), None):
+            if transcript := gone.pop((agent, _looks(path, found.stamp)), None):
                 del self._by_path[agent, transcript.path]
-                transcript.path = path
-            else:
-                self._last_number += 1
-                transcript = Transcript(self._last_number, agent, path)
-            self._by_path[agent, path] = self.by_number[transcript.number] = transcript
+                transcript.path, self._by_path[agent, path] = path, transcript
+            transcript = transcript or self.add(agent, path)
             changed[transcript.number] = (transcript, found)
-        for transcript, _ in changed.values():
-            transcript.state = "present"
         if missing:
             self._archive.save(list(missing.values()))
         return list(changed.values())

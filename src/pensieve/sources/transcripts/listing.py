@@ -42,11 +42,15 @@ def transcripts_in(
 ) -> Iterator[Found]:
     """List a folder that lies at `inner` within a session folder."""
     if entering:
-        entering(folder)
+        # People link a project's folder to another disk. With the slash, a watch follows the link.
+        entering(
+            os.path.join(folder, "") if "/" not in inner and os.path.islink(folder) else folder
+        )
     try:
         with os.scandir(folder) as listing:
             entries = [
-                (entry.name, entry.path, entry.is_dir(follow_symlinks=False)) for entry in listing
+                (entry.name, entry.path, entry.is_dir(follow_symlinks=not inner))
+                for entry in listing
             ]
     except OSError:
         return
