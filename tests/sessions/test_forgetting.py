@@ -86,6 +86,21 @@ def test_a_text_goes_from_sessions_and_from_the_index_of_files(threads, home):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "copy"),
+    [
+        ("kumquat: password=Zx81kkqpLm3", "kumquat: password=Zx81kkqpLm3"),
+        ("the first kumquat line\nand the second", "1\tthe first kumquat line\n2\tand the second"),
+        ("Project Kumquat", "about project\nkumquat"),
+    ],
+)
+def test_a_text_goes_in_the_shapes_that_it_is_stored_in(threads, home, text, copy):
+    chat = Chat(home).turn(text).run("cat notes", copy).save()
+    assert threads.inner.forgetting.text(text).changed == [chat.id]
+    assert b"kumquat" not in stored_now(threads)
+    assert threads.session(chat.id).prompts == ["[forgotten]"]
+
+
 def test_a_word_of_the_format_itself_breaks_no_session(threads, home):
     chat = Chat(home).turn("Be my assistant", "Gladly").save()
     for word in ("assistant", "message", "content"):

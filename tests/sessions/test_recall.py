@@ -48,6 +48,7 @@ def test_filters_and_syntax(threads, home):
         "rate in:code/shop": [old],
         "rate ext:py": [],
         "连接": [new],
+        "what did we do last month?": [new, old],
     }.items():
         assert found(threads, query) == [chat.id for chat in expected], query
 

@@ -42,6 +42,32 @@ IN_CONTEXT = [
     ("login --password {} --yes", "hunter22"),
     ("the staging password is {}, thanks", "Tr0ub4dor&3"),
     ("https://hooks.slack.com/services/{}", f"T000/B000/{RANDOM}"),
+    ("POSTGRES_PASSWORD: {}\n", "MyS3cret.Pass"),
+    ('password = "{}"', f"two words {RANDOM}"),
+    ("postgres://app:{}@db/shop", f"ab/{RANDOM}"),
+    ("<password>{}</password>", "hunter22"),
+    ("define('DB_PASSWORD', '{}');", "hunter22"),
+    ('user.setPassword("{}")', "hunter22"),
+    ('get(url, auth=("admin", "{}"))', "hunter22"),
+    ("CREATE USER app PASSWORD '{}';", "hunter22"),
+    ("docker login -u me -p {} host", "swordfish"),
+    ("redis-cli -p 6379 -a {} ping", "swordfish"),
+    *(
+        (context, RANDOM)
+        for context in (
+            'password = """{}"""',
+            "password: |\n  {}\n",
+            "\x1b[01;31m\x1b[KAPI_KEY\x1b[m\x1b[K={}",
+            '<add key="ApiKey" value="{}"/>',
+            "ENV API_TOKEN {}",
+            "aws configure set aws_secret_access_key {}",
+            "machine host login me password {}",
+            "https://{}@example.com/repo",
+            "Cookie: theme=dark; sessionid={}",
+            "https://example.com/a?v=1&sig={}",
+            "client-key-data: {}",
+        )
+    ),
     ("//registry.example.com/:_authToken={}", RANDOM),
 ]
 KEY_LINES = [f"MIIE{RANDOM}+/{RANDOM[:22]}", f"Qk{RANDOM[::-1]}AB{RANDOM[:24]}", "c2hvcnQ="]
@@ -70,6 +96,12 @@ HARMLESS = [
     "task-0123456789abcdefghijklmn and sk-learn-compatible-estimators",
     "Bearer authentication is supported",
     'if line.startswith("-----BEGIN RSA PRIVATE KEY-----"): return parseTraditionalPrivateKey(x)',
+    "secret = sha256_digest",
+    '{"password": "Passwort", "next-auth-token": "1.2.3-beta.1"}',
+    'fields = ["password", "username"]',
+    "token authenticate_with_refresh_token_v2",
+    "http://localhost:8080/users/me@example.com",
+    "golang.org/x/oauth2 v0.0.0-20180821212333-d2e6202438be/go.mod",
     "mysql --port 3306 && mkdir -p build",
 ]
 
@@ -123,6 +155,10 @@ def test_a_private_key_however_it_is_shown(show):
     edge = "-----{} OPENSSH PRIVATE" + " KEY-----"
     masked = json.dumps(as_stored(show([edge.format("BEGIN"), *KEY_LINES, edge.format("END")])))
     assert [line for line in KEY_LINES if line[2:8] in masked] == []
+
+
+def test_a_name_and_its_value_on_two_lines_of_a_patch():
+    assert RANDOM not in as_stored(["+- name: DB_PASSWORD", f"+  value: {RANDOM}"])[1]
 
 
 def test_escapes_and_broken_lines_hide_nothing():

@@ -102,6 +102,8 @@ def test_a_named_folder_of_transcripts_is_read_as_sessions(app, home, recorded, 
     shutil.copytree(FIXTURES / recorded, home / "from-laptop")
     assert app.choose(home / "from-laptop", "on").agent.agent == agent
     assert {each.agent for each in app.sessions()} == {agent}
+    assert not app.choose(home / "from-laptop", "removed").indexed
+    assert app.sessions() == []
 
 
 def test_other_json_lines_are_a_plain_folder(app, home):

@@ -8,7 +8,7 @@ import pensieve
 
 from chat import Chat
 from homes import generate
-from support import eventually, make_repo
+from support import eventually, make_repo, need
 
 
 def test_from_setup_to_forget(cli, home):
@@ -46,6 +46,7 @@ def test_from_setup_to_forget(cli, home):
 
     assert cli.run("forget", "--text", "-", stdin="double charge\n").returncode == 0
     assert cli.json("session", chat.id)["title"].startswith("Why the [forgotten]?")
+    assert "whole id" in cli.run("forget", chat.id[:4]).stderr
     assert "backup" in cli.run("forget", chat.id).stdout
     assert chat.id not in cli.run("sessions", "--json").stdout
 
@@ -82,6 +83,20 @@ def test_forget_asks_first_on_a_terminal(cli, home, answer, left):
     os.close(terminal)
     assert b"Would remove 1 session" in output
     assert len(cli.json("sessions")["sessions"]) == left
+
+
+def test_a_folder_that_may_not_be_read_is_reported_and_is_not_gone(cli, home):
+    if os.geteuid() == 0:
+        need("setpriv")
+        cli.prefix = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    chat = Chat(home).turn("Go").save()
+    cli.json("setup", "threads")
+    cli.json("sync")
+    chat.path.parent.chmod(0)
+    (agent,) = cli.json("sync")["agents"]
+    chat.path.parent.chmod(0o700)
+    assert (list(agent["unreadable_files"]), agent["archived"]) == ([str(chat.path.parent)], 0)
+    assert cli.json("sync")["agents"][0]["unreadable"] == 0
 
 
 @pytest.mark.slow

@@ -24,6 +24,7 @@ from pensieve.search.query import KINDS, RETRIED_AS_TEXT, Filter, kind_filters, 
 from pensieve.search.ranking import Ranking
 
 MOST_HITS = 1000
+_ONLY_IN_SCOPE = "Only this scope's sessions were searched. The scope `all` has the rest."
 _NO_SESSIONS = "No agent's sessions are being read. `pensieve setup threads` starts that."
 
 T = TypeVar("T")
@@ -105,6 +106,8 @@ class Finder:
             recalled = self._recall.search(query, filters, view, limit, wait)
             hits, notes = _merged(query, files, recalled, limit)
             progress = progress or recalled.indexing
+            if not hits and view.bounds is not None and (asks_for_sessions or asked.wanted("in")):
+                notes = [*notes, _ONLY_IN_SCOPE]
         elif asks_for_sessions:
             notes = [*notes, _NO_SESSIONS]
         unindexed = view.unindexed if wants_files else None

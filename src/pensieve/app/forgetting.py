@@ -5,6 +5,7 @@ What to forget is written down first. Erasing is then safe to repeat, and a kill
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -34,6 +35,7 @@ from pensieve.sources.transcripts.listing import is_memory
 from pensieve.sources.transcripts.turns import Reading
 
 SHORTEST_TEXT, LONGEST_TEXT = 6, 10_000
+_ONLY_MASKS = re.compile(r"(?:\[REDACTED:[\w-]+\]|\W)*+")
 _LONGEST_WAIT = 86_400
 _OUT_OF_REACH = "Any backup or other copy of the data folder, and anything exported from it."
 
@@ -113,6 +115,9 @@ class Forgetting:
 
     def _plan_text(self, text: str) -> tuple[Tombstones, Forgotten]:
         marks = fingerprints(text)
+        # The archive has it with any secret in it masked.
+        if (masked := Redactor().text(text)) != text and not _ONLY_MASKS.fullmatch(masked):
+            marks += fingerprints(masked)
         holders = [
             each
             for each in self._kept()

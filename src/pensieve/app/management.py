@@ -77,6 +77,8 @@ class Management:
         is_new = choice == "on" and not self._library.source_at(path)
         if is_new and (name := self._setup.add_sessions(path)):
             return FolderStatus(absolute(path), True, None, {}, [], self._agent(name, wait))
+        if choice != "on" and self._setup.remove_sessions(absolute(path)):
+            return FolderStatus(absolute(path), False, None, {}, [])
         source = self._library.choose(path, choice)
         if choice == "on":
             self._freshness.view(Caller(path=path), wait)

@@ -11,7 +11,7 @@ from typing import Literal
 import zstandard
 
 from pensieve.agents.registry import AGENTS
-from pensieve.app.sessions.lookout import usual_and_added_folders
+from pensieve.app.sessions.lookout import is_disabled_agent, usual_and_added_folders
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.survey import discovery_roots, rules_for
 from pensieve.core.errors import GitError
@@ -52,9 +52,10 @@ def scan_agents(settings: Settings) -> Iterator[tuple[Candidate, str, list[Found
         if folders := list(filter(os.path.isdir, dict.fromkeys(usual + added))):
             found = [each for folder in folders for each in transcripts_in(agent.id, folder)]
             sessions = [each for each in found if not is_memory(each.path)]
+            is_wanted = not is_disabled_agent(agent.id, settings)
             sizes = (len(sessions), sum(each.size for each in found))
             yield (
-                Candidate(agent.source, "agent", agent.label, folders, *sizes, True),
+                Candidate(agent.source, "agent", agent.label, folders, *sizes, is_wanted),
                 agent.id,
                 sessions,
             )

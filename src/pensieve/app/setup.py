@@ -108,6 +108,20 @@ class Setup:
         self.switch(agent.source, on=True)
         return agent.source
 
+    def remove_sessions(self, folder: str) -> bool:
+        """Stop reading a folder that was added, and tell whether it was one. Its archive stays."""
+
+        def removed(now: Settings) -> Mapping[str, object]:
+            folders = now.session_folders.items()
+            return {
+                "session_folders": {a: [f for f in fs if real(f) != folder] for a, fs in folders}
+            }
+
+        listed = self._settings.current().session_folders.values()
+        if is_listed := any(real(each) == folder for folders in listed for each in folders):
+            self._settings.update(removed)
+        return is_listed
+
     def switch(self, name: str, *, on: bool) -> None:
         """Switch an agent's sessions on or off. Its archive stays."""
         names = _names(name)

@@ -57,8 +57,8 @@ def _print_results(results: Json, client: Client) -> None:
             if is_empty
             else "No hits."
         )
-    if results["unindexed"]:
-        tell(f"{results['unindexed']} is not indexed. `pensieve repo index` indexes it.")
+    if results["unindexed"] and not any(hit["session"] for hit in results["hits"]):
+        tell(f"{results['unindexed']} is not indexed. `pensieve repo index` indexes its files.")
     if progress := results["indexing"]:
         total = (
             f"{progress['done']:,} of {progress['total']:,} files"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import sys
 from argparse import Namespace
@@ -84,6 +85,8 @@ def _short_ids(ids: list[str]) -> dict[str, str]:
     """Ids that start with a time share their first characters, and need more to tell them apart."""
     short: dict[str, str] = {}
     left = set(ids)
+    short |= {id: id for id in left if not re.match("[0-9a-f]{8}", id)}
+    left -= short.keys()
     for length in _ID_LENGTHS:
         starts = Counter(id[:length] for id in left)
         short |= {id: id[:length] for id in left if starts[id[:length]] == 1}

@@ -111,6 +111,11 @@ def forget(arguments: Namespace) -> int:
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             tell("Nothing was forgotten.")
             return 1
+    elif arguments.id and not (arguments.yes or arguments.dry_run):
+        # With nobody to ask, the start of an id is too easy a thing to get wrong.
+        doomed = ask(dry_run=True)["sessions"]
+        if not any(id.lower() in arguments.id.lower() for id in doomed):
+            raise InvalidRequestError("With no terminal to ask on, give the whole id, or --yes.")
     outcome = ask(dry_run=arguments.dry_run)
     if arguments.json:
         print_json(outcome)

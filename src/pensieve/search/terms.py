@@ -7,6 +7,7 @@ whole. Scripts written without spaces become single characters and overlapping p
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import islice
 from operator import add
 
 import Stemmer
@@ -99,7 +100,17 @@ class _Memo(dict[bytes, str]):
         return terms
 
 
-_terms_of = _Memo().__getitem__
+_memo = _Memo()
+_terms_of = _memo.__getitem__
+
+
+def remember_at_most(words: int) -> None:
+    """Transcripts are full of ids that never come again, which are not worth their memory."""
+    if len(_memo) > words:
+        # The commonest words were met first.
+        first = list(islice(_memo.items(), words // 2))
+        _memo.clear()
+        _memo.update(first)
 
 
 def raw_words(text: str) -> list[bytes]:

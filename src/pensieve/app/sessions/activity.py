@@ -9,7 +9,7 @@ from pensieve.app.sessions.access import Access, Sight
 from pensieve.app.sessions.projects import Project
 from pensieve.app.sessions.session import Session, iso
 from pensieve.app.views import Caller, Views
-from pensieve.search.conversations.index import slot_of
+from pensieve.search.conversations.slots import slot_of
 from pensieve.search.query import moment
 from pensieve.sources.transcripts.record import Tokens
 

@@ -11,7 +11,8 @@ import msgspec
 import zstandard
 
 from pensieve.core.integrity import check_sqlite_file
-from pensieve.search.conversations.index import Turn, slot_of
+from pensieve.search.conversations.index import Turn
+from pensieve.search.conversations.slots import slot_of
 from pensieve.sources.transcripts.events import Event
 from pensieve.sources.transcripts.intake import decompress
 from pensieve.sources.transcripts.turns import Head, decode_events

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import zstandard
 
 from pensieve.search.chunks import passages
-from pensieve.search.conversations.index import DONE, SAID, slot_of
-from pensieve.search.terms import terms
+from pensieve.search.conversations.slots import DONE, SAID, slot_of
+from pensieve.search.terms import remember_at_most, terms
 from pensieve.sources.transcripts import events as ev
 from pensieve.sources.transcripts.intake import Intake, Request, decompress, take_in
 from pensieve.sources.transcripts.turns import Head, Part, Reading, Turn, encode_events, start_of
 from pensieve.sources.transcripts.wording import searchable_text
 
 _PASSAGE_CHARS = {SAID: 1500, DONE: 4000}
+_WORDS_REMEMBERED = 80_000
 _QUARTER_HOUR = 900
 """Every time zone's midnight is on one."""
 
@@ -51,6 +52,7 @@ def take_in_all(requests: list[Request]) -> list[Intake]:
 
 
 def derive_all(backlogs: list[Backlog]) -> list[Derived]:
+    remember_at_most(_WORDS_REMEMBERED)
     return list(map(_derive, backlogs))
 
 

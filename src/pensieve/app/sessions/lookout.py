@@ -31,11 +31,16 @@ def usual_and_added_folders(agent: str, settings: Settings) -> tuple[list[str], 
     return AGENTS[agent].session_folders(os.environ), list(added)
 
 
-def is_switched_off(agent: str, settings: Settings) -> bool:
-    def is_among(names: list[str]) -> bool:
-        return any(name == "agents" or agent_named(name) is AGENTS[agent] for name in names)
+def _is_among(agent: str, names: list[str]) -> bool:
+    return any(name == "agents" or agent_named(name) is AGENTS[agent] for name in names)
 
-    return is_among(settings.disabled) or not is_among(settings.setup_agents)
+
+def is_disabled_agent(agent: str, settings: Settings) -> bool:
+    return _is_among(agent, settings.disabled)
+
+
+def is_switched_off(agent: str, settings: Settings) -> bool:
+    return is_disabled_agent(agent, settings) or not _is_among(agent, settings.setup_agents)
 
 
 def folders_to_read(settings: Settings) -> Folders:
@@ -57,6 +62,8 @@ class Lookout:
     def __init__(self) -> None:
         self.folders: Folders = {}
         self.is_watched = True
+        self.unreadable: set[str] = set()
+        """Folders that may not be listed."""
         self._watcher: Watcher | None = None
         self._lock = threading.Lock()
         self._marked: set[str] = set()
@@ -99,7 +106,7 @@ class Lookout:
             marked, self._marked = self._marked, set()
         started = time.monotonic()
         if is_everything := marked.issuperset(self._roots()):
-            self.is_watched, marked = True, set(self._roots())
+            self.is_watched, marked, self.unreadable = True, set(self._roots()), set()
         for root in marked.intersection(self._roots()):
             (self._existing.add if os.path.isdir(root) else self._existing.discard)(root)
         for agent, roots in self.folders.items():
@@ -128,5 +135,9 @@ class Lookout:
             yield agent, path, list(transcripts_in(agent, path, inner, self._watch))
 
     def _watch(self, folder: str) -> None:
+        if os.access(folder, os.R_OK | os.X_OK) or not os.path.exists(folder):
+            self.unreadable.discard(folder)
+        else:
+            self.unreadable.add(folder)
         if not (self._watcher and self._watcher.add(folder)):
             self.is_watched = False

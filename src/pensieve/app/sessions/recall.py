@@ -83,7 +83,7 @@ class Recall:
                 summary.cwd and f"in {summary.cwd}",
                 summary.branch and f"on {summary.branch}",
             ]
-            about = printable(", ".join(filter(None, facts)))
+            about = printable(" | ".join(filter(None, facts)))
             name = f"{AGENTS[summary.agent].label} {id[1]} {printable(summary.id)[:80]}"
             place = f", turn {turn} of {session.turns}" * (id[1] == "session")
             heading = (

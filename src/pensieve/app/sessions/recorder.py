@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 _MOST_WORKERS = 2
 """The daemon cannot store faster than two can read, and each one costs memory."""
 _LONG_BYTES = 30_000_000
-_COMMIT_SECONDS = 3
+_COMMIT_SECONDS, _LONGEST_COMMIT_SECONDS = 3, 20
+"""Long work commits ever more seldom, since many small segments end in one large merge."""
 _QUIET_SECONDS = 1
 _WORKERS_IDLE_SECONDS = 3
 _WRITER_IDLE_SECONDS = 30
@@ -54,7 +55,7 @@ class Recorder:
         self._requested = self._looked = self._served = 0
         """A waiter takes the next number, and is served by the next look at the disk."""
         self._looked_at = 0.0
-        self._committed_at = self._worked_at = time.monotonic()
+        self._began_at = self._committed_at = self._worked_at = time.monotonic()
         self._thread = threading.Thread(target=self._work, name="recorder", daemon=True)
 
     def start(self) -> None:
@@ -145,6 +146,8 @@ class Recorder:
             try:
                 with catching_panics():
                     if self._has_work() or self._is_wanted():
+                        if not self._is_working:
+                            self._began_at = self._committed_at = time.monotonic()
                         self._is_working = True
                         if self._step():
                             continue
@@ -206,7 +209,9 @@ class Recorder:
                 self.pipeline.read(self.shelf.compare(self.lookout.look()))
                 self._wake()
         has_worked = self.pipeline.step()
-        if not has_worked or time.monotonic() - self._committed_at > _COMMIT_SECONDS:
+        now = time.monotonic()
+        pause = min(max(_COMMIT_SECONDS, (now - self._began_at) / 2), _LONGEST_COMMIT_SECONDS)
+        if not has_worked or now - self._committed_at > pause:
             has_worked |= self._commit()
         if has_worked:
             self._worked_at = time.monotonic()

@@ -11,6 +11,7 @@ from typing import Literal
 from pensieve.agents.registry import AGENTS
 from pensieve.app.sessions.lookout import is_switched_off, usual_and_added_folders
 from pensieve.app.sessions.recorder import Recorder
+from pensieve.core.paths import relative
 from pensieve.core.settings import Settings
 
 _EXAMPLES = 20
@@ -65,7 +66,10 @@ def agent_statuses(recorder: Recorder, settings: Settings) -> list[AgentStatus]:
         files = recorder.shelf.of([agent.id])
         if not (folders or files):
             continue
-        unreadable = [each for each in files if each.problem and each.state == "present"]
+        unreadable = {e.path: e.problem for e in files if e.problem and e.state == "present"}
+        for path in sorted(recorder.lookout.unreadable.copy()):
+            if any(relative(path, folder) is not None for folder in folders):
+                unreadable[path] = "cannot be listed (Permission denied)"
         is_off = is_switched_off(agent.id, settings)
         statuses.append(
             AgentStatus(
@@ -84,7 +88,7 @@ def agent_statuses(recorder: Recorder, settings: Settings) -> list[AgentStatus]:
                 own_runs=kinds[agent.id, "own_run"],
                 forgotten=sum(each.state == "forgotten" for each in files),
                 unreadable=len(unreadable),
-                unreadable_files={each.path: each.problem for each in unreadable[:_EXAMPLES]},
+                unreadable_files=dict(list(unreadable.items())[:_EXAMPLES]),
                 watched=recorder.lookout.is_watched,
             )
         )

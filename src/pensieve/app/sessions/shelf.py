@@ -13,6 +13,14 @@ def _looks(path: str, stamp: str) -> tuple[str, str]:
     return os.path.basename(path), stamp.rpartition(":")[0]
 
 
+def _is_only_out_of_reach(path: str) -> bool:
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
+
+
 class Shelf:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
@@ -83,5 +91,8 @@ class Shelf:
         return {
             each.number: each
             for each in suspects
-            if each.agent == agent and each.state == "present" and each.path not in present
+            if each.agent == agent
+            and each.state == "present"
+            and each.path not in present
+            and not _is_only_out_of_reach(each.path)
         }

@@ -13,7 +13,8 @@ from pensieve.app.sessions.cards import Cards, item_of, own_title
 from pensieve.app.sessions.catalog import COLUMNS, Catalog, Row, encode_head, slots
 from pensieve.app.sessions.jobs import Derived
 from pensieve.core.errors import DamagedIndexError
-from pensieve.search.conversations.index import ConversationIndex, ConversationSnapshot, title_slot
+from pensieve.search.conversations.index import ConversationIndex, ConversationSnapshot
+from pensieve.search.conversations.slots import title_slot
 from pensieve.sources.transcripts.archive import Transcript
 from pensieve.sources.transcripts.intake import compress
 from pensieve.sources.transcripts.lineage import Member, descents

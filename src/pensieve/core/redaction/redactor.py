@@ -7,7 +7,8 @@ from typing import Any
 
 from pensieve.core.jsonlines import parse_line
 from pensieve.core.redaction.fingerprints import Fingerprint, find_forgotten
-from pensieve.core.redaction.secrets import SUSPECT, find_secrets
+from pensieve.core.redaction.patterns import SUSPECT
+from pensieve.core.redaction.secrets import find_secrets
 from pensieve.core.redaction.spans import masked
 
 STRUCTURE = frozenset(("type", "subtype", "role", "timestamp", "kind", "status"))

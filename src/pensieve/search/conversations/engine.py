@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from tantivy import Order
 
-from pensieve.search.conversations.index import ConversationSnapshot, Turn, title_slot
+from pensieve.search.conversations.index import ConversationSnapshot, Turn
 from pensieve.search.conversations.leads import Lead, leads_for
 from pensieve.search.conversations.matching import Match, Matcher
-from pensieve.search.conversations.questions import read_question
+from pensieve.search.conversations.questions import has_no_subject, read_question
+from pensieve.search.conversations.slots import title_slot
 from pensieve.search.filters import Selection, select
 from pensieve.search.items import Item
 from pensieve.search.phrases import Phrase
@@ -105,7 +106,7 @@ class _Search:
 
     def findings(self) -> Findings:
         selection = select(self._snapshot, self._query, self._scope, _IndexedTimes(), lazily=True)
-        if self._query.text:
+        if self._query.phrases or (self._query.text and not has_no_subject(self._query.text)):
             found = self._best(selection)
         else:
             found = self._newest(selection := selection.checked(self._snapshot))
@@ -158,7 +159,8 @@ class _Search:
             selection.query(table), self._limit, False, order_by_field="time", order=Order.Desc
         )
         keys = table.numbers("key", [address for _, address in newest.hits])
+        worth = float(bool(self._query.text))
         return [
-            Found(key, item, 0, item.time, Snippet(1, "", ()))
+            Found(key, item, 0, item.time, Snippet(1, "", ()), worth, worth)
             for key, item in self._visible(keys).items()
         ]

@@ -7,29 +7,13 @@ from typing import NamedTuple, Protocol
 import tantivy
 from tantivy import DocAddress, FieldType, Query
 
+from pensieve.search.conversations.slots import SAID, title_slot
 from pensieve.search.documents import tags_of
 from pensieve.search.index import Snapshot, WordsIndex, schema_of
 from pensieve.search.items import Item, Passage
 from pensieve.search.terms import terms
 
-SAID, DONE = "said", "done"
-"""A passage is of the conversation, or else of tool calls and their results."""
-
 _MOST_AT_ONCE = 256
-_PIECE_BITS, _PART_BITS = 17, 22
-
-
-def slot_of(key: int, part: int = 0, piece: int = 0) -> int:
-    """Number a passage so that an item's, and those of each of its parts, form one range."""
-    return (((key << _PART_BITS) + part) << _PIECE_BITS) + piece
-
-
-def title_slot(key: int) -> int:
-    return slot_of(key + 1) - 1
-
-
-def key_of(slot: int) -> int:
-    return slot >> (_PART_BITS + _PIECE_BITS)
 
 
 class Turn(NamedTuple):
@@ -82,7 +66,7 @@ class ConversationSnapshot(Snapshot):
 
 class ConversationIndex(WordsIndex):
     # The least that tantivy takes for the items, and a bound that no size of archive moves.
-    writer_bytes = (15_000_000, 40_000_000)
+    writer_bytes = (15_000_000, 32_000_000)
 
     @staticmethod
     def passage_schema() -> tantivy.Schema:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from tantivy import Occur, Query
 
-from pensieve.search.conversations.index import ConversationSnapshot, key_of
+from pensieve.search.conversations.index import ConversationSnapshot
+from pensieve.search.conversations.slots import key_of
 from pensieve.search.filters import PHRASE_SECONDS, UNCHECKED, Selection, suspects
 from pensieve.search.index import Table, all_of, any_of, idf
 from pensieve.search.phrases import Phrase

@@ -16,8 +16,9 @@ _FRAMING = frozenset(
     map(
         stem,
         """fix solve resolve handle deal decide discuss talk say said ask tell told work try end up
-        go went get got make made last time week month yesterday earlier before ago session
-        conversation agent claude codex gemini problem issue bug thing""".split(),
+        go went get got make made last time week month today yesterday recently earlier
+        before ago session conversation agent claude codex gemini problem issue bug
+        thing""".split(),
     )
 )
 _FRAMING_WEIGHT = 0.3
@@ -25,6 +26,13 @@ _FRAMING_WEIGHT = 0.3
 
 def is_about_the_past(query: str) -> bool:
     return _ABOUT_THE_PAST.search(query) is not None
+
+
+def has_no_subject(text: str) -> bool:
+    """Such as "what did we do yesterday?", to which the latest sessions are the answer."""
+    return is_about_the_past(text) and all(
+        each.compound or each.term in _FRAMING for each in read_concepts(text)
+    )
 
 
 def read_question(text: str) -> tuple[Concept, ...]:

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from pensieve.core.jsonlines import parse_line
-from pensieve.core.redaction.fingerprints import FORGOTTEN, Fingerprint
+from pensieve.core.redaction.fingerprints import Fingerprint
 from pensieve.sources.transcripts.events import Call, Identity, Place, Reply, Title
-from pensieve.sources.transcripts.turns import Head, Reading
+from pensieve.sources.transcripts.turns import ERASED, Head, Reading
 
 _MOST_OPENING_LINES = 500
 _PATHS = frozenset(("cwd", "workdir"))
@@ -103,7 +103,7 @@ def _emptied(value: Any, key: str = "") -> Any:
         return [_emptied(each, key) for each in value]
     if isinstance(value, str) and value and key not in _PATHS:
         is_token = len(value) <= 200 and value.isascii() and value.split() == [value]
-        return value if is_token and key not in _TEXTS else FORGOTTEN
+        return value if is_token and key not in _TEXTS else ERASED
     return value
 
 

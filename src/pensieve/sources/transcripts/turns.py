@@ -15,12 +15,13 @@ import msgspec
 from msgspec import Struct, field
 
 from pensieve.core.jsonlines import parse_line
-from pensieve.core.redaction.fingerprints import FORGOTTEN
 from pensieve.sources.transcripts import events as ev
 from pensieve.sources.transcripts.events import Event
 from pensieve.sources.transcripts.formats import PARSERS
 from pensieve.sources.transcripts.formats.base import remember
 
+ERASED = "[erased]"
+"""Stands in a fork for the words of a forgotten parent."""
 TITLE_CHARS = 100
 OWN_RUN_MARKER = "[pensieve-ai]"
 OWN_RUN_FOLDER = "pensieve-ai-"
@@ -146,7 +147,7 @@ class Reading:
             case ev.Usage():
                 return self._only_the_increase(event)
             case ev.Prompt() | ev.Reply():
-                return event.text != FORGOTTEN
+                return event.text != ERASED
             case ev.Call():
                 if _OURS.search(f"{event.server} {event.tool}") or _RECALLING.search(event.command):
                     remember(self._recalls, event.id, None)
@@ -173,7 +174,7 @@ class Reading:
             case ev.Inherited():
                 head.marked = head.turns
             case ev.Title():
-                if event.text != FORGOTTEN and (event.by_person or not head.is_titled_by_person):
+                if event.text != ERASED and (event.by_person or not head.is_titled_by_person):
                     head.title, head.is_titled_by_person = one_line(event.text), event.by_person
             case ev.Unknown():
                 name = event.name[:60]
