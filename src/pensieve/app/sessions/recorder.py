@@ -54,7 +54,7 @@ class Recorder:
         self._is_working, self._must_reopen = True, False
         self._requested = self._looked = self._served = 0
         """A waiter takes the next number, and is served by the next look at the disk."""
-        self._looked_at = 0.0
+        self._looked_at = self._trimmed_at = 0.0
         self._began_at = self._committed_at = self._worked_at = time.monotonic()
         self._thread = threading.Thread(target=self._work, name="recorder", daemon=True)
 
@@ -215,6 +215,10 @@ class Recorder:
             has_worked |= self._commit()
         if has_worked:
             self._worked_at = time.monotonic()
+            # Each flush of the index leaves holes in the heap, which would add up over an hour.
+            if self.pipeline.cost_left > _LONG_BYTES and now - self._trimmed_at > _QUIET_SECONDS:
+                self._trimmed_at = now
+                return_free_memory()
         else:
             self.problem = None
         return has_worked
