@@ -33,12 +33,18 @@ def leave_the_network() -> None:
 
 def resident_bytes() -> int:
     """Sum what this script has started. A daemon leaves its parent, but not its network."""
-    total, ours = 0, _network_of(os.getpid())
+    ours, found = _network_of(os.getpid()), {}
     for pid in psutil.pids():
         if pid != os.getpid() and _network_of(pid) == ours:
             with suppress(psutil.Error):
-                total += psutil.Process(pid).memory_info().rss
-    return total
+                process = psutil.Process(pid)
+                found[pid] = (process.memory_info().rss, process.ppid())
+    # Between vfork and exec a child is in its parent's memory, and reports all of it as its own.
+    return sum(
+        size
+        for size, parent in found.values()
+        if parent not in found or abs(size - found[parent][0]) > size / 100
+    )
 
 
 class PeakMemory:

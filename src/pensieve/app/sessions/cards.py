@@ -10,7 +10,7 @@ from pensieve.search.conversations.index import Turn
 from pensieve.search.documents import tag
 from pensieve.search.items import Item
 
-_MOST_CARDS = 2500
+_MOST_CARDS = 2000
 
 
 def item_of(agent: str, kind: str, cwd: str, title: str = "", time: float = 0.0) -> Item:

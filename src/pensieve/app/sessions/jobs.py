@@ -15,7 +15,7 @@ from pensieve.sources.transcripts.turns import Head, Part, Reading, Turn, encode
 from pensieve.sources.transcripts.wording import searchable_text
 
 _PASSAGE_CHARS = {SAID: 1500, DONE: 4000}
-_WORDS_REMEMBERED = 80_000
+_WORDS_REMEMBERED = 60_000
 _QUARTER_HOUR = 900
 """Every time zone's midnight is on one."""
 

@@ -18,6 +18,8 @@ from pensieve.sources.transcripts.turns import Head
 
 _AGENT_WORKTREE = re.compile(r"(.+?)[/\\]\.(?:claude|qwen|gemini)[/\\]worktrees[/\\].+")
 _TRUSTED_SECONDS = 60
+_LIVE_SECONDS = 86_400
+"""An older session says nothing about the repo that is in its folder today."""
 
 
 @dataclass(frozen=True)
@@ -81,13 +83,17 @@ class Projects:
     def learn(self, heads: Iterable[Head]) -> None:
         """Note the projects of some sessions. What was known of a folder outlives the folder."""
         known = dict(self.by_folder)
-        for cwd, remote in {head.cwd: head.remote for head in heads}.items():
-            if cwd in known and not os.path.isdir(cwd):
+        latest = {head.cwd: head for head in sorted(heads, key=lambda head: head.updated)}
+        for cwd, head in latest.items():
+            is_live = time.time() - head.updated < _LIVE_SECONDS and os.path.isdir(cwd)
+            if cwd in known and not is_live:
                 continue
             project = self.on_disk(cwd)
             if project is None and cwd not in known:
                 worktree = _AGENT_WORKTREE.fullmatch(cwd)
-                project = Project(worktree[1] if worktree else cwd, normalise_remote(remote) or "")
+                project = Project(
+                    worktree[1] if worktree else cwd, normalise_remote(head.remote) or ""
+                )
             if project and project != known.get(cwd):
                 # A repo that gets its first remote has a new identity, in all its folders.
                 known |= {

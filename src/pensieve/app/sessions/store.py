@@ -4,6 +4,7 @@ import json
 import logging
 import shutil
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -34,8 +35,13 @@ class Progress(NamedTuple):
 
     generation: int
     position: int
-    label: tuple[str, str]
-    """The kind and the folder that its passages are indexed under."""
+    kind: str
+    cwd: str
+    """Its passages are indexed under these two."""
+
+    @classmethod
+    def of(cls, generation: int, position: int, kind: str, cwd: str) -> "Progress":
+        return cls(generation, position, sys.intern(kind), sys.intern(cwd))
 
 
 def _kind(transcript: Transcript, head: Head) -> str:
@@ -57,9 +63,9 @@ class Store:
         self._new: set[int] = set()
         self._kin: set[tuple[int | None, str]] = set()
         query = "SELECT number, generation, position, kind, cwd FROM sessions"
-        self.progress = {n: Progress(g, p, (k, c)) for n, g, p, k, c in self._db.execute(query)}
+        self.progress = {number: Progress.of(*rest) for number, *rest in self._db.execute(query)}
         for (number,) in self._db.execute("SELECT number FROM sessions WHERE is_pending"):
-            self.progress[number] = Progress(-1, 0, ("", ""))
+            self.progress[number] = Progress(-1, 0, "", "")
 
     @classmethod
     def open(cls, index: Path) -> "Store":
@@ -112,7 +118,7 @@ class Store:
         kind, before = _kind(transcript, head), self.progress.get(number)
         if before is None and number not in self._touched:
             self._new.add(number)
-        if before and before.label != (kind, head.cwd) and before.label[0] != "empty":
+        if before and before.kind != "empty" and (before.kind, before.cwd) != (kind, head.cwd):
             self.remove(number)
             return
         if before and derived.parts:
@@ -142,7 +148,7 @@ class Store:
                 *(transcript.generation, derived.position),
             ),
         )
-        self.progress[number] = Progress(transcript.generation, derived.position, (kind, head.cwd))
+        self.progress[number] = Progress.of(transcript.generation, derived.position, kind, head.cwd)
         self._touched.add(number)
 
     def remove(self, number: int) -> None:

@@ -65,8 +65,8 @@ class ConversationSnapshot(Snapshot):
 
 
 class ConversationIndex(WordsIndex):
-    # The least that tantivy takes for the items, and a bound that no size of archive moves.
-    writer_bytes = (15_000_000, 32_000_000)
+    # The second also sets the size of a segment, eight of which a merge holds in memory.
+    writer_bytes = (15_000_000, 22_000_000)
 
     @staticmethod
     def passage_schema() -> tantivy.Schema:
