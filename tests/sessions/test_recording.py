@@ -213,6 +213,7 @@ def test_bad_lines_are_counted_and_cost_only_themselves(threads, home, monkeypat
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\n\n").rstrip().encode(),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace("\n", "\r").replace(": 10,", ": 10.0,").encode(),
     ],
 )
 def test_a_transcript_as_an_editor_saves_it(threads, home, resave):

@@ -35,6 +35,7 @@ SMALL_PIECE_BYTES = 256 << 10
 """The next lines join a last piece that is shorter, since a line alone compresses poorly."""
 
 _OVERLONG = b'{"type":"line over 64 MB"}\n'
+_SNIFFED_BYTES = 8192
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -107,8 +108,10 @@ def opener(agent: str, path: str) -> tuple[Callable[[], IO[bytes]], bool]:
 
     name = os.path.basename(path).removesuffix(".zst")
     with open_file() as file:
-        start = file.read(2)
-        if name.endswith(".jsonl") and start not in _WIDE_MARKS:
+        start = file.read(_SNIFFED_BYTES)
+        # An editor may have saved it as UTF-16, or with carriage returns alone.
+        is_resaved = start.startswith(_WIDE_MARKS) or b"}\r{" in start
+        if name.endswith(".jsonl") and not is_resaved:
             return open_file, False
         data = start + file.read(MOST_DOCUMENT_BYTES)
     if len(data) > MOST_DOCUMENT_BYTES:

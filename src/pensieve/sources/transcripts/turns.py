@@ -36,7 +36,7 @@ _RECALLING = re.compile(r"^(?:cd \S+ && )?(?:\S*/)?pensieve (?:search|read|sessi
 _OWN_WORK = (ev.Reply, ev.Thinking, ev.Call)
 
 encode_events = msgspec.msgpack.Encoder().encode
-decode_events = msgspec.msgpack.Decoder(list[Event]).decode
+decode_events = msgspec.msgpack.Decoder(list[Event], strict=False).decode
 
 
 class Part(Struct, gc=False):
