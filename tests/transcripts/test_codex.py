@@ -194,7 +194,7 @@ def test_an_encrypted_brief_leaves_the_tasks_name(home):
         {"type": "input_text", "text": "Message Type: NEW_TASK\nPayload:\n"},
         {"type": "encrypted_content", "encrypted_content": "gAAAAABn"},
     ]
-    first = header(source=SPAWNED, agent_path="/root/count_lines")
+    first = header(source=SPAWNED, agent_path="/parent/count_lines")
     child = read(home, first, item("agent_message", content=content))
     assert (child.facts.task_prompt, child.head.title) == ("[Encrypted]", "count lines")
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from pensieve.core.errors import DamagedIndexError
 
 
-def check_sqlite_file(file: Path, probe: str) -> None:
+def check_sqlite_file(file: Path, probe: str, table: str | None = None) -> None:
     """Raise `DamagedIndexError` unless the file is sound and a query on its tables runs."""
     connection = sqlite3.connect(file)
     try:
-        verdict = connection.execute("PRAGMA quick_check").fetchone()[0]
+        check = f"PRAGMA quick_check({table})" if table else "PRAGMA quick_check"
+        verdict = connection.execute(check).fetchone()[0]
         connection.execute(probe)
     except sqlite3.DatabaseError as error:
         # Busy is not broken, and neither is a full disk.

@@ -1,11 +1,11 @@
 """The words index and the ledger together, kept consistent through a kill at any moment."""
 
 import logging
-import shutil
-import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+from pensieve.app.index_folders import READY, open_sound, start_afresh
 from pensieve.app.indexing.tasks import Outcome
 from pensieve.app.source import item_id
 from pensieve.core.errors import DamagedIndexError
@@ -24,7 +24,7 @@ class Storage:
     """Changes are staged, then committed together. Only the indexer's thread makes them."""
 
     def __init__(self, folder: Path, *, create: bool) -> None:
-        self._ready = folder / "ready"
+        self._ready = folder / READY
         self.words = WordsIndex(folder, create=create)
         self.ledger = Ledger(folder / "files.db", create=create)
         self._ready.touch()
@@ -36,22 +36,11 @@ class Storage:
 
     @classmethod
     def open(cls, index: Path) -> "Storage":
-        """Open the index, or start an empty one if it is absent, damaged or of another version."""
-        for ready in index.glob(f"words-{VERSION}-*/ready"):
-            try:
-                return cls(ready.parent, create=False)
-            except DamagedIndexError as error:
-                log.warning("The index is damaged and will be rebuilt: %s", error)
-        return cls.create(index)
+        return open_sound(index, "words", VERSION, partial(cls, create=False)) or cls.create(index)
 
     @classmethod
     def create(cls, index: Path) -> "Storage":
-        # Each gets a new folder, since Windows cannot delete files that a search still has open.
-        for old in index.glob("words-*/"):
-            (old / "ready").unlink(missing_ok=True)
-            shutil.rmtree(old, ignore_errors=True)
-        index.mkdir(exist_ok=True)
-        return cls(Path(tempfile.mkdtemp(prefix=f"words-{VERSION}-", dir=index)), create=True)
+        return cls(start_afresh(index, "words", VERSION), create=True)
 
     def exists(self) -> bool:
         return self._ready.exists()

@@ -40,6 +40,7 @@ CREATE TABLE usage (
 ) WITHOUT ROWID;
 """
 COLUMNS = "number, agent, id, kind, head, title, parent, inherited, unsearched"
+_PROBE = "SELECT * FROM sessions, parts, passages LIMIT 0"
 _PARTS_AT_ONCE = 200
 _MOST_LOG_BYTES = 4_000_000
 
@@ -83,15 +84,18 @@ class Catalog:
 
     def __init__(self, file: Path, *, create: bool) -> None:
         self._file = file
+        if not create:
+            # Only the table that is read at once. The rest may be gigabytes.
+            check_sqlite_file(file, _PROBE, table="sessions")
         self.writer = sqlite3.connect(file, check_same_thread=False)
-        self.writer.executescript(_SCHEMA if create else "SELECT * FROM sessions LIMIT 1")
+        self.writer.executescript(_SCHEMA if create else "")
         # A first sync leaves a long log, which would otherwise keep its size.
         self.writer.execute(f"PRAGMA journal_size_limit={_MOST_LOG_BYTES}")
         self._reader = sqlite3.connect(file, check_same_thread=False)
         self._reading, self._unpack = threading.Lock(), zstandard.ZstdDecompressor().decompress
 
     def verify(self) -> None:
-        check_sqlite_file(self._file, "SELECT * FROM sessions, parts, passages LIMIT 0")
+        check_sqlite_file(self._file, _PROBE)
 
     def close(self) -> None:
         self.writer.close()

@@ -2,14 +2,13 @@
 
 import json
 import logging
-import shutil
-import sqlite3
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from pensieve.app.index_folders import READY, open_sound, start_afresh
 from pensieve.app.sessions.cards import Cards, item_of, own_title
 from pensieve.app.sessions.catalog import COLUMNS, Catalog, Row, encode_head, slots
 from pensieve.app.sessions.jobs import Derived
@@ -54,7 +53,7 @@ class Store:
     """Changes are staged, then committed together. Only the recorder's thread makes them."""
 
     def __init__(self, folder: Path, *, create: bool) -> None:
-        self._ready = folder / "ready"
+        self._ready = folder / READY
         self.words = ConversationIndex(folder, create=create)
         self.catalog = Catalog(folder / "catalog.db", create=create)
         self.cards, self._db = Cards(self.catalog), self.catalog.writer
@@ -69,20 +68,13 @@ class Store:
 
     @classmethod
     def open(cls, index: Path) -> "Store":
-        for ready in index.glob(f"sessions-{VERSION}-*/ready"):
-            try:
-                return cls(ready.parent, create=False)
-            except (DamagedIndexError, sqlite3.DatabaseError) as error:
-                log.warning("The sessions' index is damaged and will be rebuilt: %s", error)
-        return cls.create(index)
+        return open_sound(index, "sessions", VERSION, partial(cls, create=False)) or cls.create(
+            index
+        )
 
     @classmethod
     def create(cls, index: Path) -> "Store":
-        for old in index.glob("sessions-*/"):
-            (old / "ready").unlink(missing_ok=True)
-            shutil.rmtree(old, ignore_errors=True)
-        index.mkdir(exist_ok=True)
-        return cls(Path(tempfile.mkdtemp(prefix=f"sessions-{VERSION}-", dir=index)), create=True)
+        return cls(start_afresh(index, "sessions", VERSION), create=True)
 
     def exists(self) -> bool:
         return self._ready.exists()

@@ -1,5 +1,6 @@
 """What a transcript format must provide, and the pieces that parsers share."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -15,7 +16,7 @@ _MILLISECONDS_FROM = 1e11
 _MOST_REMEMBERED = 500
 
 
-class Parser:
+class Parser(ABC):
     """Reads one transcript, a record at a time. The static methods describe the format.
 
     A file is read in pieces as it grows, and the parser is pickled in between. So it must keep
@@ -28,8 +29,8 @@ class Parser:
         """`path` has forward slashes, and may be long gone. `context` is from `context_of`."""
         self.path, self.context = path, context
 
-    def feed(self, record: Record) -> Iterator[Event]:
-        raise NotImplementedError
+    @abstractmethod
+    def feed(self, record: Record) -> Iterator[Event]: ...
 
     def time_of(self, record: Record) -> float | None:
         return moment(record.get("timestamp"))
