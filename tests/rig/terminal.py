@@ -37,8 +37,13 @@ class Terminal:
             assert time.monotonic() < deadline, "the client takes no keys"
             os.write(self._descriptor, PROBE.encode())
             self._read(1)
+        # A busy client takes keys that queued up for one paste, in which this key does nothing.
         self.press(CLEAR_LINE)
-        self.wait_for(invitation)
+        self._read(1)
+        while invitation not in self._text():
+            assert time.monotonic() < deadline, "the client does not clear its line"
+            os.write(self._descriptor, CLEAR_LINE.encode())
+            self._read(1)
 
     def press(self, keys):
         self._read(PAUSE_SECONDS)
