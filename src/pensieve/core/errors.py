@@ -41,6 +41,10 @@ class GitError(PensieveError):
     code = "git_failed"
 
 
+class GitTimeoutError(GitError):
+    pass
+
+
 def error_from_code(code: str, message: str) -> PensieveError:
     """Rebuild the error that the daemon reported."""
     known = {kind.code: kind for kind in PensieveError.__subclasses__()}

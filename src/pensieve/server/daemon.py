@@ -17,6 +17,7 @@ from pensieve.core.lock import Lock
 from pensieve.core.logs import log_to
 from pensieve.core.memory import share_free_memory
 from pensieve.core.paths import HOST, DataFolder, write_private
+from pensieve.core.programs import end_helpers
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,7 @@ def run_daemon(
         if lock.is_in_place():
             _remove(data.daemon_card)
         application.close()
+        end_helpers(os.getpid())
         log.info("Stopped.")
 
 

@@ -8,15 +8,22 @@ import os
 import subprocess
 from collections.abc import Mapping
 
-from pensieve.core.errors import GitError
+from pensieve.core.errors import GitError, GitTimeoutError
+from pensieve.core.programs import run
 
 TIMEOUT_SECONDS = 60
+BRIEF_SECONDS = 20
+"""For the questions that a list of threads waits on."""
 
 _SAFE_CONFIG = {
     "core.fsmonitor": "",
     "core.hooksPath": os.devnull,
     "core.untrackedCache": "false",
     "log.showSignature": "false",
+    "log.follow": "false",
+    # A larger file is compared by its id, as a binary one is.
+    "core.bigFileThreshold": "2m",
+    "diff.suppressBlankEmpty": "false",
     "submodule.recurse": "false",
     "gc.auto": "0",
     "maintenance.auto": "false",
@@ -33,33 +40,41 @@ _SAFE_ENVIRONMENT = {
 _INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
 
 
-def git(root: str, *arguments: str, stdin: str = "", reads_files: bool = False) -> str:
+def git(
+    root: str,
+    *arguments: str,
+    stdin: str = "",
+    reads_files: bool = False,
+    seconds: float | None = None,
+    most_bytes: int | None = None,
+) -> str:
     """Return a command's output. Exit status 1, git's "none found", is not a failure.
 
     `reads_files` is for commands that compare working files, since those run content filters.
     """
-    config = dict(_SAFE_CONFIG)
+    config, seconds = dict(_SAFE_CONFIG), seconds or TIMEOUT_SECONDS
     if reads_files:
-        for key in records(git(root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")):
+        asked = ("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
+        for key in records(git(root, *asked, seconds=seconds)):
             config[key] = "false" if key.endswith(".required") else ""
+    # Git before 2.31 ignores config in the environment, so the worst is shut off here too.
+    command = ["git", "--no-pager", "-C", root, "--work-tree=.", "-c", "core.fsmonitor="]
     try:
-        done = subprocess.run(
-            # Git before 2.31 ignores config in the environment, so the worst is shut off here too.
-            ["git", "--no-pager", "-C", root, "--work-tree=.", "-c", "core.fsmonitor=", *arguments],
-            input=os.fsencode(stdin),
-            capture_output=True,
-            env=_environment(root, config),
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
+        environment = _environment(root, config)
+        done = run([*command, *arguments], environment, seconds, os.fsencode(stdin), most_bytes)
     except FileNotFoundError:
         raise GitError("git is not installed, or is not on the daemon's PATH.") from None
     except subprocess.TimeoutExpired:
-        raise GitError(f"git {arguments[0]} took over {TIMEOUT_SECONDS} s in {root}.") from None
+        raise GitTimeoutError(f"git {arguments[0]} took over {seconds:g} s in {root}.") from None
     if done.returncode not in (0, 1):
         reason = " ".join(done.stderr.decode(errors="replace").split())
         raise GitError(f"git {arguments[0]} failed in {root}: {reason}")
     return os.fsdecode(done.stdout)
+
+
+def readable(name: str) -> str:
+    """Return a name from git as text that JSON can hold."""
+    return name if name.isascii() else os.fsencode(name).decode(errors="replace")
 
 
 def records(output: str) -> list[str]:

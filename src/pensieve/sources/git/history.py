@@ -36,9 +36,10 @@ def changed_since(root: str, moment: float) -> dict[str, float]:
     return {path: time for path, time in times.items() if time >= moment}
 
 
-def full_ids(root: str, short: list[str]) -> dict[str, str]:
+def full_ids(root: str, short: list[str], seconds: float | None = None) -> dict[str, str]:
     """Return the whole id of each commit that a repo has under a short one."""
     asked = [each for each in short if each.isalnum()]
-    answers = git(root, "cat-file", "--batch-check", stdin="".join(f"{each}\n" for each in asked))
+    lines = "".join(f"{each}\n" for each in asked)
+    answers = git(root, "cat-file", "--batch-check", stdin=lines, seconds=seconds)
     found = zip(asked, map(str.split, answers.splitlines()), strict=False)
     return {each: answer[0] for each, answer in found if answer[1:2] == ["commit"]}

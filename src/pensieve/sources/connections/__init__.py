@@ -1,0 +1,1 @@
+"""Records from trackers and other services."""

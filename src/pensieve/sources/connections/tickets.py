@@ -1,0 +1,24 @@
+"""A ticket, in the same words for every tracker."""
+
+from msgspec import Struct
+
+
+class Ticket(Struct, frozen=True):
+    key: str
+    """`ABC-12`, in capitals."""
+    title: str = ""
+    url: str = ""
+    description: str = ""
+    source: str = ""
+    """The tracker's name. Empty if no tracker has this ticket, and only its key is known."""
+    status: str = "unknown"
+    """In the tracker's own words."""
+    is_done: bool = False
+    """Finished or cancelled."""
+    assignee: str = ""
+    is_mine: bool = False
+    updated: float = 0.0
+
+    @property
+    def project(self) -> str:
+        return self.key.rpartition("-")[0]

@@ -1,0 +1,99 @@
+"""What a repo's own folder shows without running git."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_SETTLING_NANOSECONDS = 20_000_000
+"""File times move in ticks, so a change this soon after another may leave them as they were."""
+_SHARED = ("config", "packed-refs", "shallow", "reftable", "logs/refs/stash", "info/exclude")
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_START": "bisect",
+}
+_BRANCH_IN_OPERATION = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+
+
+def _text(*path: str) -> str:
+    file = Path(*path)
+    with suppress(OSError):
+        if file.is_file():
+            return os.fsdecode(file.read_bytes()).strip()
+    return ""
+
+
+def git_dirs(root: str) -> tuple[str, str]:
+    """Return a working tree's own git folder, and the one that its clone shares."""
+    own = os.path.join(root, _text(root, ".git").removeprefix("gitdir: ") or ".git")
+    return os.path.realpath(own), os.path.realpath(os.path.join(own, _text(own, "commondir")))
+
+
+def operation_in(git_dir: str) -> tuple[str, str]:
+    """Return what git is halfway through, if anything, and the branch that it left for that."""
+    found = (
+        name for file, name in _OPERATIONS.items() if os.path.exists(os.path.join(git_dir, file))
+    )
+    if not (operation := next(found, "")):
+        return "", ""
+    left = next(filter(None, (_text(git_dir, file) for file in _BRANCH_IN_OPERATION)), "")
+    return operation, "" if left == "detached HEAD" else left.removeprefix("refs/heads/")
+
+
+def has_own_refs(git_dir: str) -> bool:
+    """Tell whether a linked worktree's git folder holds history that would go with it."""
+    folders = (os.path.join(git_dir, name) for name in ("refs", "modules"))
+    return any(files for folder in folders for _, _, files in os.walk(folder))
+
+
+def was_committed_on(common_dir: str, branch: str, sha: str) -> bool:
+    """Tell whether a commit was made on a branch, which ancestry cannot after a merge."""
+    for entry in _text(common_dir, "logs/refs/heads", branch).splitlines():
+        ids, _, message = entry.partition("\t")
+        if ids.split()[1:2] == [sha] and message.startswith(("commit", "cherry-pick", "revert")):
+            return True
+    return False
+
+
+def refs_stamp(common_dir: str) -> object:
+    """Return a value that changes with any ref, the config, or a worktree's HEAD or index.
+
+    Git renames such files into place, so a folder's time stands for all that is in it.
+    """
+    paths = [common_dir, *(f"{common_dir}/{each}" for each in ("HEAD", "refs", *_SHARED))]
+    paths += _folders_below(f"{common_dir}/refs/heads", deep=True)
+    paths += _folders_below(f"{common_dir}/refs/remotes", deep=True)
+    paths += _folders_below(f"{common_dir}/worktrees", deep=False)
+    return _stamp(paths)
+
+
+def index_stamp(git_dir: str) -> object:
+    return _stamp([os.path.join(git_dir, "index")])
+
+
+def _folders_below(folder: str, *, deep: bool) -> list[str]:
+    try:
+        with os.scandir(folder) as entries:
+            inner = [each.path for each in entries if each.is_dir(follow_symlinks=False)]
+    except OSError:
+        return []
+    if deep:
+        inner = [path for each in inner for path in _folders_below(each, deep=True)]
+    return [folder, *inner]
+
+
+def _stamp(paths: list[str]) -> object:
+    now, marks = time.time_ns(), []
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except OSError:
+            continue
+        if 0 <= now - status.st_ctime_ns < _SETTLING_NANOSECONDS:
+            return object()
+        marks.append((path, status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size))
+    return hash(frozenset(marks))

@@ -1,0 +1,143 @@
+"""What commits changed, hunk by hunk, in a form that no config of the user's can alter."""
+
+import codecs
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pensieve.sources.git.command import BRIEF_SECONDS, git, readable
+
+MOST_BYTES = 50_000_000
+
+_PLAIN = (
+    *("-p", "-U1", "--inter-hunk-context=0", "--diff-algorithm=myers", "--full-index"),
+    *("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--submodule=short"),
+    *("--ignore-submodules=dirty", "--src-prefix=a/", "--dst-prefix=b/"),
+)
+_HEADER = "%x01%H%x00%P%x00%ct%x00%at%x00%s"
+_FILE = re.compile(r"^diff --git (.*)\n", re.MULTILINE)
+_BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
+_MODE = re.compile(r"^new (?:file (?!mode 100644))?mode (\d+)", re.MULTILINE)
+_HUNK = re.compile(r"^@@ .*\n", re.MULTILINE)
+
+
+class Hunk(NamedTuple):
+    """One unbroken run of changed lines, and its neighbours. None is the file's edge."""
+
+    removed: tuple[str, ...]
+    added: tuple[str, ...]
+    before: str | None = None
+    after: str | None = None
+
+
+@dataclass(slots=True)
+class Change:
+    """What happened to one file. That which has no lines, such as its mode, is a hunk too."""
+
+    blob: str
+    hunks: list[Hunk] = field(default_factory=list)
+
+    def added_lines(self) -> Iterator[str]:
+        return (line for hunk in self.hunks for line in hunk.added if line[:1] != "\0")
+
+
+Changes = dict[str, Change]
+
+
+class Commit(NamedTuple):
+    sha: str
+    parents: tuple[str, ...]
+    time: float
+    author_time: float
+    subject: str
+    changes: Changes
+
+
+def log(
+    root: str,
+    tips: Iterable[str],
+    not_in: Iterable[str] = (),
+    *,
+    paths: Collection[str] | None = None,
+    since: float = 0,
+    with_changes: bool = True,
+) -> list[Commit]:
+    """Newest first. Tips are commit ids. A merge has no changes of its own here."""
+    if not (asked := [*tips]):
+        return []
+    asked += [f"^{each}" for each in not_in]
+    if paths and all(path.isprintable() for path in paths):
+        asked += ["--", *(f":(literal){path}" for path in paths)]
+    output = git(
+        root,
+        *("log", "--stdin", f"--format={_HEADER}", "--root", "--full-history", "--date-order"),
+        *("--no-notes", "--encoding=UTF-8", f"--max-age={max(int(since), 0)}"),
+        *(_PLAIN if with_changes else ()),
+        stdin="".join(f"{each}\n" for each in asked),
+        seconds=BRIEF_SECONDS,
+        most_bytes=MOST_BYTES,
+    )
+    commits = []
+    for entry in f"\n{output}".split("\n\x01")[1:]:
+        header, _, patch = entry.partition("\n")
+        sha, parents, time, author_time, subject = header.split("\0", 4)
+        times = float(time or 0), float(author_time or 0)
+        commits.append(Commit(sha, tuple(parents.split()), *times, readable(subject), parse(patch)))
+    return commits
+
+
+def between(root: str, base: str, tip: str) -> Changes:
+    asked = ("diff-tree", "-r", *_PLAIN, base, tip, "--")
+    return parse(git(root, *asked, seconds=BRIEF_SECONDS, most_bytes=MOST_BYTES))
+
+
+def uncommitted(root: str) -> Changes:
+    """Of tracked files. `git diff` would write the index, even with optional locks off."""
+    asked = ("diff-index", *_PLAIN, "HEAD", "--")
+    return parse(git(root, *asked, reads_files=True, seconds=BRIEF_SECONDS, most_bytes=MOST_BYTES))
+
+
+def parse(patch: str) -> Changes:
+    changes: Changes = {}
+    pieces = _FILE.split(patch)
+    for names, body in zip(pieces[1::2], pieces[2::2], strict=True):
+        head, *hunks = _HUNK.split(body)
+        blobs = _BLOBS.search(head)
+        # A file that becomes a link is listed twice.
+        change = changes.setdefault(_path(names), Change(""))
+        change.blob = blobs[2] if blobs else ""
+        for hunk in hunks:
+            change.hunks += _runs(hunk)
+        if blobs and not hunks:
+            change.hunks.append(Hunk((f"\0{blobs[1]}",), (f"\0{blobs[2]}",)))
+        if mode := _MODE.search(head):
+            change.hunks.append(Hunk((), (f"\0{mode[1]}",)))
+    return changes
+
+
+def _path(names: str) -> str:
+    """With renames off, both names are the same."""
+    name = names[len(names) // 2 + 1 :]
+    if name.startswith('"'):
+        name = os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0])
+    return readable(name[2:])
+
+
+def _runs(hunk: str) -> Iterator[Hunk]:
+    before: str | None = None
+    removed: list[str] = []
+    added: list[str] = []
+    for line in hunk.split("\n"):
+        match line[:1]:
+            case "-":
+                removed.append(line[1:])
+            case "+":
+                added.append(line[1:])
+            case " ":
+                if removed or added:
+                    yield Hunk(tuple(removed), tuple(added), before, line[1:])
+                before, removed, added = line[1:], [], []
+    if removed or added:
+        yield Hunk(tuple(removed), tuple(added), before, None)
