@@ -20,7 +20,7 @@ class Contender(ABC):
     def __init__(self, program: str, home: Path, data: Path, **environment: str) -> None:
         self.data = data
         self._program, self._home = program, home
-        self._environment = {"HOME": str(home), "PATH": os.environ["PATH"], **environment}
+        self.environment = {"HOME": str(home), "PATH": os.environ["PATH"], **environment}
         self._port = 0
         self._headers: dict[str, str] = {}
 
@@ -39,12 +39,12 @@ class Contender(ABC):
     def stop(self) -> None: ...
 
     def sync(self) -> None:
-        self._run("sync")
+        self.run("sync")
 
-    def _run(self, *arguments: str) -> str:
+    def run(self, *arguments: str) -> str:
         done = subprocess.run(
             [self._program, *arguments],
-            env=self._environment,
+            env=self.environment,
             cwd=self._home,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -54,7 +54,7 @@ class Contender(ABC):
             raise SystemExit(f"{self.name} {' '.join(arguments)} failed: {done.stderr[-2000:]}")
         return done.stdout
 
-    def _get(self, route: str, **parameters: object) -> Any:
+    def get(self, route: str, **parameters: object) -> Any:
         """Make one request on a new connection, as a script would."""
         connection = http.client.HTTPConnection("127.0.0.1", self._port)
         target = f"/api/v1/{route}?{urlencode(parameters)}"
@@ -74,20 +74,20 @@ class Pensieve(Contender):
         super().__init__(COMMAND, home, data, PENSIEVE_HOME=str(data), PENSIEVE_PORT="0")
 
     def first_sync(self) -> None:
-        self._run("setup", "threads")
+        self.run("setup", "threads")
         self.sync()
         self._port = json.loads((self.data / "daemon.json").read_bytes())["port"]
         self._headers = {"Authorization": f"Bearer {(self.data / 'token').read_text()}"}
 
     def session_count(self) -> int:
-        return len(json.loads(self._run("sessions", "--json"))["sessions"])
+        return len(json.loads(self.run("sessions", "--json"))["sessions"])
 
     def search(self, query: str) -> list[str]:
-        hits = self._get("search", q=query, limit=LIMIT)["hits"]
+        hits = self.get("search", q=query, limit=LIMIT)["hits"]
         return [hit.get("session") or "" for hit in hits]
 
     def stop(self) -> None:
-        self._run("stop")
+        self.run("stop")
 
 
 class Agentsview(Contender):
@@ -112,12 +112,12 @@ class Agentsview(Contender):
 
     def session_count(self) -> int:
         hidden = ("include_one_shot", "include_automated", "include_children")
-        return self._get("sessions", limit=1, **dict.fromkeys(hidden, "true"))["total"]
+        return self.get("sessions", limit=1, **dict.fromkeys(hidden, "true"))["total"]
 
     def search(self, query: str) -> list[str]:
         """This is the route of its own search box in full-text mode."""
-        hits = self._get("search", q=query, limit=LIMIT)["results"] or []
+        hits = self.get("search", q=query, limit=LIMIT)["results"] or []
         return [hit["session_id"].rpartition(":")[2].removeprefix("agent-") for hit in hits]
 
     def stop(self) -> None:
-        self._run("daemon", "stop")
+        self.run("daemon", "stop")

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from fake_github import GitHub
 from support import App, Cli
 
 settings.register_profile(
@@ -16,7 +17,20 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-_REDIRECTING = ("PENSIEVE_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "QWEN_", "PI_CODING_")
+_REDIRECTING = (
+    "PENSIEVE_",
+    "XDG_",
+    "CLAUDE_",
+    "CODEX_",
+    "GEMINI_",
+    "QWEN_",
+    "PI_CODING_",
+    "GH_",
+    "GITHUB_",
+    "TMUX",
+    "DISPLAY",
+    "WAYLAND_",
+)
 
 
 def pytest_addoption(parser):
@@ -83,3 +97,10 @@ def shared_cli(tmp_path_factory):
     command = Cli(tmp_path_factory.mktemp("home").resolve())
     yield command
     command.run("stop")
+
+
+@pytest.fixture
+def github(monkeypatch):
+    fake = GitHub(monkeypatch)
+    yield fake
+    fake.close()

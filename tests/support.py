@@ -74,12 +74,12 @@ class App:
     """The application, in this process."""
 
     def __init__(self, data):
-        self.data = data
+        self.data, self.tickets = data, ()
         self.open()
 
     def open(self):
         DataFolder(self.data).create()
-        self.inner = Application(DataFolder(self.data))
+        self.inner = Application(DataFolder(self.data), tickets=lambda: self.tickets)
 
     def close(self):
         self.inner.close()

@@ -33,6 +33,7 @@ def generate(
     scale: float = 1.0,
     mix: Mapping[str, float] = MIX,
     now: datetime = NOW,
+    repos: int = 6,
 ) -> list[SessionFacts]:
     """Fill an empty folder. Forks and subagents count towards `sessions`.
 
@@ -44,7 +45,7 @@ def generate(
     if home.exists() and any(home.iterdir()):
         raise FileExistsError(f"{home} is not empty")
     end = now.replace(tzinfo=now.tzinfo or UTC).timestamp() - _DAY
-    facts = _Home(home, Text(seed), sessions, scale).fill(mix, end)
+    facts = _Home(home, Text(seed), sessions, scale).fill(mix, end, repos)
     (home / "facts.json").write_bytes(msgspec.json.encode(facts))
     return facts
 
@@ -55,9 +56,9 @@ class _Home:
         self._subjects = Subjects(text)
         self._facts: list[SessionFacts] = []
 
-    def fill(self, mix: Mapping[str, float], end: float) -> list[SessionFacts]:
+    def fill(self, mix: Mapping[str, float], end: float, repos: int) -> list[SessionFacts]:
         text, span = self._text, _DAYS_OF_WORK * _DAY
-        checkouts = plan_projects(self._home, text, end - span - 30 * _DAY)
+        checkouts = plan_projects(self._home, text, end - span - 30 * _DAY, repos)
         popularity = [1 / rank for rank in range(1, len(checkouts) + 1)]
         while self._has_room():
             (agent,) = text.choices(list(mix), list(mix.values()))

@@ -92,9 +92,10 @@ class Checkout(NamedTuple):
     branch: str = "main"
 
 
-def plan_projects(home: Path, text: Text, born: float) -> list[Checkout]:
+def plan_projects(home: Path, text: Text, born: float, count: int) -> list[Checkout]:
     """The busiest first."""
-    names = ("storefront", "billing-api", "fleet", "notebook", "infra", "toolbox")
+    names = ["storefront", "billing-api", "fleet", "notebook", "infra", "toolbox"]
+    names = [*names, *(f"service{number}" for number in range(count))][:count]
     repos = [
         Repo(home / "code" / name, text, born, has_remote=number % 2 == 0)
         for number, name in enumerate(names)

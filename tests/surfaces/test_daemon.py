@@ -87,6 +87,7 @@ def test_in_the_foreground_with_repos_for_this_run(cli, home):
     assert len(cli.json("search", "word", "--repos", repo)["hits"]) == 1
 
 
+@pytest.mark.slow
 def test_searches_answer_during_a_first_index_which_resumes_after_a_kill(cli, home):
     total, client = 16_000, pensieve.Client(cli.data)
     big, small = many_files(home / "big", total), write(home / "small", {"a.md": "quick"})

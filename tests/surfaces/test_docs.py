@@ -1,5 +1,6 @@
 """Whatever is public is in the manual."""
 
+import json
 import re
 import runpy
 
@@ -11,8 +12,10 @@ from pensieve.cli.parser import build_parser
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
+from pensieve.server.api.threads import thread_routes
 from pensieve.server.mcp.server import build_server
 from pensieve.sources.files.rules import Skip
+from pensieve.threads.card import json_schema
 
 from support import ROOT
 
@@ -41,6 +44,7 @@ def test_routes_and_python_names(shared_app):
     routes = [
         *search_routes(shared_app.inner).routes,
         *session_routes(shared_app.inner).routes,
+        *thread_routes(shared_app.inner).routes,
         *manage_routes(shared_app.inner, print).routes,
     ]
     names = [f"{method} /api/v1{route.path_format}" for route in routes for method in route.methods]
@@ -51,6 +55,10 @@ def test_routes_and_python_names(shared_app):
 def test_tools(shared_app):
     tools = anyio.run(build_server(shared_app.inner, all_tools=True).list_tools)
     assert [tool.name for tool in tools if f"`{tool.name}`" not in page("agents.md")] == []
+
+
+def test_the_thread_schema():
+    assert json.loads(page("thread.schema.json")) == json.loads(json.dumps(json_schema()))
 
 
 def test_reasons_for_skipping():

@@ -13,7 +13,7 @@ from support import COMMAND, make_repo, write
 pytestmark = pytest.mark.anyio
 
 DEFAULT_TOOLS = {"search", "read", "repo", "list_repos", "current_scope", "index_path", "open"}
-DEFAULT_TOOLS |= {"projects"}
+DEFAULT_TOOLS |= {"projects", "threads", "thread", "cluster", "thread_page", "start_todo", "stale"}
 SETUP_TOOLS = {"setup_guide", "setup_scan", "setup_add_source", "setup_start"}
 
 
@@ -103,7 +103,7 @@ async def test_answers_and_the_tool_list_are_small(shared_cli, repos):
             for tool in (await client.list_tools()).tools
         ]
         answer = await text(client, "search", query="refund")
-    assert len(json.dumps(tools)) < 3000
+    assert len(json.dumps(tools)) < 4800
     assert len(answer.splitlines()) == 1 + 8
     assert len(answer) < 1600
 

@@ -13,6 +13,11 @@ class Agent:
     label: str
     places: tuple[tuple[str, tuple[str, ...]], ...]
     """A variable, and the session folders below its value. The first one that is set decides."""
+    program: str
+    resume: str
+    """The argument that goes before a session's id."""
+    prompt: tuple[str, ...] = ()
+    """The arguments that go before a first prompt, for the session to stay open after it."""
 
     @property
     def source(self) -> str:
@@ -35,6 +40,8 @@ AGENTS = {
             "claude",
             "Claude Code",
             (("CLAUDE_CONFIG_DIR", ("projects",)), ("HOME", (".claude/projects",))),
+            program="claude",
+            resume="--resume",
         ),
         Agent(
             "codex",
@@ -44,12 +51,17 @@ AGENTS = {
                 ("CODEX_HOME", ("sessions", "archived_sessions")),
                 ("HOME", (".codex/sessions", ".codex/archived_sessions")),
             ),
+            program="codex",
+            resume="resume",
         ),
         Agent(
             "gemini-cli",
             "gemini",
             "Gemini CLI",
             (("GEMINI_CLI_HOME", (".gemini/tmp",)), ("HOME", (".gemini/tmp",))),
+            program="gemini",
+            resume="--resume",
+            prompt=("--prompt-interactive",),
         ),
         Agent(
             "qwen-code",
@@ -60,6 +72,9 @@ AGENTS = {
                 ("QWEN_HOME", ("projects",)),
                 ("HOME", (".qwen/projects",)),
             ),
+            program="qwen",
+            resume="--resume",
+            prompt=("--prompt-interactive",),
         ),
         Agent(
             "pi",
@@ -70,6 +85,8 @@ AGENTS = {
                 ("PI_CODING_AGENT_DIR", ("sessions",)),
                 ("HOME", (".pi/agent/sessions",)),
             ),
+            program="pi",
+            resume="--session",
         ),
     )
 }

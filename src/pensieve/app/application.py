@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from pensieve.app.choices import Choices
@@ -25,11 +25,16 @@ from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.report import agent_statuses
 from pensieve.app.setup import Setup
 from pensieve.app.status import Status, source_status
+from pensieve.app.threads.browser import Browser as ThreadBrowser
+from pensieve.app.threads.keeper import Keeper
+from pensieve.app.threads.starter import Starter
+from pensieve.app.threads.tidy import Tidy
 from pensieve.app.views import Caller, Views
 from pensieve.core.build import VERSION
 from pensieve.core.database import open_database
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
+from pensieve.sources.connections.tickets import Ticket
 from pensieve.sources.transcripts.archive import Archive
 
 log = logging.getLogger(__name__)
@@ -40,14 +45,23 @@ _TICK_SECONDS = 1
 class Application:
     """Whoever builds this must hold the data folder's lock."""
 
-    def __init__(self, data: DataFolder, port: int = 0, run_repos: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        data: DataFolder,
+        port: int = 0,
+        run_repos: Iterable[str] = (),
+        tickets: Callable[[], Sequence[Ticket]] = tuple,
+    ) -> None:
         self._data, self._port = data, port
         self._database = open_database(data.database)
         self.settings = SettingsFile(data.settings)
         self._indexer = indexer = Indexer(data)
         archive, projects = Archive(self._database), Projects(self._database)
         self._recorder = recorder = Recorder(Path(data.index), archive, projects, self.settings)
-        self.forgetting = Forgetting(self._database, archive, recorder, projects, indexer)
+        self._keeper = keeper = Keeper(
+            self._database, archive, recorder, projects, self.settings, tickets
+        )
+        self.forgetting = Forgetting(self._database, archive, recorder, projects, indexer, keeper)
         choices = Choices(self._database)
         self.library = Library(
             data.path, self.settings, choices, indexer, run_repos, lambda: projects.repos
@@ -58,6 +72,9 @@ class Application:
         self.reader = Reader(self.finder, self._freshness, recall)
         self.opener = Opener(self.reader, self.settings)
         self.sessions, self.activity = Browser(access, views, archive), Activity(access, views)
+        self.threads = ThreadBrowser(keeper, access, views, projects)
+        self.starter = Starter(self.threads, keeper, views, projects, self.settings, data)
+        self.tidy = Tidy(keeper, access, views, self.library, projects, self.settings)
         self.setup = Setup(self.settings, self.library, projects)
         self.management = Management(
             self.library, views, self._freshness, indexer, self.settings, self.setup, recorder
@@ -65,6 +82,7 @@ class Application:
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()
         recorder.start()
+        keeper.start()
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
 
     def status(self) -> Status:
@@ -72,9 +90,11 @@ class Application:
         is_recording, pipeline = self._recorder.is_busy(), self._recorder.pipeline
         sources, settings = self.library.current(), self.settings.current()
         is_busy = is_recording or self._sweeping.locked() or self._indexer.is_busy()
+        is_busy = is_busy or self._keeper.is_busy()
         statuses = [source_status(source, self._indexer) for source in sources]
         reading = Progress(pipeline.done, pipeline.total) if pipeline.total else None
-        problems = (self.settings.problem, self._recorder.problem, *(s.problem for s in statuses))
+        problems = [self.settings.problem, self._recorder.problem, self._keeper.problem]
+        problems += [each.problem for each in statuses]
         return Status(
             *(os.getpid(), VERSION, self._port, self._data.path, is_busy),
             problems=list(filter(None, problems)),
@@ -82,6 +102,7 @@ class Application:
             setup=settings.mode,
             agents=agent_statuses(self._recorder, settings),
             reading_sessions=self.forgetting.progress or reading,
+            building_threads=self._keeper.progress,
         )
 
     def sync(self) -> Status:
@@ -95,6 +116,7 @@ class Application:
         self._sweep(urgent=True)
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
         self._indexer.wait_for_removals()
+        self._keeper.wait(None, is_forced=True)
         return self.status()
 
     def is_index_damaged(self) -> bool:
@@ -103,11 +125,13 @@ class Application:
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
         self._stopping.set()
+        self._keeper.stop()
         self._recorder.stop()
         self._indexer.stop()
 
     def close(self) -> None:
         self.stop()
+        self._keeper.close()
         self._recorder.close()
         self._indexer.close()
         self._database.dispose()

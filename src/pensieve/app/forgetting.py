@@ -17,6 +17,7 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.sessions.access import SESSION_ID, SHORTEST_ID
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.sessions.recorder import Recorder
+from pensieve.app.threads.keeper import Keeper
 from pensieve.core.database import erase_deleted
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.redaction.fingerprints import FORGOTTEN, find_forgotten, fingerprints
@@ -33,6 +34,7 @@ from pensieve.sources.transcripts.erasure import (
 from pensieve.sources.transcripts.intake import compress
 from pensieve.sources.transcripts.listing import is_memory
 from pensieve.sources.transcripts.turns import Reading
+from pensieve.threads import ledger
 
 SHORTEST_TEXT, LONGEST_TEXT = 6, 10_000
 _ONLY_MASKS = re.compile(r"(?:\[REDACTED:[\w-]+\]|\W)*+")
@@ -61,9 +63,10 @@ class Forgetting:
         recorder: Recorder,
         projects: Projects,
         indexer: Indexer,
+        keeper: Keeper,
     ) -> None:
         self._database, self._archive, self._recorder = database, archive, recorder
-        self._projects, self._indexer = projects, indexer
+        self._projects, self._indexer, self._keeper = projects, indexer, keeper
         self.progress: Progress | None = None
         indexer.forgotten = archive.tombstones().texts
         if archive.unerased_kinds():
@@ -169,6 +172,10 @@ class Forgetting:
         return frozenset(keys)
 
     def _erase(self) -> None:
+        with self._keeper.emptied():
+            self._erase_everywhere()
+
+    def _erase_everywhere(self) -> None:
         """An index keeps what is deleted from it until it is merged, so each is built anew."""
         kinds, tombstones = self._archive.unerased_kinds(), self._archive.tombstones()
         self._recorder.empty_index()
@@ -188,6 +195,7 @@ class Forgetting:
             )
             self._indexer.forgotten = marks
             self._indexer.rebuild(self._indexer.storage)
+        ledger.erase(self._database, tombstones.sessions, Redactor(tombstones.texts).text)
         erase_deleted(self._database)
         self._archive.finish_erasing()
 

@@ -52,6 +52,8 @@ class Status:
     agents: list[AgentStatus]
     reading_sessions: Progress | None
     """Transcripts read, of those to read."""
+    building_threads: Progress | None
+    """Repos examined for their threads, of those to examine."""
     mode: Literal["words"] = "words"
 
 

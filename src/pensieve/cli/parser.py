@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 SHELLS = ("bash", "zsh", "fish")
 FOLDER_ARGUMENTS = ("path", "data", "repos", "repo", "sources")
+_THREAD_ID = "its id or the start of its session's, a branch, or a ticket's key"
 _SEARCH_FLAGS = ("--json", "--no-wait", "--help", "-h")
 _SEARCH_OPTIONS = ("--kind", "--limit", "--scope", "--data", "--port", "--repos")
 
@@ -55,7 +56,7 @@ def _protect_query(argv: list[str]) -> list[str]:
 def build_parser(only: str | None = None) -> ArgumentParser:
     parser = ArgumentParser(
         prog="pensieve",
-        description="Search your code, documents and agent sessions, from here or from an agent. "
+        description="Search your code, documents and agent sessions, and finish what agents left. "
         "With no command, run the daemon in the foreground.",
         allow_abbrev=False,
     )
@@ -67,8 +68,8 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
     _add_search(commands)
     if only != "search":
-        groups = (_add_reading, _add_sessions, _add_setup, _add_repo, _add_scope, _add_settings)
-        for add in (*groups, _add_daemon):
+        groups = (_add_reading, _add_threads, _add_launches, _add_sessions, _add_setup, _add_repo)
+        for add in (*groups, _add_scope, _add_settings, _add_daemon):
             add(commands)
     return parser
 
@@ -138,6 +139,58 @@ def _add_reading(commands: Commands) -> None:
     _command(commands, "open", "search.open_hit", "open a hit in your editor").add_argument(
         "id", help="a hit's id"
     )
+
+
+def _add_threads(commands: Commands) -> None:
+    listing = _command(commands, "threads", "threads.threads", "list unfinished work")
+    states = listing.add_mutually_exclusive_group()
+    states.add_argument("--all", action="store_true", help="closed and forgotten threads too")
+    states.add_argument(
+        "--state", action="append", help="open, todo, thoughts, loose_ends, closed or forgotten"
+    )
+    listing.add_argument("--repo", metavar="PATH", help="only this repo, with its worktrees")
+    listing.add_argument("--project", metavar="NAME", help="only the project of this name")
+    listing.add_argument("--since", metavar="TIME", help="a date, today, 12h, 7d, 2w or 3m")
+    listing.add_argument(
+        "--limit",
+        metavar="N",
+        type=int,
+        help="the most to list (default: 30; all with --json or --all)",
+    )
+    one = _command(commands, "thread", "threads.thread", "show a thread, or set its state")
+    one.add_argument("id", help=f"{_THREAD_ID}, or a thread file")
+    one.add_argument("-o", "--output", metavar="FILE", help="write it as one HTML page")
+    one.add_argument("--share", action="store_true", help="leave out what is private or local")
+    one.add_argument("--ask", metavar="TEXT", help="share it, with what you want of the reader")
+    one.add_argument("--set", metavar="STATE", help="set its state by hand; auto takes that back")
+    one.add_argument("--reason", metavar="TEXT", help="with --set: why")
+    cluster = _command(commands, "cluster", "threads.cluster", "show the threads of one branch")
+    cluster.add_argument("id", help="a branch, or one of its threads")
+    for parser in (one, cluster):
+        parser.add_argument("--agent", action="store_true", help="print it as an agent reads it")
+    stale = _command(commands, "stale", "threads.stale", "list abandoned worktrees and branches")
+    stale.add_argument("--repo", metavar="PATH", help="only this repo, known to Pensieve or not")
+
+
+def _add_launches(commands: Commands) -> None:
+    for name, text in (
+        ("resume", "go on with a thread's session"),
+        ("fork", "start a new session that reads a thread first"),
+        ("ship", "start an agent on the steps that land a thread's work"),
+        ("discard", "start an agent on the steps that throw a thread's work away"),
+        ("start", "make a worktree for a ticket, and start an agent in it"),
+    ):
+        parser = _command(
+            commands, name, "launch.start" if name == "start" else "launch.launch", text
+        )
+        parser.set_defaults(action=name)
+        parser.add_argument("id", help="a ticket's key" if name == "start" else _THREAD_ID)
+        where = parser.add_mutually_exclusive_group()
+        where.add_argument("--print", action="store_true", help="only print the command")
+        where.add_argument("--window", action="store_true", help="open a new terminal window")
+        if name != "resume":
+            parser.add_argument("--agent", metavar="NAME", help="claude, codex, gemini, qwen or pi")
+    parser.add_argument("--repo", metavar="PATH", help="the repo, if its project has none yet")
 
 
 def _add_sessions(commands: Commands) -> None:

@@ -27,25 +27,27 @@ def with_progress(client: Client, request: Callable[[], Json], doing: str = "Ind
         except Exception as error:
             outcome.set_exception(error)
 
-    def counts(every: float) -> Iterator[tuple[int, int]]:
+    def counts(every: float) -> Iterator[tuple[int, int, str]]:
         while not wait([outcome], every).done:
             now = client.status()
             each_source = (source["indexing"] for source in now["sources"])
             active = list(filter(None, (now["reading_sessions"], *each_source)))
-            yield sum(each["done"] for each in active), sum(each["total"] for each in active)
+            unit = "repos" if now["building_threads"] and not active else "files"
+            active = active or list(filter(None, [now["building_threads"]]))
+            yield sum(e["done"] for e in active), sum(e["total"] for e in active), unit
 
     # A daemon thread, so that Ctrl-C does not wait for the request.
     Thread(target=run, daemon=True).start()
     if not sys.stderr.isatty():
-        for done, total in counts(_LINE_SECONDS):
+        for done, total, unit in counts(_LINE_SECONDS):
             if total:
-                print(f"{doing}: {done:,} of {total:,} files", file=sys.stderr)
+                print(f"{doing}: {done:,} of {total:,} {unit}", file=sys.stderr)
     elif not wait([outcome], _BAR_SECONDS).done:
         _show_bar(doing, counts(_BAR_SECONDS))
     return outcome.result()
 
 
-def _show_bar(doing: str, counts: Iterator[tuple[int, int]]) -> None:
+def _show_bar(doing: str, counts: Iterator[tuple[int, int, str]]) -> None:
     from rich.console import Console
     from rich.progress import (
         BarColumn,
@@ -60,12 +62,12 @@ def _show_bar(doing: str, counts: Iterator[tuple[int, int]]) -> None:
         doing,
         BarColumn(),
         MofNCompleteColumn(),
-        "files",
+        "{task.description}",
         TimeElapsedColumn(),
     )
     with Progress(
         *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
     ) as bar:
         task = bar.add_task("", total=None)
-        for done, total in counts:
-            bar.update(task, completed=done, total=total or None)
+        for done, total, unit in counts:
+            bar.update(task, completed=done, total=total or None, description=unit)

@@ -37,7 +37,7 @@ def local_time(iso: str) -> str:
     return datetime.fromisoformat(iso).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
-def _say_why_empty(client: Client, what: str) -> None:
+def say_why_empty(client: Client, what: str) -> None:
     now = client.status()
     if any(agent["state"] == "on" for agent in now["agents"]):
         tell(f"No {what}.")
@@ -67,7 +67,7 @@ def sessions(arguments: Namespace) -> None:
         return
     found = listing["sessions"]
     shown = found[: arguments.limit or _SHOWN]
-    short = _short_ids([each["id"] for each in found])
+    short = short_ids([each["id"] for each in found])
     rows = []
     for each in shown:
         labels = filter(None, (each["relation"], each["archived"] and "archived"))
@@ -76,12 +76,12 @@ def sessions(arguments: Namespace) -> None:
         rows.append((id, local_time(each["updated"]), each["agent"], each["project"], title))
     print_table(("ID", "Last active", "Agent", "Project", "Title"), rows)
     if not found:
-        _say_why_empty(client, "sessions")
+        say_why_empty(client, "sessions")
     elif len(shown) < len(found):
         tell(f"{len(shown):,} of {len(found):,}. --limit N shows more.")
 
 
-def _short_ids(ids: list[str]) -> dict[str, str]:
+def short_ids(ids: list[str]) -> dict[str, str]:
     """Ids that start with a time share their first characters, and need more to tell them apart."""
     short: dict[str, str] = {}
     left = set(ids)
@@ -218,7 +218,7 @@ def projects(arguments: Namespace) -> None:
     ]
     print_table(("Project", "Sessions", "Tokens", "Last active", "Folder"), rows)
     if not rows:
-        _say_why_empty(client, "projects")
+        say_why_empty(client, "projects")
 
 
 def usage(arguments: Namespace) -> None:
@@ -241,4 +241,4 @@ def usage(arguments: Namespace) -> None:
     total = [("Total", "", *map(used["total"].get, _TOKENS))] * bool(rows)
     print_table(("Day", "Project", "Input", "Output", "Cache read", "Cache write"), rows + total)
     if not rows:
-        _say_why_empty(client, "tokens were used")
+        say_why_empty(client, "tokens were used")

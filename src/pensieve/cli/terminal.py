@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pensieve.client.client import Client
 from pensieve.core.paths import relative
@@ -21,6 +21,7 @@ _CODES = {
     "warn": "33",
     "bad": "31",
 }
+_NARROWEST = 10
 _CONTROLS = {
     code: "\ufffd" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\t\n"
 }
@@ -72,18 +73,49 @@ def home_path(path: str) -> str:
     return path if inner is None else f"~/{inner}".rstrip("/")
 
 
-def print_table(heads: tuple[str, ...], rows: Sequence[tuple[object, ...]]) -> None:
-    """Numbers go to the right. On a terminal the last column is cut to fit."""
+def print_table(
+    heads: tuple[str, ...],
+    rows: Sequence[tuple[object, ...]],
+    shrinking: tuple[int, ...] = (-1,),
+    styles: Mapping[str, str] | None = None,
+) -> None:
+    """Numbers go to the right. On a terminal the widest of the `shrinking` columns are cut to fit.
+
+    `styles` are for the cells of the second column, by their text.
+    """
     if not rows:
         return
     cells = [
         [f"{c:,}" if isinstance(c, int) else " ".join(str(c).split()) for c in r] for r in rows
     ]
-    widths = [max(map(len, column)) for column in zip(heads, *cells, strict=True)]
-    sides = [str.rjust if isinstance(cell, int) else str.ljust for cell in rows[0]]
+    widths = [max(map(_width, column)) for column in zip(heads, *cells, strict=True)]
+    is_number = [isinstance(cell, int) for cell in rows[0]]
     room = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    for _ in range(sum(widths) + 2 * (len(widths) - 1) - room if room else 0):
+        widest = max(shrinking, key=widths.__getitem__)
+        widths[widest] -= not is_number[widest] and widths[widest] > _NARROWEST
     for number, row in enumerate([heads, *cells]):
-        line = "  ".join(pad(c, w) for pad, c, w in zip(sides, row, widths, strict=True)).rstrip()
-        if room and len(line) > room and sides[-1] is str.ljust:
-            line = line[: room - 1] + "…"
-        print(harmless(line) if number else styled(line, "dim"))
+        fitted = list(map(_fit, row, widths, is_number))
+        if number and styles and row[1] in styles:
+            fitted[1] = styled(fitted[1], styles[row[1]])
+        line = "  ".join(fitted).rstrip()
+        print(line if number else styled(line, "dim"))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(harmless(text))
+
+
+def _fit(text: str, width: int, is_number: bool) -> str:
+    text = harmless(text)
+    if _width(text) > width:
+        text = text[: width - 1]
+        while _width(text) >= width:
+            text = text[:-1]
+        text += "…"
+    padding = " " * (width - _width(text))
+    return padding + text if is_number else text + padding

@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
@@ -77,3 +77,36 @@ forgotten = Table(
     Column("is_erased", Boolean, nullable=False),
 )
 """How to recognise what must not be stored again. A mark is an id or a hash, never the text."""
+
+thread_history = Table(
+    "thread_history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("thread", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("set_by", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("activity", Double, nullable=False),
+    Column("was_done", Boolean, nullable=False),
+    Index("history_of_thread", "thread"),
+)
+"""Each change of a thread's state. If the last was made by hand, it holds until new activity."""
+
+thread_closures = Table(
+    "thread_closures",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("record", Text, nullable=False),
+)
+"""The evidence that closed a thread, as JSON. It outlives the branch and the folder."""
+
+branch_tips = Table(
+    "branch_tips",
+    metadata,
+    Column("clone", Text, primary_key=True),
+    Column("branch", Text, primary_key=True),
+    Column("sha", Text, nullable=False),
+    Column("was_pushed", Boolean, nullable=False),
+)
+"""Where each thread's unmerged branch was last seen, which git forgets when it is deleted."""

@@ -115,6 +115,25 @@ class Settings(BaseModel):
         description="What `open` uses: `vscode`, `cursor`, `zed`, or the system's `default`.",
     )
 
+    terminal: str = Field(
+        "auto",
+        description="Where an agent is started for you: `auto`, `tmux`, a terminal program's "
+        "name, or `none` to be given the command.",
+    )
+    pull_requests: bool = Field(
+        True, description="Whether to ask GitHub, through `gh`, for your branches' pull requests."
+    )
+    github_hosts: list[str] = Field(
+        [], description="GitHub Enterprise hosts to ask, besides `github.com` and `$GH_HOST`."
+    )
+    long_lived_branches: list[str] = Field(
+        [*"main master trunk develop development dev staging production release/*".split()],
+        description="Where work lands, besides the default branch. Globs work.",
+    )
+    ticket_repos: dict[str, Folder] = Field(
+        {}, description='The repo for each ticket project: `{"ABC": "~/code/app"}`.'
+    )
+
     @model_validator(mode="before")
     @classmethod
     def _null_is_the_default(cls, values: object) -> object:
@@ -134,6 +153,11 @@ class Settings(BaseModel):
     @classmethod
     def _plain_extensions(cls, types: dict[str, FileTypeSetting]) -> dict[str, FileTypeSetting]:
         return {extension.lower().lstrip("*."): value for extension, value in types.items()}
+
+    @field_validator("ticket_repos")
+    @classmethod
+    def _projects_in_capitals(cls, repos: dict[str, str]) -> dict[str, str]:
+        return {project.strip().upper(): repo for project, repo in repos.items()}
 
     @field_validator("editor", "mode", mode="before")
     @classmethod

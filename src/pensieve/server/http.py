@@ -17,6 +17,7 @@ from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
+from pensieve.server.api.threads import thread_routes
 from pensieve.server.guard import BEARER, Guard
 from pensieve.server.mcp.endpoint import McpEndpoint
 from pensieve.server.protocol import Protocol
@@ -67,6 +68,7 @@ class Server(uvicorn.Server):
         for routes in (
             search_routes(self._application),
             session_routes(self._application),
+            thread_routes(self._application),
             manage_routes(self._application, self.stop),
         ):
             api.include_router(routes, prefix="/api/v1", responses=ERROR_RESPONSES)

@@ -16,7 +16,7 @@ from pensieve.core.schema import session_folders as table
 from pensieve.sources.git.checkout import find_root, inspect, normalise_remote
 from pensieve.sources.transcripts.turns import Head
 
-_AGENT_WORKTREE = re.compile(r"(.+?)[/\\]\.(?:claude|qwen|gemini)[/\\]worktrees[/\\].+")
+AGENT_WORKTREE = re.compile(r"(.+?)[/\\]\.(?:claude|qwen|gemini)[/\\]worktrees[/\\].+")
 _TRUSTED_SECONDS = 60
 _LIVE_SECONDS = 86_400
 """An older session says nothing about the repo that is in its folder today."""
@@ -90,7 +90,7 @@ class Projects:
                 continue
             project = self.on_disk(cwd)
             if project is None and cwd not in known:
-                worktree = _AGENT_WORKTREE.fullmatch(cwd)
+                worktree = AGENT_WORKTREE.fullmatch(cwd)
                 project = Project(
                     worktree[1] if worktree else cwd, normalise_remote(head.remote) or ""
                 )

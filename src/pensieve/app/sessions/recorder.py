@@ -46,6 +46,8 @@ class Recorder:
         self.pipeline = Pipeline(archive, self.shelf, self.store, self._workers)
         self.problem: str | None = None
         self.is_stopping = False
+        self.rounds = 0
+        """Raised whenever it ends some work, which need not have changed the store."""
         self._has_begun = False
         self._damaged: Store | None = None
         self._followed: Settings | None = None
@@ -70,6 +72,15 @@ class Recorder:
             self._followed = settings
         return self._wanted[0]
 
+    @property
+    def is_resting(self) -> bool:
+        """All that it has noticed so far is in the store."""
+        return not self._is_working and self.problem is None
+
+    @property
+    def has_long_work(self) -> bool:
+        return self.pipeline.cost_left > _LONG_BYTES
+
     def is_busy(self) -> bool:
         self.lookout.catch_up()
         return self._has_work()
@@ -84,7 +95,7 @@ class Recorder:
             ticket = self._requested = self._requested + 1
 
             def is_over() -> bool:
-                is_long = self.pipeline.cost_left > _LONG_BYTES and not for_long_work
+                is_long = self.has_long_work and not for_long_work
                 return self._served >= ticket or is_long or self.is_stopping
 
             self._changed.notify_all()
@@ -216,7 +227,7 @@ class Recorder:
         if has_worked:
             self._worked_at = time.monotonic()
             # Each flush of the index leaves holes in the heap, which would add up over an hour.
-            if self.pipeline.cost_left > _LONG_BYTES and now - self._trimmed_at > _QUIET_SECONDS:
+            if self.has_long_work and now - self._trimmed_at > _QUIET_SECONDS:
                 self._trimmed_at = now
                 return_free_memory()
         else:
@@ -233,6 +244,7 @@ class Recorder:
 
     def _end_round(self) -> None:
         with self._changed:
+            self.rounds += self._is_working
             self._is_working, self._served, self._looked_at = False, self._looked, 0.0
             self._changed.notify_all()
 

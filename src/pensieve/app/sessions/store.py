@@ -53,7 +53,9 @@ class Store:
     """Changes are staged, then committed together. Only the recorder's thread makes them."""
 
     def __init__(self, folder: Path, *, create: bool) -> None:
-        self._ready = folder / READY
+        self.folder, self._ready = folder, folder / READY
+        self.revision = 0
+        """Raised by each commit."""
         self.words = ConversationIndex(folder, create=create)
         self.catalog = Catalog(folder / "catalog.db", create=create)
         self.cards, self._db = Cards(self.catalog), self.catalog.writer
@@ -179,6 +181,7 @@ class Store:
         self._db.execute("UPDATE sessions SET is_pending = 0 WHERE is_pending")
         self._db.commit()
         self._touched, self._new, self._kin = set(), set(), set()
+        self.revision += 1
         return afresh
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ from pensieve.app.setup import Setup
 from pensieve.core.build import VERSION
 from pensieve.server.mcp import setup_tools
 from pensieve.server.mcp.admin_tools import add_admin_tools
+from pensieve.server.mcp.thread_tools import add_thread_tools
 from pensieve.server.mcp.tools import add_tools
 
 _INSTRUCTIONS = (
@@ -50,6 +51,7 @@ def build_server(application: Application, *, all_tools: bool) -> MCPServer:
     server = _Server("pensieve", version=VERSION, instructions=_INSTRUCTIONS, log_level="WARNING")
     server.setup = application.setup
     add_tools(server, application)
+    add_thread_tools(server, application, all_tools=all_tools)
     setup_tools.add_setup_tools(server, application)
     if all_tools:
         add_admin_tools(server, application)

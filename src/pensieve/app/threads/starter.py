@@ -1,0 +1,238 @@
+"""Starts an agent on a thread. The only change that it makes itself is a to-do's worktree."""
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from pensieve.agents.registry import AGENTS, Agent, agent_named
+from pensieve.app.library import existing_folder
+from pensieve.app.sessions.projects import Projects
+from pensieve.app.threads import prompts
+from pensieve.app.threads.browser import Browser, Seen, Subject
+from pensieve.app.threads.keeper import Keeper
+from pensieve.app.threads.terminals import open_terminal
+from pensieve.app.views import Caller, View, Views
+from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
+from pensieve.core.paths import DataFolder, real
+from pensieve.core.quoting import shell_line
+from pensieve.core.settings_file import SettingsFile
+from pensieve.sources.connections.tickets import Ticket
+from pensieve.sources.git.checkout import find_root
+from pensieve.sources.git.worktree import add_worktree
+from pensieve.threads.clone import Clone
+from pensieve.threads.describe import resume_words
+from pensieve.threads.plans import discard_plan, ship_plan
+from pensieve.threads.steps import Step
+from pensieve.threads.tickets import branch_for
+
+Action = Literal["resume", "fork", "ship", "discard"]
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    thread: str
+    agent: str
+    folder: str
+    argv: list[str]
+    command: str
+    """The same, with its folder, for a person's shell."""
+    prompt: str | None = None
+    steps: list[Step] = field(default_factory=list)
+    branch: str | None = None
+    terminal: str | None = None
+    """The terminal that it was opened in, if it was."""
+
+
+@dataclass(frozen=True, slots=True)
+class RepoChoice:
+    """A to-do cannot start until the user has chosen a repo for its project."""
+
+    project: str
+    choose_from: list[str]
+
+
+class Starter:
+    def __init__(
+        self,
+        browser: Browser,
+        keeper: Keeper,
+        views: Views,
+        projects: Projects,
+        settings: SettingsFile,
+        data: DataFolder,
+    ) -> None:
+        self._browser, self._keeper, self._views = browser, keeper, views
+        self._projects, self._settings, self._data = projects, settings, data
+
+    def launch(
+        self,
+        id: str,
+        action: Action,
+        caller: Caller,
+        agent: str | None = None,
+        *,
+        opens: bool = False,
+    ) -> Launch:
+        seen = self._browser.look(caller)
+        subject = seen.subject(id)
+        story, id = subject.story, subject.thread.id
+        if action == "resume":
+            if agent and _agent(agent).id != story.agent:
+                raise InvalidRequestError(
+                    "Only its own agent can resume a session. Fork it instead."
+                )
+            words = _resume_words(subject)
+            launch = Launch(id, story.agent, story.cwd, words, shell_line(words, story.cwd))
+            return self._open(launch) if opens else launch
+
+        evidence = subject.evidence
+        steps = (
+            {"ship": ship_plan, "discard": discard_plan}[action](evidence)
+            if action != "fork"
+            else []
+        )
+        if action != "fork" and not steps:
+            raise InvalidRequestError(f"The thread {id} has nothing to {action}.")
+        read = self._reading(subject)
+        if action == "fork":
+            prompt = prompts.fork(read)
+        else:
+            prompt = (prompts.ship if action == "ship" else prompts.discard)(read, steps)
+        chosen = _agent(agent or story.agent or _usual_agent(seen))
+        launch = replace(_with_prompt(id, chosen, _folder_of(subject), prompt), steps=steps)
+        return self._open(launch) if opens else launch
+
+    def start_todo(
+        self,
+        id: str,
+        caller: Caller,
+        repo: str | None = None,
+        agent: str | None = None,
+        *,
+        opens: bool = False,
+    ) -> Launch | RepoChoice:
+        seen, view = self._browser.look(caller), self._views.of(caller)
+        chosen, key = _agent(agent or _usual_agent(seen)), id.strip().removeprefix("t:").upper()
+        if not (ticket := self._keeper.tracker.named(key)):
+            raise NotFoundError(
+                f"There is no ticket {key!r}. Its project must be known to a tracker, "
+                "or be in the `ticket_repos` setting."
+            )
+        known = self._settings.current().ticket_repos.get(ticket.project)
+        if not (folder := repo or known):
+            return RepoChoice(
+                ticket.project, [r for r in self._projects.repos if _is_usable(r, view)]
+            )
+        root = self._repo_at(folder, view)
+        path, branch = self._worktree(root, ticket)
+        if known is None:
+            self._settings.update(
+                lambda now: {"ticket_repos": now.ticket_repos | {ticket.project: root}}
+            )
+        launch = replace(
+            _with_prompt(f"t:{key}", chosen, path, prompts.start(ticket)), branch=branch
+        )
+        return self._open(launch) if opens else launch
+
+    def _repo_at(self, folder: str, view: View) -> str:
+        if not os.path.isabs(os.path.expanduser(folder)):
+            named = [each for each in self._projects.repos if os.path.basename(each) == folder]
+            folder = named[0] if len(named) == 1 else folder
+        if not (root := find_root(existing_folder(folder))):
+            raise InvalidRequestError(f"{folder} is not in a git repo.")
+        if not view.allows(root):
+            raise OutOfScopeError(f"{root} is outside this scope.")
+        project = self._projects.on_disk(root)
+        return project.root if project and find_root(project.root) == project.root else root
+
+    def _worktree(self, root: str, ticket: Ticket) -> tuple[str, str]:
+        """Starting a to-do twice gives the same worktree, even if its title has changed."""
+        clone = Clone(root, tuple(self._settings.current().long_lived_branches))
+        clone.read()
+        refs, branch, key = clone.refs, branch_for(ticket), ticket.key.lower()
+        branch = next((name for name in refs.local if f"{name}-".startswith(f"{key}-")), branch)
+        if holder := next((each for each in refs.worktrees if each.branch == branch), None):
+            if not holder.exists:
+                raise InvalidRequestError(f"The worktree of {branch}, {holder.root}, is gone.")
+            return holder.root, branch
+        defaults = [each for each in clone.trunks if each.name == refs.default]
+        if not defaults:
+            raise InvalidRequestError(f"{root} has no default branch with a commit to start from.")
+        path = os.path.join(root, ".claude", "worktrees", branch)
+        if os.path.lexists(path) or real(path) != path:
+            raise InvalidRequestError(f"{path} is in the way, or is behind a link.")
+        start = None if branch in refs.local else max(defaults, key=lambda each: each.time).sha
+        add_worktree(root, path, branch, start)
+        return path, branch
+
+    def _reading(self, subject: Subject) -> str:
+        """Return the command with which the agent reads the thread."""
+        words = (
+            ["pensieve"] if shutil.which("pensieve") else [sys.executable, "-P", "-m", "pensieve"]
+        )
+        is_usual = self._data.path == real("~/.pensieve")
+        verb = "cluster" if len(subject.members) > 1 else "thread"
+        words += [
+            verb,
+            subject.thread.id,
+            "--agent",
+            *([] if is_usual else ["--data", self._data.path]),
+        ]
+        return shell_line(words)
+
+    def _open(self, launch: Launch) -> Launch:
+        choice = self._settings.current().terminal
+        program = shutil.which(launch.argv[0]) or launch.argv[0]
+        opened = open_terminal(choice, [program, *launch.argv[1:]], launch.folder)
+        return replace(launch, terminal=opened)
+
+
+def _agent(name: str) -> Agent:
+    if agent := agent_named(name):
+        return agent
+    known = ", ".join(each.short for each in AGENTS.values())
+    raise InvalidRequestError(f"There is no agent {name!r}. Choose from {known}.")
+
+
+def _usual_agent(seen: Seen) -> str:
+    latest = max(
+        (i.story for i in seen.items() if i.story.agent), key=lambda s: s.updated, default=None
+    )
+    installed = (each.id for each in AGENTS.values() if shutil.which(each.program))
+    return latest.agent if latest else next(installed, "claude-code")
+
+
+def _is_usable(root: str, view: View) -> bool:
+    return view.allows(root) and os.path.isdir(root)
+
+
+def _resume_words(subject: Subject) -> list[str]:
+    story, instead = subject.story, shell_line(["pensieve", "fork", subject.thread.id])
+    if not (words := resume_words(story)):
+        reason = (
+            "its agent has deleted the transcript"
+            if story.is_archived
+            else "it has no session to resume"
+        )
+    elif not (os.path.isabs(story.cwd) and os.path.isdir(story.cwd)):
+        reason = f"its folder, {story.cwd}, is gone"
+    else:
+        return words
+    raise InvalidRequestError(f"This thread cannot be resumed: {reason}. Try `{instead}`.")
+
+
+def _folder_of(subject: Subject) -> str:
+    """Where the work is, which need not be where the session began."""
+    findings = subject.evidence.findings
+    folders = [folder.path for each in findings for folder in each.folders]
+    folders += [subject.story.cwd, *(each.root for each in findings)]
+    return next(
+        (each for each in folders if os.path.isabs(each) and os.path.isdir(each)), real("~")
+    )
+
+
+def _with_prompt(id: str, agent: Agent, folder: str, prompt: str) -> Launch:
+    words = [agent.program, *agent.prompt, prompt]
+    return Launch(id, agent.id, folder, words, shell_line(words, folder), prompt)

@@ -1,0 +1,219 @@
+"""Boils a session's events down to what a thread needs. New turns are added without the old."""
+
+import os
+import re
+from array import array
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from pensieve.sources.transcripts import events as ev
+from pensieve.sources.transcripts.turns import one_line
+from pensieve.threads.commands import Act, acts_of
+from pensieve.threads.lines import Marks, ends_of, marks
+from pensieve.threads.links import Link, links_in_call, links_in_prompt, may_link
+
+_WORDS_CHARS, _REQUEST_CHARS, _QUESTION_CHARS = 1500, 500, 400
+_MOST_TODOS = 20
+_ASKING_TOOLS = ("askuserquestion", "request_user_input", "ask_user", "ask_user_question")
+_QUESTION_ARGUMENT = re.compile(r'"question":\s*"((?:[^"\\]|\\.){1,400})"')
+_WORKDIR = re.compile(r'"(?:workdir|dir_path|directory)":\s*"([^"\\]+)"')
+_SENTENCE_END = re.compile(r"(?<=[.!:?])\s+|(?<=[。？])|\n")
+_OPTION = re.compile(r"\s*(?:[-*•]|\d+[.)]|[A-Da-d][.)])\s")
+_CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*\?[^`\n]*`", re.DOTALL)
+
+
+class Write(Struct, array_like=True, frozen=True, gc=False):
+    time: float
+    path: str
+    cwd: str
+    branch: str
+    """That of `cwd`, which need not be the file's repo."""
+    how: Literal["whole", "part", "delete", "undo"]
+    """`undo` is a command that removed or restored the file."""
+    added: bytes = b""
+    removed: bytes = b""
+    pieces: tuple[bytes, ...] = ()
+
+
+class Deed(Struct, array_like=True, frozen=True, gc=False):
+    time: float
+    kind: Literal["commit", "amend", "create", "push", "pull"]
+    folder: str
+    """Empty if the command went somewhere that cannot be told."""
+    cwd: str
+    branch: str
+    name: str = ""
+    """A commit's id as git printed it, or a pull request's URL."""
+    subject: str = ""
+
+
+class Ask(Struct, array_like=True, frozen=True, gc=False):
+    time: float
+    turn: int
+    text: str
+
+
+class Standing(Struct, array_like=True, gc=False):
+    """Where a session stands after some turn."""
+
+    cwd: str = ""
+    branch: str = ""
+    request: str = ""
+    words: str = ""
+    question: str = ""
+    todos: tuple[str, ...] = ()
+    is_mid_turn: bool = False
+
+
+class Trace(Struct, gc=False):
+    writes: list[Write] = field(default_factory=list)
+    deeds: list[Deed] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    asks: list[Ask] = field(default_factory=list)
+    standing: Standing = field(default_factory=Standing)
+    turn: int = 1
+    """The last one, which may yet grow, and is read again with the next events."""
+    before: tuple[Standing, int, int, int, int] | None = None
+    """The standing and the four lists' lengths as that turn began."""
+
+
+def unpack(packed: bytes) -> Marks:
+    return frozenset(array("I", packed))
+
+
+def extended(trace: Trace, events: Iterable[tuple[int, ev.Event]], inherited: int) -> Trace:
+    """`events` start with turn `trace.turn`. Of inherited turns only the place counts."""
+    standing, writes, deeds, links, asks = trace.before or (Standing(), 0, 0, 0, 0)
+    kept = (trace.writes[:writes], trace.deeds[:deeds], trace.links[:links], trace.asks[:asks])
+    tracer = _Tracer(Trace(*kept, replace(standing), trace.turn, trace.before))
+    for turn, event in events:
+        tracer.reach(turn)
+        if turn > inherited or type(event) is ev.Place:
+            tracer.take(event)
+    return tracer.finish()
+
+
+def question_in(words: str) -> str:
+    """Return the question that a reply ends on. Options may follow it, but no more prose."""
+    paragraphs = _CODE.sub(" ", words[-_WORDS_CHARS:]).strip().split("\n\n")
+    for paragraph in reversed(paragraphs):
+        sentences = (
+            each.strip(" *_#>-") for each in _SENTENCE_END.split(paragraph.replace("**", ""))
+        )
+        if asked := [each for each in sentences if each.rstrip(')"”').endswith(("?", "？"))]:
+            return " ".join(asked)[-_QUESTION_CHARS:]
+        if not _OPTION.match(paragraph):
+            break
+    return ""
+
+
+class _Tracer:
+    def __init__(self, trace: Trace) -> None:
+        self._trace, self._now = trace, trace.standing
+        self._calls: dict[str, ev.Call] = {}
+        self._result = ev.Result("", "")
+        self._commits: list[tuple[Literal["commit", "amend"], str]] = []
+        self._reply: str | None = None
+        self._diffed: str | None = None
+
+    def reach(self, turn: int) -> None:
+        if turn != (trace := self._trace).turn:
+            self.finish()
+            lengths = len(trace.writes), len(trace.deeds), len(trace.links), len(trace.asks)
+            trace.turn, trace.before = turn, (replace(self._now), *lengths)
+            self._calls.clear()
+
+    def finish(self) -> Trace:
+        if self._reply is not None:
+            self._now.question, self._reply = question_in(self._reply), None
+        return self._trace
+
+    def take(self, event: ev.Event) -> None:
+        now = self._now
+        match event:
+            case ev.Call():
+                now.is_mid_turn, now.question, self._reply = True, "", None
+                self._calls[event.id] = event
+                if event.tool.lower() in _ASKING_TOOLS:
+                    now.question = " ".join(_QUESTION_ARGUMENT.findall(event.input))
+            case ev.Result():
+                self._result = event
+                if (call := self._calls.get(event.call)) and event.outcome == "ok":
+                    if call.tool.lower() in _ASKING_TOOLS:
+                        now.question = ""
+                    elif may_link(call) and not event.is_recall:
+                        self._trace.links += links_in_call(call, event)
+            case ev.Reply():
+                cut = "…" if len(event.text) > _WORDS_CHARS else ""
+                now.words, now.is_mid_turn = cut + event.text[-_WORDS_CHARS:], False
+                self._reply = event.text
+            case ev.Prompt(kind="typed" | "brief"):
+                now.is_mid_turn, now.question = True, ""
+                now.request = now.request or event.text[:_REQUEST_CHARS]
+                self._trace.asks.append(Ask(event.time, self._trace.turn, one_line(event.text)))
+                self._trace.links += links_in_prompt(event)
+            case ev.Edit():
+                self._edit(event)
+            case ev.Command():
+                self._command(event)
+            case ev.Commit():
+                kind, folder = self._commits[0] if self._commits else ("commit", now.cwd)
+                self._commits = self._commits[1:] or self._commits
+                branch = event.branch or (now.branch if folder == now.cwd else "")
+                deed = Deed(event.time, kind, folder, now.cwd, branch, event.sha, event.subject)
+                self._trace.deeds.append(deed)
+            case ev.Place():
+                now.cwd, now.branch = event.cwd or now.cwd, event.branch or now.branch
+            case ev.Todos():
+                left = (t.text for t in event.items if t.status in ("pending", "in_progress"))
+                now.todos = tuple(map(one_line, left))[:_MOST_TODOS]
+            case ev.Notice():
+                now.is_mid_turn = False
+
+    def _edit(self, edit: ev.Edit) -> None:
+        writes, place = self._trace.writes, (self._now.cwd, self._now.branch)
+        if edit.kind == "delete" or edit.moved_to:
+            writes.append(Write(edit.time, edit.path, *place, "delete"))
+        if edit.kind == "delete":
+            return
+        if edit.call == self._diffed and edit.kind == "replace" and not edit.diff:
+            return  # The first of a call's edits had the diff of them all.
+        pieces = ends_of(edit.new) if edit.kind == "replace" and not edit.diff else ()
+        if edit.diff:
+            self._diffed = edit.call
+            lines = edit.diff.split("\n")
+            new, old = (marks(each[1:] for each in lines if each[:1] == sign) for sign in "+-")
+        else:
+            new, old = marks(edit.new.split("\n")), marks(edit.old.split("\n"))
+        how: Literal["whole", "part"] = (
+            "whole" if edit.kind == "write" and not edit.diff else "part"
+        )
+        packed = array("I", new - old).tobytes(), array("I", old - new).tobytes()
+        writes.append(Write(edit.time, edit.moved_to or edit.path, *place, how, *packed, pieces))
+
+    def _command(self, command: ev.Command) -> None:
+        output = self._result.text if self._result.call == command.call else ""
+        now, self._commits = self._now, []
+        for act in acts_of(command.text, output, has_succeeded=command.exit == 0):
+            folder = self._folder_of(act, self._calls.get(command.call))
+            if act.kind == "commit" or act.kind == "amend":
+                self._commits.append((act.kind, folder))
+            elif act.kind == "switch":
+                now.branch = act.name if folder == now.cwd else now.branch
+            elif act.kind == "remove":
+                path = os.path.normpath(os.path.join(folder, act.name))
+                self._trace.writes.append(Write(command.time, path, now.cwd, now.branch, "undo"))
+            else:
+                here = now.branch if folder == now.cwd else ""
+                branch, url = (here, act.name) if act.kind == "pull" else (act.name or here, "")
+                self._trace.deeds.append(Deed(command.time, act.kind, folder, now.cwd, branch, url))
+
+    def _folder_of(self, act: Act, call: ev.Call | None) -> str:
+        given = _WORKDIR.findall(call.input)[:1] if call else []
+        steps = [os.path.expanduser(each) if each[:2] == "~/" else each for each in act.folders]
+        if any(set(each) & set("$`*") for each in steps):
+            return ""
+        return os.path.normpath(os.path.join(self._now.cwd, *given, *steps))
