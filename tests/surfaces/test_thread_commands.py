@@ -61,7 +61,7 @@ def test_pages_states_and_commands(shared_cli, work):
     resume = shared_cli.run("resume", "cart").stdout
     assert resume == f"cd {shop.root} && claude --resume {cart.id}\n"
     assert shared_cli.json("ship", "cart", "--agent", "codex")["argv"][0] == "codex"
-    assert "ticket_repos" in shared_cli.run("start", "ABC-1").stderr
+    assert "--repo" in shared_cli.run("start", "ABC-1").stderr
     (item,) = shared_cli.json("stale")["items"]
     assert (item["kind"], item["branch"], item["verdict"]) == ("worktree", "old", "remove")
     assert item["command"] in shared_cli.run("stale").stdout
@@ -80,7 +80,7 @@ def test_an_agent_sees_its_own_repos_threads(shared_cli, work):
 
     listing, one, refused, cluster, page, stale, started, state = anyio.run(
         call_each,
-        ("threads", {}),
+        ("threads", {"states": ["loose_ends", "open"]}),
         ("thread", {"id": cart.id}),
         ("thread", {"id": other.id}),
         ("cluster", {"id": "cart"}),

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from pensieve.app.views import Caller
-from pensieve.core.errors import NotFoundError, OutOfScopeError
+from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.tickets import Tracker, branch_for
 
@@ -49,6 +49,8 @@ def test_a_tie_goes_to_the_later_session_and_the_plans_cover_the_branch(threads,
     later = shop.session(at=folder).write("b.py").end()
     cluster = threads.inner.threads.cluster(later.id, ALL, wait=60)
     assert (cluster.holder, cluster.uncommitted) == (f"s:claude-code:{later.id}", 1)
+    with pytest.raises(InvalidRequestError, match="2 threads share the branch"):
+        threads.inner.starter.launch(later.id, "discard", ALL)
     assert [each.action for each in cluster.ship] == ["commit", "push", "merge"]
     assert [(each.action, each.leaves_machine, each.command) for each in cluster.discard] == [
         ("drop_changes", False, ""),
@@ -99,6 +101,7 @@ def test_a_todo_is_started_worked_on_and_closed(threads, home):
     )
     assert "> Fix the cart\n> https://t.example/ABC-12\n> Totals are off." in started.prompt
     assert threads.inner.settings.current().ticket_repos == {"ABC": str(shop.root)}
+    assert git(shop.root, "status", "--short") == ""
     assert start("ABC-12", ALL).folder == started.folder
     assert listed(threads, states=["todo"]) == []
 

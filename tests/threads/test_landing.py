@@ -156,7 +156,7 @@ def test_a_deleted_remote_branch_closes_nothing_and_nothing_destructive_is_offer
     shop.git("push", "origin", "--delete", "cart")
     thread = thread_of(threads, session)
     assert thread["state"]["value"] == "loose_ends"
-    assert "deleted on the remote before it landed" in thread["state"]["why"]
+    assert "deleted on the remote, and nothing" in thread["state"]["why"]
     shop.git("switch", "main")
     shop.git("branch", "-D", "cart")
     (step,) = thread_of(threads, session)["steps"]

@@ -3,6 +3,7 @@
 Every piece of work is a line that occurs once. Where it is comes from `git grep` and the disk.
 """
 
+import os
 import random
 import subprocess
 from collections import Counter
@@ -15,7 +16,7 @@ from pensieve.app.views import Caller
 from support import git
 from workshop import Shop, listed, snapshot
 
-QUICK, ALL = 2, 24
+QUICK, ALL = 2, int(os.environ.get("HISTORIES", 24))
 _FILES = ("app.py", "b.py", "lib/c.py")
 
 

@@ -151,3 +151,57 @@ def test_what_is_not_a_thread_file(tmp_path, content, message):
     (file := tmp_path / "x.json").write_text(content)
     with pytest.raises(InvalidRequestError, match=message):
         convert_file(file, "html")
+
+
+def shared_text(app, session):
+    return export(app, session.id, "html", is_shared=True)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "sqlite:///{}/clients/acme.db",
+        "vscode://file{}/clients/acme.py:3",
+        "{}/My Clients/acme/x.pdf",
+    ],
+)
+def test_odd_local_paths_are_not_shared(threads, home, form):
+    session = Shop(home).session(f"Fix {form.format(home)}").write("a.py").end()
+    page = shared_text(threads, session)
+    assert [line for line in page.split("\n") if "acme" in line][:1] == []
+
+
+def test_a_private_link_that_the_title_cuts_short_is_not_shared(threads, home):
+    url = "https://acme.slack.com/archives/D024BE91L/p1700000000123456?thread_ts=1700000000.000100&cid=D024BE91L"
+    session = (
+        Shop(home).session(f"Please fix the bug that is described in {url}").write("a.py").end()
+    )
+    page = shared_text(threads, session)
+    assert [line for line in page.split("\n") if "slack.com" in line][:1] == []
+
+
+def test_a_private_link_past_the_twentieth_is_not_shared(threads, home):
+    session = Shop(home).session("See https://acme.slack.com/archives/D1/p1").write("a.py")
+    for number in range(20):
+        session.chat.call("WebFetch", url=f"https://docs.example.com/{number}").result("ok")
+    page = shared_text(threads, session.end())
+    assert [line for line in page.split("\n") if "slack.com" in line][:1] == []
+
+
+def test_a_link_from_a_later_prompt_is_not_shared(threads, home):
+    session = Shop(home).session().write("a.py").end()
+    session.say(
+        "Unrelated: read https://www.dropbox.com/scl/fi/x1/my-offer-letter.pdf?rlkey=k9"
+    ).end()
+    page = shared_text(threads, session)
+    assert [line for line in page.split("\n") if "offer-letter" in line][:1] == []
+
+
+def test_a_note_set_by_hand_and_the_agents_todos_are_not_shared(threads, home):
+    session = Shop(home).session().write("a.py")
+    todos = [{"content": "Reply to the message about the layoffs", "status": "pending"}]
+    session.chat.call("TodoWrite", todos=todos).result("ok")
+    threads.inner.threads.set_state(session.end().id, "forgotten", ALL, "user", "hopeless")
+    threads.inner.threads.set_state(session.id, "auto", ALL, "user")
+    page = shared_text(threads, session)
+    assert [word for word in ("layoffs", "hopeless") if word in page] == []

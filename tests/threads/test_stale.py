@@ -108,3 +108,12 @@ def test_indexed_repos_that_nobody_has_touched(threads, home):
     (item,) = threads.inner.tidy.stale(Caller("all")).items
     assert (item.kind, item.command) == ("repo", f"pensieve repo remove {old.root}")
     assert threads.inner.tidy.stale(Caller("auto", str(talked.root))).items == []
+
+
+def test_a_commit_that_only_a_worktrees_reflog_has(threads, home):
+    shop = Shop(home, days_ago=20)
+    shop.git("worktree", "add", "--detach", folder := home / "code/try")
+    session = shop.session(at=folder).write("cart.py").commit().end()
+    shop.git("checkout", "--detach", "origin/main", at=folder)
+    (item,) = threads.inner.tidy.stale(Caller("all")).items
+    assert (item.verdict, session.sha[:7] in item.reason) == ("review", True)

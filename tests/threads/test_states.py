@@ -136,7 +136,11 @@ def test_new_work_after_closing_is_a_new_thread(threads, home):
     session.say("Now the second part").write("b.py").end()
     threads.restart()
     new, old = listed(threads)
-    assert (new["id"], new["title"], new["state"]["value"]) == (f"{old['id']}~2", "Thanks", "open")
+    assert (new["id"], new["title"], new["state"]["value"]) == (
+        f"{old['id']}~2",
+        "Now the second part",
+        "open",
+    )
     assert (old["state"]["value"], old["last_words"]) == ("complete", "First part done.")
 
 

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 def launch(arguments: Namespace) -> int:
     client, id, agent = client_for(arguments), arguments.id, getattr(arguments, "agent", None)
     with_progress(client, lambda: client.threads(limit=1, scope="all", wait=FOREVER))
-    launched = client.launch(id, arguments.action, agent, open=arguments.window, scope="all")
+    launched = client.launch(
+        id, arguments.action, agent, open=arguments.window, scope="all", cwd="."
+    )
     return _go(launched, arguments)
 
 

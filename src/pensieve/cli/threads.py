@@ -28,7 +28,7 @@ from pensieve.core.errors import InvalidRequestError
 if TYPE_CHECKING:
     from pensieve.client.client import Json
 
-_SHOWN = 30
+_SHOWN, _NARROW = 30, 120
 _STATES = {
     "open": ("Open", "good"),
     "todo": ("To-do", "path"),
@@ -60,12 +60,7 @@ def threads(arguments: Namespace) -> None:
         return
     shown, total = listing["threads"], listing["total"]
     short = _short_ids(shown)
-    print_table(
-        ("ID", "State", "Age", "Where", "Title", "Next"),
-        [_row(each, short) for each in shown],
-        shrinking=(3, 4, 5),
-        styles=dict(_STATES.values()),
-    )
+    _print_rows([_row(each, short) for each in shown])
     counts = [f"{_STATES[state][0]} {n:,}" for state, n in listing["counts"].items() if n]
     if not counts:
         say_why_empty(client, "threads")
@@ -76,6 +71,23 @@ def threads(arguments: Namespace) -> None:
         tell(note)
     if listing["left_out"] and (arguments.all or not counts):
         tell(f"Left out: {counted(listing['left_out'], 'session')} in temporary or app folders.")
+
+
+def _print_rows(rows: list[tuple[str, ...]]) -> None:
+    """Six columns leave no room for their text on a narrow terminal, so a thread gets two lines."""
+    heads: tuple[str, ...] = ("ID", "State", "Age", "Where", "Title", "Next")
+    shrinking: tuple[int, ...] = (3, 4, 5)
+    if sys.stdout.isatty() and os.get_terminal_size().columns < _NARROW:
+        heads, shrinking = (*heads[:3], "Thread"), (3,)
+        rows = [
+            line
+            for *start, where, title, following in rows
+            for line in (
+                (*start, title),
+                ("", "", "", " · ".join(filter(None, (where, following)))),
+            )
+        ]
+    print_table(heads, rows, shrinking, dict(_STATES.values()))
 
 
 def _short_ids(shown: list[Json]) -> dict[str, str]:
@@ -117,12 +129,14 @@ def thread(arguments: Namespace) -> None:
         found = json.loads(text) if form == "json" else {"text": text}
     else:
         if arguments.set:
-            with_progress(client, lambda: client.thread(id, scope="all", wait=FOREVER))
-            client.set_thread_state(id, arguments.set, arguments.reason or "", scope="all")
+            with_progress(client, lambda: client.thread(id, scope="all", cwd=".", wait=FOREVER))
+            client.set_thread_state(id, arguments.set, arguments.reason or "", scope="all", cwd=".")
         ask, is_shared = arguments.ask or "", bool(arguments.share or arguments.ask)
         found = with_progress(
             client,
-            lambda: client.thread(id, form, shared=is_shared, ask=ask, scope="all", wait=FOREVER),
+            lambda: client.thread(
+                id, form, shared=is_shared, ask=ask, scope="all", cwd=".", wait=FOREVER
+            ),
         )
     if output:
         text = json.dumps(found, ensure_ascii=False, indent=2) if form == "json" else found["text"]
@@ -225,7 +239,7 @@ def print_steps(heading: str, steps: list[Json], *, with_facts: bool = False) ->
 def cluster(arguments: Namespace) -> None:
     client, form = client_for(arguments), "agent" if arguments.agent else "json"
     found = with_progress(
-        client, lambda: client.cluster(arguments.id, form, scope="all", wait=FOREVER)
+        client, lambda: client.cluster(arguments.id, form, scope="all", cwd=".", wait=FOREVER)
     )
     if arguments.json:
         print_json(found)

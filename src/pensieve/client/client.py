@@ -162,24 +162,43 @@ class Client:
         shared: bool = False,
         ask: str = "",
         scope: str | None = None,
+        cwd: StrPath | None = None,
         wait: float | None = None,
     ) -> Json:
         """Return a thread. The forms `html` and `agent` return `{"text": …}`."""
         return self._get(
-            "/thread", id=id, form=form, shared=shared, ask=ask, scope=scope, wait=wait
+            "/thread",
+            id=id,
+            form=form,
+            shared=shared,
+            ask=ask,
+            wait=wait,
+            **self._where(scope, cwd),
         )
 
     def cluster(
-        self, id: str, form: str = "json", *, scope: str | None = None, wait: float | None = None
+        self,
+        id: str,
+        form: str = "json",
+        *,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
     ) -> Json:
         """Return the threads of one branch, and the plans that ship and discard it."""
-        return self._get("/cluster", id=id, form=form, scope=scope, wait=wait)
+        return self._get("/cluster", id=id, form=form, wait=wait, **self._where(scope, cwd))
 
     def set_thread_state(
-        self, id: str, state: str, reason: str = "", *, scope: str | None = None
+        self,
+        id: str,
+        state: str,
+        reason: str = "",
+        *,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
     ) -> Json:
         """Set a state by hand, until the thread has new activity. `auto` takes it back."""
-        asked = {"id": id, "state": state, "reason": reason, "scope": scope}
+        asked = {"id": id, "state": state, "reason": reason, **self._where(scope, cwd)}
         return self._call("POST", "/thread/state", asked)
 
     def launch(
@@ -190,9 +209,16 @@ class Client:
         *,
         open: bool = False,
         scope: str | None = None,
+        cwd: StrPath | None = None,
     ) -> Json:
         """Return the command to `resume`, `fork`, `ship` or `discard`. `open` also runs it."""
-        asked = {"id": id, "action": action, "agent": agent, "open": open, "scope": scope}
+        asked = {
+            "id": id,
+            "action": action,
+            "agent": agent,
+            "open": open,
+            **self._where(scope, cwd),
+        }
         return self._call("POST", "/thread/launch", asked)
 
     def start_todo(

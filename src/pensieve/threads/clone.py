@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -11,9 +12,10 @@ from pensieve.core.programs import TooMuchOutputError
 from pensieve.sources.git import patches
 from pensieve.sources.git.command import BRIEF_SECONDS, git
 from pensieve.sources.git.history import full_ids
-from pensieve.sources.git.refs import Ref, Refs, read_refs
+from pensieve.sources.git.layout import Move, reflog
+from pensieve.sources.git.refs import Ref, Refs, Worktree, read_refs
 from pensieve.threads.landing import has_landed
-from pensieve.threads.lines import Lines, each_mark
+from pensieve.threads.lines import NONE, Lines, Marks, each_mark, marks
 
 T = TypeVar("T")
 
@@ -36,7 +38,10 @@ class Made(NamedTuple):
 
 
 def _added(changes: patches.Changes) -> Mapping[str, Lines]:
-    return {path: Lines.of(change.added_lines()) for path, change in changes.items()}
+    return {
+        path: Lines.of(change.added_lines(), change.removed_lines())
+        for path, change in changes.items()
+    }
 
 
 def lines_in(commits: Iterable[Made], path: str) -> list[Lines]:
@@ -58,7 +63,11 @@ class Clone:
         self._older: dict[Hashable, Any] = {}
         self._ids: dict[str, str] = {}
         self._history: dict[str, tuple[float, list[Made]]] = {}
+        self._files: dict[str, Marks] = {}
         self._trunk_ids: tuple[str, ...] = ()
+        self.hints: Mapping[str, Collection[str]] = {}
+        """The branches that any session wrote to, each with the commits that they made there."""
+        self._moves: dict[str, list[Move]] = {}
         self._failures: list[GitError] = []
 
     def read(self) -> None:
@@ -66,6 +75,7 @@ class Clone:
         self.refs = refs = read_refs(self.root)
         kept = {key: a for key, a in self._answers.items() if not isinstance(a, Exception)}
         self._older, self._answers, self._ids, self._failures = kept, {}, {}, []
+        self._moves = {}
         trunks = [
             ref
             for ref in (*refs.tracking.values(), *refs.local.values())
@@ -73,7 +83,7 @@ class Clone:
         ]
         self.trunks = sorted(trunks, key=lambda r: (r.name != refs.default, not r.remote, -r.time))
         if (ids := tuple(dict.fromkeys(ref.sha for ref in self.trunks))) != self._trunk_ids:
-            self._trunk_ids, self._history = ids, {}
+            self._trunk_ids, self._history, self._files = ids, {}, {}
 
     def is_trunk(self, branch: str) -> bool:
         return branch == self.refs.default or is_long_lived(branch, self.long_lived)
@@ -114,6 +124,11 @@ class Clone:
         return self._answer(
             ("commits", tip, self._trunk_ids),
             lambda: list(map(Made.of, patches.log(self.root, [tip], self._trunk_ids))),
+        )
+
+    def commit(self, sha: str) -> Made:
+        return self._answer(
+            ("commit", sha), lambda: Made.of(patches.log(self.root, [sha], [f"{sha}^@"])[0])
         )
 
     def unpublished(self) -> Mapping[str, str]:
@@ -185,6 +200,29 @@ class Clone:
     def history(self, path: str, since: float) -> list[Made]:
         self.read_history({path: since})
         return [commit for commit in self._history[path][1] if commit.time >= since]
+
+    def read_files(self, paths: Iterable[str]) -> None:
+        """Read, in one go, some files as the default branch has them."""
+        if wanted := [path for path in paths if path not in self._files]:
+            self._files |= dict.fromkeys(wanted, NONE)
+            with suppress(TooMuchOutputError):
+                for sha in self._trunk_ids[:1]:
+                    texts = self.attempt(partial(patches.files_at, self.root, sha, wanted))
+                    self._files |= {path: marks(text.split("\n")) for path, text in texts}
+
+    def lines_of(self, path: str) -> Marks:
+        self.read_files([path])
+        return self._files[path]
+
+    def moves_of_head(self, worktree: Worktree) -> list[Move]:
+        if worktree.git_dir not in self._moves:
+            moves = reflog(worktree.git_dir, "HEAD")
+            self._moves[worktree.git_dir] = [m for m in moves if m.message.startswith("checkout: ")]
+        return self._moves[worktree.git_dir]
+
+    def is_on_a_ref(self, sha: str) -> bool:
+        asked = ("rev-list", "-1", sha, "--not", "--branches", "--remotes", "--tags", "--")
+        return not self.attempt(lambda: self._git(*asked))
 
     def recent(self, since: float) -> list[patches.Commit]:
         """The trunks' commits, without their changes. Months are read whole, to be asked again."""

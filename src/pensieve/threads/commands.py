@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-_OF_INTEREST = re.compile(r"\b(?:git|gh|rm|mv)\s")
+_OF_INTEREST = re.compile(r"\b(?:git|gh|rm)\s")
 _HERE_DOCUMENT = re.compile(r"<<-?\s*+(['\"]?)(\w++)\1[^\n]*+\n(?:(?!\s*+\2\b)[^\n]*+\n)*+")
 _LONGEST = 20_000
 _SEPARATORS = "();|&\n"
@@ -38,9 +38,8 @@ def acts_of(command: str, output: str, *, has_succeeded: bool) -> Iterator[Act]:
             folders += (names[0],)
         elif program == "git":
             yield from _git(words, folders, output, has_succeeded)
-        elif program in ("rm", "mv") and has_succeeded:
-            gone = names if program == "rm" else names[:-1]
-            yield from (Act("remove", folders, name) for name in gone)
+        elif program == "rm" and has_succeeded:
+            yield from (Act("remove", folders, name) for name in names)
         elif program == "gh" and words[:2] == ["pr", "create"]:
             yield from (Act("pull", folders, url) for url in _PULL_URL.findall(output)[-1:])
 

@@ -1,14 +1,15 @@
 """Answers for all the threads of one clone, and runs git only for what has changed."""
 
+import logging
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pensieve.core.errors import GitError
 from pensieve.core.programs import TooMuchOutputError
-from pensieve.sources.git.layout import index_stamp, refs_stamp
+from pensieve.sources.git.layout import index_stamp, refs_stamp, settled_refs_stamp
 from pensieve.sources.git.refs import Worktree
 from pensieve.sources.github import github_repo
 from pensieve.threads import absent
@@ -24,6 +25,8 @@ from pensieve.threads.trees import Tree
 from pensieve.threads.watch import TreeWatch
 from pensieve.threads.whereabouts import SLACK_SECONDS, Whereabouts
 from pensieve.threads.work import Home, Work
+
+log = logging.getLogger(__name__)
 
 _UNWATCHED_SECONDS, _RETRY_SECONDS = 30, 120
 _TOO_LARGE = "its changes are too large to compare"
@@ -118,11 +121,14 @@ class Desk:
             {},
             set(),
         )
-        self._stamp, self._answered_at = refs_stamp(self.home.id), time.monotonic()
+        self._stamp, self._answered_at = settled_refs_stamp(self.home.id), time.monotonic()
 
     def answer(self, brief: Brief) -> Report:
         try:
             report = self._answer(brief) if self.home.exists else self._for_the_gone(brief)
+            # A commit between reading the refs and reading a tree would hide its work from both.
+            if self.home.exists and refs_stamp(self.home.id) != self._stamp:
+                report = self._answer(brief)
         except (GitError, OSError) as error:
             self.fail()
             found = {
@@ -146,7 +152,7 @@ class Desk:
         last, rules = self._last, brief.rules
         if last and brief.works != last.brief.works:
             self._stale |= {root for root in self._trees if not self._watch.is_exact(root)}
-        stamp, clone = refs_stamp(self.home.id), self._clone
+        stamp, clone = settled_refs_stamp(self.home.id), self._clone
         self.is_outdated()
         has_changed = bool(self._stale) or stamp != self._stamp
         if not clone or clone.long_lived != rules.long_lived:
@@ -170,6 +176,7 @@ class Desk:
             self._used = set()
         self._last_edits = last_edits
         asked = {id: work for id, work in brief.works.items() if id not in known}
+        clone.hints = _hints(brief.works.values())
         _prepare(clone, list(asked.values()), brief.anchors)
         found = known | {
             id: self._inquire(clone, work, github, last_edits[id]) for id, work in asked.items()
@@ -198,6 +205,11 @@ class Desk:
         except GitError as error:
             self.has_failed = True
             return absent.unreadable(self.home, work, str(error))
+        except Exception:
+            log.exception("Examining a thread in %s failed.", self.home.root)
+            return absent.unreadable(
+                self.home, work, "it could not be examined, as the log explains"
+            )
 
     def _tree_at(self, worktree: Worktree) -> Tree:
         root, clone = worktree.root, self._clone
@@ -274,12 +286,22 @@ def _last_edits(works: Mapping[str, Work]) -> dict[str, set[tuple[str, str]]]:
     return found
 
 
+def _hints(works: Iterable[Work]) -> dict[str, list[str]]:
+    hints: dict[str, list[str]] = {}
+    for work in works:
+        for name in work.branches:
+            last = [deed.name for deed in work.commits if deed.branch == name][-1:]
+            hints.setdefault(name, []).extend(last)
+    return hints
+
+
 def _prepare(clone: Clone, works: list[Work], anchors: Mapping[str, tuple[str, ...]]) -> None:
     """Ask in three calls what each thread would otherwise ask for itself."""
     ids = [deed.name for work in works for deed in work.commits]
     clone.outside_trunks(
         set(clone.resolve([*ids, *(sha for each in anchors.values() for sha in each)]).values())
     )
+    clone.read_files({p for w in works for (_, p), each in w.edits.items() if each.is_whole_file})
     newest_first = sorted(works, key=lambda work: -work.started)
     clone.read_history(
         {path: work.started - SLACK_SECONDS for work in newest_first for _, path in work.edits}

@@ -77,6 +77,10 @@ class Findings(Struct, frozen=True):
     stashes: tuple[str, ...] = ()
     proofs: tuple[str, ...] = ()
     """How its work is known to have landed, or to have been given up."""
+    lost: tuple[str, ...] = ()
+    """Files whose last edits, made on no branch of its own, are in no commit and no folder."""
+    diverged: tuple[str, ...] = ()
+    """Branches to push that also have commits on the remote that are not here."""
     doubts: tuple[str, ...] = ()
     """What cannot be told, and keeps it from closing."""
     notes: tuple[str, ...] = ()

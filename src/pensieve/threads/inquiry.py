@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from pensieve.sources.git.checkout import normalise_remote
-from pensieve.sources.git.layout import git_dirs, was_committed_on
 from pensieve.sources.git.refs import Ref
 from pensieve.sources.github import PullRequest
 from pensieve.threads.clone import Clone, Made
@@ -17,6 +17,8 @@ from pensieve.threads.whereabouts import SLACK_SECONDS, Placed, Whereabouts
 from pensieve.threads.work import Home, Work
 
 _FILES_NAMED, _MOST_ANCHORS, _MOST_SUBJECTS = 20, 5, 50
+
+_COMMITTING = ("commit", "cherry-pick", "revert")
 
 _Outcome = Literal["landed", "given_up"]
 
@@ -71,6 +73,8 @@ class Inquiry:
         self._unsettled: set[str] = set()
         self._seen: set[str] = set()
         self._active = 0.0
+        self._holder: Ref | None = None
+        """A trunk that has some of the work."""
 
     def findings(self) -> Findings:
         refs, found = self._refs, self._found
@@ -101,6 +105,10 @@ class Inquiry:
             stranded=tuple(self._stranded.values()),
             stashes=tuple(found.stashes),
             proofs=tuple(self._proofs),
+            lost=()
+            if branches
+            else tuple(f.path for f in found.files if f.has_lost_end)[:_FILES_NAMED],
+            diverged=tuple(self._diverged(branches)),
             doubts=tuple(self._doubts(branches)),
             notes=(*notes, *self._notes(branches)),
             anchors=tuple(self._anchors)[:_MOST_ANCHORS],
@@ -117,13 +125,16 @@ class Inquiry:
 
     def _in_trunk(self, sha: str, what: str) -> None:
         """Note a proof that rests on one of a trunk's commits."""
-        self._anchors[sha] = None
-        if trunk := self._clone.unpublished().get(sha):
-            self._unpublished[trunk] = None
         clone, first = self._clone, self._clone.trunks[0]
         has_several = any(ref.name != first.name for ref in clone.trunks)
         holders = (r for r in clone.trunks if not has_several or not clone.distance(sha, r.sha)[0])
-        self._proofs[f"{what} {trunk or next(holders, first).label}"] = None
+        holder = self._holder = next(holders, first)
+        if trunk := clone.unpublished().get(sha):
+            self._unpublished[trunk] = None
+        self._proofs[f"{what} {trunk or holder.label}"] = None
+        # Other trunks get squashed, reset and deleted as a matter of course.
+        if holder.name == self._refs.default:
+            self._anchors[sha] = None
 
     def _outcome(self, commit: Made, branch: str, *, was_pushed: bool) -> _Outcome | None:
         """Say how the commits up to one, which are in no trunk, ended all the same."""
@@ -131,9 +142,13 @@ class Inquiry:
         was_pushed = was_pushed or self._tips.get(branch) == (sha, True)
         taken = (p for p in pulls if took(self._clone, p, sha, commit.time, was_pushed=was_pushed))
         pull = next(taken, None)
-        if not (pull and pull.state == "merged") and (landing := self._clone.landing(sha)):
-            self._in_trunk(landing[1], f"the changes of {branch or sha[:7]} are in")
-            return "landed"
+        if not (pull and pull.state == "merged"):
+            for tip in chain([sha], self._found.descendants(commit, branch)):
+                if landing := self._clone.landing(tip):
+                    is_named = branch and not self._clone.is_trunk(branch)
+                    whose = f"the changes of {branch}" if is_named else "its changes"
+                    self._in_trunk(landing[1], f"{whose} are in")
+                    return "landed"
         return self._ended_by(pull) if pull else None
 
     def _ended_by(self, pull: PullRequest) -> _Outcome:
@@ -144,13 +159,18 @@ class Inquiry:
         found, clone = self._found, self._clone
         for head, folder in found.detached.items():
             self._adrift(head, "", folder=folder)
-        last_seen = {name: tip.sha for name, tip in self._tips.items() if name in found.branches}
+        last_seen = {
+            name: found.last_left(name) for name in found.branches if not found.tips_of(name)
+        }
+        last_seen |= {name: tip.sha for name, tip in self._tips.items() if name in found.branches}
         for name, sha in last_seen.items():
             has_moved_on = any(clone.commits(tip.sha) for tip in found.tips_of(name))
             if not has_moved_on and clone.resolve([sha]):
                 if not clone.commits(sha):
-                    self._in_trunk(sha, f"{name} is merged into")
-                    self._settled[name] = "landed"
+                    # Only a tip that was seen unmerged shows that the branch had commits at all.
+                    if name in self._tips:
+                        self._in_trunk(sha, f"{name} is merged into")
+                        self._settled[name] = "landed"
                 elif found.holder_of(sha) is None:
                     self._adrift(sha, name)
         for placed in reversed(found.commits):
@@ -164,24 +184,24 @@ class Inquiry:
         if sha in self._seen:
             return
         held = {commit.sha for commit in self._found.on_branches()}
-        chain = [commit for commit in self._clone.commits(sha) if commit.sha not in held]
-        self._seen.update(commit.sha for commit in chain)
+        adrift = [commit for commit in self._clone.commits(sha) if commit.sha not in held]
+        self._seen.update(commit.sha for commit in adrift)
         tips = [tip.sha for name in self._found.branches for tip in self._found.tips_of(name)]
-        if not chain or any(
+        if not adrift or any(
             self._clone.commits(tip) and self._clone.content_in(sha, tip) for tip in tips
         ):
             return
-        if outcome := self._outcome(chain[0], branch, was_pushed=was_pushed):
+        if outcome := self._outcome(adrift[0], branch, was_pushed=was_pushed):
             self._settled[branch] = outcome
-        elif all(heirs := [self._heir_of(commit) for commit in chain]):
+        elif all(heirs := [self._heir_of(commit) for commit in adrift]):
             for heir in filter(None, heirs):
                 if heir not in held:
                     self._in_trunk(heir, "its commits were rewritten, and are in")
                     self._settled[branch] = "landed"
         else:
-            self._stranded[sha] = Stranded(sha, chain[0].subject, len(chain), folder)
+            self._stranded[sha] = Stranded(sha, adrift[0].subject, len(adrift), folder)
             self._unsettled.add(branch)
-            self._active = max(self._active, chain[0].time)
+            self._active = max(self._active, adrift[0].time)
 
     def _heir_of(self, old: Made) -> str | None:
         """Return the commit that an amend or a rebase made of one. Both keep the author's time."""
@@ -191,9 +211,11 @@ class Inquiry:
             each for path in list(old.lines)[:5] for each in self._clone.history(path, since)
         ]
         for new in others:
-            shared = [old.lines[p].marks & new.lines[p].marks for p in old.lines.keys() & new.lines]
-            if new.author_time == old.author_time and new.time > old.time and any(shared):
-                return new.sha
+            if new.author_time == old.author_time and new.time > old.time:
+                paths = old.lines.keys() & new.lines
+                shared = (old.lines[path].marks & new.lines[path].marks for path in paths)
+                if (paths and new.subject == old.subject) or any(shared):
+                    return new.sha
         return None
 
     def _was_redone(self, placed: Placed) -> bool:
@@ -212,6 +234,10 @@ class Inquiry:
         clone, local, remote = self._clone, self._refs.local.get(name), self._clone.remote_of(name)
         ahead = [ref for ref in (local, remote) if ref and clone.commits(ref.sha)]
         unpushed, unpulled = clone.distance(local.sha, remote.sha) if local and remote else (0, 0)
+        if local and remote and remote in ahead and remote.sha != local.sha:
+            # The remote's copy is only an older one, if all that it has was kept or rewritten.
+            theirs = clone.commits(remote.sha)[:unpulled]
+            ahead = ahead[:-1] if all(map(self._heir_of, theirs)) else ahead
         if local and not remote:
             unpushed = len(clone.commits(local.sha))
         status: BranchStatus | None
@@ -273,7 +299,10 @@ class Inquiry:
             is_gone = not tip or not os.path.isdir(each.checkout)
             if is_gone and each.edited.time > last_commit and not each.is_found:
                 return unproved
-        is_committed = bool(tip and was_committed_on(git_dirs(self._clone.root)[1], name, tip.sha))
+        is_committed = any(
+            tip and move.new == tip.sha and move.message.startswith(_COMMITTING)
+            for move in self._found.moves_of(name)
+        )
         has_only_lines = unknown or not (tip or name in self._settled)
         is_whole = any(each.edited.lines for each in files) and all(f.is_whole for f in files)
         if has_only_lines and (unknown or files) and not (is_whole or is_committed):
@@ -313,8 +342,15 @@ class Inquiry:
                     self._in_trunk(commit.sha, "its edits are in")
                 published |= lines
         is_never_pushed = not any(ref.remote for ref in self._clone.trunks)
-        if self._anchors and is_never_pushed and not has_branches:
-            self._unpublished[self._refs.default] = None
+        if self._holder and is_never_pushed and not has_branches:
+            self._unpublished[self._holder.name] = None
+
+    def _diverged(self, branches: tuple[Branch, ...]) -> Iterator[str]:
+        yield from (each.name for each in branches if each.unpushed and each.unpulled)
+        for name in self._unpublished:
+            tips = self._found.tips_of(name)
+            if len(tips) == 2 and all(self._clone.distance(tips[0].sha, tips[1].sha)):
+                yield name
 
     def _doubts(self, branches: tuple[Branch, ...]) -> Iterator[str]:
         found, names = self._found, self._found.branches

@@ -11,20 +11,21 @@ NONE: Marks = frozenset()
 
 _LAYOUT = b" \t\r\f\v,;'\"`"
 _BRACKETS = b"()[]{}<>/*#-=:."
+_FLIPPED = bytes(code ^ 0x80 for code in range(256))
 _MOST_TEXT = 4000
 _TELLING_LENGTHS = range(5, 200)
 
 
 class Lines(NamedTuple):
-    """Some lines of one file."""
+    """What a change did to one file. Taking a line out has a mark, as writing it has."""
 
     marks: Marks = NONE
     text: bytes = b""
     """The start of them, bare, in which to look for an edit that gave only part of a line."""
 
     @classmethod
-    def of(cls, lines: Iterable[str]) -> "Lines":
-        kept = list(filter(None, map(bare, lines)))
+    def of(cls, added: Iterable[str], removed: Iterable[str] = ()) -> "Lines":
+        kept = [*filter(None, map(bare, added)), *map(negated, filter(None, map(bare, removed)))]
         return cls(frozenset(map(crc32, kept)), b"\n".join(kept)[:_MOST_TEXT])
 
 
@@ -32,6 +33,11 @@ def bare(line: str) -> bytes:
     """Empty for a line, such as a lone bracket, that says nothing about who wrote it."""
     letters = line.encode(errors="replace").translate(None, _LAYOUT)
     return letters if letters.strip(_BRACKETS) else b""
+
+
+def negated(text: bytes) -> bytes:
+    """Stand for the removal of some text. A part of it still comes out as a part."""
+    return text.translate(_FLIPPED)
 
 
 def each_mark(lines: Iterable[str]) -> Iterator[int]:

@@ -77,6 +77,10 @@ def _title(call: ev.Call) -> str:
     return named[1] if (named := _TITLE.search(call.input, 0, _SEARCHED_CHARS)) else ""
 
 
+def reach_of(url: str) -> Reach:
+    return _web_link(0, url, "restricted").reach
+
+
 def _web_link(time: float, url: str, reach: Reach) -> Link:
     try:
         host = urlsplit(url).hostname or ""

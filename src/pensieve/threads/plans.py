@@ -56,8 +56,14 @@ def _discard(findings: Findings) -> Iterator[Step]:
             yield Step("abort", f"Abort the {folder.operation}", "agent", folder.path)
         if count := folder.uncommitted_count:
             listed = ", ".join(folder.uncommitted) + ", …" * (count > len(folder.uncommitted))
-            text = f"Drop {counted(count, 'uncommitted file')}: {listed}"
-            yield Step("drop_changes", text, "agent", folder.path, "they exist nowhere else")
+            text = f"Drop the uncommitted changes to {listed}"
+            yield Step(
+                "drop_changes",
+                text,
+                "agent",
+                folder.path,
+                "there is no copy, and edits of yours may be among them",
+            )
     for stash in findings.stashes:
         yield Step("drop_stash", f"Drop the stash {stash[:7]}", "agent", stash, "it has no copy")
     for pull in findings.pulls:

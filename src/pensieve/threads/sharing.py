@@ -11,19 +11,29 @@ from msgspec.structs import replace
 
 from pensieve.core.quoting import shell_line
 from pensieve.threads import card
+from pensieve.threads.links import reach_of
 
 HIDDEN = "[local path]"
 
+_REST = r"[^\s\"'`<>|]*+(?: (?:[^\s\"'`<>|/\\]++ ){0,2}[^\s\"'`<>|/\\:]++[/\\][^\s\"'`<>|]*+)*+"
+"""A path goes on past a space if a slash follows soon."""
 _PATH = re.compile(
-    r"file:/++\S*|(?<![\w/.:~\\-])(?:~[/\\]|[A-Za-z]:[/\\]|\\\\|/(?=[^\s/]++/))[^\s\"'`<>|]*"
-    r"|(?<=\w[:=])/(?!/)[^\s/]++/[^\s\"'`<>|]*"
+    r"(?:\b(?!ssh:|git:)[a-z][\w+-]{1,20}://(?:/|file/)"
+    r"|(?<![\w/.:~\\-])(?:~[/\\]|[A-Za-z]:[/\\]|\\\\|/(?=[^\s/]++/))"
+    r"|(?<=\w[:=])/(?=[^\s/]++/))" + _REST
 )
 _URL = re.compile(r"(https?://[^\s\"'`<>]+)")
+_UNSHARED = ("local", "private")
 
 
 def shared(thread: card.Thread, ask: str = "") -> card.Thread:
-    kept = [each for each in thread.resources if each.reach not in ("local", "private")]
-    dropped = [each for each in thread.resources if each.reach in ("local", "private")]
+    said = thread.core.problem if thread.core else ""
+    kept, dropped = list[card.Resource](), list[card.Resource]()
+    for each in thread.resources:
+        # A pasted link belongs to its prompt, and only the first prompt is shared.
+        is_pasted = each.reach == "restricted" and each.relevance == "used"
+        is_private = each.reach in _UNSHARED or (is_pasted and each.ref["url"] not in said)
+        (dropped if is_private else kept).append(each)
     start = [
         shell_line(["git", "clone", f"--branch={each.ref['branch']}", "--", each.ref["git"]])
         for each in kept
@@ -32,14 +42,21 @@ def shared(thread: card.Thread, ask: str = "") -> card.Thread:
     steps = [
         replace(step, command="" if "git -C" in step.command else step.command)
         for step in thread.steps
-        if step.action != "start"
+        if step.action not in ("start", "todo")
     ]
+    why = thread.state.why if thread.state.set_by == "auto" else "Set by hand."
+    following = steps[0].text if steps and thread.state.value != "complete" else ""
     plain = replace(
         thread,
         locality="shared",
         ask=ask,
         resources=kept,
-        handoff=card.Handoff(thread.handoff.next if thread.handoff else "", start),
+        state=replace(thread.state, why=why),
+        core=thread.core and replace(thread.core, state=why, next=following),
+        history=[
+            each if each.by == "auto" else replace(each, reason="") for each in thread.history
+        ],
+        handoff=card.Handoff(following, start),
         last_words="",
         local=None,
         timeline=[each for each in thread.timeline if not each.private],
@@ -52,27 +69,17 @@ def shared(thread: card.Thread, ask: str = "") -> card.Thread:
     )
     folders = [thread.cwd, *(each.path for each in thread.folders)]
     folders += [each.ref["path"] for each in dropped if "path" in each.ref]
-    hidden = [each.ref["url"] for each in dropped if "url" in each.ref]
-    hidden.append(os.path.expanduser("~"))
-    return msgspec.convert(
-        _Scrubber(folders, hidden).clean(msgspec.to_builtins(plain)), card.Thread
-    )
+    scrubber = _Scrubber(folders)
+    return msgspec.convert(scrubber.clean(msgspec.to_builtins(plain)), card.Thread)
 
 
 class _Scrubber:
-    def __init__(self, folders: Iterable[str], hidden: Iterable[str]) -> None:
-        """Known paths are replaced first, since a pattern cannot see past a space in one."""
-        names = {each: ntpath.basename(each) for each in folders} | dict.fromkeys(hidden, HIDDEN)
-        home = os.path.expanduser("~")
-        self._names = {
-            text: "[private link]" if _URL.match(text) else name
-            for text, name in names.items()
-            if len(text) > 1
-        } | {home: "~"}
-        longest_first = sorted(self._names, key=len, reverse=True)
-        self._known = re.compile(
-            rf"(?<![\w/])(?:{'|'.join(map(re.escape, longest_first))})(?![\w-])"
-        )
+    def __init__(self, folders: Iterable[str]) -> None:
+        """Known paths are replaced first, so that what follows one is left as a relative path."""
+        self._names = {each: ntpath.basename(each) for each in folders if len(each) > 1}
+        self._names[os.path.expanduser("~").rstrip("/") or "~"] = "~"
+        known = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
+        self._known = re.compile(rf"(?<![\w/])(?:{known})(?![\w-])")
 
     def clean(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -82,4 +89,6 @@ class _Scrubber:
         if not isinstance(value, str):
             return value
         pieces = _URL.split(self._known.sub(lambda found: self._names[found[0]], value))
-        return "".join(each if n % 2 else _PATH.sub(HIDDEN, each) for n, each in enumerate(pieces))
+        pieces[::2] = [_PATH.sub(HIDDEN, text) for text in pieces[::2]]
+        pieces[1::2] = ["[private link]" if reach_of(u) in _UNSHARED else u for u in pieces[1::2]]
+        return "".join(pieces)

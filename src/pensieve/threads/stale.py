@@ -125,12 +125,16 @@ def _risks(clone: Clone, worktree: Worktree) -> Iterator[str]:
         yield f"a {worktree.operation} is in progress"
     if has_own_refs(worktree.git_dir):
         yield "it has refs or submodules of its own"
+    left = (m.old for m in clone.moves_of_head(worktree) if f"from {m.old} to " in m.message)
+    for sha in clone.outside_trunks(set(clone.resolve(left).values())):
+        if not (clone.is_on_a_ref(sha) or clone.landing(sha)):
+            yield f"only its reflog has the commit {sha[:7]}, made on a detached HEAD"
     found = status(worktree.root)
     main = clone.refs.worktrees[0]
     ignored = [path for path in found.ignored if not _is_replaceable(worktree, main, path)]
     for paths, what in (
         (found.changed + found.untracked, "uncommitted"),
-        (ignored, "ignored, and with no copy"),
+        (ignored, "ignored by git, and would be deleted"),
         (beyond_status(worktree.root), "not shown by git status"),
     ):
         if paths:
@@ -162,6 +166,8 @@ def _branch(clone: Clone, ref: Ref, days: int) -> Iterator[StaleItem]:
             name = ["--", ref.name] if ref.name.startswith("-") else [ref.name]
             command = shell_line(["git", "-C", clone.root, "branch", "-d", *name])
             reason = f"{idle}, and merged into {holder.label}."
+            if (head := clone.refs.worktrees[0].head) and clone.distance(ref.sha, head)[0]:
+                reason += f" Git may refuse until {holder.name} is up to date and checked out."
             yield StaleItem("branch", *place, "remove", reason, command, days)
     elif landing := clone.landing(ref.sha):
         reason = (

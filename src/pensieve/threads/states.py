@@ -58,12 +58,13 @@ def _by_evidence(evidence: Evidence, now: float) -> Verdict:
     facts = list(dict.fromkeys(step.fact for step in steps_left(evidence) if step.fact))
     proofs = [proof for each in findings for proof in each.proofs]
     proofs += [f"{each.key} is {each.status}" for each in tickets if each.is_done]
+    lost = [path for each in findings for path in each.lost]
     is_running = evidence.is_mid_turn and now < evidence.last_session + RUNNING_SECONDS
 
     if is_running and not evidence.is_closed:
         until = evidence.last_session + RUNNING_SECONDS
         return Verdict("open", _sentence(["a session is running", *facts]), until=until)
-    if evidence.is_closed or (proofs and not facts):
+    if evidence.is_closed or (proofs and not (facts or lost)):
         return Verdict("complete", _sentence(proofs))
     if not (evidence.last_session or findings):
         return Verdict("todo", "It is assigned to you, and no session or branch has picked it up.")
@@ -73,11 +74,14 @@ def _by_evidence(evidence: Evidence, now: float) -> Verdict:
         why = _sentence(["quiet for over 3 days", *facts])
         return Verdict("loose_ends", why, since=activity + OPEN_SECONDS)
     nothing = "it wrote to no branch, pull request or ticket"
-    if evidence.has_written and findings:
-        nothing = "its edits are in no commit, and none is waiting to be committed"
+    if lost:
+        edits = f"its last edits to {lost[0]}{' and others' * (len(lost) > 1)}"
+        nothing = f"{edits} are in no commit, and no longer waiting for one"
+    elif evidence.has_written and findings:
+        nothing = "its edits are in no commit that is known, and none is waiting for one"
     if now < activity + THOUGHT_SECONDS:
-        return Verdict("thoughts", _sentence([nothing]), until=activity + THOUGHT_SECONDS)
-    why = _sentence(["quiet for over 2 days", nothing])
+        return Verdict("thoughts", _sentence([nothing, *proofs]), until=activity + THOUGHT_SECONDS)
+    why = _sentence(["quiet for over 2 days", nothing, *proofs])
     return Verdict("forgotten", why, since=activity + THOUGHT_SECONDS)
 
 

@@ -56,7 +56,7 @@ def steps_in(findings: Findings) -> Iterator[Step]:
     for folder in findings.folders:
         yield from _in_folder(folder)
     for stash in findings.stashes:
-        command = _git(root, "stash", "show", "-p", stash)
+        command = _git(root, "stash", "show", "-p", "--include-untracked", stash)
         text = f"Apply or drop the stash {stash[:7]}"
         yield Step("unstash", text, "you", stash, "some of its edits are in a stash", command)
     for each in findings.stranded:
@@ -75,6 +75,7 @@ def steps_in(findings: Findings) -> Iterator[Step]:
     to_push = (dirty - named - {""}) if remote else set()
     for name in sorted(to_push.union(findings.unpublished)):
         fact = f"its work is in {name}, which is not pushed" if name in findings.unpublished else ""
+        yield from _reconcile(name, findings)
         command = _git(root, "push", "--", remote, _refspec(name))
         yield Step("push", f"Push {name} to {remote}", "agent", name, fact, command, True)
     for doubt in findings.doubts:
@@ -92,6 +93,12 @@ def _refspec(branch: str) -> str:
     return branch if branch[0].isalnum() else f"refs/heads/{branch}"
 
 
+def _reconcile(branch: str, findings: Findings) -> Iterator[Step]:
+    if branch in findings.diverged:
+        text = f"Reconcile {branch} with the remote's, which has commits that it lacks"
+        yield Step("reconcile", text, "agent", branch)
+
+
 def _in_folder(folder: Folder) -> Iterator[Step]:
     command = _git(folder.path, "status")
     if folder.operation:
@@ -99,7 +106,8 @@ def _in_folder(folder: Folder) -> Iterator[Step]:
         yield Step("continue", text, "agent", folder.path, fact, command)
     if count := folder.uncommitted_count:
         where = " on a detached HEAD" if folder.is_detached else ""
-        text, fact = f"Commit {counted(count, 'file')}", counted(count, "uncommitted file") + where
+        text = f"Commit {folder.uncommitted[0] if count == 1 else counted(count, 'file')}"
+        fact = counted(count, "uncommitted file") + where
         yield Step("commit", text, "agent", folder.path, fact, command)
 
 
@@ -127,10 +135,13 @@ def _on_branch(branch: Branch, findings: Findings, is_dirty: bool) -> Iterator[S
         return
     if remote and (is_dirty or (branch.is_local and (branch.unpushed or not branch.remote))):
         fact = f"{counted(branch.unpushed, 'commit')} not pushed" if branch.unpushed else ""
+        text = f"Push {name} to {remote}"
         if branch.is_upstream_gone:
-            fact = f"{name} was deleted on the remote before it landed"
+            fact = f"{name} was deleted on the remote, and nothing shows that it landed"
+            text += " again, unless it has landed"
+        yield from _reconcile(name, findings)
         command = _git(root, "push", "-u", "--", remote, _refspec(name))
-        yield Step("push", f"Push {name} to {remote}", "agent", name, fact, command, True)
+        yield Step("push", text, "agent", name, fact, command, True)
     if pull:
         yield from _for_pull(pull, findings)
         return

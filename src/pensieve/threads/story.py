@@ -72,13 +72,15 @@ def stories_of(
             return
         is_cut = closure is not None and closure.turn < own.turn
         standing = standing_after(closure.turn) if closure and is_cut else own.standing
-        if number > 1 and asks:
-            standing = msgspec.structs.replace(standing, request=asks[0].text)
+        first_work = min([each.time for each in writes] + [each.time for each in deeds] or [start])
+        request = next((ask.text for ask in reversed(asks) if ask.time <= first_work), "")
+        if number > 1 and request:
+            standing = msgspec.structs.replace(standing, request=request)
         links = {(e.place or e.title, e.is_made): e for e in all_links if start < e.time <= end}
         yield replace(
             whole,
             id=id,
-            title=asks[0].text if number > 1 and asks else whole.title,
+            title=request if number > 1 and request else whole.title,
             started=started,
             updated=min(whole.updated, end),
             turn=closure.turn if closure else own.turn,

@@ -17,10 +17,6 @@ class Tracker:
         self.tickets = {ticket.key: ticket for ticket in tickets}
         self._projects = {*projects, *(ticket.project for ticket in self.tickets.values())}
 
-    def named(self, key: str) -> Ticket | None:
-        found = self.joined([key], []) if _KEY.fullmatch(key) else ()
-        return found[0] if found else None
-
     def joined(self, branches: Iterable[str], texts: Iterable[str]) -> tuple[Ticket, ...]:
         """A branch may give a key in any case. A title or a subject must give it in capitals."""
         if not self._projects:
@@ -32,6 +28,10 @@ class Tracker:
             if project in self._projects
         )
         return tuple(self.tickets.get(key) or Ticket(key) for key in dict.fromkeys(keys))
+
+
+def is_key(text: str) -> bool:
+    return bool(_KEY.fullmatch(text))
 
 
 def branch_for(ticket: Ticket) -> str:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from pensieve.sources.transcripts import events as ev
 from pensieve.sources.transcripts.turns import one_line
 from pensieve.threads.commands import Act, acts_of
-from pensieve.threads.lines import Marks, ends_of, marks
+from pensieve.threads.lines import NONE, Lines, Marks, ends_of, marks, negated
 from pensieve.threads.links import Link, links_in_call, links_in_prompt, may_link
 
 _WORDS_CHARS, _REQUEST_CHARS, _QUESTION_CHARS = 1500, 500, 400
@@ -35,7 +35,9 @@ class Write(Struct, array_like=True, frozen=True, gc=False):
     """`undo` is a command that removed or restored the file."""
     added: bytes = b""
     removed: bytes = b""
+    """The marks of earlier edits that this one undoes."""
     pieces: tuple[bytes, ...] = ()
+    is_removal: bool = False
 
 
 class Deed(Struct, array_like=True, frozen=True, gc=False):
@@ -78,6 +80,10 @@ class Trace(Struct, gc=False):
     """The last one, which may yet grow, and is read again with the next events."""
     before: tuple[Standing, int, int, int, int] | None = None
     """The standing and the four lists' lengths as that turn began."""
+
+
+def _pack(found: Marks) -> bytes:
+    return array("I", found).tobytes()
 
 
 def unpack(packed: bytes) -> Marks:
@@ -181,18 +187,26 @@ class _Tracer:
             return
         if edit.call == self._diffed and edit.kind == "replace" and not edit.diff:
             return  # The first of a call's edits had the diff of them all.
-        pieces = ends_of(edit.new) if edit.kind == "replace" and not edit.diff else ()
+        added, removed = edit.new.split("\n"), edit.old.split("\n")
         if edit.diff:
-            self._diffed = edit.call
-            lines = edit.diff.split("\n")
-            new, old = (marks(each[1:] for each in lines if each[:1] == sign) for sign in "+-")
-        else:
-            new, old = marks(edit.new.split("\n")), marks(edit.old.split("\n"))
-        how: Literal["whole", "part"] = (
-            "whole" if edit.kind == "write" and not edit.diff else "part"
+            self._diffed, lines = edit.call, edit.diff.split("\n")
+            added, removed = ([each[1:] for each in lines if each[:1] == sign] for sign in "+-")
+        new, old = marks(added), marks(removed)
+        written, pieces = new - old, ends_of(edit.new)
+        if is_removal := not written:
+            # Taking lines out is all that there is to know this edit by.
+            written = Lines.of((), removed).marks - Lines.of((), added).marks
+            pieces = tuple(map(negated, ends_of(edit.old)))
+        is_whole = edit.kind == "write" and not edit.diff
+        write = Write(
+            *(edit.time, edit.moved_to or edit.path, *place),
+            how="whole" if is_whole else "part",
+            added=_pack(written),
+            removed=_pack((old - new) | Lines.of((), added).marks if not is_whole else NONE),
+            pieces=pieces if edit.kind == "replace" and not edit.diff else (),
+            is_removal=is_removal,
         )
-        packed = array("I", new - old).tobytes(), array("I", old - new).tobytes()
-        writes.append(Write(edit.time, edit.moved_to or edit.path, *place, how, *packed, pieces))
+        writes.append(write)
 
     def _command(self, command: ev.Command) -> None:
         output = self._result.text if self._result.call == command.call else ""

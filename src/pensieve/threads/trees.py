@@ -13,7 +13,7 @@ from pensieve.sources.git import patches
 from pensieve.sources.git.layout import index_stamp
 from pensieve.sources.git.refs import Worktree
 from pensieve.sources.git.worktree import status
-from pensieve.threads.lines import Lines, each_mark
+from pensieve.threads.lines import Lines, Marks, each_mark, marks
 
 
 class Tree:
@@ -49,17 +49,23 @@ class Tree:
         return files
 
     def added(self, path: str) -> Lines:
-        """Return the lines that a file has gained since HEAD."""
+        """Return what has happened to a file since HEAD."""
         if path not in self._added:
-            self._added[path] = Lines.of(self._new_lines(path))
+            self._added[path] = Lines.of(self._new_lines(path), self._old_lines(path))
         return self._added[path]
 
     def balance(self, path: str) -> Counter[int]:
         """Count each line that the file has gained, and below zero each that it has lost."""
         counts = Counter(each_mark(self._new_lines(path)))
-        if self.worktree.head and path in self.changed and (change := self._diff.get(path)):
-            counts.subtract(each_mark(line for hunk in change.hunks for line in hunk.removed))
+        counts.subtract(each_mark(self._old_lines(path)))
         return counts
+
+    def lines_of(self, path: str) -> Marks:
+        return marks(read_file(join(self.root, path)).text.split("\n"))
+
+    def _old_lines(self, path: str) -> Iterable[str]:
+        change = self._diff.get(path) if self.worktree.head and path in self.changed else None
+        return change.removed_lines() if change else ()
 
     def _new_lines(self, path: str) -> Iterable[str]:
         if path in self.untracked or (path in self.changed and not self.worktree.head):

@@ -4,23 +4,24 @@ A session's note of its branch is only a start: people commit its edits by hand,
 rewrite history. Only a commit's id or the written text places work, never time or file alone.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pensieve.core.paths import join
+from pensieve.sources.git.layout import Move, git_dirs, reflog
 from pensieve.sources.git.refs import Ref, Worktree
 from pensieve.threads.clone import Clone, Made, lines_in
-from pensieve.threads.lines import NONE, Marks, mostly_in
+from pensieve.threads.files import Search, Traced
 from pensieve.threads.trace import Deed
 from pensieve.threads.trees import Tree
 from pensieve.threads.work import Edited, Work
 
 SLACK_SECONDS = 86_400
 """Commits are looked for from this long before a session, since clocks and zones disagree."""
-_TICK_SECONDS = 2
-_MOST_BRANCHES_SEARCHED = 200
+_SUBJECT_SECONDS, _SAME_COMMIT_SECONDS = 30 * 86_400, 600
+_MOST_BRANCHES_SEARCHED, _MOST_NAMESAKES = 200, 5
 
 
 @dataclass(slots=True)
@@ -30,21 +31,6 @@ class Placed:
     deed: Deed
     sha: str
     where: Literal["trunk", "branch", "adrift", "unknown"]
-
-
-@dataclass(slots=True)
-class Traced:
-    """A file that the session wrote."""
-
-    checkout: str
-    path: str
-    edited: Edited
-    in_trunk: list[Made]
-    """The trunks' commits that have its lines, if they have most of them."""
-    is_found: bool
-    """Most of its lines are in a commit, a stash or the working tree, or git ignores the file."""
-    is_whole: bool
-    """All of its lines are in commits."""
 
 
 class Whereabouts:
@@ -65,6 +51,7 @@ class Whereabouts:
         self.dirty: defaultdict[str, set[str]] = defaultdict(set)
         self.stashes: dict[str, None] = {}
         self.commits = list(self._place_commits())
+        self._drop_names_used_again()
         self.files = [self._trace(*key, edited) for key, edited in work.edits.items()]
         self._add_what_its_branches_hold()
 
@@ -84,20 +71,43 @@ class Whereabouts:
             return ""
         return self._adopt(lambda commits: any(commit.sha == sha for commit in commits))
 
+    def moves_of(self, branch: str) -> list[Move]:
+        return reflog(git_dirs(self._clone.root)[1], f"refs/heads/{branch}")
+
+    def last_left(self, branch: str) -> str:
+        """Return where a branch stood when a checkout last left it, which outlives the branch."""
+        moves = (
+            move
+            for each in self.worktrees.values()
+            for move in self._clone.moves_of_head(each)
+            if move.time >= self._work.branches.get(branch, math.inf)
+            and move.message.startswith(f"checkout: moving from {branch} to ")
+        )
+        return next((move.old for move in sorted(moves, key=lambda move: -move.time)), "")
+
+    def descendants(self, commit: Made, branch: str) -> Iterator[str]:
+        """Yield the commits that were built on one: branches' tips, and sessions' commits."""
+        clone = self._clone
+        made = clone.resolve(clone.hints.get(branch, ())).values()
+        for tip in dict.fromkeys((*(ref.sha for ref in self._others(commit.time)), *made)):
+            if tip != commit.sha and any(each.sha == commit.sha for each in clone.commits(tip)):
+                yield tip
+
+    def _others(self, since: float) -> list[Ref]:
+        """Of the remote's branches, only those that a session wrote to."""
+        clone = self._clone
+        remote = (clone.remote_of(name) for name in clone.hints if name not in clone.refs.local)
+        refs = (*clone.refs.local.values(), *filter(None, remote))
+        recent = [ref for ref in refs if ref.time >= since and not clone.is_trunk(ref.name)]
+        return sorted(recent, key=lambda ref: -ref.time)[:_MOST_BRANCHES_SEARCHED]
+
     def _adopt(self, holds: Callable[[list[Made]], bool]) -> str | None:
         """Of several branches the shortest is taken, since the others are stacked on it."""
-        refs = self._clone.refs
-        others = [
-            ref
-            for ref in refs.local.values()
-            if ref.time >= self._since and not self._clone.is_trunk(ref.name)
-        ]
-        others = sorted(others, key=lambda ref: -ref.time)[:_MOST_BRANCHES_SEARCHED]
-        found = [(self._clone.commits(ref.sha), ref.name) for ref in others]
+        found = [(self._clone.commits(ref.sha), ref.name) for ref in self._others(self._since)]
         if holders := [(len(commits), name) for commits, name in found if holds(commits)]:
             self.branches[name := min(holders)[1]] = None
             return name
-        for each in refs.worktrees:
+        for each in self._clone.refs.worktrees:
             if each.head and not each.branch and holds(self._clone.commits(each.head)):
                 self.detached[each.head] = each.root
         return None
@@ -121,53 +131,45 @@ class Whereabouts:
         for commit in self.on_branches():
             if commit.subject == deed.subject:
                 return commit.sha
-        # Rewriting keeps the author's time, which tells it from another of the same subject.
-        for other in self._clone.recent(self._since):
-            if other.subject == deed.subject and abs(other.author_time - deed.time) < 600:
-                return other.sha
+        recent = self._clone.recent(self._since - _SUBJECT_SECONDS)
+        namesakes = [
+            (abs(c.author_time - deed.time), c.sha) for c in recent if c.subject == deed.subject
+        ]
+        for distance, sha in sorted(namesakes)[:_MOST_NAMESAKES]:
+            # Rewriting keeps the author's time, which tells it from another of the same subject.
+            if distance < _SAME_COMMIT_SECONDS or self._has_our_lines(sha):
+                return sha
         return ""
+
+    def _has_our_lines(self, sha: str) -> bool:
+        commit = self._clone.commit(sha)
+        edits = [(path, each) for (_, path), each in self._work.edits.items() if each.lines]
+        return bool(edits) and all(e.among(lines_in([commit], p)) == e.lines for p, e in edits)
 
     def _commits_off_trunk(self) -> list[Made]:
         tips = [*self.detached, *(each.sha for each in self.commits if each.where == "adrift")]
         return [*self.on_branches(), *(c for tip in tips for c in self._clone.commits(tip))]
 
     def _trace(self, checkout: str, path: str, edited: Edited) -> Traced:
-        lines, history = edited.lines, self._clone.history(path, self._since)
-        commits = [*history, *self._commits_off_trunk()]
         worktree = self.worktrees.get(checkout)
         tree = self._tree_at(worktree) if worktree and worktree.exists else None
-        waiting = edited.among([tree.added(path)]) if tree and tree.is_dirty(path) else NONE
+        search = Search(self._clone, self._since, self._commits_off_trunk, self._adopt)
+        is_last = (checkout, path) in self._last_edits
+        traced = search.trace(Traced(checkout, path, edited), tree, is_last=is_last)
+        if traced.dirty:
+            self.dirty[checkout].update(traced.dirty)
+        self.stashes |= dict.fromkeys(traced.stashes)
+        return traced
 
-        def among(commits: Iterable[Made]) -> Marks:
-            return edited.among(lines_in(commits, path))
-
-        if lines and not mostly_in(lines, among(commits) | waiting):
-            self._adopt(lambda theirs: mostly_in(lines, among(theirs)))
-            commits = [*history, *self._commits_off_trunk()]
-        committed = among(commits)
-
-        if tree and tree.is_dirty(path):
-            was_committed = (not lines or mostly_in(lines, committed)) and any(
-                path in each.lines and each.time >= edited.time - _TICK_SECONDS for each in commits
-            )
-            is_last = (checkout, path) in self._last_edits
-            if (lines - committed) & waiting or (is_last and not was_committed):
-                self.dirty[checkout].add(path)
-        stashed = NONE
-        for stash in self._clone.stashes() if lines - committed - waiting else ():
-            if mostly_in(lines - committed - waiting, among([stash])):
-                self.stashes[stash.sha], stashed = None, stashed | among([stash])
-
-        is_landed = mostly_in(lines, among(history))
-        return Traced(
-            *(checkout, path, edited),
-            in_trunk=[each for each in history if is_landed and among([each])],
-            is_found=not lines
-            or mostly_in(lines, committed | waiting | stashed)
-            or path in self.dirty.get(checkout, ())
-            or bool(tree and tree.ignores(join(checkout, path))),
-            is_whole=lines <= committed,
-        )
+    def _drop_names_used_again(self) -> None:
+        """A branch that was made anew, after the session's commits on it landed, is another's."""
+        for name in list(self.branches):
+            made = [each for each in self.commits if each.deed.branch == name]
+            if made and all(each.where == "trunk" for each in made):
+                moves = self.moves_of(name)
+                is_new = moves and moves[0].message.startswith("branch: Created")
+                if is_new and {each.sha for each in made}.isdisjoint(m.new for m in moves[1:]):
+                    del self.branches[name]
 
     def _add_what_its_branches_hold(self) -> None:
         """Whatever is uncommitted on a branch is that branch's, however it was written."""

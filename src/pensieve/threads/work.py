@@ -1,6 +1,7 @@
 """Sorts what a session did by the clone that it was done in."""
 
 import ntpath
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -43,6 +44,23 @@ class Edited:
     lines: Marks = NONE
     """Those that the session wrote and did not itself replace."""
     pieces: tuple[bytes, ...] = ()
+    late: Marks = NONE
+    """Those written after its last commit."""
+    is_before_a_commit: bool = False
+    is_whole_file: bool = False
+
+    def take(self, write: Write, branch: str, *, is_late: bool) -> None:
+        added, undone = unpack(write.added), unpack(write.removed)
+        kept = self.lines - undone if write.how == "part" else NONE
+        # Taking out lines of its own, which may never have been committed, leaves no trace.
+        is_own = (
+            write.is_removal and kept != self.lines and not (is_late and self.is_before_a_commit)
+        )
+        self.lines = kept if is_own else kept | added
+        self.late |= added if is_late else NONE
+        self.is_whole_file = write.how == "whole" or (self.is_whole_file and write.how == "part")
+        self.time, self.branch, self.is_before_a_commit = write.time, branch, not is_late
+        self.pieces = (*self.pieces, *write.pieces)[-_MOST_PIECES:]
 
     def among(self, places: Iterable[Lines]) -> Marks:
         return found_in(self.lines, self.pieces, places)
@@ -89,8 +107,11 @@ def sort_work(
             work.branches[branch] = max(work.branches.get(branch, 0), time)
         return work
 
+    places = [(each, locate(each.folder or each.cwd, each.cwd, each.branch)) for each in deeds]
+    last_commits = {s.home: d.time for d, s in places if s and d.kind in ("commit", "amend")}
     for write in writes:
-        folder, name = ntpath.split(write.path)
+        is_link = write.how != "undo" and write.path.isprintable() and os.path.islink(write.path)
+        folder, name = ntpath.split(os.path.realpath(write.path) if is_link else write.path)
         spot = locate(folder, write.cwd, write.branch)
         path = f"{spot.inner}/{name}".removeprefix("/") if spot else ""
         if write.how == "undo":
@@ -104,13 +125,10 @@ def sort_work(
             branch = _branch(write.branch) if _is_at(spot, write, locate) else ""
             edits = work_at(spot, branch, write.time).edits
             edited = edits.setdefault((spot.checkout, path), Edited(write.time, branch))
-            kept = edited.lines - unpack(write.removed) if write.how == "part" else NONE
-            edited.time, edited.branch = write.time, branch
-            edited.lines = kept | unpack(write.added)
-            edited.pieces = (*edited.pieces, *write.pieces)[-_MOST_PIECES:]
+            edited.take(write, branch, is_late=write.time > last_commits.get(spot.home, 0))
 
-    for deed in deeds:
-        if not (spot := locate(deed.folder or deed.cwd, deed.cwd, deed.branch)):
+    for deed, spot in places:
+        if not spot:
             continue
         branch = _branch(deed.branch)
         # A command that went to an unknown folder may have been in another repo altogether.

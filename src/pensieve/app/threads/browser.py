@@ -18,7 +18,7 @@ from pensieve.app.threads.brief import thread_text
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.views import Caller, View, Views
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
-from pensieve.core.paths import real
+from pensieve.core.paths import real, relative
 from pensieve.search.query import moment
 from pensieve.threads import page, plans
 from pensieve.threads.card import Cluster, Thread
@@ -144,7 +144,8 @@ class Seen:
     def _by_name(self, id: str, key: str) -> list[Item | Group]:
         groups = self.board.groups.values()
         if found := [each for each in groups if id in (each.branch, each.id[2:])]:
-            return list(found)
+            here = self._view.home or ""
+            return [each for each in found if relative(here, each.root) is not None] or list(found)
         items = self.board.items.values()
         joined = [each for each in items if any(t.key == key for t in each.evidence.tickets)]
         return [max(joined, key=lambda each: each.evidence.last_activity)] if joined else []

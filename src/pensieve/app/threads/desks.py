@@ -75,7 +75,8 @@ class Desks:
                 now = time.monotonic()
                 slot.rests_until = now + _REST * (now - slot.began)
                 slot.report, slot.arrived, slot.began = report, None, None
-                slot.served, slot.is_current, has_news = slot.running_for, True, True
+                # It is current only once `start` has seen that nothing changed while it ran.
+                slot.served, slot.is_current, has_news = slot.running_for, False, True
                 self._ledger.keep_tips(home.id, self._ledger.tips[home.id] | report.tips)
         return has_news
 

@@ -13,21 +13,22 @@ _DESCRIPTION_CHARS = 4000
 _ASK = "Ask me before each step that leaves this machine"
 
 
-def fork(read: str) -> str:
-    return _prompt([f"Pick up earlier work. {_read_first(read)} Then say what you would do next."])
+def fork(title: str, read: str) -> str:
+    return _prompt([*_opening("Pick up", title, read), "Then say what you would do next."])
 
 
-def ship(read: str, steps: Sequence[Step]) -> str:
-    opening = f"Ship earlier work. {_read_first(read)} Then do these steps. {_ASK}."
-    return _prompt([opening, *step_lines(steps)])
+def ship(title: str, read: str, steps: Sequence[Step]) -> str:
+    opening = [*_opening("Ship", title, read), f"Then do these steps. {_ASK}."]
+    return _prompt([*opening, *step_lines(steps)])
 
 
-def discard(read: str, steps: Sequence[Step]) -> str:
-    opening = (
-        f"Discard earlier work. {_read_first(read)} Then do these steps, and touch nothing else. "
-        f"{_ASK}, and before you destroy anything that exists nowhere else."
-    )
-    return _prompt([opening, *step_lines(steps, commands=False)])
+def discard(title: str, read: str, steps: Sequence[Step]) -> str:
+    opening = [
+        *_opening("Discard", title, read),
+        f"Then do these steps, and touch nothing else. {_ASK}, "
+        "and before you destroy anything that exists nowhere else.",
+    ]
+    return _prompt([*opening, *step_lines(steps, commands=False)])
 
 
 def start(ticket: Ticket) -> str:
@@ -39,8 +40,9 @@ def start(ticket: Ticket) -> str:
     return _prompt([opening, *([QUOTED, *quoted(text, _DESCRIPTION_CHARS)] if text else [])])
 
 
-def _read_first(command: str) -> str:
-    return f"First read where it stands, by running: {command}\n"
+def _opening(verb: str, title: str, read: str) -> list[str]:
+    """The new session takes its own title from this."""
+    return [line(f"{verb} this work > {title}"), f"First read where it stands, by running: {read}"]
 
 
 def _prompt(lines: list[str]) -> str:
@@ -48,4 +50,4 @@ def _prompt(lines: list[str]) -> str:
 
     Agents' clients attach the file that follows an @, so stored text may not have one.
     """
-    return _MENTION.sub("＠", "\n".join(lines)).replace("\n ", "\n").replace("\0", " ")
+    return _MENTION.sub("＠", "\n".join(lines))

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -14,7 +15,7 @@ from pensieve.app.threads.browser import Browser, Seen, Subject
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.terminals import open_terminal
 from pensieve.app.views import Caller, View, Views
-from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
+from pensieve.core.errors import InvalidRequestError, OutOfScopeError
 from pensieve.core.paths import DataFolder, real
 from pensieve.core.quoting import shell_line
 from pensieve.core.settings_file import SettingsFile
@@ -25,7 +26,7 @@ from pensieve.threads.clone import Clone
 from pensieve.threads.describe import resume_words
 from pensieve.threads.plans import discard_plan, ship_plan
 from pensieve.threads.steps import Step
-from pensieve.threads.tickets import branch_for
+from pensieve.threads.tickets import branch_for, is_key
 
 Action = Literal["resume", "fork", "ship", "discard"]
 
@@ -95,11 +96,18 @@ class Starter:
         )
         if action != "fork" and not steps:
             raise InvalidRequestError(f"The thread {id} has nothing to {action}.")
+        if action == "discard" and (seat := subject.thread.cluster) and seat.size > 1:
+            whole = shell_line(["pensieve", "discard", seat.id])
+            raise InvalidRequestError(
+                f"{seat.size} threads share the branch {seat.branch}. `{whole}` discards them all."
+            )
         read = self._reading(subject)
         if action == "fork":
-            prompt = prompts.fork(read)
+            prompt = prompts.fork(subject.thread.title, read)
         else:
-            prompt = (prompts.ship if action == "ship" else prompts.discard)(read, steps)
+            prompt = (prompts.ship if action == "ship" else prompts.discard)(
+                subject.thread.title, read, steps
+            )
         chosen = _agent(agent or story.agent or _usual_agent(seen))
         launch = replace(_with_prompt(id, chosen, _folder_of(subject), prompt), steps=steps)
         return self._open(launch) if opens else launch
@@ -115,11 +123,9 @@ class Starter:
     ) -> Launch | RepoChoice:
         seen, view = self._browser.look(caller), self._views.of(caller)
         chosen, key = _agent(agent or _usual_agent(seen)), id.strip().removeprefix("t:").upper()
-        if not (ticket := self._keeper.tracker.named(key)):
-            raise NotFoundError(
-                f"There is no ticket {key!r}. Its project must be known to a tracker, "
-                "or be in the `ticket_repos` setting."
-            )
+        if not is_key(key):
+            raise InvalidRequestError(f"{id!r} is not a ticket's key, such as ABC-12.")
+        ticket = self._keeper.tracker.tickets.get(key) or Ticket(key)
         known = self._settings.current().ticket_repos.get(ticket.project)
         if not (folder := repo or known):
             return RepoChoice(
@@ -165,6 +171,9 @@ class Starter:
             raise InvalidRequestError(f"{path} is in the way, or is behind a link.")
         start = None if branch in refs.local else max(defaults, key=lambda each: each.time).sha
         add_worktree(root, path, branch, start)
+        # The main checkout's next `git add -A` would otherwise take the worktree in.
+        with suppress(FileExistsError), open(os.path.join(path, "..", ".gitignore"), "x") as file:
+            file.write("*\n")
         return path, branch
 
     def _reading(self, subject: Subject) -> str:

@@ -15,10 +15,16 @@ def add_thread_tools(server: MCPServer, application: Application, *, all_tools: 
     browser = application.threads
 
     @tool(server)
-    def threads(ctx: Context, states: str = "open,todo,loose_ends", limit: int = 10) -> str:
+    def threads(
+        ctx: Context, states: list[str] | str = "open,todo,loose_ends", limit: int = 10
+    ) -> str:
         """List unfinished work, closest to done first, with the steps left. Other states:
         thoughts, closed, forgotten."""
-        found = browser.threads(caller_of(ctx), states=[states], limit=min(limit, _MOST_THREADS))
+        found = browser.threads(
+            caller_of(ctx),
+            states=[states] if isinstance(states, str) else states,
+            limit=min(limit, _MOST_THREADS),
+        )
         text = brief.thread_list([item.thread() for item in found.items], found.total)
         return text + "\nThreads are still being built." * (not found.is_current)
 

@@ -1,9 +1,11 @@
 """What a repo's own folder shows without running git."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 _SETTLING_NANOSECONDS = 20_000_000
 """File times move in ticks, so a change this soon after another may leave them as they were."""
@@ -16,6 +18,7 @@ _OPERATIONS = {
     "REVERT_HEAD": "revert",
     "BISECT_START": "bisect",
 }
+_MOVE = re.compile(r"^([0-9a-f]++) ([0-9a-f]++) [^\t\n]*? (\d++) [+-]\d++\t(.*)", re.MULTILINE)
 _BRANCH_IN_OPERATION = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
 
@@ -50,13 +53,19 @@ def has_own_refs(git_dir: str) -> bool:
     return any(files for folder in folders for _, _, files in os.walk(folder))
 
 
-def was_committed_on(common_dir: str, branch: str, sha: str) -> bool:
-    """Tell whether a commit was made on a branch, which ancestry cannot after a merge."""
-    for entry in _text(common_dir, "logs/refs/heads", branch).splitlines():
-        ids, _, message = entry.partition("\t")
-        if ids.split()[1:2] == [sha] and message.startswith(("commit", "cherry-pick", "revert")):
-            return True
-    return False
+class Move(NamedTuple):
+    """A line of a reflog."""
+
+    old: str
+    new: str
+    time: float
+    message: str
+
+
+def reflog(git_dir: str, ref: str) -> list[Move]:
+    """Oldest first. Empty where reflogs are off, or are kept in a reftable."""
+    found = _MOVE.findall(_text(git_dir, "logs", ref))
+    return [Move(old, new, float(time), message) for old, new, time, message in found]
 
 
 def refs_stamp(common_dir: str) -> object:
@@ -69,6 +78,14 @@ def refs_stamp(common_dir: str) -> object:
     paths += _folders_below(f"{common_dir}/refs/remotes", deep=True)
     paths += _folders_below(f"{common_dir}/worktrees", deep=False)
     return _stamp(paths)
+
+
+def settled_refs_stamp(common_dir: str) -> object:
+    """Wait out a change that was made a moment ago, so that the stamp can be compared later."""
+    if not isinstance(stamp := refs_stamp(common_dir), int):
+        time.sleep(_SETTLING_NANOSECONDS / 1e9)
+        return refs_stamp(common_dir)
+    return stamp
 
 
 def index_stamp(git_dir: str) -> object:

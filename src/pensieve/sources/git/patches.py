@@ -1,6 +1,7 @@
 """What commits changed, hunk by hunk, in a form that no config of the user's can alter."""
 
 import codecs
+import io
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -41,6 +42,9 @@ class Change:
 
     def added_lines(self) -> Iterator[str]:
         return (line for hunk in self.hunks for line in hunk.added if line[:1] != "\0")
+
+    def removed_lines(self) -> Iterator[str]:
+        return (line for hunk in self.hunks for line in hunk.removed if line[:1] != "\0")
 
 
 Changes = dict[str, Change]
@@ -97,6 +101,20 @@ def uncommitted(root: str) -> Changes:
     """Of tracked files. `git diff` would write the index, even with optional locks off."""
     asked = ("diff-index", *_PLAIN, "HEAD", "--")
     return parse(git(root, *asked, reads_files=True, seconds=BRIEF_SECONDS, most_bytes=MOST_BYTES))
+
+
+def files_at(root: str, commit: str, paths: Iterable[str]) -> list[tuple[str, str]]:
+    """Return the text of each file that a commit has."""
+    asked = [path for path in paths if path.isprintable()]
+    lines = "".join(f"{commit}:{path}\n" for path in asked)
+    answer = git(
+        root, "cat-file", "--batch", stdin=lines, seconds=BRIEF_SECONDS, most_bytes=MOST_BYTES
+    )
+    stream, found = io.BytesIO(os.fsencode(answer)), []
+    for path in asked:
+        if (size := stream.readline().split()[-1]).isdigit():
+            found.append((path, os.fsdecode(stream.read(int(size) + 1))))
+    return found
 
 
 def parse(patch: str) -> Changes:

@@ -80,7 +80,8 @@ def read_refs(root: str) -> Refs:
     names = local.keys() | {name for _, name in tracking}
     guesses = [heads[each] for each in ("upstream", *remotes) if each in heads]
     guesses += [name for name in _USUAL_DEFAULTS if name in names]
-    if len(names) <= 1:
+    # A clone of one branch has only that, and it need not be the default.
+    if len(names) <= 1 and not tracking:
         guesses += names or [each.branch for each in worktrees]
     is_shallow = os.path.exists(os.path.join(common_dir, "shallow"))
     default = next(iter(guesses), "")
