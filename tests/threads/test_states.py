@@ -125,6 +125,8 @@ def test_stashed_edits_are_a_loose_end(threads, home):
     session = shop.session().write("a.py").commit().push().write("b.py").end()
     shop.git("stash", "-u")
     assert (state_of(threads, session), actions_of(threads, session)) == ("loose_ends", ["unstash"])
+    shop.git("reflog", "expire", "--expire=all", "--all")
+    assert actions_of(threads, session) == ["unstash"]
 
 
 def test_new_work_after_closing_is_a_new_thread(threads, home):
@@ -142,6 +144,17 @@ def test_new_work_after_closing_is_a_new_thread(threads, home):
         "open",
     )
     assert (old["state"]["value"], old["last_words"]) == ("complete", "First part done.")
+
+
+def test_a_file_that_vanishes_for_a_moment_closes_nothing(threads, home):
+    shop = Shop(home)
+    session = shop.session(branch="cart").write("a.py").commit().write("b.py").end()
+    shop.merge("cart")
+    assert state_of(threads, session) == "open"
+    (shop.root / "b.py").rename(home / "b.py")
+    eventually(lambda: threads.inner._keeper.board.closing)
+    (home / "b.py").rename(shop.root / "b.py")
+    assert history(thread_of(threads, session)) == [("open", "auto")]
 
 
 def test_commits_by_hand_on_a_closed_threads_branch_are_a_new_thread(threads, home):

@@ -24,6 +24,8 @@ from pensieve.threads.work import Home
 
 _WAITING = "git is being asked"
 _ORDER = {"open": 0, "loose_ends": 0, "todo": 1, "thoughts": 2, "forgotten": 3, "complete": 4}
+_CLOSING_SECONDS = 30
+"""Closing is for good, and a file may vanish for a moment while an editor or git is at work."""
 _UNCLEAR = ("check", "restore")
 _encode = msgspec.json.Encoder().encode
 
@@ -66,6 +68,8 @@ class Board:
     left_out: int = 0
     until: float = math.inf
     """When the clock alone will change it."""
+    closing: dict[str, float] = field(default_factory=dict)
+    """The threads that look closed and are not yet on record, each with when it first did."""
 
 
 class _Draft(NamedTuple):
@@ -84,6 +88,7 @@ class Inputs:
     ticket_repos: Mapping[str, str]
     has_all_sessions: bool
     left_out: int
+    is_asked: bool
 
 
 def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Board, set[str]]:
@@ -99,6 +104,7 @@ def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Bo
             share = round(group.shares.get(id, 0), 3)
             seats.setdefault(id, Seat(group.id, group.branch, size, holder, share))
 
+    closing: dict[str, float] = {}
     verdicts, entries, closures = {}, {}, dict[str, Closure | None]()
     for story, evidence, is_sure in drafts:
         id, known = story.id, last.items.get(story.id)
@@ -109,10 +115,16 @@ def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Bo
         verdicts[id] = verdict = verdict or decide(evidence, now, latest)
         if not (is_sure and inputs.has_all_sessions and verdict.set_by == "auto"):
             continue
+        is_closing = verdict.state == "complete" and story.sessions and not evidence.is_closed
+        if is_closing and not inputs.is_asked:
+            began = last.closing.get(id, now)
+            if now < began + _CLOSING_SECONDS:
+                closing[id] = began
+                continue
         if latest is None or (latest.state, latest.set_by) != (verdict.state, "auto"):
             at = max(min(verdict.since or now, now), latest.at if latest else 0)
             entries[id] = Entry(at, verdict.state, "auto", verdict.why, evidence.last_activity)
-        if verdict.state == "complete" and story.sessions and not evidence.is_closed:
+        if is_closing:
             closures[id] = Closure(story.updated, story.turn, evidence.findings, evidence.tickets)
     for report in inputs.reports.values():
         closures |= {
@@ -139,7 +151,8 @@ def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Bo
             items.append(Item(*facts, _rank(thread, evidence), _encode(thread)))
     items.sort(key=lambda item: item.rank)
     until = min((item.verdict.until for item in items), default=math.inf)
-    board = Board({item.story.id: item for item in items}, groups, inputs.left_out, until)
+    until = min([until, *(began + _CLOSING_SECONDS for began in closing.values())])
+    board = Board({item.story.id: item for item in items}, groups, inputs.left_out, until, closing)
     return board, set(closures)
 
 

@@ -185,9 +185,9 @@ class Keeper:
         self._examined = (len(desks.reports.keys() & self._briefs.keys()), len(self._briefs))
         sureness = (desks.unsettled, self._has_all_sessions)
         has_changed = has_reports or self._must_arrange or sureness != self._arranged_with
-        if has_changed or time.time() >= self.board.until:
+        if has_changed or (is_asked and self.board.closing) or time.time() >= self.board.until:
             self._must_arrange, self._arranged_with = False, sureness
-            if self._arrange():
+            if self._arrange(is_asked=is_asked):
                 desks.unserve()
                 self._wake()
                 return False, False
@@ -262,13 +262,13 @@ class Keeper:
             for home, brief in self._briefs.items()
         }
 
-    def _arrange(self) -> bool:
+    def _arrange(self, *, is_asked: bool) -> bool:
         """Tell whether a thread closed or opened again, which changes what the desks are asked."""
         reports, stories = self._desks.reports, self._stories
         repos = {key: real(each) for key, each in self._settings.current().ticket_repos.items()}
         inputs = Inputs(
             *(stories.by_id, reports, self._desks.unsettled, self.tracker, repos),
-            *(self._has_all_sessions, stories.left_out),
+            *(self._has_all_sessions, stories.left_out, is_asked),
         )
         self.board, changed = arrange(inputs, self._ledger, self.board, time.time())
         self._live = {

@@ -8,6 +8,7 @@ from pensieve.sources.git.command import BRIEF_SECONDS, git, readable, records
 from pensieve.sources.git.layout import git_dirs, operation_in
 
 _FIELDS = "%(refname)%00%(objectname)%00%(committerdate:unix)%00%(upstream)%00%(symref)"
+_KINDS = ("refs/heads", "refs/remotes", "refs/stash")
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
@@ -63,18 +64,19 @@ def read_refs(root: str) -> Refs:
         remotes.setdefault(name, url)
 
     local, tracking, heads, stashes = {}, {}, {}, []
-    listed = _ask(root, "for-each-ref", f"--format={_FIELDS}", "refs/heads", "refs/remotes")
+    listed = _ask(root, "for-each-ref", f"--format={_FIELDS}", *_KINDS)
     for full, sha, time, upstream, link in (row.split("\0") for row in listed.split("\n") if row):
         place = _on_remote(full, remotes)
         if link:
             if place and place[1] == "HEAD" and (target := _on_remote(link, remotes)):
                 heads[place[0]] = target[1]
+        elif full == "refs/stash":
+            # The ref outlives its log, if that has expired.
+            stashes = _ask(root, "rev-list", "-g", full, "--").split() or [sha]
         elif place:
             tracking[place] = Ref(place[1], sha, float(time or 0), place[0])
         elif (name := full.removeprefix("refs/heads/")) != full:
             local[name] = Ref(name, sha, float(time or 0), "", _on_remote(upstream, remotes))
-    if any(os.path.exists(os.path.join(common_dir, f)) for f in ("logs/refs/stash", "reftable")):
-        stashes = _ask(root, "rev-list", "-g", "--ignore-missing", "refs/stash", "--").split()
 
     worktrees = tuple(_worktrees(root, common_dir))
     names = local.keys() | {name for _, name in tracking}
