@@ -115,6 +115,7 @@ def measure(home: Path, scratch: Path) -> None:
         print("  the first 30:", milliseconds(lambda: tool.get("threads", limit=30)))
         print("  every state:", milliseconds(lambda: tool.get("threads", state="all")))
         print("`pensieve threads`:", milliseconds(lambda: tool.run("threads")))
+        print("  `--all --json`:", milliseconds(lambda: tool.run("threads", "--all", "--json")))
         one = listing["threads"][0]["id"]
         print("one thread:", milliseconds(lambda: tool.get("thread", id=one)))
         print("git calls in a list:", calls.during(lambda: tool.get("threads")).total())

@@ -250,6 +250,16 @@ def test_sessions_in_temporary_and_app_folders_are_left_out_and_counted(threads,
     assert (listing.items, listing.left_out) == ([], 2)
 
 
+def test_past_the_limit_only_unfinished_threads_are_kept(threads, home, monkeypatch):
+    monkeypatch.setattr("pensieve.app.threads.stories.MOST_SESSIONS", 2)
+    shop = Shop(home)
+    work, _ = shop.session().write("a.py").end(), shop.session().end()
+    assert len(listed(threads)) == 2
+    later = [shop.session().end().id for _ in range(2)]
+    assert {each["sessions"][0] for each in listed(threads)} == {work.id, *later}
+    assert threads.inner.threads.threads(ALL).left_out == 1
+
+
 def test_the_question_and_the_todos_are_steps_that_hold_nothing_open(threads, home):
     shop = Shop(home)
     session = shop.session(branch="cart").write("cart.py").commit().push()

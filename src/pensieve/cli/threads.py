@@ -70,7 +70,9 @@ def threads(arguments: Namespace) -> None:
     for note in {n: None for t in shown for n in t.get("outdated", ()) if n.startswith("Pull req")}:
         tell(note)
     if listing["left_out"] and (arguments.all or not counts):
-        tell(f"Left out: {counted(listing['left_out'], 'session')} in temporary or app folders.")
+        tell(
+            f"Left out: {counted(listing['left_out'], 'session')} that ran in temporary or app folders, or are old."
+        )
 
 
 def _print_rows(rows: list[tuple[str, ...]]) -> None:

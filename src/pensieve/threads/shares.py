@@ -22,6 +22,8 @@ def branch_shares(
     if tree:
         for path in sorted(tree.changed | tree.untracked)[:_MOST_UNCOMMITTED]:
             lines.setdefault(path, Counter()).update(tree.balance(path))
+    if not lines:
+        return dict.fromkeys(works, 0.0)
     latest_first = sorted(works.items(), key=lambda each: -each[1].started)
 
     def claims() -> Iterator[tuple[str, MarksByFile]]:

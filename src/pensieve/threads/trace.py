@@ -17,6 +17,7 @@ from pensieve.threads.links import Link, links_in_call, links_in_prompt, may_lin
 
 _WORDS_CHARS, _REQUEST_CHARS, _QUESTION_CHARS = 1500, 500, 400
 _MOST_TODOS = 20
+_OF_NO_USE = (ev.Usage, ev.Thinking)
 _ASKING_TOOLS = ("askuserquestion", "request_user_input", "ask_user", "ask_user_question")
 _QUESTION_ARGUMENT = re.compile(r'"question":\s*"((?:[^"\\]|\\.){1,400})"')
 _WORKDIR = re.compile(r'"(?:workdir|dir_path|directory)":\s*"([^"\\]+)"')
@@ -97,7 +98,7 @@ def extended(trace: Trace, events: Iterable[tuple[int, ev.Event]], inherited: in
     tracer = _Tracer(Trace(*kept, replace(standing), trace.turn, trace.before))
     for turn, event in events:
         tracer.reach(turn)
-        if turn > inherited or type(event) is ev.Place:
+        if (turn > inherited and type(event) not in _OF_NO_USE) or type(event) is ev.Place:
             tracer.take(event)
     return tracer.finish()
 

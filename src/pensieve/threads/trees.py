@@ -34,7 +34,7 @@ class Tree:
 
     def ignores(self, absolute: str) -> bool:
         is_gits = (relative(absolute, self.root) or "").partition("/")[0] == ".git"
-        return is_gits or not self._ignored.isdisjoint(ancestors(absolute))
+        return is_gits or bool(self._ignored and not self._ignored.isdisjoint(ancestors(absolute)))
 
     def files_since(self, moment: float) -> set[str]:
         """Leave out untracked files that were lying there before."""

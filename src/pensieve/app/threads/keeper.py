@@ -19,6 +19,7 @@ from pensieve.app.threads.places import Places
 from pensieve.app.threads.poller import Poller
 from pensieve.app.threads.stories import Stories
 from pensieve.core.errors import DaemonError
+from pensieve.core.memory import return_free_memory
 from pensieve.core.paths import real
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.core.settings import Settings
@@ -34,7 +35,7 @@ from pensieve.threads.work import Home
 
 log = logging.getLogger(__name__)
 
-_TICK_SECONDS, _CHECK_SECONDS, _RETRY_SECONDS = 0.25, 3, 5
+_TICK_SECONDS, _CHECK_SECONDS, _RETRY_SECONDS, _LONG_SECONDS = 0.25, 3, 5, 0.3
 
 
 class Keeper:
@@ -142,7 +143,7 @@ class Keeper:
                     return
                 ticket, is_forced = self._requested, self._is_forced
                 self._is_woken = self._is_forced = False
-            store, pause = self._recorder.store, _TICK_SECONDS
+            store, pause, began = self._recorder.store, _TICK_SECONDS, time.monotonic()
             try:
                 with self._working:
                     is_served, is_settled = self._round(ticket, is_forced)
@@ -159,6 +160,8 @@ class Keeper:
                 self._served = ticket if is_served else self._served
                 self._settled = ticket if is_settled else self._settled
                 self._changed.notify_all()
+            if time.monotonic() - began > _LONG_SECONDS:
+                return_free_memory()
 
     def _round(self, ticket: int, is_forced: bool) -> tuple[bool, bool]:
         desks, poller, is_asked = self._desks, self._poller, self._settled < ticket
@@ -208,7 +211,7 @@ class Keeper:
             if not isinstance(self._read, tuple) or self._read[0] is not store:
                 self._stories = Stories(self._projects) if self._read else self._stories
             before = self._stories.by_id
-            self._stories.read(store, recorder.shelf, self._ledger.closures, self._stopped)
+            self._stories.read(store, recorder.shelf, self._ledger, self._stopped)
             self._read = mark
             if self._stories.by_id != before or not before:
                 self._must_arrange = self._must_brief = True

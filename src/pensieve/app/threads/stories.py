@@ -11,10 +11,12 @@ from pensieve.app.sessions.shelf import Shelf
 from pensieve.app.sessions.store import Store
 from pensieve.app.threads.places import Places
 from pensieve.app.threads.traces import Traces, Version
-from pensieve.threads.ledger import Closure
+from pensieve.threads.ledger import Closure, Ledger
 from pensieve.threads.story import Story, stories_of
 from pensieve.threads.trace import Standing, Trace, extended
 
+MOST_SESSIONS = 3000
+"""Threads are held in memory. An older session keeps its thread only if that was unfinished."""
 _MOST_DEPTH = 20
 
 
@@ -23,7 +25,7 @@ class Stories:
         self._projects = projects
         self.by_id: dict[str, Story] = {}
         self.left_out = 0
-        """Sessions in temporary folders."""
+        """Sessions in temporary folders, and those past the limit."""
         self._told: dict[str, tuple[object, list[Story]]] = {}
         self._checkouts: dict[str, tuple[bool, set[str]]] = {}
         """Whether each folder was a checkout, and the sessions that depend on that."""
@@ -44,7 +46,7 @@ class Stories:
         self,
         store: Store,
         shelf: Shelf,
-        closures: Mapping[str, Closure],
+        ledger: Ledger,
         is_stopping: Callable[[], bool],
     ) -> None:
         # Versions first: a session that grows in between is then read again next time.
@@ -52,8 +54,19 @@ class Stories:
         versions = {row[0]: row for row in store.catalog.read(query)}
         rows = [row for row in store.catalog.rows("kind = 'session'") if row.number in versions]
         places, told, self.left_out = Places(self._projects), {}, 0
+        families, closures = _families(sessions_of(rows)), ledger.closures
+        if len(families) > MOST_SESSIONS:
+            unfinished = {
+                id.partition("~")[0]
+                for id, history in ledger.history.items()
+                if history[-1].state in ("open", "loose_ends")
+            }
+            by_age = sorted(families, key=lambda id: -max(s.updated for s in families[id]))
+            for id in set(by_age[MOST_SESSIONS:]) - unfinished:
+                del families[id]
+                self.left_out += 1
         with Traces(store) as traces:
-            for id, family in _families(sessions_of(rows)).items():
+            for id, family in families.items():
                 if is_stopping():
                     return
                 each_version = [tuple(versions[row.number] for row in s.rows) for s in family]
