@@ -192,6 +192,7 @@ def test_commits_made_by_hand_are_remembered_when_their_branch_is_deleted(thread
     assert [step["target"] for step in thread_of(threads, session)["steps"]] == [by_hand]
 
 
+@SLOW
 @pytest.mark.parametrize("move", ["committed elsewhere", "renamed", "no branch on record"])
 def test_work_is_followed_to_another_branch(threads, home, move):
     shop = Shop(home)
@@ -226,6 +227,7 @@ def test_uncommitted_files_hold_a_merged_branch_open(threads, home):
     assert state_of(threads, session) == "complete"
 
 
+@SLOW
 @pytest.mark.parametrize("place", [".claude/worktrees/cart", "../shop-cart"])
 @pytest.mark.parametrize(("late_edit", "state"), [(False, "complete"), (True, "open")])
 def test_a_worktree_that_was_removed_before_it_was_ever_seen(app, home, place, late_edit, state):

@@ -70,9 +70,8 @@ def threads(arguments: Namespace) -> None:
     for note in {n: None for t in shown for n in t.get("outdated", ()) if n.startswith("Pull req")}:
         tell(note)
     if listing["left_out"] and (arguments.all or not counts):
-        tell(
-            f"Left out: {counted(listing['left_out'], 'session')} that ran in temporary or app folders, or are old."
-        )
+        left_out = counted(listing["left_out"], "session")
+        tell(f"Left out, for being old or in a temporary or app folder: {left_out}.")
 
 
 def _print_rows(rows: list[tuple[str, ...]]) -> None:
