@@ -12,6 +12,8 @@ from pensieve.threads import clone
 from support import git, write
 from workshop import Shop, actions_of, listed, snapshot, state_of, text, thread_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def bystander(threads, home):
@@ -53,7 +55,6 @@ def test_an_unborn_branch(threads, home, bystander):
     assert state_of(threads, session) == "complete"
 
 
-@pytest.mark.slow
 def test_a_shallow_clone(threads, home, bystander):
     shop = Shop(home)
     shop.git("push", "origin", f"{shop.commit({'b.py': text('b')})}:refs/heads/cart")
@@ -94,7 +95,6 @@ def test_no_remote_and_one_that_was_never_pushed_to(threads, home, bystander):
     assert actions_of(threads, shop.session().write("b.py").commit().end()) == ["push"]
 
 
-@pytest.mark.slow
 def test_a_damaged_repo(threads, home, bystander):
     shop = Shop(home)
     session = shop.session(branch="cart").write("a.py").commit().end()
@@ -105,7 +105,6 @@ def test_a_damaged_repo(threads, home, bystander):
     assert actions_of(threads, session) == ["push", "merge"]
 
 
-@pytest.mark.slow
 def test_a_hung_git(threads, home, bystander, monkeypatch):
     shop = Shop(home)
     session = shop.session(branch="cart").write("a.py").commit().end()
@@ -119,7 +118,6 @@ def test_a_hung_git(threads, home, bystander, monkeypatch):
     assert "git config took over 3 s" in said(threads, session)
 
 
-@pytest.mark.slow
 def test_names_that_are_not_utf8(threads, home, bystander):
     shop = Shop(home)
     session = shop.session(branch="cart").write("a.py").end()
@@ -128,7 +126,6 @@ def test_names_that_are_not_utf8(threads, home, bystander):
     assert thread_of(threads, session)["folders"][0]["uncommitted"] == ["a.py", "caf\ufffd.txt"]
 
 
-@pytest.mark.slow
 def test_a_change_too_large_to_compare(threads, home, bystander, monkeypatch):
     monkeypatch.setattr(clone.patches, "MOST_BYTES", 3000)
     session = Shop(home).session(branch="cart").write("a.py", text("a", 200)).commit().end()

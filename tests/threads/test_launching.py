@@ -59,6 +59,7 @@ def session(threads, home):
     return session
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("action", ["resume", "fork", "ship", "discard"])
 def test_the_printed_command_runs_the_agent_and_nothing_else(
     threads, session, started, home, action

@@ -16,7 +16,7 @@ from pensieve.app.views import Caller
 from support import git
 from workshop import Shop, listed, snapshot
 
-QUICK, ALL = 2, int(os.environ.get("HISTORIES", 24))
+QUICK, ALL = 1, int(os.environ.get("HISTORIES", 24))
 _FILES = ("app.py", "b.py", "lib/c.py")
 
 

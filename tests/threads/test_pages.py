@@ -74,6 +74,7 @@ def test_the_page_keeps_text_as_text_and_reads_back(threads, session, tmp_path):
     jsonschema.validate(thread, json_schema())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["html", "json", "agent"])
 def test_a_shared_copy_has_nothing_private_and_no_local_path(threads, session, home, form):
     text = export(threads, "cart", form, is_shared=True, ask="Please review")

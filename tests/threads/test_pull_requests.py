@@ -118,6 +118,7 @@ def test_a_merged_pull_request_closes_work_whose_clone_is_gone(threads, shop, gi
     assert thread_of(threads, session)["state"]["why"] == "#1 was merged."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [("401", "HTTP 401"), ("signed out", "not signed in"), ("missing", "not installed")],
