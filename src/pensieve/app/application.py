@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from pensieve.app.choices import Choices
+from pensieve.app.demo.sample import Sample
 from pensieve.app.finder import Finder
 from pensieve.app.forgetting import Forgetting
 from pensieve.app.freshness import Freshness, Progress
@@ -36,6 +37,7 @@ from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.sources.transcripts.archive import Archive
+from pensieve.threads.polling import poll
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +55,16 @@ class Application:
         tickets: Callable[[], Sequence[Ticket]] = tuple,
     ) -> None:
         self._data, self._port = data, port
+        sample = Sample.of(data)
+        self.is_sample = sample is not None
+        tickets, ask = (lambda: sample.tickets, sample.poll) if sample else (tickets, poll)
         self._database = open_database(data.database)
         self.settings = SettingsFile(data.settings)
         self._indexer = indexer = Indexer(data)
         archive, projects = Archive(self._database), Projects(self._database)
         self._recorder = recorder = Recorder(Path(data.index), archive, projects, self.settings)
         self._keeper = keeper = Keeper(
-            self._database, archive, recorder, projects, self.settings, tickets
+            self._database, archive, recorder, projects, self.settings, tickets, ask
         )
         self.forgetting = Forgetting(self._database, archive, recorder, projects, indexer, keeper)
         choices = Choices(self._database)

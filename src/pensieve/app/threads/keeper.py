@@ -16,7 +16,7 @@ from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.threads.board import Board, Inputs, arrange
 from pensieve.app.threads.desks import Desks
 from pensieve.app.threads.places import Places
-from pensieve.app.threads.poller import Poller
+from pensieve.app.threads.poller import Ask, Poller
 from pensieve.app.threads.stories import Stories
 from pensieve.core.errors import DaemonError
 from pensieve.core.memory import return_free_memory
@@ -47,6 +47,7 @@ class Keeper:
         projects: Projects,
         settings: SettingsFile,
         tickets: Callable[[], Sequence[Ticket]],
+        poll: Ask,
     ) -> None:
         self._database, self._recorder, self._projects = database, recorder, projects
         self._archive, self._settings, self._tickets = archive, settings, tickets
@@ -56,7 +57,7 @@ class Keeper:
         self._requested = self._served = self._settled = 0
         """A waiter takes the next ticket. `_settled` also waits for clones that failed before."""
         self._checked_at = 0.0
-        self._poller = Poller(self._wake)
+        self._poller = Poller(self._wake, poll)
         self._begin()
         self._thread = threading.Thread(target=self._work, name="threads", daemon=True)
 

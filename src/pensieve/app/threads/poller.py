@@ -4,21 +4,24 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
-from pensieve.threads.polling import Poll, Pulls, poll
+from pensieve.threads.polling import Poll, Pulls
 
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 4
 
+Ask = Callable[[str, Poll, Collection[str], float], Poll]
+"""`polling.poll`, or something that answers in GitHub's place."""
+
 
 class Poller:
     """For the keeper's thread."""
 
-    def __init__(self, wake: Callable[[], None]) -> None:
-        self._wake = wake
+    def __init__(self, wake: Callable[[], None], poll: Ask) -> None:
+        self._wake, self._poll = wake, poll
         self._polls: dict[str, Poll] = {}
         self._running: set[str] = set()
         self._finished: list[tuple[str, Poll]] = []
@@ -65,7 +68,7 @@ class Poller:
 
     def _ask(self, repo: str, last: Poll, branches: frozenset[str], now: float) -> None:
         try:
-            answer = poll(repo, last, branches, now)
+            answer = self._poll(repo, last, branches, now)
         except Exception:
             log.exception("Asking for the pull requests of %s failed.", repo)
             pulls = Pulls(problem="of a fault that is in the log")
