@@ -111,9 +111,8 @@ def _announce(ready: Mapping[str, object], folder: str, arguments: Namespace) ->
         return
     fate = "stays there" if arguments.folder else "is deleted when you stop"
     tell(
-        f"The demo is running at {ready['url']}. Ctrl-C stops it.\n"
-        "Its repos, sessions, tickets and pull requests are all made up, and none of yours "
-        f"are read.\nThe sample is in {folder}, and {fate}.\n"
+        "\nThis is a demo. Its repos, sessions, tickets and pull requests are made up, and none "
+        f"of yours are read.\nThe sample is in {folder}, and {fate}.\n"
     )
     opening = {"link": ready["link"], "opens": not arguments.no_open}
     threading.Thread(target=show, kwargs=opening, name="browser", daemon=True).start()

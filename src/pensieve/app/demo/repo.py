@@ -37,7 +37,7 @@ class Repo:
         self.git("config", f"url.{self._bare.as_posix()}.insteadOf", self._url)
         for commit in seed.commits:
             self._clock.now = now - commit.days_ago * DAY
-            for name, content in {**commit.files, **commit.binaries}.items():
+            for name, content in (commit.files | commit.binaries).items():
                 self.write(self.root / name, content)
             self.commit(commit.subject, self.root)
         for name, text in seed.ignored.items():
