@@ -1,0 +1,1 @@
+"""Starts the daemon at login, by each system's own means."""
