@@ -11,8 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from pensieve import Client
 from pensieve.app.application import Application
 from pensieve.app.views import Caller
+from pensieve.client import launcher
 from pensieve.core.paths import DataFolder
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -145,6 +147,12 @@ class Cli:
         done = self.run(*arguments, "--json", **options)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
+
+    def client(self):
+        """The daemon is started by the command, so that it has this environment."""
+        if not launcher.find(DataFolder(self.data)):
+            self.json("status")
+        return Client(self.data)
 
     def processes(self):
         """Every live process that has this home."""

@@ -10,8 +10,10 @@ import pytest
 import pensieve
 from pensieve.cli.parser import build_parser
 from pensieve.server.api.manage import manage_routes
+from pensieve.server.api.screens import screen_routes
 from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
+from pensieve.server.api.sign_in import sign_in_routes
 from pensieve.server.api.threads import thread_routes
 from pensieve.server.mcp.server import build_server
 from pensieve.sources.files.rules import Skip
@@ -46,6 +48,8 @@ def test_routes_and_python_names(shared_app):
         *session_routes(shared_app.inner).routes,
         *thread_routes(shared_app.inner).routes,
         *manage_routes(shared_app.inner, print).routes,
+        *screen_routes(shared_app.inner).routes,
+        *sign_in_routes(None, "").routes,
     ]
     names = [f"{method} /api/v1{route.path_format}" for route in routes for method in route.methods]
     names += [name for name in (*vars(pensieve.Client), *pensieve.__all__) if name[0] != "_"]

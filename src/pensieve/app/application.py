@@ -7,16 +7,21 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from pensieve.app.about import About, about
 from pensieve.app.choices import Choices
 from pensieve.app.demo.sample import Sample
+from pensieve.app.feedback import Feedback
 from pensieve.app.finder import Finder
 from pensieve.app.forgetting import Forgetting
 from pensieve.app.freshness import Freshness, Progress
 from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.inventory import Inventory
 from pensieve.app.library import Library
 from pensieve.app.management import Management
+from pensieve.app.monitor import Monitor
 from pensieve.app.opener import Opener
 from pensieve.app.reader import Reader
+from pensieve.app.releases import Releases
 from pensieve.app.sessions.access import Access
 from pensieve.app.sessions.activity import Activity
 from pensieve.app.sessions.browser import Browser
@@ -28,6 +33,7 @@ from pensieve.app.setup import Setup
 from pensieve.app.status import Status, source_status
 from pensieve.app.threads.browser import Browser as ThreadBrowser
 from pensieve.app.threads.keeper import Keeper
+from pensieve.app.threads.rows import Rows
 from pensieve.app.threads.starter import Starter
 from pensieve.app.threads.tidy import Tidy
 from pensieve.app.views import Caller, Views
@@ -42,6 +48,7 @@ from pensieve.threads.polling import poll
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1
+_REFRESH_SECONDS = 60
 
 
 class Application:
@@ -84,6 +91,12 @@ class Application:
         self.management = Management(
             self.library, views, self._freshness, indexer, self.settings, self.setup, recorder
         )
+        self.rows, self.releases = Rows(keeper), Releases(self.settings)
+        self.feedback = Feedback(data, lambda: self.releases.repo)
+        self.inventory = Inventory(data, self.settings, self.library, indexer, recorder)
+        self.monitor = Monitor(
+            self.settings, self.library, indexer, recorder, keeper, self.rows, self.releases
+        )
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()
         recorder.start()
@@ -124,6 +137,18 @@ class Application:
         self._keeper.wait(None, is_forced=True)
         return self.status()
 
+    def refresh_threads(self) -> None:
+        self._recorder.lookout.mark(None)
+        self._recorder.wait(_REFRESH_SECONDS, for_long_work=False)
+        self._keeper.wait(_REFRESH_SECONDS, is_forced=True)
+
+    def about(self) -> About:
+        return about(self._data, self.settings.current(), self.releases, is_sample=self.is_sample)
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._stopping.is_set()
+
     def is_index_damaged(self) -> bool:
         return self._indexer.storage.is_damaged() or self._recorder.check()
 
@@ -155,6 +180,7 @@ class Application:
                 if not self._indexer.storage.exists() and os.path.exists(self._data.daemon_lock):
                     self._indexer.rebuild(self._indexer.storage)
                 self.library.current()
+                self.releases.check_if_due()
                 if abs(time.time() - swept) >= self.settings.current().sweep_seconds:
                     swept = time.time()
                     self._recorder.lookout.mark(None)

@@ -15,6 +15,7 @@ from pensieve.app.views import Caller, View
 from pensieve.core.errors import InvalidRequestError, PensieveError
 from pensieve.core.paths import relative
 from pensieve.core.settings_file import SettingsFile
+from pensieve.search.completion import completed
 from pensieve.search.conversations.blend import blend
 from pensieve.search.conversations.engine import KINDS as CONVERSATION_KINDS
 from pensieve.search.engine import Answer, Engine
@@ -69,6 +70,7 @@ class Finder:
         within: str | None = None,
         limit: int = 10,
         wait: float | None = None,
+        is_typing: bool = False,
     ) -> Results:
         filters = _filters(kind, within)
         if not (query.strip() or filters):
@@ -77,6 +79,8 @@ class Finder:
             raise InvalidRequestError(f"The limit must be from 1 to {MOST_HITS}.")
         if caller.path:
             self._library.name(caller.path)
+        if is_typing:
+            query = self._completed(query, caller, wait)
         parsed = parse(query, datetime.now())
         asked = replace(parsed, filters=(*parsed.filters, *filters))
         kinds, projects = set(asked.wanted("kind")), asked.wanted("project")
@@ -133,6 +137,13 @@ class Finder:
         self._indexer.rebuild(storage)
         view, progress = self._freshness.view(caller, wait)
         return use(view, progress, self._indexer.storage.words.snapshot)
+
+    def _completed(self, query: str, caller: Caller, wait: float | None) -> str:
+        def attempt(view: View, _: Progress | None, snapshot: Snapshot) -> str:
+            sessions = [self._recall.words(view, wait)] if self._recall.is_on else []
+            return completed(query, [(snapshot, view.scope), *sessions])
+
+        return self.with_index(caller, attempt, wait)
 
     def _checked(self, hit: Hit) -> Hit | None:
         if hit.kind in ("folder", "repo"):

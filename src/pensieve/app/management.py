@@ -15,7 +15,7 @@ from pensieve.app.status import SourceStatus, skipped_examples, source_status
 from pensieve.app.views import Caller, Views, scope_entry
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.paths import real, relative
-from pensieve.core.settings import BUILT_IN_SCOPES, Settings
+from pensieve.core.settings import BUILT_IN_SCOPES, DISCOVERY, Settings, source_path
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.git.checkout import find_root
 
@@ -85,6 +85,21 @@ class Management:
         elif choice == "removed":
             self._indexer.wait_for_removals()
         return self._folder_status(path, source)
+
+    def switch(self, name: str, *, on: bool) -> None:
+        """Take a source's id or a path. The work that follows goes on in the background."""
+        if name == DISCOVERY:
+            self._setup.switch_discovery(on=on)
+        elif name.partition("/")[0] == "agents":
+            self._setup.switch(name, on=on)
+        elif on:
+            path = source_path(name) or absolute(name)
+            self._setup.allow(f"files/{path}")
+            self.choose(path, "on", Caller("all"), wait=0)
+        else:
+            # In `disabled` it stays listed, and so can be switched on again.
+            self._setup.switch(name, on=False)
+        self._library.current()
 
     def switch_agent(self, name: str, *, on: bool, wait: float | None = None) -> list[AgentStatus]:
         self._setup.switch(name, on=on)

@@ -76,19 +76,22 @@ def scan(settings: Settings, projects: Projects) -> list[Candidate]:
     for root in dict.fromkeys(roots):
         if not (is_odd_name(root) or is_off_limits(root)) and is_root(root):
             with suppress(GitError):
-                files = [join(root, path) for path in tracked_files(root)]
-                is_wanted = worked_in[root] > 0 or len(files) <= settings.max_repo_files
-                facts = (len(files), _size(files), is_wanted, worked_in[root])
-                candidates.append(
-                    Candidate(f"repos/{root}", "repo", os.path.basename(root), [root], *facts)
-                )
-    for folder in filter(os.path.isdir, map(real, DOCUMENT_FOLDERS)):
-        files = list(islice(_files_in(folder, rules), _MOST_FILES_COUNTED))
-        name = os.path.basename(folder)
-        candidates.append(
-            Candidate(f"files/{folder}", "folder", name, [folder], len(files), _size(files), True)
-        )
-    return candidates
+                candidates.append(scan_repo(root, settings, worked_in[root]))
+    folders = filter(os.path.isdir, map(real, DOCUMENT_FOLDERS))
+    return [*candidates, *(scan_folder(folder, settings) for folder in folders)]
+
+
+def scan_repo(root: str, settings: Settings, sessions: int = 0) -> Candidate:
+    files = [join(root, path) for path in tracked_files(root)]
+    is_wanted = sessions > 0 or len(files) <= settings.max_repo_files
+    facts = (len(files), _size(files), is_wanted, sessions)
+    return Candidate(f"repos/{root}", "repo", os.path.basename(root), [root], *facts)
+
+
+def scan_folder(folder: str, settings: Settings) -> Candidate:
+    files = list(islice(_files_in(folder, rules_for(settings)), _MOST_FILES_COUNTED))
+    name = os.path.basename(folder)
+    return Candidate(f"files/{folder}", "folder", name, [folder], len(files), _size(files), True)
 
 
 def agent_of_folder(folder: str) -> str | None:

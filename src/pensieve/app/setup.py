@@ -7,7 +7,15 @@ from typing import Literal
 
 from pensieve.agents.registry import AGENTS, agent_named
 from pensieve.app.library import Library, existing_folder
-from pensieve.app.scan import DOCUMENT_FOLDERS, Candidate, agent_of_folder, scan, scan_agents
+from pensieve.app.scan import (
+    DOCUMENT_FOLDERS,
+    Candidate,
+    agent_of_folder,
+    scan,
+    scan_agents,
+    scan_folder,
+    scan_repo,
+)
 from pensieve.app.sessions.lookout import is_switched_off
 from pensieve.app.sessions.projects import Projects
 from pensieve.core.errors import InvalidRequestError
@@ -53,8 +61,18 @@ class Setup:
         settings = self._settings.current()
         return Findings(settings.mode, scan(settings, self._projects))
 
-    def start(self, mode: Mode, ids: Sequence[str] = ()) -> Chosen:
-        """Threads mode reads every agent unless some are named. Developer mode reads just `ids`."""
+    def candidate(self, path: str) -> Candidate:
+        """Measure a repo or a folder that the scan did not find."""
+        (name,) = _names(existing_folder(path))
+        scan_one = scan_repo if name.startswith("repos/") else scan_folder
+        return scan_one(name.partition("/")[2], self._settings.current())
+
+    def start(self, mode: Mode, ids: Sequence[str] = (), off: Sequence[str] = ()) -> Chosen:
+        """Threads mode reads every agent unless some are named. Developer mode reads just `ids`.
+
+        `off` is for sources that were found and turned down, which discovery must not bring in.
+        """
+        refused = [name for each in off for name in _names(each)]
         names = list(dict.fromkeys(name for each in ids for name in _names(each)))
         agents = [name for name in names if name.startswith("agents/")]
         others = [name for name in names if name not in agents]
@@ -72,7 +90,7 @@ class Setup:
             return {
                 "mode": mode,
                 "setup_agents": None if is_all else agents,
-                "disabled": _without(now.disabled, by_name),
+                "disabled": _without(now.disabled, by_name + refused) + refused,
                 "session_folders": _with_moved(now),
                 **({"setup_sources": others} if mode == "developer" else {}),
             }
@@ -82,8 +100,8 @@ class Setup:
         found = [
             (each, is_switched_off(agent, settings)) for each, agent, _ in scan_agents(settings)
         ]
-        off = [each.id for each, is_off in found if is_off]
-        return Chosen(mode, [each for each, is_off in found if not is_off], others, off)
+        unread = [each.id for each, is_off in found if is_off]
+        return Chosen(mode, [each for each, is_off in found if not is_off], others, unread)
 
     def add(self, path: str) -> str:
         """Note a folder for when Developer mode starts, and return its source's id."""
@@ -121,6 +139,25 @@ class Setup:
         if is_listed := any(real(each) == folder for folders in listed for each in folders):
             self._settings.update(removed)
         return is_listed
+
+    def allow(self, name: str) -> None:
+        """Take a repo or a folder out of `disabled`."""
+        if (kept := _without(now := self._settings.current().disabled, [name])) != now:
+            self._settings.update(lambda _: {"disabled": kept})
+
+    def switch_discovery(self, *, on: bool) -> None:
+        def switched(now: Settings) -> Mapping[str, object]:
+            disabled = _without(now.disabled, [DISCOVERY])
+            if not on:
+                return {"disabled": [*disabled, DISCOVERY]}
+            if now.mode != "developer":
+                raise InvalidRequestError("Only Developer mode looks for repos.")
+            return {
+                "disabled": disabled,
+                "setup_sources": [*dict.fromkeys([*now.setup_sources, DISCOVERY])],
+            }
+
+        self._settings.update(switched)
 
     def switch(self, name: str, *, on: bool) -> None:
         """Switch an agent's sessions on or off. Its archive stays."""

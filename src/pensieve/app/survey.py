@@ -32,7 +32,7 @@ def _from_setup(settings: Settings) -> list[str]:
     return settings.setup_sources if settings.mode == "developer" else []
 
 
-def _discovers_all(settings: Settings) -> bool:
+def discovers(settings: Settings) -> bool:
     return DISCOVERY in _from_setup(settings) and DISCOVERY not in settings.disabled
 
 
@@ -92,7 +92,7 @@ class Survey:
         for name in _from_setup(settings):
             if path := source_path(name):
                 (wanted if name.startswith("repos/") else later).append((path, "settings", False))
-        if _discovers_all(settings):
+        if discovers(settings):
             home = real("~")
             wanted += [
                 (root, "agents", False) for root in worked_in if root != home and is_root(root)
@@ -131,7 +131,7 @@ class Survey:
     def _discover(self, settings: Settings) -> list[str]:
         if DISCOVERY in settings.disabled:
             return []
-        starts = discovery_roots(settings, sweeps_home=_discovers_all(settings))
+        starts = discovery_roots(settings, sweeps_home=discovers(settings))
         asked = (starts, settings.sweep_depth, settings.exclude)
         if self._discovered is None or self._discovered[0] != asked:
             rules = rules_for(settings)

@@ -1,32 +1,44 @@
 """`pensieve` itself, `stop` and `doctor`."""
 
+import json
+import os
 import socket
+import threading
 from argparse import Namespace
 
 from pensieve.cli.terminal import client_for, harmless, print_json, styled, tell
 from pensieve.client.launcher import find
 from pensieve.core.errors import PensieveError
-from pensieve.core.paths import HOST, DataFolder, chosen_port, real
+from pensieve.core.paths import DataFolder, chosen_port, real
 
 _DOCTOR_SECONDS = 20
 _MARKS = {"ok": "good", "warning": "warn", "error": "bad"}
 
 
 def serve(arguments: Namespace) -> None:
+    from pensieve.cli.browser import show
+
     data = DataFolder(arguments.data)
+
+    def present(url: str, link: str, pid: int) -> None:
+        if arguments.json:
+            print(json.dumps({"url": url, "link": link, "pid": pid}), flush=True)
+        else:
+            show(link, opens=not arguments.no_open)
+
     if find(data):
-        now = client_for(arguments).status()
-        tell(f"Pensieve is already running at http://{HOST}:{now['port']} (pid {now['pid']}).")
+        client = client_for(arguments)
+        pid, way_in = client.status()["pid"], client.sign_in_link()
+        tell(f"Pensieve is already running at {way_in['url']} (pid {pid}).")
+        present(way_in["url"], way_in["link"], pid)
         return
 
     from pensieve.app.library import existing_folder
     from pensieve.server.daemon import run_daemon
 
-    def announce(port: int) -> None:
-        tell(
-            f"Pensieve is running at http://{HOST}:{port}. "
-            "Ctrl-C stops it; --help lists the commands."
-        )
+    def announce(url: str, link: str) -> None:
+        tell(f"Pensieve is running at {url}. Ctrl-C stops it; --help lists the commands.")
+        threading.Thread(target=present, args=(url, link, os.getpid()), daemon=True).start()
 
     repos = [existing_folder(real(repo)) for repo in arguments.repos]
     run_daemon(data, chosen_port(arguments.port), repos, announce)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 SHELLS = ("bash", "zsh", "fish")
 FOLDER_ARGUMENTS = ("path", "data", "repos", "repo", "sources")
 _THREAD_ID = "its id or the start of its session's, a branch, or a ticket's key"
+_NO_OPEN = "print the sign-in link, and open no browser"
 _SEARCH_FLAGS = ("--json", "--no-wait", "--help", "-h")
 _SEARCH_OPTIONS = ("--kind", "--limit", "--scope", "--data", "--port", "--repos")
 
@@ -57,19 +58,19 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     parser = ArgumentParser(
         prog="pensieve",
         description="Search your code, documents and agent sessions, and finish what agents left. "
-        "With no command, run the daemon in the foreground.",
+        "With no command, open the app in your browser.",
         allow_abbrev=False,
     )
     parser.set_defaults(run="daemon.serve")
     parser.add_argument("--version", action="version", version=f"pensieve {VERSION}")
-    parser.add_argument("--no-open", action="store_true", help="run the daemon and nothing else")
+    parser.add_argument("--no-open", action="store_true", help=_NO_OPEN)
     _add_json(parser)
     _add_global_options(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
     _add_search(commands)
     if only != "search":
         groups = (_add_reading, _add_threads, _add_launches, _add_sessions, _add_setup, _add_repo)
-        for add in (*groups, _add_scope, _add_settings, _add_daemon):
+        for add in (*groups, _add_scope, _add_settings, _add_app, _add_daemon):
             add(commands)
     return parser
 
@@ -261,6 +262,21 @@ def _add_settings(commands: Commands) -> None:
     change.add_argument("name")
     change.add_argument("value", help="JSON, or a plain string")
     _command(actions, "unset", "configure.unset_setting", "restore a default").add_argument("name")
+
+
+def _add_app(commands: Commands) -> None:
+    demo = _command(commands, "demo", "demo.demo", "try the app on made-up repos and sessions")
+    demo.add_argument("--no-open", action="store_true", default=SUPPRESS, help=_NO_OPEN)
+    demo.add_argument(
+        "--folder", metavar="DIR", help="keep the sample here (default: a temporary folder)"
+    )
+    actions = _group(commands, "service", "start Pensieve when you log in")
+    for name, text in (
+        ("install", "start Pensieve now, and at every login"),
+        ("remove", "no longer start it at login"),
+        ("status", "say whether it starts at login, and whether it is running"),
+    ):
+        _command(actions, name, f"service.{name}", text)
 
 
 def _add_daemon(commands: Commands) -> None:

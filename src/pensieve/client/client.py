@@ -309,6 +309,10 @@ class Client:
         """Change some settings. None restores a default."""
         return self._call("PATCH", "/settings", dict(changes))
 
+    def sign_in_link(self) -> Json:
+        """Return the app's `url`, and a `link` that signs one browser in."""
+        return self._call("POST", "/sign-in/link")
+
     def stop(self) -> bool:
         """Stop the daemon, and return when its processes have gone. False if none was running."""
         return launcher.stop(self._connection.data)

@@ -11,6 +11,11 @@ class InvalidRequestError(PensieveError):
     status = 400
 
 
+class SignInError(PensieveError):
+    code = "bad_link"
+    status = 403
+
+
 class OutOfScopeError(PensieveError):
     code = "out_of_scope"
     status = 403

@@ -12,6 +12,8 @@ class DataFolder:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = real(os.fspath(path or os.environ.get("PENSIEVE_HOME") or "~/.pensieve"))
         self.token = self._file("token")
+        self.browsers = self._file("browsers.json")
+        self.feedback = self._file("feedback.jsonl")
         self.settings = self._file("settings.json")
         self.database = self._file("pensieve.db")
         self.index = self._file("index")

@@ -114,7 +114,15 @@ class Settings(BaseModel):
         "default",
         description="What `open` uses: `vscode`, `cursor`, `zed`, or the system's `default`.",
     )
-
+    appearance: Literal["system", "light", "dark"] = Field(
+        "system", description="The app's colours: `system`, `light` or `dark`."
+    )
+    check_for_updates: bool = Field(
+        False, description="Whether to ask `release_repo` for a newer release once a day."
+    )
+    release_repo: str = Field(
+        "", description="The git repo whose tags are releases; empty is the one installed from."
+    )
     terminal: str = Field(
         "auto",
         description="Where an agent is started for you: `auto`, `tmux`, a terminal program's "
@@ -159,7 +167,7 @@ class Settings(BaseModel):
     def _projects_in_capitals(cls, repos: dict[str, str]) -> dict[str, str]:
         return {project.strip().upper(): repo for project, repo in repos.items()}
 
-    @field_validator("editor", "mode", mode="before")
+    @field_validator("editor", "mode", "appearance", mode="before")
     @classmethod
     def _any_case(cls, word: object) -> object:
         return word.strip().lower() if isinstance(word, str) else word

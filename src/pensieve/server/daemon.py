@@ -26,8 +26,12 @@ _LOCK_SECONDS = 2
 
 
 def run_daemon(
-    data: DataFolder, port: int, repos: Sequence[str], on_ready: Callable[[int], None] | None = None
+    data: DataFolder,
+    port: int,
+    repos: Sequence[str],
+    on_ready: Callable[[str, str], None] | None = None,
 ) -> None:
+    """`on_ready` is given the app's address, and a link that signs a browser in."""
     data.create()
     lock = Lock(data.daemon_lock)
     if not lock.acquire(_LOCK_SECONDS):
@@ -43,20 +47,22 @@ def run_daemon(
 
     # Imported only now, so that a taken lock or port is reported at once.
     from pensieve.app.application import Application
+    from pensieve.core.sign_in import SignIns
     from pensieve.server.http import Server
 
     # The default lets the indexer keep a search waiting 5 ms at each of its many turns.
     sys.setswitchinterval(0.0005)
     application = Application(data, port, repos)
     try:
-        server = Server(application, token, port, is_wanted=lock.is_in_place)
+        sign_ins, address = SignIns(data, token), f"http://{HOST}:{port}"
+        server = Server(application, token, sign_ins, port, is_wanted=lock.is_in_place)
         # What exists by now lives for good, and each full collection would walk it again.
         gc.freeze()
         gc.set_threshold(20_000)
         write_private(data.daemon_card, json.dumps({**card, "port": port}))
         log.info("Pensieve %s is listening on port %d.", build.VERSION, port)
         if on_ready:
-            on_ready(port)
+            on_ready(address, sign_ins.link(address))
         server.run([listener])
     finally:
         if lock.is_in_place():

@@ -1,4 +1,4 @@
-"""Puts the API and the MCP endpoint behind the guard, and serves them."""
+"""Puts the API, the web app and the MCP endpoint behind the guard, and serves them."""
 
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -13,10 +13,14 @@ from starlette.routing import Route
 
 from pensieve.app.application import Application
 from pensieve.core.build import VERSION
+from pensieve.core.paths import HOST
+from pensieve.core.sign_in import SignIns
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.manage import manage_routes
+from pensieve.server.api.screens import screen_routes
 from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
+from pensieve.server.api.sign_in import sign_in_routes
 from pensieve.server.api.threads import thread_routes
 from pensieve.server.guard import BEARER, Guard
 from pensieve.server.mcp.endpoint import McpEndpoint
@@ -29,13 +33,19 @@ _REQUEST_THREADS = 200
 
 class Server(uvicorn.Server):
     def __init__(
-        self, application: Application, token: str, port: int, is_wanted: Callable[[], bool]
+        self,
+        application: Application,
+        token: str,
+        sign_ins: SignIns,
+        port: int,
+        is_wanted: Callable[[], bool],
     ) -> None:
+        self._sign_ins, self._address = sign_ins, f"http://{HOST}:{port}"
         self._application, self._is_wanted = application, is_wanted
         api = SearchShortcut(self._build_api(), application.finder, _REQUEST_THREADS)
         super().__init__(
             uvicorn.Config(
-                Guard(api, token, port),
+                Guard(api, token, sign_ins, port),
                 log_config=None,
                 access_log=False,
                 server_header=False,
@@ -70,6 +80,8 @@ class Server(uvicorn.Server):
             session_routes(self._application),
             thread_routes(self._application),
             manage_routes(self._application, self.stop),
+            screen_routes(self._application),
+            sign_in_routes(self._sign_ins, self._address),
         ):
             api.include_router(routes, prefix="/api/v1", responses=ERROR_RESPONSES)
         api.router.routes.append(Route("/mcp", mcp, include_in_schema=False))

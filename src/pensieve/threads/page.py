@@ -1,7 +1,10 @@
 """A thread as one HTML file, with its JSON inside, and the reading of such files."""
 
+import base64
+import hashlib
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -41,6 +44,13 @@ def render(title: str, threads: Sequence[Card], data: object) -> str:
     """`data` is what the page holds for programs: one thread, or a list of them."""
     values = {"title": title, "threads": threads, "labels": LABELS, "element": _ELEMENT}
     return _template().render(values, data=msgspec.to_builtins(data))
+
+
+def style_digest() -> str:
+    """What a content security policy must name for a page's style sheet to apply."""
+    page = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    style = page.partition("<style>")[2].partition("</style>")[0]
+    return base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
 
 
 def read(content: bytes) -> list[tuple[Card, dict[str, Any]]]:

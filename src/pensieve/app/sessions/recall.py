@@ -13,8 +13,10 @@ from pensieve.app.sessions.session import Session, iso
 from pensieve.app.views import View
 from pensieve.core.errors import InvalidRequestError
 from pensieve.search.conversations.engine import ConversationEngine, Found
+from pensieve.search.index import Snapshot
 from pensieve.search.items import Hit
 from pensieve.search.query import Filter
+from pensieve.search.scope import Scope
 from pensieve.search.snippets import printable
 from pensieve.sources.transcripts import events as ev
 
@@ -64,6 +66,11 @@ class Recall:
             return Recalled(hits, notes, sight.indexing)
 
         return self._access.look(view, attempt, wait)
+
+    def words(self, view: View, wait: float | None) -> tuple[Snapshot, Scope]:
+        return self._access.look(
+            view, lambda sight: (sight.store.snapshot, sight.reach.scope), wait
+        )
 
     def quote(self, id: re.Match[str], view: View, *, whole_turn: bool) -> Quotation:
         """Return a turn with the gist of those around it, or else that turn with nothing cut."""

@@ -87,6 +87,11 @@ class Keeper:
         return self._is_stopping or not self.wait(_TICK_SECONDS)
 
     @property
+    def is_behind(self) -> bool:
+        """Sessions or repos have yet to reach the board. Unlike `is_busy`, this asks nothing."""
+        return not (self._arranged_with and self._arranged_with[1]) or self.progress is not None
+
+    @property
     def progress(self) -> Progress | None:
         """Repos examined for the first time, of those to examine."""
         done, total = self._examined
@@ -127,7 +132,7 @@ class Keeper:
         self._read: object = None
         self._examined = (0, 0)
         self._followed: tuple[Settings, Sequence[Ticket]] | None = None
-        self._arranged_with: object = None
+        self._arranged_with: tuple[set[Home], bool] | None = None
         self._must_arrange = self._must_brief = self._has_all_sessions = False
 
     def _wake(self) -> None:

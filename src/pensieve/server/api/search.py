@@ -47,10 +47,11 @@ def search_routes(application: Application) -> APIRouter:
         scope: ScopeName = None,
         cwd: Cwd = None,
         wait: Wait = None,
+        typing: Annotated[bool, Query(description="The last word may be unfinished.")] = False,
     ) -> Results:
         """Find items, best first. With `path` and no `wait`, the folder is indexed first."""
         return application.finder.search(
-            q, Caller(scope, cwd, path), kind=kind, limit=limit, wait=wait
+            q, Caller(scope, cwd, path), kind=kind, limit=limit, wait=wait, is_typing=typing
         )
 
     @routes.get("/read")

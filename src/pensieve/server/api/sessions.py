@@ -7,6 +7,7 @@ from pydantic import BaseModel, model_validator
 
 from pensieve.app.application import Application
 from pensieve.app.forgetting import Forgotten
+from pensieve.app.scan import Candidate
 from pensieve.app.sessions.activity import ProjectList, TokenUse
 from pensieve.app.sessions.browser import Detail, Listing, TextPage, TurnPage
 from pensieve.app.setup import Chosen, Findings, Mode
@@ -21,6 +22,7 @@ Start = Annotated[int, Query(ge=1, le=10**9, description="The `next` of the page
 class SetupRequest(BaseModel):
     mode: Mode
     sources: list[str] = []
+    off: list[str] = []
 
 
 class ForgetRequest(BaseModel):
@@ -115,10 +117,15 @@ def session_routes(application: Application) -> APIRouter:
         """Look for sessions, repos and folders, and give their sizes. Nothing is changed."""
         return application.setup.scan()
 
+    @routes.get("/setup/candidate")
+    def candidate(path: str) -> Candidate:
+        """Do the same for one repo or folder."""
+        return application.setup.candidate(path)
+
     @routes.post("/setup")
     def set_up(request: SetupRequest) -> Chosen:
         """Choose a mode and its sources. Reading goes on in the background."""
-        return application.setup.start(request.mode, request.sources)
+        return application.setup.start(request.mode, request.sources, request.off)
 
     @routes.post("/forget")
     def forget(request: ForgetRequest) -> Forgotten:

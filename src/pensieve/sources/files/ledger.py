@@ -119,6 +119,13 @@ class Ledger:
         query = "SELECT state, count(*) FROM files WHERE source = ? GROUP BY state"
         return dict(self._read(query, source))
 
+    def sizes(self, source: str) -> list[tuple[str, int]]:
+        """Return the path and size of each file that can be found."""
+        states = ", ".join(f"'{state}'" for state in _WITH_ITEM)
+        # A stamp starts with the size.
+        query = f"SELECT path, stamp + 0 FROM files WHERE source = ? AND state IN ({states})"
+        return [(_text(path), size) for path, size in self._read(query, source)]
+
     def in_state(self, source: str, state: str, limit: int = -1) -> list[str]:
         index = "INDEXED BY inner_repos" if state == State.REPO else ""
         query = f"SELECT path FROM files {index} WHERE source = ? AND state = '{state}' LIMIT ?"

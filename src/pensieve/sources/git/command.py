@@ -31,9 +31,9 @@ _SAFE_CONFIG = {
 _SAFE_ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
+    "GIT_SSH_COMMAND": "ssh -o BatchMode=yes",
     # A partial clone would otherwise fetch what it lacks, through a program that it names.
     "GIT_NO_LAZY_FETCH": "1",
-    "GIT_ALLOW_PROTOCOL": "none",
     "LC_ALL": "C",
 }
 # The daemon may have been started from a git hook, whose variables point at one repo.
@@ -47,10 +47,12 @@ def git(
     reads_files: bool = False,
     seconds: float | None = None,
     most_bytes: int | None = None,
+    protocols: str = "none",
 ) -> str:
     """Return a command's output. Exit status 1, git's "none found", is not a failure.
 
     `reads_files` is for commands that compare working files, since those run content filters.
+    `protocols` are those by which it may reach another repo.
     """
     config, seconds = dict(_SAFE_CONFIG), seconds or TIMEOUT_SECONDS
     if reads_files:
@@ -60,7 +62,7 @@ def git(
     # Git before 2.31 ignores config in the environment, so the worst is shut off here too.
     command = ["git", "--no-pager", "-C", root, "--work-tree=.", "-c", "core.fsmonitor="]
     try:
-        environment = _environment(root, config)
+        environment = _environment(root, config) | {"GIT_ALLOW_PROTOCOL": protocols}
         done = run([*command, *arguments], environment, seconds, os.fsencode(stdin), most_bytes)
     except FileNotFoundError:
         raise GitError("git is not installed, or is not on the daemon's PATH.") from None

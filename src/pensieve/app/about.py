@@ -1,0 +1,74 @@
+"""This installation, and every connection that it can make to another machine."""
+
+import os
+import sys
+from dataclasses import dataclass
+
+from pensieve.agents.registry import AGENTS
+from pensieve.app.releases import Release, Releases
+from pensieve.core.build import VERSION
+from pensieve.core.paths import DataFolder, real
+from pensieve.core.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    name: str
+    setting: str
+    """The switch that allows it."""
+    on: bool
+    hosts: list[str]
+    when: str
+    sends: str
+
+
+@dataclass(frozen=True, slots=True)
+class About:
+    version: str
+    platform: str
+    home: str
+    data: str
+    sample: bool
+    """This is `pensieve demo`, and everything in it is made up."""
+    agents: dict[str, str]
+    """Each agent's name, by its id."""
+    release_repo: str
+    release: Release
+    connections: list[Connection]
+
+
+def about(data: DataFolder, settings: Settings, releases: Releases, *, is_sample: bool) -> About:
+    return About(
+        version=VERSION,
+        platform=sys.platform,
+        home=real("~"),
+        data=data.path,
+        sample=is_sample,
+        agents={agent.id: agent.label for agent in AGENTS.values()},
+        release_repo=releases.repo,
+        release=releases.last,
+        connections=_connections(settings, releases.repo),
+    )
+
+
+def _connections(settings: Settings, release_repo: str) -> list[Connection]:
+    """Whatever reaches the network belongs here: the privacy page is drawn from this list."""
+    github = ["github.com", os.environ.get("GH_HOST", ""), *settings.github_hosts]
+    return [
+        Connection(
+            "Pull requests",
+            "pull_requests",
+            settings.pull_requests,
+            list(dict.fromkeys(filter(None, github))),
+            "After setup: every minute for a repo with unfinished threads, else once a day.",
+            "The names of the repo and its branches, through your own gh and its login.",
+        ),
+        Connection(
+            "New releases",
+            "check_for_updates",
+            settings.check_for_updates,
+            [release_repo] if release_repo else [],
+            "Once a day while this is on, and when you press Check now.",
+            "A request for the repo's tags, through git. Nothing about your work.",
+        ),
+    ]

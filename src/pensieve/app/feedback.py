@@ -1,0 +1,100 @@
+"""Reports of bugs and ideas. They stay in the data folder until the user posts one themselves."""
+
+import os
+import platform
+import re
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
+
+import msgspec
+
+from pensieve.app.sessions.session import iso
+from pensieve.core.build import VERSION
+from pensieve.core.errors import InvalidRequestError, NotFoundError
+from pensieve.core.paths import DataFolder, write_private
+from pensieve.core.redaction.redactor import Redactor
+
+Kind = Literal["bug", "idea"]
+
+MOST_CHARS = 10_000
+_LONGEST_ADDRESS = 7000
+"""GitHub refuses one of about 8,000 characters."""
+_GITHUB = re.compile(r"(?:\w+://)?(?:git@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    id: str
+    time: str
+    kind: Kind
+    by: str
+    text: str
+    version: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reports:
+    reports: list[Report]
+    links: dict[str, str]
+    """By id, a page at GitHub with the issue filled in, if Pensieve came from there."""
+    unreadable: int
+    """Lines of the file that are no report. They are left as they are."""
+
+
+class Feedback:
+    def __init__(self, data: DataFolder, repo: Callable[[], str]) -> None:
+        self._file, self._repo, self._lock = Path(data.feedback), repo, threading.Lock()
+
+    def reports(self) -> Reports:
+        read = list(map(_report, self._lines()))
+        reports = list(filter(None, reversed(read)))
+        repo = _GITHUB.fullmatch(self._repo())
+        links = {each.id: _link(repo[1], each) for each in reports} if repo else {}
+        return Reports(reports, links, len(read) - len(reports))
+
+    def add(self, kind: Kind, text: str, by: str) -> Reports:
+        if not 0 < len(text := text.encode(errors="replace").decode().strip()) <= MOST_CHARS:
+            raise InvalidRequestError(f"A report has from 1 to {MOST_CHARS:,} characters.")
+        masked = Redactor(()).text(text)
+        report = Report(os.urandom(6).hex(), iso(time.time()), kind, by, masked, VERSION)
+        with self._lock:
+            self._write([*self._lines(), msgspec.json.encode(report).decode()])
+        return self.reports()
+
+    def delete(self, id: str) -> Reports:
+        with self._lock:
+            lines = self._lines()
+            kept = [line for line in lines if not ((each := _report(line)) and each.id == id)]
+            if kept == lines:
+                raise NotFoundError(f"There is no report {id!r}.")
+            self._write(kept)
+        return self.reports()
+
+    def _lines(self) -> list[str]:
+        text = self._file.read_text("utf-8-sig", "replace") if self._file.exists() else ""
+        return [line for line in text.split("\n") if line.strip()]
+
+    def _write(self, lines: list[str]) -> None:
+        write_private(str(self._file), "".join(f"{line}\n" for line in lines))
+
+
+def _report(line: str) -> Report | None:
+    try:
+        return msgspec.json.decode(line, type=Report)
+    except msgspec.DecodeError:
+        return None
+
+
+def _link(repo: str, report: Report) -> str:
+    title, text = quote(report.text.partition("\n")[0][:80]), report.text
+    while True:
+        body = quote(f"{text}\n\nPensieve {report.version} on {platform.system()}")
+        link = f"https://github.com/{repo}/issues/new?title={title}&body={body}"
+        if len(link) <= _LONGEST_ADDRESS:
+            return link
+        text = f"{text[: len(text) * 3 // 4]}… (cut)"

@@ -1,0 +1,1 @@
+"""The web app. `static/` is what the browser runs, with no build step."""

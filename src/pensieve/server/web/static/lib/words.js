@@ -1,0 +1,27 @@
+// Finding words on a page: `plain words`, `"an exact phrase"`, `-word` and `-"a phrase"`.
+
+const TOKEN = /(-?)(?:["“]([^"“”]*)["”]?|(\S+))/g;
+
+export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+export function parseWords(query) {
+  const wanted = [];
+  const unwanted = [];
+  for (const [, minus, phrase, word] of query.matchAll(TOKEN)) {
+    const text = folded(phrase ?? word).replace(/\s+/g, " ");
+    if (text.trim() && text !== "-") (minus ? unwanted : wanted).push(text);
+  }
+  return { wanted, unwanted };
+}
+
+/** `text` must be folded. */
+export const hasWords = (text, { wanted, unwanted }) =>
+  wanted.every((each) => text.includes(each)) && !unwanted.some((each) => text.includes(each));
+
+export function patternOf(words) {
+  const escaped = words
+    .filter(Boolean)
+    .sort((a, b) => b.length - a.length)
+    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return escaped.length ? new RegExp(`(${escaped.join("|")})`, "i") : null;
+}

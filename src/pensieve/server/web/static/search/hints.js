@@ -1,0 +1,56 @@
+// The query syntax: a table while the box is empty, and values once a filter is begun.
+import { html } from "../vendor/ui.js";
+import { board } from "../threads/board.js";
+import { Icon } from "../ui/icon.js";
+import { Keys } from "../ui/text.js";
+
+const SYNTAX = [
+  ['"rate limit"', "These exact words", '"'],
+  ["-draft", "Leave a word out", "-"],
+  ["kind:session", "Only sessions, code, documents or folders", "kind:"],
+  ["ext:py", "One type of file", "ext:"],
+  ["in:billing", "The path or the repo has this in it", "in:"],
+  ["project:shop", "One project's sessions", "project:"],
+  ["since:3d", "Changed since a date, or so long ago", "since:"],
+  ["until:2026-10-01", "Changed no later than that day", "until:"],
+];
+const TIMES = ["today", "yesterday", "3d", "1w", "1m"];
+const projects = () => [...new Set(board.peek().data?.rows.map((row) => row.project).filter(Boolean))];
+const VALUES = {
+  kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory"],
+  since: () => TIMES,
+  until: () => TIMES,
+  project: projects,
+  in: projects,
+};
+
+/** Pairs of what to show and the whole query that choosing it makes. */
+export function suggestionsFor(query) {
+  const [, before, name, typed] = query.match(/^(.*\s-?|-?)(kind|since|until|project|in):(\S*)$/is) ?? [];
+  return (name ? VALUES[name.toLowerCase()]() : [])
+    .filter((value) => value !== typed && value.toLowerCase().startsWith(typed.toLowerCase()))
+    .slice(0, 8)
+    .map((value) => [`${name}:${value}`, `${before}${name}:${/\s/.test(value) ? `"${value}"` : value} `]);
+}
+
+/** Leaves out a filter that is only half typed, which the daemon would search for as a word. */
+export function withoutUnfinished(query) {
+  const isBegun = /(^|\s)(-?(kind|ext|in|project|since|until):|["-])$/i.test(query);
+  const isHalfAValue = /(^|\s)-?(kind|since|until):\S+$/i.test(query) && suggestionsFor(query).length > 0;
+  return isBegun || isHalfAValue ? query.replace(/\S+$/, "") : query;
+}
+
+export const Hints = ({ tabs, onPick }) => html`<div class="hints">
+  <section class="choices">
+    <h2>Type words, a name or a pasted error. To narrow it:</h2>
+    ${SYNTAX.map(([example, meaning, start]) => html`<button type="button" onClick=${() => onPick(start)}>
+      <code>${example}</code><span class="dim cut">${meaning}</span>
+    </button>`)}
+  </section>
+  <section class="choices">
+    <h2>Go to</h2>
+    ${tabs.map((tab, index) => html`<a href="/${tab.id}">
+      <${Icon} name=${tab.icon} /><span class="grow">${tab.name}</span><${Keys} keys="${index + 1}" />
+    </a>`)}
+  </section>
+</div>`;

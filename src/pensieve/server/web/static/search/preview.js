@@ -1,0 +1,62 @@
+// The lines or the turn behind a hit, with the words that were found marked.
+import { html, useEffect, useMemo, useRef } from "../vendor/ui.js";
+import { homePath } from "../lib/format.js";
+import { useResource } from "../lib/resource.js";
+import { parseWords, patternOf } from "../lib/words.js";
+import { Turn } from "../sessions/turn.js";
+import { Code, languageOf } from "../ui/code.js";
+import { Button, CopyButton } from "../ui/controls.js";
+import { Loaded } from "../ui/states.js";
+import { Sought } from "../ui/text.js";
+
+const [LINES_BEFORE, LINES] = [12, 70];
+
+/** What the daemon matched, which covers other forms of a word, and the longer words typed. */
+export function wordsOf(hit, query) {
+  const letters = [...hit.snippet];
+  const matched = hit.highlights.map(([start, end]) => letters.slice(start, end).join(""));
+  const typed = parseWords(query).wanted.filter((word) => word.length > 3 && !/^\w+:/.test(word));
+  return [...new Set([...matched, ...typed].map((word) => word.toLowerCase()))].slice(0, 12);
+}
+
+function useSource(hit) {
+  const first = Math.max(1, hit.line - LINES_BEFORE);
+  const isWhole = ["memory", "folder", "repo"].includes(hit.kind) || !hit.snippet;
+  return hit.kind === "session"
+    ? useResource(`/sessions/${encodeURIComponent(hit.session)}/turns`, { start: Math.max(hit.line, 1), limit: 1 })
+    : useResource("/read", isWhole ? { id: hit.id } : { id: hit.id, start: first, lines: LINES });
+}
+
+function Content({ hit, data }) {
+  if (hit.kind === "session") return data.turns.map((turn) => html`<${Turn} key="${hit.session} ${turn.turn}" turn=${turn} />`);
+  if (!data.text) return html`<p class="dim">This was found by its name. It has no text to show.</p>`;
+  const isFile = !["memory", "folder"].includes(data.kind);
+  return html`<${Code} key=${hit.id} text=${data.text} language=${isFile ? languageOf(hit.path) : null}
+    first=${isFile ? data.first_line : undefined} current=${hit.line} />`;
+}
+
+export function Preview({ hit, query, onOpen, onBack }) {
+  const source = useSource(hit);
+  const pattern = useMemo(() => patternOf(wordsOf(hit, query)), [hit]);
+  const body = useRef();
+  useEffect(() => {
+    const found = body.current.querySelector(".is-current") ?? body.current.querySelector("mark");
+    const offset = found && found.getBoundingClientRect().top - body.current.getBoundingClientRect().top;
+    body.current.scrollTop += (offset ?? -body.current.scrollTop) - body.current.clientHeight / 3;
+  }, [source.data]);
+  const isSession = hit.kind === "session";
+  const action = { session: "Read the session", folder: "Open the folder", repo: "Open the folder" }[hit.kind] ?? "Open in editor";
+  return html`<section class="hit-preview" aria-label="Preview">
+    <div class="row">
+      <span class="when-narrow"><${Button} kind="quiet" icon="ArrowLeft" label="Back to the results" onClick=${onBack} /></span>
+      <span class="cut grow dim" title=${hit.path}>${isSession ? `Turn ${hit.line} · ${hit.title}` : homePath(hit.path)}</span>
+      ${!isSession && html`<${CopyButton} kind="quiet" label="Copy the path" text=${hit.path} />`}
+      ${hit.kind !== "memory" && html`<${Button} onClick=${onOpen}>${action}<//>`}
+    </div>
+    <div class="hit-text" tabindex="0" ref=${body}>
+      <${Sought.Provider} value=${pattern}>
+        <${Loaded} from=${source}>${(data) => html`<${Content} hit=${hit} data=${data} />`}<//>
+      <//>
+    </div>
+  </section>`;
+}

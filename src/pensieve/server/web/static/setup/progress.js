@@ -1,0 +1,41 @@
+import { html, useEffect, useState } from "../vendor/ui.js";
+import { post } from "../lib/api.js";
+import { counted } from "../lib/format.js";
+import { isDeveloper, marks, pulse } from "../lib/live.js";
+import { useInventory } from "../settings/sources.js";
+import { useBoard } from "../threads/board.js";
+import { USUAL_STATES } from "../threads/states.js";
+import { Button } from "../ui/controls.js";
+import { Icon } from "../ui/icon.js";
+import { Meter } from "../ui/states.js";
+import { Step } from "./step.js";
+
+const total = (list, name) => list?.reduce((sum, each) => sum + each[name], 0) ?? 0;
+
+const Stage = ({ name, progress, isDone, outcome }) => html`<div class="field">
+  <${Icon} name=${isDone ? "CircleCheck" : "LoaderCircle"} tone=${isDone ? "good" : "dim"} spins=${!isDone} />
+  <div class="grow">${progress && !isDone
+    ? html`<${Meter} label=${name} of=${progress} />`
+    : html`<div class="row"><strong class="grow">${name}</strong><span class="dim">${outcome}</span></div>`}</div>
+</div>`;
+
+export function Progress() {
+  const [inventory, board] = [useInventory(), useBoard()];
+  const [isDone, setDone] = useState(false);
+  useEffect(() => {
+    post("/sync").then(() => Promise.all([inventory.reload(), board.reload()])).then(() => setDone(true), () => {});
+  }, [marks.connection.value]);
+  const { reading, building, indexing } = pulse.value ?? {};
+  const rows = board.data?.rows ?? [];
+  const unfinished = rows.filter((row) => USUAL_STATES.includes(row.state)).length;
+  const sessions = total(inventory.data?.agents, "sessions");
+  return html`<${Step} title=${isDone ? "Pensieve is ready" : "Reading your work"}
+    text=${isDone ? "From here on it keeps itself current." : "This goes on in the background, so you need not wait."}
+    actions=${html`<${Button} kind="primary" href="/threads">Open Threads<//>`}>
+    <div class="panel" aria-busy=${String(!isDone)}>
+      <${Stage} name="Sessions" progress=${reading} isDone=${isDone || (sessions > 0 && !reading)} outcome=${counted(sessions, "session")} />
+      ${isDeveloper.value && html`<${Stage} name="Files" progress=${indexing} isDone=${isDone} outcome=${counted(total(inventory.data?.sources, "files"), "file")} />`}
+      <${Stage} name="Threads" progress=${building} isDone=${isDone} outcome=${isDone ? `${counted(rows.length, "thread")}, ${unfinished} unfinished` : ""} />
+    </div>
+  <//>`;
+}

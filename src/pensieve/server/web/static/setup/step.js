@@ -1,0 +1,19 @@
+import { html, useEffect, useRef } from "../vendor/ui.js";
+import { useTitle } from "../ui/page.js";
+
+/** One screen of setup. Its heading takes the focus, so that Tab and a screen reader start there. */
+export function Step({ title, text, back, children, actions }) {
+  const heading = useRef();
+  useTitle(title);
+  useEffect(() => heading.current.focus(), []);
+  return html`<h1 tabindex="-1" ref=${heading}>${title}</h1>
+    ${text && html`<p class="lead">${text}</p>`}
+    ${children}
+    <div class="setup-foot">${back}<span class="grow" />${actions}</div>`;
+}
+
+export const Tick = ({ checked, onChange, name, text, facts }) => html`<label class="field">
+  <input type="checkbox" checked=${checked} onChange=${(event) => onChange(event.target.checked)} />
+  <span class="field-name"><strong>${name}</strong>${text && html`<span class="dim">${text}</span>`}</span>
+  ${facts && html`<span class="dim count">${facts}</span>`}
+</label>`;

@@ -1,0 +1,51 @@
+// From threads and filters to the lines of the list. Nothing here touches the page.
+import { hasWords } from "../lib/words.js";
+import { STATES } from "./states.js";
+
+const ORDER = Object.keys(STATES);
+
+/** `counts` are of every state, and `older` of those that only the period keeps out. */
+export function filtered(rows, { states, since, project, words }) {
+  const counts = Object.fromEntries(ORDER.map((state) => [state, 0]));
+  const shown = [];
+  let older = 0;
+  for (const row of rows) {
+    if ((project && row.project !== project) || !hasWords(row.text, words)) continue;
+    // A ticket is no less yours for having waited.
+    if (row.at < since && row.state !== "todo") {
+      older += states.includes(row.state);
+      continue;
+    }
+    counts[row.state]++;
+    if (states.includes(row.state)) shown.push(row);
+  }
+  return { shown, counts, older };
+}
+
+/** Threads of one branch stay together, newest first, in the section of the most pressing one. */
+export function linesOf(rows, { byTime }) {
+  const groups = new Map();
+  for (const row of byTime ? rows.toSorted((a, b) => b.at - a.at) : rows) {
+    const id = row.seat?.id ?? `alone ${row.id}`;
+    if (!groups.has(id)) groups.set(id, []);
+    groups.get(id).push(row);
+  }
+  const sections = ORDER.map(() => []);
+  for (const members of groups.values()) {
+    sections[Math.min(...members.map((row) => ORDER.indexOf(row.state)))].push(members);
+  }
+  return ORDER.flatMap((state, index) => {
+    const lines = sections[index].flatMap((members) => groupLines(members, state));
+    const count = lines.filter((line) => line.kind === "thread").length;
+    return count ? [{ kind: "section", key: `section ${state}`, state, count }, ...lines] : [];
+  });
+}
+
+function groupLines(members, state) {
+  const { seat, project } = members[0];
+  const lines = members
+    .toSorted((a, b) => (b.session_time ?? "").localeCompare(a.session_time ?? ""))
+    .map((row, index) => ({ kind: "thread", key: row.id, row, isLast: index === members.length - 1 }));
+  const head = { kind: "cluster", key: `cluster ${seat?.id}`, seat, project, state, shown: lines.length };
+  return seat ? [head, ...lines] : lines;
+}

@@ -1,0 +1,70 @@
+"""Every view of the demo. The accessibility tests and the screenshots both take this tour."""
+
+from urllib.parse import quote
+
+from playwright.sync_api import expect
+
+SESSION = "15f45b83-64fe-554b-aa7c-5bf6f2b2dadc"
+_BRANCH = quote("b:billing-api@bill-212-webhook-retries")
+
+
+def _press(name):
+    return lambda page: page.get_by_role("button", name=name).first.click()
+
+
+def _scan(page):
+    page.get_by_role("button", name="Allow and look").click()
+    page.get_by_role("heading", name="Choose what to index").wait_for()
+
+
+def _to_start(page):
+    _scan(page)
+    page.get_by_role("link", name="Continue").click()
+
+
+# Each has an address, what to do there, and a text that is then in view.
+VIEWS = {
+    "threads": ("/threads?view=cards", None, "Keep the cart after a page reload"),
+    "cluster": ("/threads?view=cards&q=bill-212", None, "holds the branch"),
+    "compact": ("/threads?view=compact&state=all", None, "Make refunds safe to repeat"),
+    "quiet-states": ("/threads?view=cards&state=todo,thoughts,complete", None, "BILL-220"),
+    "no-match": ("/threads?q=zebra", None, "No thread matches"),
+    "details": (f"/threads?thread={SESSION}", None, "Steps left"),
+    "ship": (f"/threads?ship={_BRANCH}", None, "Start shipping"),
+    "discard": (f"/threads?discard={_BRANCH}", None, "Start discarding"),
+    "set-state": (f"/threads?set={SESSION}", None, "Automatic"),
+    "preview": (f"/threads?preview={SESSION}", None, "Download"),
+    "command": ("/threads?view=cards", _press("Resume session"), "Run this in a terminal"),
+    "which-repo": ("/threads?view=cards&q=OPS-38", _press("Start session"), "Which repo"),
+    "shortcuts": ("/threads?keys=", None, "Keyboard shortcuts"),
+    "search-hints": ("/search", None, "These exact words"),
+    "search": ("/search?q=webhook+backoff", None, "found"),
+    "search-session": ("/search?q=thundering+herd", None, "found"),
+    "search-nothing": ("/search?q=zebra+kind:", None, "Nothing found"),
+    "sessions": ("/sessions", None, "21 sessions"),
+    "reader": (f"/sessions/{SESSION}", None, "What happens today"),
+    "reader-open": (f"/sessions/{SESSION}#turn-3", _press("Open every tool call"), "Turn 3"),
+    "general": ("/settings/general", None, "Appearance"),
+    "sources": ("/settings/sources", lambda page: page.get_by_text("2 skipped").click(), ".env"),
+    "file-types": ("/settings/file-types", None, ".py"),
+    "scopes": ("/settings/scopes", None, "Search in"),
+    "scope": ("/settings/scopes?scope=billing", None, "All sessions of Codex"),
+    "privacy": ("/settings/privacy", None, "Outbound connections"),
+    "feedback": ("/settings/feedback", None, "No reports"),
+    "welcome": ("/setup", None, "Welcome to Pensieve"),
+    "mode": ("/setup/mode", None, "Choose a mode"),
+    "allow": ("/setup/allow", None, "May Pensieve look"),
+    "choose": ("/setup/allow", _scan, "Choose what to index"),
+    "start": ("/setup/allow", _to_start, "Ready to start"),
+    "progress": ("/setup/progress", None, "Pensieve is ready"),
+}
+
+
+def show(page, name):
+    address, action, text = VIEWS[name]
+    page.goto("about:blank")
+    page.goto(address)
+    if action:
+        action(page)
+    expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
+    expect(page.locator(".loading")).to_have_count(0)
