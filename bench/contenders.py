@@ -54,6 +54,10 @@ class Contender(ABC):
             raise SystemExit(f"{self.name} {' '.join(arguments)} failed: {done.stderr[-2000:]}")
         return done.stdout
 
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self._port}"
+
     def get(self, route: str, **parameters: object) -> Any:
         """Make one request on a new connection, as a script would."""
         connection = http.client.HTTPConnection("127.0.0.1", self._port)
@@ -78,6 +82,9 @@ class Pensieve(Contender):
         self.sync()
         self._port = json.loads((self.data / "daemon.json").read_bytes())["port"]
         self._headers = {"Authorization": f"Bearer {(self.data / 'token').read_text()}"}
+
+    def sign_in_link(self) -> str:
+        return json.loads(self.run("--no-open", "--json"))["link"]
 
     def session_count(self) -> int:
         return len(json.loads(self.run("sessions", "--json"))["sessions"])

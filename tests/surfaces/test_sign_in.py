@@ -97,7 +97,9 @@ def test_the_files_are_public_under_a_strict_policy(ask):
     assert page.getheader("Access-Control-Allow-Origin") is None
     assert ask("GET", "/", Host="rebound.invalid").status == 403
     for address in re.findall(r'(?:href|src)="([^"]+)"', page.text):
-        assert ask("GET", address).status == 200
+        file = ask("GET", address)
+        assert file.status == 200
+        assert ("immutable" in file.getheader("Cache-Control")) == address.endswith((".js", ".css"))
     for path in ("../pages.py", "%2e%2e/pages.py", "/etc/hostname", "", "a%00b", "x" * 5000):
         assert ask("GET", f"/static/{path}").status == 404
 

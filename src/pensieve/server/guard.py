@@ -30,14 +30,13 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
-        elif refusal := self._stranger(headers := Headers(scope=scope)):
-            await refusal(scope, receive, send)
-        elif self._pages.wants(scope):
-            await self._pages(scope, receive, send)
-        elif refusal := self._refusal(scope["path"], headers):
-            await refusal(scope, receive, send)
+            return
+        path, headers = scope["path"], Headers(scope=scope)
+        answer = self._stranger(headers) or self._pages.answer(scope)
+        if answer := answer or self._refusal(path, headers):
+            await answer(scope, receive, send)
         else:
-            scope[STILL_ADMITTED] = partial(self._admits, scope["path"], headers)
+            scope[STILL_ADMITTED] = partial(self._admits, path, headers)
             await self._app(scope, _limited(receive), send)
 
     def _stranger(self, headers: Headers) -> Response | None:

@@ -37,11 +37,15 @@ class Listing:
 
 
 @dataclass(kw_only=True)
-class Detail(Facts, Summary):
-    start_branch: str | None
+class Outline(Summary):
     children: list[str]
     """Its forks and subagents."""
     malformed_lines: int
+
+
+@dataclass(kw_only=True)
+class Detail(Facts, Outline):
+    start_branch: str | None
     unknown_records: dict[str, int]
     replaced_bytes: int
     """What a rewrite of its file took out, which the archive still has."""
@@ -112,6 +116,11 @@ class Browser:
             self._views.of(caller), lambda sight: self._detail(sight, sight.find(id)), wait
         )
 
+    def outline(self, id: str, caller: Caller, wait: float | None = None) -> Outline:
+        return self._access.look(
+            self._views.of(caller), lambda sight: _outline(sight, sight.find(id)), wait
+        )
+
     def turns(self, id: str, caller: Caller, start: int = 1, limit: int = 1000) -> TurnPage:
         def page(sight: Sight) -> TurnPage:
             session = sight.find(id)
@@ -150,19 +159,25 @@ class Browser:
         return TextPage(data.decode(errors="replace"), start + 1 if start < len(pieces) else None)
 
     def _detail(self, sight: Sight, session: Session) -> Detail:
-        summary, first = sight.summary(session), session.first
+        summary, first = _outline(sight, session), session.first
         elsewhere = PARSERS[first.agent].commands_elsewhere(summary.path, first.id)
         facts = gather(session.events(sight.store.catalog), first.inherited, elsewhere)
         facts.commits = _with_full_ids(facts.commits, sight.projects.of(first.head.cwd).root)
-        children = sight.sessions("parent = ?", first.id)
         return Detail(
             **{f.name: getattr(each, f.name) for each in (summary, facts) for f in fields(each)},
             start_branch=next((place.branch for place in facts.places if place.branch), None),
-            children=[each.first.id for each in children if each.first.id != first.id],
-            malformed_lines=sum(row.head.malformed for row in session.rows),
             unknown_records=first.head.unknown,
             replaced_bytes=sum(self._archive.replaced_bytes(row.number) for row in session.rows),
         )
+
+
+def _outline(sight: Sight, session: Session) -> Outline:
+    children = (each.first.id for each in sight.sessions("parent = ?", session.first.id))
+    return Outline(
+        **vars(sight.summary(session)),
+        children=[id for id in children if id != session.first.id],
+        malformed_lines=sum(row.head.malformed for row in session.rows),
+    )
 
 
 def _after(turn: int, session: Session) -> int | None:

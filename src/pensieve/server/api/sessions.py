@@ -9,7 +9,7 @@ from pensieve.app.application import Application
 from pensieve.app.forgetting import Forgotten
 from pensieve.app.scan import Candidate
 from pensieve.app.sessions.activity import ProjectList, TokenUse
-from pensieve.app.sessions.browser import Detail, Listing, TextPage, TurnPage
+from pensieve.app.sessions.browser import Detail, Listing, Outline, TextPage, TurnPage
 from pensieve.app.setup import Chosen, Findings, Mode
 from pensieve.app.views import Caller
 from pensieve.server.api.search import Cwd, ScopeName, Wait
@@ -68,6 +68,11 @@ def session_routes(application: Application) -> APIRouter:
     def session(id: str, scope: ScopeName = None, cwd: Cwd = None, wait: Wait = None) -> Detail:
         """Return what a session did. The start of its id is enough."""
         return browser.detail(id, Caller(scope, cwd), wait)
+
+    @routes.get("/sessions/{id}/outline")
+    def outline(id: str, scope: ScopeName = None, cwd: Cwd = None, wait: Wait = None) -> Outline:
+        """Return what is known of a session without reading its turns."""
+        return browser.outline(id, Caller(scope, cwd), wait)
 
     @routes.get("/sessions/{id}/turns")
     def turns(

@@ -1,29 +1,28 @@
 """Serves the app's own files. They hold no data, so they need no token."""
 
-import mimetypes
+import hashlib
 from pathlib import Path
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.exceptions import HTTPException
+from starlette.datastructures import Headers
 from starlette.responses import HTMLResponse, Response
-from starlette.staticfiles import StaticFiles
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Scope
 
 from pensieve.server.api.errors import error_response
 from pensieve.threads.page import style_digest
 
 STATIC = Path(__file__).with_name("static")
 VIEWS = ("", "threads", "search", "sessions", "settings", "setup")
-_ON_DEMAND = ("syntax.js",)
-
-# Windows takes these from its registry, where scripts are often plain text.
-for _type, _extension in (
-    ("text/javascript", ".js"),
-    ("text/css", ".css"),
-    ("image/svg+xml", ".svg"),
-    ("application/manifest+json", ".webmanifest"),
-):
-    mimetypes.add_type(_type, _extension)
+_NOT_EARLY = ("theme.js", "vendor/syntax.js")
+# Not from `mimetypes`, which on Windows often takes a script for plain text.
+_TYPES = {
+    "html": "text/html",
+    "js": "text/javascript",
+    "css": "text/css",
+    "txt": "text/plain",
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "webmanifest": "application/manifest+json",
+}
 
 
 def content_policy() -> str:
@@ -44,7 +43,8 @@ def content_policy() -> str:
 
 class Pages:
     def __init__(self) -> None:
-        self._files = StaticFiles(directory=STATIC)
+        self._files: dict[str, bytes] = {}
+        self._edition = ""
         self._headers = {
             "Content-Security-Policy": content_policy(),
             "Cross-Origin-Opener-Policy": "same-origin",
@@ -52,43 +52,40 @@ class Pages:
             "Referrer-Policy": "no-referrer",
             "X-Content-Type-Options": "nosniff",
             "X-DNS-Prefetch-Control": "off",
-            "Cache-Control": "no-cache",
         }
 
-    def wants(self, scope: Scope) -> bool:
-        first = scope["path"].split("/")[1:2]
-        if scope["method"] not in ("GET", "HEAD") or not first:
-            return False
-        is_visit = first[0] != "api" and Headers(scope=scope).get("sec-fetch-mode") == "navigate"
-        return first[0] in (*VIEWS, "static") or is_visit
+    def answer(self, scope: Scope) -> Response | None:
+        """None leaves the request to the API."""
+        first, _, rest = scope["path"].removeprefix("/").partition("/")
+        if scope["method"] not in ("GET", "HEAD") or first == "api":
+            return None
+        if first == "static":
+            return self._file(rest)
+        if first in VIEWS or Headers(scope=scope).get("sec-fetch-mode") == "navigate":
+            headers = self._headers | {"Cache-Control": "no-cache"}
+            return HTMLResponse(self._shell(), 200 if first in VIEWS else 404, headers)
+        return None
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(self._headers)
-            await send(message)
-
-        first, *rest = scope["path"].split("/")[1:]
-        if first != "static":
-            response: Response = HTMLResponse(_shell(), 200 if first in VIEWS else 404)
-        else:
-            response = await self._file("/".join(rest), scope)
-        await response(scope, receive, with_headers)
-
-    async def _file(self, path: str, scope: Scope) -> Response:
-        try:
-            return await self._files.get_response(path, scope)
-        except HTTPException:
+    def _file(self, path: str) -> Response:
+        """Under its edition a file never changes, so a second visit asks for none of them."""
+        if not self._files:
+            self._read()
+        name = path.removeprefix(f"{self._edition}/")
+        if name not in self._files:
             return error_response(404, "not_found", "There is no such file.")
+        caching = "no-cache" if name == path else "max-age=31536000, immutable"
+        headers = self._headers | {"Cache-Control": caching}
+        return Response(self._files[name], 200, headers, _TYPES[name.rpartition(".")[2]])
 
+    def _shell(self) -> str:
+        """Name every module up front, or the browser would find one level of imports at a time."""
+        self._read()
+        modules = (name for name in self._files if name.endswith(".js") and name not in _NOT_EARLY)
+        links = (f'<link rel="modulepreload" href="/static/EDITION/{name}">' for name in modules)
+        page = self._files["index.html"].decode().replace("<!-- modules -->", "\n".join(links))
+        return page.replace("EDITION", self._edition)
 
-def _shell() -> str:
-    """Name every module up front, or the browser would find them one level of imports at a time."""
-    modules = sorted(each for each in STATIC.rglob("*.js") if each.name not in _ON_DEMAND)
-    links = (
-        f'<link rel="modulepreload" href="/static/{each.relative_to(STATIC).as_posix()}">'
-        for each in modules
-        if each.name != "theme.js"
-    )
-    page = (STATIC / "index.html").read_text(encoding="utf-8")
-    return page.replace("<!-- modules -->", "\n".join(links))
+    def _read(self) -> None:
+        paths = sorted(each for each in STATIC.rglob("*") if each.suffix[1:] in _TYPES)
+        self._files = {each.relative_to(STATIC).as_posix(): each.read_bytes() for each in paths}
+        self._edition = hashlib.sha256(b"\0".join(self._files.values())).hexdigest()[:12]

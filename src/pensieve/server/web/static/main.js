@@ -4,6 +4,7 @@ import { about, isOffline, settings, stayCurrent } from "./lib/live.js";
 import { go, place } from "./lib/router.js";
 import { Setup } from "./setup/view.js";
 import { Away, Shell, SignedOut } from "./shell.js";
+import { askForBoard } from "./threads/board.js";
 import { Loading } from "./ui/states.js";
 import { Toast } from "./ui/toast.js";
 
@@ -50,4 +51,5 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
 addEventListener("hashchange", followLink);
 followLink();
 stayCurrent();
+if (key.value && !isSigningIn.value && place.value.path[0] === "threads") askForBoard();
 render(html`<${App} /><${Toast} />`, document.getElementById("app"));

@@ -3,9 +3,15 @@ import { signal } from "../vendor/ui.js";
 import { about } from "./live.js";
 
 const numbers = new Intl.NumberFormat("en");
-const days = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
-const years = new Intl.DateTimeFormat(undefined, { month: "short", year: "numeric" });
-const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const days = dates({ month: "short", day: "numeric" });
+const years = dates({ month: "short", year: "numeric" });
+const moments = dates({ dateStyle: "medium", timeStyle: "short" });
+
+/** A formatter is slow to make, and most pages need only one of them. */
+function dates(options) {
+  let format;
+  return (time) => (format ??= new Intl.DateTimeFormat(undefined, options)).format(new Date(time));
+}
 
 export const DAY_MS = 86_400_000;
 export const now = signal(Date.now());
@@ -13,7 +19,7 @@ setInterval(() => (now.value = Date.now()), 30_000);
 
 export const number = (value) => numbers.format(value);
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const moment = (time) => moments.format(new Date(time));
+export const moment = moments;
 export const spaced = (name) => name.replaceAll("_", " ");
 export const baseName = (path) => path.split(/[/\\]/).at(-1);
 export const agentName = (id) => about.value?.agents[id] ?? id;
@@ -30,7 +36,7 @@ export function ago(time) {
   if (minutes < 60) return `${minutes}m ago`;
   if (minutes < 1440) return `${Math.floor(minutes / 60)}h ago`;
   if (minutes < 1440 * 30) return `${Math.floor(minutes / 1440)}d ago`;
-  return (minutes < 1440 * 300 ? days : years).format(new Date(time));
+  return (minutes < 1440 * 300 ? days : years)(time);
 }
 
 export function within(path, folder) {

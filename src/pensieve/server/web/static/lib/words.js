@@ -2,7 +2,8 @@
 
 const TOKEN = /(-?)(?:["“]([^"“”]*)["”]?|(\S+))/g;
 
-export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+export const folded = (text) =>
+  (/[^\0-\x7f]/.test(text) ? text.normalize("NFKD").replace(/\p{M}/gu, "") : text).toLowerCase();
 
 export function parseWords(query) {
   const wanted = [];

@@ -50,7 +50,7 @@ export function useTurns(session) {
         for (const each of [...store.wanted].slice(-4)) load(each, version);
         store.wanted.clear();
         store.timer = null;
-      }, SETTLE_MS);
+      }, store.pages.size ? SETTLE_MS : 0);
     }
     const turn = entry?.turns?.get(number) ?? (entry?.turns && entry.version === version && !entry.isOpenEnded ? { turn: number, events: [] } : null);
     return turn ? { turn } : { error: entry?.error };

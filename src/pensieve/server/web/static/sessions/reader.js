@@ -25,7 +25,7 @@ const WHOLE_TURNS = 40;
 const keyOf = (index) => index;
 
 export function Reader({ id }) {
-  const { data, error, reload } = useResource(`/sessions/${encodeURIComponent(id)}`, { scope: "all", wait: 0 }, ["sessions"]);
+  const { data, error, reload } = useResource(`/sessions/${encodeURIComponent(id)}/outline`, { scope: "all", wait: 0 }, ["sessions"]);
   const back = html`<${Button} kind="quiet" icon="ArrowLeft" label="All sessions" href="/sessions" />`;
   useKeys({ Escape: () => (history.state?.from ? history.back() : go("/sessions")) });
   if (data) return html`<${Session} session=${data} back=${back} />`;

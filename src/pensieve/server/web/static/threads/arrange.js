@@ -1,16 +1,35 @@
 // From threads and filters to the lines of the list. Nothing here touches the page.
-import { hasWords } from "../lib/words.js";
+import { agentName } from "../lib/format.js";
+import { folded, hasWords } from "../lib/words.js";
 import { STATES } from "./states.js";
 
 const ORDER = Object.keys(STATES);
+const texts = new WeakMap();
+
+/** All that a card can show. It is put together at the first search, not when the page loads. */
+function textOf(row) {
+  if (!texts.has(row)) {
+    const parts = [
+      row.title, row.id, row.project, row.branch, row.agent && agentName(row.agent), row.question,
+      row.words?.replace(/\s+/g, " "),
+      ...row.steps.map(([text]) => text),
+      ...row.branches.map((each) => each.name),
+      ...row.pulls.map((each) => `#${each.number} ${each.title}`),
+      ...row.tickets.map((each) => `${each.key} ${each.title ?? ""} ${each.status}`),
+    ];
+    texts.set(row, folded(parts.join("\n")));
+  }
+  return texts.get(row);
+}
 
 /** `counts` are of every state, and `older` of those that only the period keeps out. */
 export function filtered(rows, { states, since, project, words }) {
   const counts = Object.fromEntries(ORDER.map((state) => [state, 0]));
   const shown = [];
+  const isSearch = words.wanted.length + words.unwanted.length > 0;
   let older = 0;
   for (const row of rows) {
-    if ((project && row.project !== project) || !hasWords(row.text, words)) continue;
+    if ((project && row.project !== project) || (isSearch && !hasWords(textOf(row), words))) continue;
     // A ticket is no less yours for having waited.
     if (row.at < since && row.state !== "todo") {
       older += states.includes(row.state);
@@ -43,9 +62,10 @@ export function linesOf(rows, { byTime }) {
 
 function groupLines(members, state) {
   const { seat, project } = members[0];
+  if (!seat) return [{ kind: "thread", key: members[0].id, row: members[0] }];
   const lines = members
     .toSorted((a, b) => (b.session_time ?? "").localeCompare(a.session_time ?? ""))
     .map((row, index) => ({ kind: "thread", key: row.id, row, isLast: index === members.length - 1 }));
-  const head = { kind: "cluster", key: `cluster ${seat?.id}`, seat, project, state, shown: lines.length };
-  return seat ? [head, ...lines] : lines;
+  const head = { kind: "cluster", key: `cluster ${seat.id}`, seat, project, state, shown: lines.length };
+  return [head, ...lines];
 }

@@ -14,6 +14,7 @@ import { canEnd, STATES } from "./states.js";
 const STEPS_SHOWN = 3;
 
 const isTodo = (row) => !row.session && row.id.startsWith("t:") && !row.branches.length;
+const gistOf = (words) => words?.split(/\n\s*\n/)[0].replace(/\*\*|`|^#+ /gm, "");
 const copied = (text, what) => copy(text).then(() => toast(`Copied ${what}.`));
 
 /** What can be done to a line, by the key that does it. Buttons and keys both come from here. */
@@ -75,7 +76,7 @@ function Share({ row: { id, seat }, holder }) {
 function Outlook({ row }) {
   const steps = row.steps.filter(([, , action]) => action !== "answer");
   if (row.state === "complete" || !(steps.length || row.question)) {
-    return html`<p class="card-words cut"><${Marked} text=${(row.state !== "complete" && row.gist) || row.why} /></p>`;
+    return html`<p class="card-words cut"><${Marked} text=${(row.state !== "complete" && gistOf(row.words)) || row.why} /></p>`;
   }
   return html`
     ${row.question && html`<p class="card-question">

@@ -5,8 +5,15 @@ import { Code, Plain } from "./code.js";
 import { Marked, Outside } from "./text.js";
 
 const LONGEST = 60_000;
-const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
-parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+let parser;
+
+function parse(text) {
+  if (!parser) {
+    parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
+    parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+  }
+  return parser.parse(text, {});
+}
 
 const words = (text) => html`<${Marked} text=${text} />`;
 
@@ -60,7 +67,7 @@ export function Markdown({ text }) {
   return useMemo(
     () => text.length > LONGEST
       ? html`<${Plain} text=${text} />`
-      : html`<div class="prose" dir="auto">${elements(parser.parse(text, {}))}</div>`,
+      : html`<div class="prose" dir="auto">${elements(parse(text))}</div>`,
     [text],
   );
 }
