@@ -39,7 +39,9 @@ def test_a_session_goes_with_its_subagents_and_its_copies_in_forks(threads, home
     doomed.subagent().turn("A later kumquat").save()
     del fork.records[-1]
     fork.turn("mango").save()
+    threads.close()
     shutil.rmtree(threads.data / "index")
+    threads.open()
     assert b"kumquat" not in stored_now(threads)
     assert {each.id for each in threads.sessions()} == {fork.id, other.id}
     assert threads.session(fork.id).prompts == ["lychee", "mango"]

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -24,7 +25,8 @@ def clone(home, monkeypatch):
     monkeypatch.setenv("PENSIEVE_PORT", "0")
     folder = home / "a clone"
     for name in ("src", "scripts"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        untracked = shutil.ignore_patterns("__pycache__", "node_modules")
+        shutil.copytree(ROOT / name, folder / name, ignore=untracked)
     for name in ("pyproject.toml", "constraints.txt", "README.md", "LICENSE", "run", ".gitignore"):
         shutil.copy(ROOT / name, folder / name)
     return make_repo(folder, {})
@@ -52,6 +54,9 @@ def test_install_and_search(clone, home, way):
                 command, "search", query, os.path.relpath(clone, elsewhere), "--json", cwd=elsewhere
             )
         )["hits"]
+        url = json.loads(run(command, "--no-open", "--json"))["url"]
+        with build_opener(ProxyHandler({})).open(f"{url}/static/vendor/LICENSES.txt") as file:
+            assert b"preact" in file.read()
     finally:
         run(command, "stop")
     assert hits[0]["title"] == "src/pensieve/search/query.py"

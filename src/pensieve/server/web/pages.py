@@ -34,7 +34,8 @@ def content_policy() -> str:
             # A thread's page is previewed in a frame, which inherits this policy.
             f"style-src 'self' 'sha256-{style_digest()}'",
             "frame-src blob:",
-            *(f"{name} 'none'" for name in ("base-uri", "form-action", "frame-ancestors")),
+            "frame-ancestors 'self'",
+            *(f"{name} 'none'" for name in ("base-uri", "form-action")),
             "require-trusted-types-for 'script'",
             "trusted-types 'none'",
         ]

@@ -84,7 +84,7 @@ class InotifyWatcher:
         self._folders: dict[int, str] = {}
         self._watches: dict[str, int] = {}
         self._lock = threading.Lock()
-        self._closed = threading.Event()
+        self._closed, (self._closing, self._closer) = threading.Event(), os.pipe()
         self._thread = threading.Thread(target=self._listen, name="watcher", daemon=True)
         self._thread.start()
 
@@ -131,14 +131,19 @@ class InotifyWatcher:
     def _listen(self) -> None:
         poll = select.poll()
         poll.register(self._inotify, select.POLLIN)
+        poll.register(self._closing, select.POLLIN)
         while not self._closed.wait(0.05):
-            if poll.poll(500):
-                self.flush()
+            poll.poll()
+            self.flush()
 
     def close(self) -> None:
-        self._closed.set()
-        self._thread.join()
-        self._inotify.close()
+        if not self._closed.is_set():
+            self._closed.set()
+            os.write(self._closer, b"\0")
+            self._thread.join()
+            self._inotify.close()
+            os.close(self._closer)
+            os.close(self._closing)
 
 
 class RecursiveWatcher:

@@ -77,6 +77,7 @@ function Preview({ id, onClose }) {
   const text = page.data?.text;
   const address = useMemo(() => text && URL.createObjectURL(new Blob([text], { type: "text/html" })), [text]);
   useEffect(() => () => address && URL.revokeObjectURL(address), [address]);
+  const hearEscape = ({ target }) => target.contentDocument?.addEventListener("keydown", ({ key }) => key === "Escape" && onClose());
   const name = `thread-${id.replace(/\W+/g, "-")}${copy === "shared" ? "-shared" : ""}.html`;
   const footer = html`
     <${Segmented} label="Which copy" value=${copy} onChange=${setCopy} options=${[["local", "Everything"], ["shared", "For sharing"]]} />
@@ -84,7 +85,7 @@ function Preview({ id, onClose }) {
     ${address && html`<${Button} icon="Download" href=${address} download=${name}>Download<//>`}`;
   return html`<${Dialog} kind="wide" title="Preview" footer=${footer} onClose=${onClose}>
     <${Loaded} from=${page}>${() => html`<iframe key=${address} class="preview" title="The thread's page" src=${address}
-      sandbox="allow-popups allow-popups-to-escape-sandbox" />`}<//>
+      sandbox="allow-same-origin allow-popups allow-popups-to-escape-sandbox" onLoad=${hearEscape} />`}<//>
   <//>`;
 }
 
