@@ -41,7 +41,7 @@ VIEWS = {
     "search": ("/search?q=webhook+backoff", None, "found"),
     "search-session": ("/search?q=thundering+herd", None, "found"),
     "search-nothing": ("/search?q=zebra+kind:", None, "Nothing found"),
-    "sessions": ("/sessions", None, "21 sessions"),
+    "sessions": ("/sessions", None, "20 of 21 sessions"),
     "reader": (f"/sessions/{SESSION}", None, "What happens today"),
     "reader-open": (f"/sessions/{SESSION}#turn-3", _press("Open every tool call"), "Turn 3"),
     "general": ("/settings/general", None, "Appearance"),

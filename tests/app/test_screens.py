@@ -13,7 +13,7 @@ from pensieve.core.errors import InvalidRequestError
 from pensieve.core.settings import Settings
 
 from chat import Chat
-from support import ROOT, eventually, git, make_repo, write
+from support import ROOT, commit, eventually, git, make_repo, write
 from workshop import Shop, listed
 
 
@@ -151,3 +151,51 @@ def test_a_source_that_is_switched_off_stays_listed(app, home):
     switch("repos/discover", on=False)
     assert states() == ["on"]
     assert not app.inner.inventory.holdings().discovers
+
+
+def found(app):
+    app.inner.sync()
+    return {hit.snippet.split("_")[0] for hit in app.search("marker", wait=30).hits}
+
+
+def test_setup_keeps_to_earlier_choices(app, home):
+    names = ("kept", "tilde", "removed", "paused", "passed", "large")
+    repos = {name: make_repo(home / "code" / name, {"a.py": "x"}) for name in names}
+    for name in ("kept", "large"):
+        commit(repos[name], {"b.py": "x"})
+    notes = write(home / "far/from/any/usual/place", {"a.md": "x"})
+    Chat(home).turn("hello").save()
+    app.inner.setup.start("developer", ["codex", *map(str, [notes, *list(repos.values())[:4]])])
+    app.choose(repos["removed"], "removed")
+    app.choose(repos["paused"], "skipped")
+    app.configure(disabled=["repos/~/code/tilde"], max_repo_files=1)
+    app.inner.setup.start("threads", ["codex"])
+    assert {each.name: each.reason for each in app.inner.setup.scan().candidates} == {
+        "kept": "",
+        "place": "",
+        "Claude Code": "switched off",
+        "tilde": "switched off",
+        "removed": "switched off",
+        "paused": "not syncing",
+        "passed": "not chosen last time",
+        "large": "over 1 files",
+    }
+    assert "tilde" in [each.name for each in app.inner.inventory.holdings().sources]
+
+
+def test_what_is_turned_down_does_not_come_back_another_way(app, home):
+    private = make_repo(home / "code/private", {"a.py": "private_marker", "docs/b.md": "x"})
+    write(home / "all", {"a.md": "wanted_marker", "down [1]/b.md": "refused_marker"})
+    off = [f"repos/{private}", f"files/{home}/all/down [1]"]
+    app.inner.setup.start("developer", ["repos/discover", str(home / "all")], off)
+    git(private, "worktree", "add", "-q", home / "code/private-too")
+    assert found(app) == {"wanted"}
+    assert app.inner.setup.candidate(str(private / "docs")).id == f"files/{private}/docs"
+    app.inner.management.switch(off[1], on=True)
+    assert found(app) == {"wanted", "refused"}
+
+
+def test_a_source_whose_folder_is_gone_can_be_switched_off(app, home):
+    app.configure(folders=[home / "gone"])
+    app.inner.management.switch(f"files/{home}/gone", on=False)
+    assert [each.state for each in app.inner.inventory.holdings().sources] == ["off"]

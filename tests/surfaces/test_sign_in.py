@@ -1,7 +1,10 @@
 """Who gets the app's files, who gets its data, and how a browser is let in."""
 
 import json
+import os
 import re
+import subprocess
+import sys
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -138,3 +141,16 @@ def test_the_command_opens_a_browser_unless_told_not_to(cli, home):
 )
 def test_where_a_browser_is_opened(platform, environ, expected):
     assert has_screen(environ, platform) is expected
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid(), reason="only root can be another user")
+def test_another_user_cannot_use_a_link(ask, shared_cli):
+    way_in = shared_cli.client().sign_in_link()
+    script = """import os, sys, http.client, encodings.idna
+os.setuid(65534)
+connection = http.client.HTTPConnection(sys.argv[1])
+connection.request("POST", "/api/v1/sign-in", headers={"Authorization": f"Bearer {sys.argv[2]}"})
+print(connection.getresponse().status)"""
+    address, code = urlsplit(way_in["url"]).netloc, code_of(way_in["link"])
+    assert subprocess.check_output([sys.executable, "-c", script, address, code]) == b"403\n"
+    assert ask("POST", "/api/v1/sign-in", key=code).status == 200

@@ -45,7 +45,7 @@ def test_through_setup_to_a_thread_its_command_a_search_and_a_setting(page, cli,
     expect(page.get_by_role("region", name="Preview").locator("strong mark")).to_be_visible()
     assert faults(page) == []
     page.keyboard.press("Enter")
-    expect(page).to_have_url(re.compile(rf"/sessions/{session.id}\?find=.*#turn-1$"))
+    expect(page).to_have_url(re.compile(rf"/sessions/{session.id}\?mark=.*#turn-1$"))
     expect(page.get_by_role("article", name="Turn 1")).to_contain_text("remembers its quantities")
 
     step(page, "link", "Settings")
@@ -76,7 +76,9 @@ def test_developer_mode_reads_only_what_was_chosen(page, cli, home):
     entry.fill('"~/far/away/deep/down/in/notes" ')
     entry.press("Enter")
     expect(page.get_by_role("checkbox", name="notes")).to_be_checked()
-    step(page, "link", "Continue")
+    page.reload()
+    expect(page.get_by_role("checkbox", name="private")).not_to_be_checked()
+    page.keyboard.press("Enter")
     page.get_by_role("checkbox", name="Ask GitHub").uncheck()
     assert cli.json("search", "marker", "--scope", "all")["hits"] == []
 
@@ -86,6 +88,15 @@ def test_developer_mode_reads_only_what_was_chosen(page, cli, home):
     found = {re.search(r"(\w+)_marker", hit["snippet"])[1] for hit in hits}
     assert found == {"kept", "faraway", "chatted"}
     assert cli.client().settings()["pull_requests"] is False
+
+    for mode, steps in (("Threads", []), ("Developer", ["Allow and look", "Continue"])):
+        page.goto("/setup/mode")
+        page.get_by_role("radio", name=f"{mode} mode").check()
+        for name in ("Continue", *steps, "Start"):
+            page.locator(".setup-foot").get_by_text(name, exact=True).click()
+        expect(page.get_by_role("heading", name="Pensieve is ready")).to_be_visible()
+    again = cli.json("search", "marker", "--scope", "all")["hits"]
+    assert {hit["id"] for hit in again} == {hit["id"] for hit in hits}
 
 
 def test_an_agent_that_is_turned_down_is_not_read(page, cli, home):

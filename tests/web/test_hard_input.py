@@ -1,11 +1,14 @@
 """Markup everywhere, a very long session, and addresses that lead nowhere."""
 
+import re
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
 from browser import NARROW, faults
 from chat import Chat
-from support import write
+from support import ROOT, write
 from workshop import Shop
 
 pytestmark = pytest.mark.slow
@@ -86,6 +89,11 @@ def test_ten_thousand_turns(page, cli, home):
     page.keyboard.press("g")
     page.keyboard.type("21\n")
     expect(page.get_by_text("Question 21.")).to_be_in_viewport()
+    page.keyboard.type("/QUESTION 88\n")
+    expect(page.locator("mark").first).to_be_in_viewport()
+    expect(page.get_by_text("1 of 111")).to_be_visible()
+    page.keyboard.press("n")
+    expect(page.get_by_role("link", name="Turn 880", exact=True)).to_be_in_viewport()
     page.keyboard.press("End")
     expect(page.get_by_text("Answer 10000.")).to_be_in_viewport()
 
@@ -93,6 +101,31 @@ def test_ten_thousand_turns(page, cli, home):
     expect(page.get_by_text("An afterthought.")).to_be_in_viewport()
     chat.turn("One more.").save()
     expect(page.get_by_text("One more.")).to_be_in_viewport()
+
+    page.goto(f"/sessions/{chat.id}#end")
+    expect(page.get_by_text("One more.")).to_be_in_viewport()
+    page.keyboard.press("Home")
+    expect(page.get_by_text("Answer 1.")).to_be_in_viewport()
+    chat.turn("And another.").save()
+    expect(page.get_by_text("10,002 turns")).to_be_visible()
+    page.wait_for_timeout(500)
+    expect(page.get_by_text("Answer 1.")).to_be_in_viewport()
+
+
+def test_every_agent_shows_a_failed_command_and_search_unfolds_it(page, cli, home):
+    for recorded in (ROOT / "tests/fixtures/agents").iterdir():
+        shutil.copytree(recorded / "home", home, dirs_exist_ok=True)
+    cli.json("setup", "threads")
+    cli.json("sync")
+    hits = cli.json("search", '"wrong total"', "--limit", "30")["hits"]
+    assert len({hit["source"] for hit in hits}) == 5
+    for hit in {hit["source"]: hit for hit in hits}.values():
+        page.goto(f"/sessions/{hit['session']}?mark=wrong+total#turn-{hit['line']}")
+        expect(page.locator(".fold-body mark").first).to_be_in_viewport()
+        page.keyboard.press("e")
+        step = page.get_by_role("button", name=re.compile("python3 -B check_cart.py exit 3"))
+        expect(step.first).to_be_attached()
+        expect(page.get_by_text("chunk_id")).to_have_count(0)
 
 
 def test_a_vast_turn_shows_its_start(page, cli, home):

@@ -56,6 +56,7 @@ def test_filters_are_in_the_address(demo):
         ("REFUNDS safe", ["Make refunds safe to repeat"]),
         ('"safe refunds"', []),
         ('cart -"page reload" -discount -checkout', ["Make the cart drawer work with a keyboard"]),
+        ("approved", ["Make refunds safe to repeat"]),
         ("#48", ["Make refunds safe to repeat"]),
         ("(.*", []),
     ],

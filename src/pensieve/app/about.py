@@ -68,7 +68,7 @@ def _connections(settings: Settings, release_repo: str) -> list[Connection]:
             "check_for_updates",
             settings.check_for_updates,
             [release_repo] if release_repo else [],
-            "Once a day while this is on, and when you press Check now.",
+            "While this is on, at each start and then daily. Also when you press Check now.",
             "A request for the repo's tags, through git. Nothing about your work.",
         ),
     ]

@@ -9,9 +9,11 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.report import AgentStatus, agent_statuses
+from pensieve.app.source import Source
 from pensieve.app.status import SourceStatus, source_status
 from pensieve.app.survey import discovers
 from pensieve.core.paths import DataFolder
+from pensieve.core.settings import source_path
 from pensieve.core.settings_file import SettingsFile
 
 _MOST_TYPES = 100
@@ -64,9 +66,15 @@ class Inventory:
         sources, settings, census = self._library.current(), self._settings.current(), self._count()
         chosen = {extension: each.index for extension, each in settings.file_types.items()}
         common = (extension for extension, _ in census.files.most_common(_MOST_TYPES))
+        # Nothing else lists a source once it is only in `disabled`, and its switch would be gone.
+        off = [
+            Source(root, "settings", "off", name.startswith("repos/"))
+            for name in settings.disabled
+            if (root := source_path(name)) and not sources.at(root) and os.path.isdir(root)
+        ]
         return Holdings(
             agents=agent_statuses(self._recorder, settings),
-            sources=[source_status(source, self._indexer) for source in sources],
+            sources=[source_status(source, self._indexer) for source in (*sources, *off)],
             source_bytes=dict(census.by_source),
             discovers=discovers(settings),
             file_types=[

@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from pensieve.app.choices import Choice, Choices
 from pensieve.app.indexing.indexer import Indexer
@@ -96,6 +96,9 @@ class Library:
             if new := [each for each in map(existing_folder, paths) if each not in self._run_repos]:
                 self._run_repos += new
                 self._resurvey()
+
+    def choices(self) -> Mapping[str, Choice]:
+        return self._choices.all()
 
     def reconsider(self, roots: Iterable[str]) -> None:
         """Take back the skipping or removal of sources that have now been chosen."""

@@ -44,6 +44,10 @@ class Candidate:
     recommended: bool
     sessions: int = 0
     """For a repo, how many agent sessions ran in it."""
+    chosen: bool = True
+    """Whether setup starts with it ticked: as recommended, unless the user decided before."""
+    reason: str = ""
+    """Why it does not."""
 
 
 def scan_agents(settings: Settings) -> Iterator[tuple[Candidate, str, list[Found]]]:

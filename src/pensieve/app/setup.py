@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pensieve.agents.registry import AGENTS, agent_named
+from pensieve.app.choices import Choice
 from pensieve.app.library import Library, existing_folder
 from pensieve.app.scan import (
     DOCUMENT_FOLDERS,
@@ -18,7 +20,8 @@ from pensieve.app.scan import (
 )
 from pensieve.app.sessions.lookout import is_switched_off
 from pensieve.app.sessions.projects import Projects
-from pensieve.core.errors import InvalidRequestError
+from pensieve.app.survey import is_disabled
+from pensieve.core.errors import InvalidRequestError, PensieveError
 from pensieve.core.paths import real
 from pensieve.core.settings import DISCOVERY, Settings, source_path
 from pensieve.core.settings_file import SettingsFile
@@ -58,21 +61,35 @@ class Setup:
         return self._settings.current().mode is not None
 
     def scan(self) -> Findings:
-        settings = self._settings.current()
-        return Findings(settings.mode, scan(settings, self._projects))
+        settings, choices = self._settings.current(), self._library.choices()
+        found = {each.id: each for each in scan(settings, self._projects)}
+        named = [root for root, choice in choices.items() if choice != "removed"]
+        paths = (*map(source_path, settings.setup_sources), *settings.repos, *settings.folders)
+        kept = list(map(real, filter(None, (*paths, *named))))
+        for root in kept:
+            if not (f"repos/{root}" in found or f"files/{root}" in found):
+                with suppress(PensieveError):
+                    found[root] = self.candidate(root)
+
+        def as_before(each: Candidate) -> Candidate:
+            reason = _why_not(each, settings, choices, kept)
+            return replace(each, chosen=not reason, reason=reason)
+
+        return Findings(settings.mode, list(map(as_before, found.values())))
 
     def candidate(self, path: str) -> Candidate:
         """Measure a repo or a folder that the scan did not find."""
-        (name,) = _names(existing_folder(path))
-        scan_one = scan_repo if name.startswith("repos/") else scan_folder
-        return scan_one(name.partition("/")[2], self._settings.current())
+        folder = existing_folder(path)
+        # A folder in a repo is not leave to read the whole repo.
+        scan_one = scan_repo if _names(folder) == [f"repos/{folder}"] else scan_folder
+        return scan_one(folder, self._settings.current())
 
     def start(self, mode: Mode, ids: Sequence[str] = (), off: Sequence[str] = ()) -> Chosen:
         """Threads mode reads every agent unless some are named. Developer mode reads just `ids`.
 
         `off` is for sources that were found and turned down, which discovery must not bring in.
         """
-        refused = [name for each in off for name in _names(each)]
+        refused = [name for each in off for name in _names_of_known(each)]
         names = list(dict.fromkeys(name for each in ids for name in _names(each)))
         agents = [name for name in names if name.startswith("agents/")]
         others = [name for name in names if name not in agents]
@@ -150,6 +167,8 @@ class Setup:
             disabled = _without(now.disabled, [DISCOVERY])
             if not on:
                 return {"disabled": [*disabled, DISCOVERY]}
+            if now.sweep_roots:
+                return {"disabled": disabled}
             if now.mode != "developer":
                 raise InvalidRequestError("Only Developer mode looks for repos.")
             return {
@@ -161,7 +180,7 @@ class Setup:
 
     def switch(self, name: str, *, on: bool) -> None:
         """Switch an agent's sessions on or off. Its archive stays."""
-        names = _names(name)
+        names = _names_of_known(name)
 
         def switched(now: Settings) -> Mapping[str, object]:
             if not on:
@@ -173,6 +192,29 @@ class Setup:
             }
 
         self._settings.update(switched)
+
+
+def _why_not(
+    each: Candidate, settings: Settings, choices: Mapping[str, Choice], kept: list[str]
+) -> str:
+    if agent := agent_named(each.id):
+        return "switched off" if is_switched_off(agent.id, settings) else ""
+    (root,) = each.paths
+    if is_disabled(settings, root, is_repo=each.kind == "repo") or choices.get(root) == "removed":
+        return "switched off"
+    if choices.get(root) == "skipped":
+        return "not syncing"
+    if root in kept:
+        return ""
+    if not each.recommended:
+        return f"over {settings.max_repo_files:,} files"
+    is_discovered = each.kind == "repo" and DISCOVERY in settings.setup_sources
+    return "not chosen last time" if settings.setup_sources and not is_discovered else ""
+
+
+def _names_of_known(typed: str) -> list[str]:
+    """A source's own id stands even when its folder has gone."""
+    return [typed] if source_path(typed) else _names(typed)
 
 
 def _without(disabled: list[str], names: list[str]) -> list[str]:

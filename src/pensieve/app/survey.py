@@ -1,5 +1,6 @@
 """Works out the list of sources from the user's choices, the settings and the disk."""
 
+import glob
 import os
 import time
 from collections import deque
@@ -16,12 +17,20 @@ from pensieve.sources.git.checkout import Checkout, find_root, inspect, is_root
 from pensieve.sources.git.discovery import discover
 from pensieve.sources.git.ignore import GitIgnore, tracked_files
 
+_UNASKED = ("agents", "discovered", "nested")
+
 
 def rules_for(settings: Settings) -> Rules:
     unwanted = [
         f"*.{ext}" for ext, setting in settings.file_types.items() if setting.index == "off"
     ]
-    return Rules(settings.exclude, [*settings.exclude_files, *unwanted])
+    return Rules(excluded_folders(settings), [*settings.exclude_files, *unwanted])
+
+
+def excluded_folders(settings: Settings) -> list[str]:
+    """A folder that is switched off must not come back in through one around it."""
+    off = (source_path(name) for name in settings.disabled if name.startswith("files/"))
+    return [*settings.exclude, *map(glob.escape, filter(None, off))]
 
 
 def discovery_roots(settings: Settings, *, sweeps_home: bool) -> list[str]:
@@ -32,8 +41,14 @@ def _from_setup(settings: Settings) -> list[str]:
     return settings.setup_sources if settings.mode == "developer" else []
 
 
-def discovers(settings: Settings) -> bool:
+def _discovers_all(settings: Settings) -> bool:
     return DISCOVERY in _from_setup(settings) and DISCOVERY not in settings.disabled
+
+
+def discovers(settings: Settings) -> bool:
+    """Tell whether a repo that turns up later may be indexed unasked."""
+    is_wanted = DISCOVERY in _from_setup(settings) or bool(settings.sweep_roots)
+    return is_wanted and DISCOVERY not in settings.disabled
 
 
 def reaches(root: str, folder: str, rules: Rules, *, is_repo: bool) -> bool:
@@ -92,7 +107,7 @@ class Survey:
         for name in _from_setup(settings):
             if path := source_path(name):
                 (wanted if name.startswith("repos/") else later).append((path, "settings", False))
-        if discovers(settings):
+        if _discovers_all(settings):
             home = real("~")
             wanted += [
                 (root, "agents", False) for root in worked_in if root != home and is_root(root)
@@ -105,6 +120,8 @@ class Survey:
             if root in found or is_odd_name(root):
                 continue
             source = self._source(root, origin, settings, choices.get(root))
+            if origin in _UNASKED and _is_of_refused_clone(source, settings, choices):
+                source = Source(root, origin, "off", source.is_repo)
             if is_limited and source.state == "on" and self._size(root) > settings.max_repo_files:
                 source = replace(source, state="too_large")
             if source.state == "missing" and choices.get(root) == "skipped":
@@ -131,8 +148,8 @@ class Survey:
     def _discover(self, settings: Settings) -> list[str]:
         if DISCOVERY in settings.disabled:
             return []
-        starts = discovery_roots(settings, sweeps_home=discovers(settings))
-        asked = (starts, settings.sweep_depth, settings.exclude)
+        starts = discovery_roots(settings, sweeps_home=_discovers_all(settings))
+        asked = (starts, settings.sweep_depth, excluded_folders(settings))
         if self._discovered is None or self._discovered[0] != asked:
             rules = rules_for(settings)
             roots = [
@@ -190,6 +207,15 @@ class Survey:
 def is_disabled(settings: Settings, root: str, *, is_repo: bool) -> bool:
     category = "repos" if is_repo else "files"
     return any(name == category or source_path(name) == root for name in settings.disabled)
+
+
+def _is_of_refused_clone(source: Source, settings: Settings, choices: Mapping[str, Choice]) -> bool:
+    if not (source.checkout and source.checkout.is_linked):
+        return False
+    return any(
+        choices.get(main) == "removed" or is_disabled(settings, main, is_repo=True)
+        for main in source.checkout.siblings[:1]
+    )
 
 
 def _with_shared_skips(sources: list[Source]) -> list[Source]:

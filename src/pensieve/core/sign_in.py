@@ -17,6 +17,7 @@ import msgspec
 
 from pensieve.core.errors import SignInError
 from pensieve.core.paths import DataFolder, write_private
+from pensieve.core.peers import is_another_user
 
 LINK_SECONDS = 15 * 60
 IDLE_SECONDS = 30 * 86_400
@@ -46,7 +47,10 @@ class SignIns:
     def expects(self, code: str) -> bool:
         return self._clock() - self._codes.get(self._digest(code), -math.inf) <= LINK_SECONDS
 
-    def redeem(self, code: str) -> str:
+    def redeem(self, code: str, ports: tuple[int, int] | None = None) -> str:
+        """`ports` are the caller's and ours. Any user can see a link in a browser's arguments."""
+        if ports and is_another_user(*ports):
+            raise SignInError("This link is for the user who runs Pensieve, and this is another.")
         with self._lock:
             if not self.expects(code):
                 raise SignInError("This link has been used, or has expired.")

@@ -11,6 +11,8 @@ from pensieve.threads.evidence import Branch, Evidence, Findings, Folder
 
 Who = Literal["you", "agent", "tracker"]
 
+_DOUBTS_NAMED = 3
+
 
 class Step(Struct, frozen=True, omit_defaults=True):
     action: str
@@ -78,8 +80,10 @@ def steps_in(findings: Findings) -> Iterator[Step]:
         yield from _reconcile(name, findings)
         command = _git(root, "push", "--", remote, _refspec(name))
         yield Step("push", f"Push {name} to {remote}", "agent", name, fact, command, True)
-    for doubt in findings.doubts:
-        yield Step("check", "Check what became of the work, then set the state", "you", root, doubt)
+    if doubts := findings.doubts:
+        more = [f"{len(doubts) - _DOUBTS_NAMED} more like that"] * (len(doubts) > _DOUBTS_NAMED)
+        fact = "; ".join([*doubts[:_DOUBTS_NAMED], *more])
+        yield Step("check", "Check what became of the work, then set the state", "you", root, fact)
     if findings.pulls_status == "asking" and findings.branches:
         yield Step("wait", "Wait for GitHub's answer", "tracker", root, "GitHub is being asked")
 

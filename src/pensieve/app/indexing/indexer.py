@@ -12,7 +12,7 @@ from pensieve.app.indexing.storage import Storage
 from pensieve.app.indexing.tasks import Recipe
 from pensieve.app.indexing.tracker import EVERYTHING, Changed, Tracker
 from pensieve.app.source import Sources
-from pensieve.app.survey import rules_for
+from pensieve.app.survey import excluded_folders, rules_for
 from pensieve.core.errors import GitError
 from pensieve.core.memory import return_free_memory
 from pensieve.core.paths import DataFolder, relative
@@ -59,7 +59,8 @@ class Indexer:
         """Index these sources from now on, and drop any other."""
         by_extension = tuple(sorted((ext, each.index) for ext, each in settings.file_types.items()))
         recipe = Recipe(settings.chunk_chars, settings.max_chunks, by_extension)
-        reading, rules = (recipe, settings.exclude, settings.exclude_files), rules_for(settings)
+        reading = (recipe, excluded_folders(settings), settings.exclude_files)
+        rules = rules_for(settings)
         router, self._watcher.limit = Router(sources), settings.max_watches
         for folder in self._router.git_folders.keys() - router.git_folders.keys():
             self._watcher.remove(folder)

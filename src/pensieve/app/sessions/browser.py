@@ -24,6 +24,7 @@ from pensieve.sources.transcripts.archive import Archive
 from pensieve.sources.transcripts.formats import PARSERS
 from pensieve.sources.transcripts.record import CommitMade, Facts, gather
 from pensieve.sources.transcripts.turns import start_of
+from pensieve.sources.transcripts.wording import searchable_text
 
 _PAGE_BYTES = 2_000_000
 
@@ -64,6 +65,11 @@ class TurnPage:
     turns: list[TurnRecord]
     next: int | None
     """The `start` that goes on from here."""
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    turns: list[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +142,18 @@ class Browser:
             return TurnPage(turns, _after(turns[-1].turn if turns else session.turns, session))
 
         return self._access.look(self._views.of(caller), page)
+
+    def find(self, id: str, text: str, caller: Caller) -> Matches:
+        """Return the turns that have a text, in any letter case, in what was said or done."""
+        if not (wanted := text.strip().casefold()):
+            raise InvalidRequestError("The text to find is empty.")
+
+        def matches(sight: Sight) -> Matches:
+            turns = groupby(sight.find(id).events(sight.store.catalog), lambda each: each[0])
+            texts = ((turn, searchable_text(e for _, e in events)) for turn, events in turns)
+            return Matches([turn for turn, both in texts if wanted in "\n".join(both).casefold()])
+
+        return self._access.look(self._views.of(caller), matches)
 
     def markdown(self, id: str, caller: Caller, start: int = 1) -> TextPage:
         def page(sight: Sight) -> TextPage:

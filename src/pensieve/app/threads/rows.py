@@ -32,6 +32,8 @@ class Row(Struct, omit_defaults=True):
     session: str = ""
     session_time: str = ""
     resume: str = ""
+    can_ship: bool = False
+    can_discard: bool = False
     question: str = ""
     words: str = ""
     seat: card.Seat | None = None
@@ -50,7 +52,7 @@ class _Kept:
 
     def encoded(self) -> msgspec.Raw:
         if self.json is None:
-            self.json = msgspec.Raw(msgspec.json.encode(_row(self.item.thread())))
+            self.json = msgspec.Raw(msgspec.json.encode(_row(self.item)))
         return self.json
 
 
@@ -103,7 +105,8 @@ def _uncommitted(board: Board, group: Group) -> int:
     return sum(each.uncommitted_count for each in joined.findings[0].folders)
 
 
-def _row(thread: card.Thread) -> Row:
+def _row(item: Item) -> Row:
+    thread, is_over = item.thread(), item.verdict.state in ("thoughts", "complete")
     return Row(
         id=thread.id,
         title=thread.title,
@@ -116,7 +119,9 @@ def _row(thread: card.Thread) -> Row:
         branch=thread.branch,
         session=thread.sessions[0] if thread.sessions else "",
         session_time=thread.last_session,
-        resume=thread.local.resume if thread.local else "",
+        resume=thread.local.resume if thread.local and os.path.isdir(thread.cwd) else "",
+        can_ship=not is_over and bool(plans.ship_plan(item.evidence)),
+        can_discard=not is_over and bool(plans.discard_plan(item.evidence)),
         question=thread.core.question[:_SNIPPET_CHARS] if thread.core else "",
         words=thread.last_words[:_SNIPPET_CHARS],
         seat=thread.cluster if thread.cluster and thread.cluster.size > 1 else None,

@@ -1,7 +1,7 @@
 """Routes shaped for the web app's screens."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 import anyio
 import msgspec
@@ -14,6 +14,7 @@ from pensieve.app.application import Application
 from pensieve.app.feedback import Kind, Reports
 from pensieve.app.inventory import Holdings
 from pensieve.app.releases import Release
+from pensieve.core.settings import Settings
 from pensieve.server.guard import STILL_ADMITTED
 
 _TICK_SECONDS = 0.2
@@ -24,6 +25,11 @@ _TICKS_BETWEEN_BEATS = 25
 class SwitchRequest(BaseModel):
     source: str
     on: bool
+
+
+class FileTypeRequest(BaseModel):
+    extension: str
+    index: Literal["content", "name", "off"]
 
 
 class FeedbackRequest(BaseModel):
@@ -70,6 +76,11 @@ def screen_routes(application: Application) -> APIRouter:
     def switch(request: SwitchRequest) -> None:
         """Switch an agent, a repo, a folder or `repos/discover` on or off, with no wait."""
         application.management.switch(request.source, on=request.on)
+
+    @routes.post("/file-type")
+    def set_file_type(request: FileTypeRequest) -> Settings:
+        """Choose how one type of file is indexed."""
+        return application.management.set_file_type(request.extension, request.index)
 
     @routes.get("/about")
     def about() -> About:

@@ -9,7 +9,7 @@ from pensieve.app.application import Application
 from pensieve.app.forgetting import Forgotten
 from pensieve.app.scan import Candidate
 from pensieve.app.sessions.activity import ProjectList, TokenUse
-from pensieve.app.sessions.browser import Detail, Listing, Outline, TextPage, TurnPage
+from pensieve.app.sessions.browser import Detail, Listing, Matches, Outline, TextPage, TurnPage
 from pensieve.app.setup import Chosen, Findings, Mode
 from pensieve.app.views import Caller
 from pensieve.server.api.search import Cwd, ScopeName, Wait
@@ -84,6 +84,11 @@ def session_routes(application: Application) -> APIRouter:
     ) -> TurnPage:
         """Return a page of turns, each with its events."""
         return browser.turns(id, Caller(scope, cwd), start, limit)
+
+    @routes.get("/sessions/{id}/find")
+    def find(id: str, text: str, scope: ScopeName = None, cwd: Cwd = None) -> Matches:
+        """Return the numbers of the turns that have a text, in any letter case."""
+        return browser.find(id, text, Caller(scope, cwd))
 
     @routes.get("/sessions/{id}/markdown")
     def markdown(id: str, start: Start = 1, scope: ScopeName = None, cwd: Cwd = None) -> TextPage:

@@ -26,7 +26,8 @@ def sign_in_routes(sign_ins: SignIns, address: str) -> APIRouter:
     @routes.post("/sign-in")
     def sign_in(request: Request) -> Key:
         """Send a link's code in place of the token, and get a key to send from then on."""
-        return Key(key=sign_ins.redeem(request.headers["authorization"].split()[-1]))
+        ports = (request.scope["client"][1], request.scope["server"][1])
+        return Key(key=sign_ins.redeem(request.headers["authorization"].split()[-1], ports))
 
     @routes.post("/sign-out", status_code=204)
     def sign_out() -> None:

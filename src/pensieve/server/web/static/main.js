@@ -16,14 +16,21 @@ async function followLink() {
   if (!code) return;
   isSigningIn.value = true;
   go(location.pathname + location.search, { replace: true });
-  linkProblem.value = await signIn(code).then(() => null, (error) => error.message);
+  linkProblem.value = await signIn(code).then(
+    () => null,
+    (error) => error.message,
+  );
   isSigningIn.value = false;
 }
 
 function App() {
   if (isSigningIn.value) return null;
   if (!key.value) return html`<${SignedOut} problem=${linkProblem.value} />`;
-  if (!(settings.value && about.value)) return isOffline.value ? html`<${Away} />` : html`<main class="fill"><${Loading} /></main>`;
+  if (!(settings.value && about.value))
+    return isOffline.value
+      ? html`<${Away} />`
+      : html`<main
+    class="fill"><${Loading} /></main>`;
   return place.value.path[0] === "setup" ? html`<${Setup} />` : html`<${Shell} />`;
 }
 

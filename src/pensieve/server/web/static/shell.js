@@ -2,8 +2,8 @@
 import { html, useEffect, useErrorBoundary } from "./vendor/ui.js";
 import { COMMAND, useKeys } from "./lib/keys.js";
 import { pulse } from "./lib/live.js";
-import { closeOverlay, go, openOverlay, parameter, place } from "./lib/router.js";
-import { Palette } from "./search/palette.js";
+import { addressOf, closeOverlay, go, openOverlay, parameter, place } from "./lib/router.js";
+import { openSearch, Palette } from "./search/palette.js";
 import { TABS } from "./tabs.js";
 import { Banners, Work } from "./ui/activity.js";
 import { Button, Command } from "./ui/controls.js";
@@ -17,14 +17,15 @@ function toggleSearch(event) {
   if (!(event.metaKey || event.ctrlKey) || event.altKey || event.shiftKey) return;
   if (event.key.toLowerCase() !== "k") return;
   event.preventDefault();
-  (parameter("search") === null ? openOverlay : closeOverlay)("search");
+  if (parameter("search") === null) openSearch();
+  else closeOverlay("search");
 }
 
 export function Shell() {
   const tab = TABS.find((each) => each.id === place.value.path[0]);
   const isOnItsWay = ["search", undefined].includes(place.value.path[0]);
   useKeys({
-    ...Object.fromEntries(TABS.map((each, index) => [index + 1, () => go(`/${each.id}`)])),
+    ...Object.fromEntries(TABS.map((each, index) => [index + 1, () => go(addressOf(`/${each.id}`))])),
     "?": () => openOverlay("keys"),
   });
   useEffect(() => {
@@ -32,6 +33,7 @@ export function Shell() {
     return () => removeEventListener("keydown", toggleSearch);
   }, []);
   return html`<div class="shell">
+    <button type="button" class="button skip" onClick=${skipAhead}>Skip to the content</button>
     <${Sidebar} current=${tab} />
     <main>
       <${Banners} />
@@ -44,6 +46,11 @@ export function Shell() {
   </div>`;
 }
 
+function skipAhead() {
+  const inside = document.querySelector("main .scroller") ?? document.querySelector("main");
+  (inside.querySelector("[data-stop]") ?? inside.querySelector("a, button, input, select, textarea"))?.focus();
+}
+
 function Guarded({ children }) {
   const [error, reset] = useErrorBoundary((thrown) => console.error(thrown));
   return error ? html`<${Failure} error=${error} retry=${reset} />` : children;
@@ -51,11 +58,12 @@ function Guarded({ children }) {
 
 const Sidebar = ({ current }) => html`<nav class="sidebar" aria-label="Pensieve">
   <div class="brand"><img src="/static/icons/icon.svg" alt="" />Pensieve</div>
-  <button type="button" class="tab" onClick=${() => openOverlay("search")}>
+  <button type="button" class="tab" onClick=${openSearch}>
     <${Icon} name="Search" /><span>Search</span><${Keys} keys="${COMMAND} K" />
   </button>
   ${TABS.map((tab, index) => html`
-    <a class="tab" href="/${tab.id}" aria-current=${tab === current ? "page" : null} title="${tab.name} (${index + 1})">
+    <a class="tab" href=${tab === current && place.value.path.length === 1 ? `/${tab.id}` : addressOf(`/${tab.id}`)}
+      aria-current=${tab === current ? "page" : null} title="${tab.name} (${index + 1})">
       <${Icon} name=${tab.icon} /><span>${tab.name}</span>
     </a>`)}
   <div class="sidebar-foot">
@@ -69,9 +77,12 @@ const Sidebar = ({ current }) => html`<nav class="sidebar" aria-label="Pensieve"
 
 function NewRelease() {
   const version = pulse.value?.newer_release;
-  return version && html`<a class="tab" href="/settings/general">
+  return (
+    version &&
+    html`<a class="tab" href="/settings/general">
     <${Icon} name="Download" tone="accent" /><span>Version ${version} is out</span>
-  </a>`;
+  </a>`
+  );
 }
 
 function Shortcuts() {
@@ -80,6 +91,7 @@ function Shortcuts() {
     ...TABS.map((tab, index) => [`${index + 1}`, `Go to ${tab.name}`]),
     ["/", "Filter this list"],
     ["J K", "Next, previous"],
+    [`${COMMAND} Enter`, "Confirm a dialog"],
     ["Esc", "Close"],
   ];
   const groups = [{ name: "Everywhere", keys: everywhere }, ...TABS.filter((tab) => tab.keys)];

@@ -44,13 +44,12 @@ export async function send(method, route, body, abort) {
   return response.status === 204 ? null : response.json();
 }
 
-export const get = (route, parameters, abort) =>
-  send("GET", withQuery(route, parameters), undefined, abort);
+export const get = (route, parameters, abort) => send("GET", withQuery(route, parameters), undefined, abort);
 export const post = (route, body = {}) => send("POST", route, body);
 
 export async function signIn(code) {
   const response = await request("POST", "/sign-in", undefined, undefined, encodeURIComponent(code)).catch((error) => {
-    throw error.code === "offline" ? error : new Error("This link has been used, or has expired.");
+    throw error.code === "unauthorized" ? new Error("This link has been used, or has expired.") : error;
   });
   keep((await response.json()).key);
 }

@@ -6,6 +6,8 @@ export const COMMAND = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘" : "Ctr
 const TYPED_IN = "input:not([type=checkbox], [type=radio]), textarea, select";
 const OWN_KEYS = { Enter: "a, button, summary", " ": "button, summary, input", Arrow: "input" };
 
+export const isConfirming = (event) => event.key === "Enter" && (event.metaKey || event.ctrlKey) && !event.repeat;
+
 /** With `within`, the keys belong to the dialog that this element is in. */
 export function useKeys(actions, within) {
   const latest = useRef();

@@ -53,8 +53,10 @@ function take(next) {
 async function listen(leaving) {
   const silent = new AbortController();
   let timer = setTimeout(() => silent.abort(), SILENCE_MS);
+  const leave = () => silent.abort();
+  leaving.addEventListener("abort", leave);
   try {
-    const response = await request("GET", "/events", undefined, AbortSignal.any([leaving, silent.signal]));
+    const response = await request("GET", "/events", undefined, silent.signal);
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
       clearTimeout(timer);
@@ -64,6 +66,7 @@ async function listen(leaving) {
       if (events.length) take(JSON.parse(events.at(-1).slice("data: ".length)));
     }
   } finally {
+    leaving.removeEventListener("abort", leave);
     clearTimeout(timer);
   }
 }

@@ -9,8 +9,9 @@ const SHORTEST_REST_MS = 250;
 /** Runs a job whenever asked, never twice at once, and rests longer after a slow one. */
 export function paced(job) {
   let isWanted = false;
-  let running = null;
+  let isRunning = false;
   async function run() {
+    isRunning = true;
     while (isWanted) {
       isWanted = false;
       const began = performance.now();
@@ -18,11 +19,11 @@ export function paced(job) {
       const rest = Math.max(SHORTEST_REST_MS, REST * (performance.now() - began));
       await new Promise((resolve) => setTimeout(resolve, Math.min(rest, 5000)));
     }
-    running = null;
+    isRunning = false;
   }
   return () => {
     isWanted = true;
-    running ??= run();
+    if (!isRunning) run();
   };
 }
 
@@ -33,11 +34,12 @@ export function useResource(route, parameters, follows = []) {
   const loader = useMemo(() => {
     const leaving = new AbortController();
     const settle = (result) => leaving.signal.aborted || setAnswer(result);
+    // What is on the screen stays there while the daemon is away.
+    const isKept = (old, error) => old.address === address && old.data && error.code === "offline";
     const load = () =>
       get(address, {}, leaving.signal).then(
         (data) => settle({ address, data }),
-        // What is on the screen stays there while the daemon is away.
-        (error) => settle((old) => (old.address === address && old.data && error.code === "offline" ? old : { address, error })),
+        (error) => settle((old) => (isKept(old, error) ? old : { address, error })),
       );
     return { leaving, load, ask: paced(load) };
   }, [address]);

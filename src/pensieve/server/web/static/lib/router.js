@@ -76,9 +76,19 @@ export function useTypedParameter(name, { empty = null } = {}) {
   return [text, type];
 }
 
+const left = new Map();
+
+/** Notes a list's filters, so that `addressOf` leads back to the list as it was left. */
+export function useRemembered(...names) {
+  const kept = [...place.value.query].filter(([name]) => names.includes(name));
+  left.set(`/${place.value.path.join("/")}`, new URLSearchParams(kept).toString());
+}
+
+export const addressOf = (path) => (left.get(path) ? `${path}?${left.get(path)}` : path);
+
 export const sessionAddress = (id, turn, words) =>
   `/sessions/${encodeURIComponent(id)}` +
-  (words?.length ? `?${new URLSearchParams({ find: words.join(" ") })}` : "") +
+  (words?.length ? `?${new URLSearchParams(words.map((word) => ["mark", word]))}` : "") +
   (turn ? `#turn-${turn}` : "");
 
 document.addEventListener("click", (event) => {
@@ -87,5 +97,6 @@ document.addEventListener("click", (event) => {
   if (event.defaultPrevented || !isPlain || !link?.getAttribute("href").startsWith("/")) return;
   if (link.target) return;
   event.preventDefault();
-  go(link.getAttribute("href"));
+  // A link to another turn of the same page is not a place to go back to.
+  go(link.getAttribute("href"), { replace: Boolean(link.hash) && link.pathname === location.pathname });
 });

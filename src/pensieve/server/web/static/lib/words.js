@@ -19,6 +19,10 @@ export function parseWords(query) {
 export const hasWords = (text, { wanted, unwanted }) =>
   wanted.every((each) => text.includes(each)) && !unwanted.some((each) => text.includes(each));
 
+/** How many of a pattern's different words a text has. */
+export const scoreOf = (text, pattern) =>
+  new Set(text.match(new RegExp(pattern, "gi"))?.map((each) => each.toLowerCase())).size;
+
 export function patternOf(words) {
   const escaped = words
     .filter(Boolean)

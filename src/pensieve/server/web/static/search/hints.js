@@ -15,7 +15,14 @@ const SYNTAX = [
   ["until:2026-10-01", "Changed no later than that day", "until:"],
 ];
 const TIMES = ["today", "yesterday", "3d", "1w", "1m"];
-const projects = () => [...new Set(board.peek().data?.rows.map((row) => row.project).filter(Boolean))];
+const projects = () => [
+  ...new Set(
+    board
+      .peek()
+      .data?.rows.map((row) => row.project)
+      .filter(Boolean),
+  ),
+];
 const VALUES = {
   kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory"],
   since: () => TIMES,
@@ -38,6 +45,26 @@ export function withoutUnfinished(query) {
   const isBegun = /(^|\s)(-?(kind|ext|in|project|since|until):|["-])$/i.test(query);
   const isHalfAValue = /(^|\s)-?(kind|since|until):\S+$/i.test(query) && suggestionsFor(query).length > 0;
   return isBegun || isHalfAValue ? query.replace(/\S+$/, "") : query;
+}
+
+const NEAR_MISSES = {
+  repo: "in:",
+  path: "in:",
+  file: "in:",
+  dir: "in:",
+  lang: "ext:",
+  language: "ext:",
+  type: "kind:",
+  is: "kind:",
+  after: "since:",
+  before: "until:",
+};
+
+/** Other tools' filters are searched here as plain words, which deserves saying. */
+export function hintFor(query) {
+  const name = query.match(new RegExp(`(?:^|\\s)(agent|${Object.keys(NEAR_MISSES).join("|")}):\\w`))?.[1];
+  const instead = NEAR_MISSES[name] ? `Try \`${NEAR_MISSES[name]}\`.` : "The Sessions tab has that filter.";
+  return name && `\`${name}:\` was searched as a word. ${instead}`;
 }
 
 export const Hints = ({ tabs, onPick }) => html`<div class="hints">

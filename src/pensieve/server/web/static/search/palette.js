@@ -1,59 +1,94 @@
 // Search as you type, with the chosen hit shown beside the list.
 import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../vendor/ui.js";
 import { get, post } from "../lib/api.js";
-import { baseName, homePath, number } from "../lib/format.js";
+import { agentName, baseName, homePath, number } from "../lib/format.js";
 import { about, isDeveloper, marks, settings } from "../lib/live.js";
-import { closeOverlay, go, sessionAddress, useTypedParameter } from "../lib/router.js";
+import { closeOverlay, go, openOverlay, sessionAddress, useTypedParameter } from "../lib/router.js";
 import { Button, Tag } from "../ui/controls.js";
 import { Modal } from "../ui/dialog.js";
 import { Icon } from "../ui/icon.js";
 import { Empty, Failure, Loading, Notice } from "../ui/states.js";
 import { Keys, Time } from "../ui/text.js";
 import { attempt, toast } from "../ui/toast.js";
-import { Hints, suggestionsFor, withoutUnfinished } from "./hints.js";
+import { commandsFor } from "./commands.js";
+import { hintFor, Hints, suggestionsFor, withoutUnfinished } from "./hints.js";
 import { Preview, wordsOf } from "./preview.js";
 
-const [PAUSE_MS, MOST_HITS] = [40, 30];
-const ICONS = { code: "FileCode", doc: "FileText", session: "MessageSquare", memory: "Brain", folder: "Folder", repo: "FolderGit2" };
+const [PAUSE_MS, AGAIN_MS, MOST_HITS] = [40, 1500, 30];
+const ICONS = {
+  command: "ArrowRight",
+  code: "FileCode",
+  doc: "FileText",
+  session: "MessageSquare",
+  memory: "Brain",
+  folder: "Folder",
+  repo: "FolderGit2",
+};
 
 /** The last answer stays until the next has come, so that the list does not blink. */
 function useResults(query) {
   const [answer, setAnswer] = useState({});
+  const [round, setRound] = useState(0);
   useEffect(() => {
     if (!query.trim()) return setAnswer({});
     const leaving = new AbortController();
-    const settle = (result) => leaving.signal.aborted || setAnswer({ query, ...result });
-    const parameters = { q: query, limit: MOST_HITS, typing: true };
-    const timer = setTimeout(
-      () => get("/search", parameters, leaving.signal).then((data) => settle({ data }), (error) => settle({ error })),
-      PAUSE_MS,
-    );
+    let timer = setTimeout(async () => {
+      const parameters = { q: query, limit: MOST_HITS, typing: true };
+      const result = await get("/search", parameters, leaving.signal).then(
+        (data) => ({ data }),
+        (error) => ({ error }),
+      );
+      if (leaving.signal.aborted) return;
+      setAnswer({ query, ...result });
+      if (result.data?.indexing) timer = setTimeout(() => setRound(round + 1), AGAIN_MS);
+    }, PAUSE_MS);
     return () => {
       clearTimeout(timer);
       leaving.abort();
     };
-  }, [query, marks.connection.value, answer.data?.indexing && marks.sources.value + marks.sessions.value]);
+  }, [query, marks.connection.value, round]);
   return answer;
 }
+
+let lastQuery = "";
+
+export const openSearch = () => openOverlay("search", lastQuery);
 
 export function Palette({ tabs }) {
   const [query, setQuery] = useTypedParameter("search", { empty: "" });
   const asked = withoutUnfinished(query);
   const { data, error, query: answered } = useResults(asked);
-  const hits = data?.hits ?? [];
+  const hits = data ? [...commandsFor(answered, tabs), ...data.hits] : [];
+  lastQuery = query;
   const [choice, setChoice] = useState({});
-  const index = choice.answered === answered ? Math.max(0, hits.findIndex((each) => each.id === choice.id)) : 0;
+  const index =
+    choice.answered === answered
+      ? Math.max(
+          0,
+          hits.findIndex((each) => each.id === choice.id),
+        )
+      : 0;
   const [hit, input, list] = [hits[index], useRef(), useRef()];
   const [isReading, setReading] = useState(false);
   const choose = (chosen) => chosen && setChoice({ answered, id: chosen.id });
   useLayoutEffect(() => list.current?.children[index]?.scrollIntoView({ block: "nearest" }), [index, answered]);
 
+  useLayoutEffect(() => input.current.select(), []);
+
+  function read(chosen) {
+    choose(chosen);
+    setReading(true);
+  }
   function type(text) {
     setQuery(text);
     setReading(false);
     input.current.focus();
   }
   async function open(chosen) {
+    if (chosen.run) {
+      setQuery((lastQuery = ""), { atOnce: true });
+      return chosen.run();
+    }
     setQuery(query, { atOnce: true });
     if (chosen.kind === "session") return go(sessionAddress(chosen.session, chosen.line, wordsOf(chosen, query)));
     if (chosen.kind === "memory") return setReading(true);
@@ -90,7 +125,8 @@ export function Palette({ tabs }) {
     <div class="palette-head">
       <${Icon} name="Search" />
       <input ref=${input} autofocus role="combobox" aria-label="Search" aria-autocomplete="list"
-        aria-expanded=${String(hits.length > 0)} aria-controls=${hit && "hits"} aria-activedescendant=${hit && `hit-${index}`}
+        aria-expanded=${String(hits.length > 0)} aria-controls=${hit && "hits"}
+          aria-activedescendant=${hit && `hit-${index}`}
         placeholder=${isDeveloper.value ? "Search code, docs and sessions" : "Search your sessions"}
         spellcheck=${false} autocomplete="off" autocapitalize="off" value=${query} maxlength="20000"
         onInput=${(event) => type(event.target.value)} onKeyDown=${pressed} onPaste=${pasted} />
@@ -98,10 +134,11 @@ export function Palette({ tabs }) {
       <${Button} kind="quiet" icon="X" label="Close" onClick=${() => closeOverlay("search")} />
     </div>
     ${suggestions.length > 0 && html`<div class="chips suggestions" role="group" aria-label="Suggestions">
-      ${suggestions.map(([text, whole]) => html`<button type="button" class="chip" onClick=${() => type(whole)}>${text}</button>`)}
+      ${suggestions.map(([text, whole]) => html`<button type="button" class="chip"
+        onClick=${() => type(whole)}>${text}</button>`)}
     </div>`}
     <div class="banners">
-      ${data?.notes.map((text) => html`<${Notice} text=${text} />`)}
+      ${data && [...data.notes, hintFor(answered)].filter(Boolean).map((text) => html`<${Notice} text=${text} />`)}
       ${data?.indexing && html`<${Notice} icon="Clock" text="Pensieve is still reading, so more may turn up." />`}
     </div>
     <div class="palette-body ${isReading ? "is-reading" : ""}">
@@ -111,16 +148,23 @@ export function Palette({ tabs }) {
         : !hit ? html`<${NoHits} />`
         : html`<div class="hits" id="hits" role="listbox" aria-label="Results" tabindex="-1" ref=${list}>
             ${hits.map((each, at) => html`<${Hit} key=${each.id} hit=${each} id="hit-${at}" isChosen=${at === index}
-              onChoose=${() => (choose(each), setReading(true))} onOpen=${() => attempt(() => open(each))} />`)}
+              onChoose=${() => read(each)} onOpen=${() => attempt(() => open(each))} />`)}
           </div>
-          <${Preview} hit=${hit} query=${answered} onOpen=${() => open(hit)} onBack=${() => setReading(false)} />`}
+          <${hit.run ? CommandPreview : Preview} hit=${hit} query=${answered} onOpen=${() => open(hit)}
+            onBack=${() => setReading(false)} />`}
     </div>
     <div class="palette-foot">
-      <span><${Keys} keys="↑ ↓" /> Move</span><span><${Keys} keys="Enter" /> Open</span><span><${Keys} keys="Esc" /> Close</span>
-      <span class="trailing" role="status">${data && (hits.length < MOST_HITS ? `${number(hits.length)} found` : `The best ${MOST_HITS}`)}</span>
+      <span><${Keys} keys="↑ ↓" /> Move</span><span><${Keys} keys="Enter" /> Open</span><span><${Keys}
+        keys="Esc" /> Close</span>
+      <span class="trailing" role="status">
+        ${data && (data.hits.length < MOST_HITS ? `${number(data.hits.length)} found` : `The best ${MOST_HITS}`)}</span>
     </div>
   <//>`;
 }
+
+const CommandPreview = ({ hit, onOpen }) => html`<section class="hit-preview" aria-label="Preview">
+  <${Empty} icon="ArrowRight" title=${hit.title}><${Button} onClick=${onOpen}>Go ahead<//><//>
+</section>`;
 
 const NoHits = () => html`<${Empty} icon="Search" title="Nothing found"
   text=${isDeveloper.value ? "Search goes by words. Try fewer, or others." : "Try fewer words, or others. Code and documents are searched in Developer mode."}>
@@ -138,15 +182,22 @@ function Snippet({ hit: { snippet, highlights } }) {
 }
 
 function Hit({ hit, id, isChosen, onChoose, onOpen }) {
-  const isFile = !hit.session;
+  const isFile = !(hit.session || hit.run);
+  const agent = Object.keys(about.value.agents).find((each) => `agents/${each}`.startsWith(hit.source));
+  const where = isFile
+    ? homePath(hit.path).replace(/[/\\][^/\\]*$/, "")
+    : [hit.project, agent && agentName(agent)].filter(Boolean).join(" · ");
   return html`<div class="hit" id=${id} role="option" aria-selected=${String(isChosen)}
     onMouseDown=${(event) => event.preventDefault()} onClick=${onChoose} onDblClick=${onOpen}>
     <div class="row">
       <${Icon} name=${ICONS[hit.kind] ?? "File"} />
       <strong class="cut" dir="auto">${isFile ? baseName(hit.path) : hit.title}</strong>
-      <span class="dim cut grow">${isFile ? homePath(hit.path).replace(/[/\\][^/\\]*$/, "") : hit.project}</span>
-      ${hit.time && html`<${Time} at=${hit.time} />`}${isFile && hit.branch && html`<${Tag} icon="GitBranch">${hit.branch}<//>`}
+      <span class="dim cut grow">
+        ${where}</span>
+      ${hit.time && html`<${Time} at=${hit.time} />`}${isFile && hit.branch && html`<${Tag}
+        icon="GitBranch">${hit.branch}<//>`}
     </div>
-    ${hit.snippet && html`<p class=${hit.kind === "code" ? "hit-snippet mono" : "hit-snippet"}><${Snippet} hit=${hit} /></p>`}
+    ${hit.snippet && html`<p class=${hit.kind === "code" ? "hit-snippet mono" : "hit-snippet"}><${Snippet}
+      hit=${hit} /></p>`}
   </div>`;
 }

@@ -13,9 +13,12 @@ const [LINES_BEFORE, LINES] = [12, 70];
 
 /** What the daemon matched, which covers other forms of a word, and the longer words typed. */
 export function wordsOf(hit, query) {
+  const { wanted } = parseWords(query);
+  const phrases = wanted.filter((each) => each.includes(" "));
+  if (phrases.length) return phrases;
   const letters = [...hit.snippet];
   const matched = hit.highlights.map(([start, end]) => letters.slice(start, end).join(""));
-  const typed = parseWords(query).wanted.filter((word) => word.length > 3 && !/^\w+:/.test(word));
+  const typed = wanted.filter((word) => word.length > 3 && !/^\w+:/.test(word));
   return [...new Set([...matched, ...typed].map((word) => word.toLowerCase()))].slice(0, 12);
 }
 
@@ -28,7 +31,11 @@ function useSource(hit) {
 }
 
 function Content({ hit, data }) {
-  if (hit.kind === "session") return data.turns.map((turn) => html`<${Turn} key="${hit.session} ${turn.turn}" turn=${turn} />`);
+  if (hit.kind === "session")
+    return data.turns.map(
+      (turn) => html`<${Turn} key="${hit.session} ${turn.turn}"
+    turn=${turn} />`,
+    );
   if (!data.text) return html`<p class="dim">This was found by its name. It has no text to show.</p>`;
   const isFile = !["memory", "folder"].includes(data.kind);
   return html`<${Code} key=${hit.id} text=${data.text} language=${isFile ? languageOf(hit.path) : null}
@@ -40,16 +47,22 @@ export function Preview({ hit, query, onOpen, onBack }) {
   const pattern = useMemo(() => patternOf(wordsOf(hit, query)), [hit]);
   const body = useRef();
   useEffect(() => {
-    const found = body.current.querySelector(".is-current") ?? body.current.querySelector("mark");
+    const found =
+      body.current.querySelector(".is-current") ??
+      body.current.querySelector(".fold-body mark") ??
+      body.current.querySelector("mark");
     const offset = found && found.getBoundingClientRect().top - body.current.getBoundingClientRect().top;
     body.current.scrollTop += (offset ?? -body.current.scrollTop) - body.current.clientHeight / 3;
   }, [source.data]);
   const isSession = hit.kind === "session";
-  const action = { session: "Read the session", folder: "Open the folder", repo: "Open the folder" }[hit.kind] ?? "Open in editor";
+  const action =
+    { session: "Read the session", folder: "Open the folder", repo: "Open the folder" }[hit.kind] ?? "Open in editor";
   return html`<section class="hit-preview" aria-label="Preview">
     <div class="row">
-      <span class="when-narrow"><${Button} kind="quiet" icon="ArrowLeft" label="Back to the results" onClick=${onBack} /></span>
-      <span class="cut grow dim" title=${hit.path}>${isSession ? `Turn ${hit.line} · ${hit.title}` : homePath(hit.path)}</span>
+      <span class="when-narrow"><${Button} kind="quiet" icon="ArrowLeft" label="Back to the results"
+        onClick=${onBack} /></span>
+      <span class="cut grow dim"
+        title=${hit.path}>${isSession ? `Turn ${hit.line} · ${hit.title}` : homePath(hit.path)}</span>
       ${!isSession && html`<${CopyButton} kind="quiet" label="Copy the path" text=${hit.path} />`}
       ${hit.kind !== "memory" && html`<${Button} onClick=${onOpen}>${action}<//>`}
     </div>

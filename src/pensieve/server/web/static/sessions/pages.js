@@ -13,7 +13,11 @@ async function fetchPage(id, page) {
   const end = (page + 1) * PAGE;
   // The daemon cuts an answer short when its turns are very large.
   for (let start = page * PAGE + 1; start && start <= end; ) {
-    const answer = await get(`/sessions/${encodeURIComponent(id)}/turns`, { start, limit: end - start + 1, scope: "all" });
+    const answer = await get(`/sessions/${encodeURIComponent(id)}/turns`, {
+      start,
+      limit: end - start + 1,
+      scope: "all",
+    });
     for (const turn of answer.turns) turns.set(turn.turn, turn);
     start = answer.next;
   }
@@ -27,32 +31,38 @@ export function useTurns(session) {
   const lastPage = Math.floor((session.turns - 1) / PAGE);
   useEffect(() => () => clearTimeout(store.timer), [store]);
 
+  // One request for a page at a time, into one entry, or a slow answer would never be shown.
   async function load(page, version) {
-    const entry = { ...store.pages.get(page), version, isOpenEnded: page >= lastPage };
+    const entry = store.pages.get(page) ?? {};
+    Object.assign(entry, { version, isLoading: true });
     store.pages.delete(page);
     store.pages.set(page, entry);
     if (store.pages.size > MOST_PAGES) store.pages.delete(store.pages.keys().next().value);
     await fetchPage(session.id, page).then(
-      (turns) => Object.assign(entry, { turns, error: null }),
+      (turns) => Object.assign(entry, { turns, error: null, isWhole: page < lastPage }),
       (error) => Object.assign(entry, { error }),
     );
+    entry.isLoading = false;
     redraw((times) => times + 1);
   }
 
-  const version = `${session.turns} ${session.updated} ${marks.sessions.value} ${marks.connection.value}`;
+  function loadWanted(version) {
+    for (const page of [...store.wanted].slice(-4)) load(page, version);
+    store.wanted.clear();
+    store.timer = null;
+  }
+
+  const version = `${session.turns} ${marks.sessions.value}`;
   return (number) => {
     const page = Math.floor((number - 1) / PAGE);
     const entry = store.pages.get(page);
     // Only the page that a session ends on can grow.
-    if (!entry || (entry.version !== version && (entry.isOpenEnded || entry.error))) {
+    if (!entry || !(entry.isLoading || entry.isWhole || entry.version === version)) {
+      store.wanted.delete(page);
       store.wanted.add(page);
-      store.timer ??= setTimeout(() => {
-        for (const each of [...store.wanted].slice(-4)) load(each, version);
-        store.wanted.clear();
-        store.timer = null;
-      }, store.pages.size ? SETTLE_MS : 0);
+      store.timer ??= setTimeout(() => loadWanted(version), store.pages.size ? SETTLE_MS : 0);
     }
-    const turn = entry?.turns?.get(number) ?? (entry?.turns && entry.version === version && !entry.isOpenEnded ? { turn: number, events: [] } : null);
+    const turn = entry?.turns?.get(number) ?? (entry?.isWhole && { turn: number, events: [] });
     return turn ? { turn } : { error: entry?.error };
   };
 }

@@ -2,6 +2,7 @@
 import { createContext, html, useContext, useMemo, useState } from "../vendor/ui.js";
 import { counted, homePath, moment, number, within } from "../lib/format.js";
 import { sessionAddress } from "../lib/router.js";
+import { scoreOf } from "../lib/words.js";
 import { Code, Diff, diffOf, languageOf, Plain } from "../ui/code.js";
 import { CopyButton, Tag } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
@@ -50,7 +51,8 @@ function Edits({ id, step, isSought }) {
       ${added > 0 && html`<span class="count tone-good">+${number(added)}</span>`}
       ${removed > 0 && html`<span class="count tone-bad">−${number(removed)}</span>`}`;
     return html`<${Fold} id="${id}.${index}" icon="FilePen" isSought=${isSought} summary=${summary}>
-      ${() => diffs[index] ? html`<${Diff} text=${diffs[index]} language=${languageOf(edit.path)} />` : html`<p class="dim">The transcript does not have the lines.</p>`}
+      ${() => diffs[index] ? html`<${Diff} text=${diffs[index]} language=${languageOf(edit.path)} />` : html`<p
+        class="dim">The transcript does not have the lines.</p>`}
     <//>`;
   });
 }
@@ -67,25 +69,34 @@ function Step({ id, step, isSought }) {
   const edits = step.edits.length > 0 && html`<${Edits} id=${id} step=${step} isSought=${isSought} />`;
   if (edits && !call?.command) return edits;
   const summary = html`<strong>${call ? [call.server, call.tool].filter(Boolean).join(" · ") : "Result"}</strong>
-    <code class="cut">${call && short(gistOf(call).slice(0, 300))}</code>
+    <code class="cut"><${Marked} text=${call ? short(gistOf(call).slice(0, 300)) : ""} /></code>
     ${hasFailed(step) && html`<${Tag} tone="bad">${step.exit ? `exit ${step.exit}` : result.outcome}<//>`}`;
   function body() {
     const given = call && !call.command && argumentsOf(call);
-    const isInSummary = given && Object.keys(given).length === 1 && gistOf(call) && short(gistOf(call)).length < SUMMARY_CHARS;
+    const gist = call && (call.command || (given && Object.keys(given).length === 1)) ? short(gistOf(call)) : "";
+    const isInSummary = gist && gist.length < SUMMARY_CHARS && !gist.includes("\n");
     const asked = !isInSummary && (call?.command || (given ? JSON.stringify(given, null, 2) : call?.input));
     return html`
       ${asked && html`<${Code} text=${asked} language=${call.command ? "bash" : given && "json"} copies />`}
-      ${result?.text ? html`<${Code} text=${result.text} copies />` : html`<p class="dim">${result ? "No output." : "No result was recorded."}</p>`}`;
+      ${result?.text ? html`<${Code} text=${result.text} copies />` : html`<p
+        class="dim">${result ? "No output." : "No result was recorded."}</p>`}`;
   }
-  return html`<${Fold} id=${id} icon=${call?.command ? "Terminal" : "Wrench"} isSought=${isSought} summary=${summary}>${body}<//>${edits}`;
+  return html`<${Fold} id=${id} icon=${call?.command ? "Terminal" : "Wrench"} isSought=${isSought}
+    summary=${summary}>${body}<//>${edits}`;
 }
 
 function Work({ id, steps, sought }) {
-  const each = () => steps.map((step, index) => html`<${Step} id="${id}.${index}" step=${step} isSought=${sought.has(step)} />`);
+  const each = () =>
+    steps.map(
+      (step, index) => html`<${Step} id="${id}.${index}" step=${step}
+    isSought=${sought.has(step)} />`,
+    );
   if (steps.length <= LOOSE_STEPS) return html`<div>${each()}</div>`;
   const files = new Set(steps.flatMap((step) => step.edits.map((edit) => edit.path))).size;
   const [commands, failures] = [steps.filter((step) => step.call?.command), steps.filter(hasFailed)];
-  const tools = new Set(steps.filter((step) => step.call && !step.call.command && !step.edits.length).map((step) => step.call.tool));
+  const tools = new Set(
+    steps.filter((step) => step.call && !step.call.command && !step.edits.length).map((step) => step.call.tool),
+  );
   const told = [
     files && `${counted(files, "file")} changed`,
     commands.length && counted(commands.length, "command"),
@@ -93,7 +104,8 @@ function Work({ id, steps, sought }) {
     [...tools].join(", "),
   ];
   return html`<${Fold} id=${id} icon="Wrench" isSought=${steps.some((step) => sought.has(step))}
-    summary=${html`<strong>${counted(steps.length, "step")}</strong><span class="cut">${told.filter(Boolean).join(" · ")}</span>`}>${each}<//>`;
+    summary=${html`<strong>${counted(steps.length, "step")}</strong><span
+      class="cut">${told.filter(Boolean).join(" · ")}</span>`}>${each}<//>`;
 }
 
 function Block({ id, block, sought }) {
@@ -101,15 +113,19 @@ function Block({ id, block, sought }) {
     case "work":
       return html`<${Work} id=${id} steps=${block.steps} sought=${sought} />`;
     case "prompt":
-      return html`<div class="prompt">${ASKERS[block.kind] && html`<p class="dim">${ASKERS[block.kind]}</p>`}<${Plain} text=${block.text} /></div>`;
+      return html`<div class="prompt">${ASKERS[block.kind] && html`<p class="dim">${ASKERS[block.kind]}</p>`}<${Plain}
+        text=${block.text} /></div>`;
     case "reply":
       return html`<${Markdown} text=${block.text} />`;
     case "commit":
       return html`<p class="aside"><${Icon} name="GitCommitHorizontal" tone="good" /><strong>Committed</strong>
-        ${block.sha && html`<code>${block.sha.slice(0, 7)}</code>`}<span class="cut"><${Marked} text=${block.subject} /></span></p>`;
+        ${block.sha && html`<code>${block.sha.slice(0, 7)}</code>`}<span class="cut"><${Marked}
+          text=${block.subject} /></span></p>`;
     case "todos":
-      return html`<ul class="todos" aria-label="To-dos">${block.items.map(({ text, status }) => html`<li class="aside is-${status}">
-        <${Icon} name=${TODO_ICONS[status]} /><span><${Marked} text=${text} /><span class="unseen"> (${status.replace("_", " ")})</span></span>
+      return html`<ul class="todos" aria-label="To-dos">${block.items.map(({ text, status }) => html`<li
+        class="aside is-${status}">
+        <${Icon} name=${TODO_ICONS[status]} /><span><${Marked} text=${text} /><span
+          class="unseen"> (${status.replace("_", " ")})</span></span>
       </li>`)}</ul>`;
     case "compaction":
       return html`<${Fold} id=${id} icon="Info" summary=${html`<strong>The context was compacted</strong>`}>
@@ -120,11 +136,20 @@ function Block({ id, block, sought }) {
   }
 }
 
-/** Folded steps open for the words being looked for only when nothing said in the turn has them. */
+/** Folded steps open when they have more of the words being looked for than anything said. */
 function soughtSteps(blocks, pattern) {
-  if (!pattern || blocks.some((block) => pattern.test(block.text ?? ""))) return new Set();
-  const steps = blocks.flatMap((block) => block.steps ?? []);
-  return new Set(steps.filter((step) => textsOf(step).some((text) => pattern.test(text))).slice(0, MOST_OPENED_BY_WORDS));
+  if (!pattern) return new Set();
+  const said = blocks.reduce((best, block) => Math.max(best, scoreOf(block.text ?? "", pattern)), 0);
+  const scored = blocks
+    .flatMap((block) => block.steps ?? [])
+    .map((step) => [step, scoreOf(textsOf(step).join("\n"), pattern)]);
+  const best = scored.reduce((most, [, score]) => Math.max(most, score), said + 1);
+  return new Set(
+    scored
+      .filter(([, score]) => score === best)
+      .slice(0, MOST_OPENED_BY_WORDS)
+      .map(([step]) => step),
+  );
 }
 
 /** With `session`, the turn has a head that links to it. */
@@ -140,7 +165,8 @@ export function Turn({ turn, session, isLinked }) {
         <a href=${address}>Turn ${number(turn.turn)}</a>
         ${Date.parse(turn.time) > 0 && html`<time datetime=${turn.time}>${moment(turn.time)}</time>`}
         ${turn.inherited && html`<${Tag} title="Copied from the session that this one was forked from">inherited<//>`}
-        <${CopyButton} kind="quiet" icon="Link" label="Copy a link to turn ${turn.turn}" text=${location.origin + address} />
+        <${CopyButton} kind="quiet" icon="Link" label="Copy a link to turn ${turn.turn}"
+          text=${location.origin + address} />
       </div>`}
       ${blocks.map((block, index) => html`<${Block} id="${turn.turn}.${index}" block=${block} sought=${sought} />`)}
     </article>`;

@@ -1,17 +1,20 @@
-import { html } from "../vendor/ui.js";
+import { html, useRef, useState } from "../vendor/ui.js";
+import { post } from "../lib/api.js";
 import { counted, sized } from "../lib/format.js";
-import { changeSettings, settings } from "../lib/live.js";
-import { Entry, Segmented } from "../ui/controls.js";
+import { loadBasics, settings } from "../lib/live.js";
+import { Button, Entry, Segmented } from "../ui/controls.js";
 import { Field, Section } from "../ui/page.js";
 import { Loaded } from "../ui/states.js";
 import { useInventory } from "./sources.js";
 
-const CHOICES = [["content", "Read content"], ["name", "Name only"], ["off", "Skip"]];
+const CHOICES = [
+  ["content", "Read content"],
+  ["name", "Name only"],
+  ["off", "Skip"],
+];
+const FIRST_SHOWN = 15;
 
-function choose(extension, index) {
-  const types = settings.value.file_types;
-  return changeSettings({ file_types: { ...types, [extension]: { ...types[extension], index } } });
-}
+const choose = (extension, index) => post("/file-type", { extension, index }).then(loadBasics);
 
 function skip(typed) {
   const extension = typed.toLowerCase().replace(/^[*.]+/, "");
@@ -21,18 +24,32 @@ function skip(typed) {
 
 export function FileTypes() {
   const chosen = settings.value.file_types;
+  const [showsAll, setShowsAll] = useState(false);
+  // The commonest come first, and keep their place when a choice changes their count.
+  const places = useRef(new Map()).current;
+  function inOrder(types) {
+    for (const { extension } of types) if (!places.has(extension)) places.set(extension, places.size);
+    return types
+      .toSorted((a, b) => places.get(a.extension) - places.get(b.extension))
+      .filter((each, index) => showsAll || index < FIRST_SHOWN || Object.hasOwn(chosen, each.extension));
+  }
   return html`<${Loaded} from=${useInventory()}>${({ file_types: types }) => html`
-    <${Section} title="File types" text="For every repo and folder. A file that is not text is found by its name at most.">
+    <${Section} title="File types"
+      text="For every repo and folder. A file that is not text is found by its name at most.">
       <div class="panel is-dense">
-        ${types.toSorted((a, b) => a.extension.localeCompare(b.extension)).map(({ extension, files, bytes }) => html`
+        ${inOrder(types).map(({ extension, files, bytes }) => html`
           <${Field} key=${extension} name=${html`<code>.${extension}</code>`}>
             ${files > 0 && html`<span class="dim count">${counted(files, "file")} · ${sized(bytes)}</span>`}
             <${Segmented} label=".${extension} files" options=${CHOICES} onChange=${(index) => choose(extension, index)}
               value=${Object.hasOwn(chosen, extension) ? chosen[extension].index : "content"} />
           <//>`)}
-        ${!types.length && html`<${Field} name="No file is indexed" text=${html`Add a repo or a folder under <a href="/settings/sources">Sources</a>, and its types are listed here.`} />`}
+        ${!types.length && html`<${Field} name="No file is indexed" text=${html`Add a repo or a folder under <a
+          href="/settings/sources">Sources</a>, and its types are listed here.`} />`}
       </div>
+      ${inOrder(types).length < types.length && html`<${Button} kind="quiet"
+        onClick=${() => setShowsAll(true)}>Show all ${types.length}<//>`}
     <//>
-    <${Section} title="Skip another type"><${Entry} label="The extension to skip" placeholder="csv" action="Skip" onSubmit=${skip} /><//>`}
+    <${Section} title="Skip another type"><${Entry} label="The extension to skip" placeholder="csv" action="Skip"
+      onSubmit=${skip} /><//>`}
   <//>`;
 }

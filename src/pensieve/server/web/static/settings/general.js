@@ -7,8 +7,17 @@ import { Button, Command, Entry, Segmented, Select, Switch } from "../ui/control
 import { Field, Section } from "../ui/page.js";
 import { Sentence } from "../ui/text.js";
 
-const APPEARANCES = [["system", "System"], ["light", "Light"], ["dark", "Dark"]];
-const EDITORS = [["default", "System default"], ["vscode", "VS Code"], ["cursor", "Cursor"], ["zed", "Zed"]];
+const APPEARANCES = [
+  ["system", "System"],
+  ["light", "Light"],
+  ["dark", "Dark"],
+];
+const EDITORS = [
+  ["default", "System default"],
+  ["vscode", "VS Code"],
+  ["cursor", "Cursor"],
+  ["zed", "Zed"],
+];
 const TERMINALS = {
   darwin: ["Terminal", "iTerm", "Ghostty", "tmux"],
   win32: ["wt", "conhost"],
@@ -16,12 +25,20 @@ const TERMINALS = {
 };
 
 /** The properties that tie a control to a setting. */
-export const bound = (name) => ({ value: settings.value[name], on: settings.value[name], onChange: (value) => changeSettings({ [name]: value }) });
+export const bound = (name) => ({
+  value: settings.value[name],
+  on: settings.value[name],
+  onChange: (value) => changeSettings({ [name]: value }),
+});
 
 export function General() {
   const mode = MODES[settings.value.mode];
   const programs = TERMINALS[about.value.platform] ?? TERMINALS.linux;
-  const terminals = [["auto", "Automatic"], ...programs.map((each) => [each, each]), ["none", "None: show the command"]];
+  const terminals = [
+    ["auto", "Automatic"],
+    ...programs.map((each) => [each, each]),
+    ["none", "None: show the command"],
+  ];
   return html`
     <${Section} title="Mode"><div class="panel">
       <${Field} name=${mode?.name ?? "Not set up"} text=${mode?.gives ?? "No session is read until setup is done."}>
@@ -29,15 +46,18 @@ export function General() {
       <//>
     </div><//>
     <${Section} title="Preferences"><div class="panel">
-      <${Field} name="Appearance"><${Segmented} label="Appearance" options=${APPEARANCES} ...${bound("appearance")} /><//>
+      <${Field} name="Appearance"><${Segmented} label="Appearance"
+        options=${APPEARANCES} ...${bound("appearance")} /><//>
       <${Field} name="Editor" text="Where a search result opens. A named editor opens it at the line.">
         <${Select} label="Editor" options=${EDITORS} ...${bound("editor")} />
       <//>
-      ${!about.value.sample && html`<${Field} name="Terminal" text="Where Resume, Fork, Ship and Discard start an agent.">
+      ${!about.value.sample && html`<${Field} name="Terminal"
+        text="Where Resume, Fork, Ship and Discard start an agent.">
         <${Select} label="Terminal" options=${terminals} ...${bound("terminal")} />
       <//>`}
     </div><//>
-    <${Section} title="Start at login" text="Sessions that an agent deletes are kept only if Pensieve was running before then.">
+    <${Section} title="Start at login"
+      text="Sessions that an agent deletes are kept only if Pensieve was running before then.">
       <${Command} text="pensieve service install" />
     <//>
     <${Version} />
@@ -59,13 +79,16 @@ function Version() {
   const { version, release, release_repo: repo } = about.value;
   const check = () => post("/release/check").then(loadBasics);
   return html`<${Section} title="Version"><div class="panel">
-    <${Field} name="Pensieve ${version}" text=${html`<span role="status" class=${release.problem && "tone-bad"}><${Sentence} text=${verdictOf(release)} /></span>`}>
+    <${Field} name="Pensieve ${version}" text=${html`<span role="status"
+      class=${release.problem && "tone-bad"}><${Sentence} text=${verdictOf(release)} /></span>`}>
       <${Button} onClick=${check}>Check now<//>
     <//>
-    <${Field} name="Check once a day" text=${repo ? `Asks ${repo} for its tags.` : "Pensieve cannot tell which repo it came from. Name it below."}>
+    <${Field} name="Check once a day"
+      text=${repo ? `Asks ${repo} for its tags.` : "Pensieve cannot tell which repo it came from. Name it below."}>
       <${Switch} label="Check for a newer release once a day" ...${bound("check_for_updates")} />
     <//>
-    ${(!repo || release.problem) && html`<div class="field"><${Entry} label="The repo with releases" placeholder="The git URL of Pensieve's repo" action="Save"
+    ${(!repo || release.problem) && html`<div class="field"><${Entry} label="The repo with releases"
+      placeholder="The git URL of Pensieve's repo" action="Save"
       onSubmit=${(url) => changeSettings({ release_repo: url }).then(check)} /></div>`}
   </div><//>`;
 }

@@ -5,22 +5,27 @@ import { Switch } from "../ui/controls.js";
 import { Field, Section } from "../ui/page.js";
 import { bound } from "./general.js";
 
-const Connection = ({ of: { name, setting, hosts, when, sends } }) => html`<${Field} name=${name} text=${html`<dl class="terms">
+const Connection = ({ of: { name, setting, hosts, when, sends } }) => html`<${Field} name=${name} text=${html`<dl
+  class="terms">
   <dt>To</dt><dd>${hosts.join(", ") || "Nowhere: no repo is known."}</dd>
   <dt>When</dt><dd>${when}</dd>
   <dt>Sends</dt><dd>${sends}</dd>
 </dl>`}><${Switch} label=${name} ...${bound(setting)} /><//>`;
 
 export const Privacy = () => html`
-  <${Section} title="Outbound connections" text="These are all of them. Pensieve has no account and sends no usage data.">
+  <${Section} title="Outbound connections"
+    text="These are all of them. Pensieve has no account and sends no usage data.">
     <div class="panel">${about.value.connections.map((each) => html`<${Connection} of=${each} />`)}</div>
   <//>
   <${Section} title="What others may send"><div class="panel">
-    <${Field} name="Your agents" text="An agent that you connect gets search results and threads, and passes them to its own model provider. A scope limits what it gets." />
-    <${Field} name="Links that you click" text="Pull requests, tickets, links in a session and Send to GitHub open in your browser. This page itself loads nothing from elsewhere, not even a picture." />
+    <${Field} name="Your agents"
+      text="An agent that you connect gets search results and threads, and passes them to its own model provider. A scope limits what it gets." />
+    <${Field} name="Links that you click"
+      text="Pull requests, tickets, links in a session and Send to GitHub open in your browser. This page itself loads nothing from elsewhere, not even a picture." />
   </div><//>
   <${Section} title="What is kept"><div class="panel">
     <${Field} name=${html`<code>${homePath(about.value.data)}</code>`}
       text="The index, the settings, your feedback, and a copy of each session with its secrets masked. Only your user can read this folder, and only programs on this machine can reach the daemon." />
-    <${Field} name="Erasing" text=${html`<code>pensieve forget</code> erases one session, or one piece of text, for good. Delete the folder to start over.`} />
+    <${Field} name="Erasing"
+      text=${html`<code>pensieve forget</code> erases one session, or one piece of text, for good. Delete the folder to start over.`} />
   </div><//>`;

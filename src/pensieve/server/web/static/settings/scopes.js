@@ -24,12 +24,14 @@ export function Scopes() {
         ${names.map((name) => html`<${Field} key=${name} name=${name} text=${scopes[name].map(shortName).join(", ")}>
           <${Button} label="Edit ${name}" onClick=${() => openOverlay("scope", name)}>Edit<//>
         <//>`)}
-        ${!names.length && html`<${Field} name="No scope yet" text="Without one, an agent sees the repo that it was started in." />`}
+        ${!names.length && html`<${Field} name="No scope yet"
+          text="Without one, an agent sees the repo that it was started in." />`}
       </div>
     <//>
     <${Section} title="In this app"><div class="panel">
       <${Field} name="Search in" text="Also the scope of API requests that name none.">
-        <${Select} label="The default scope" options=${[["", "Everything"], ...names.map((each) => [each, each])]} ...${bound("default_scope")} />
+        <${Select} label="The default scope"
+          options=${[["", "Everything"], ...names.map((each) => [each, each])]} ...${bound("default_scope")} />
       <//>
     </div><//>
     <${Section} title="For an agent" text="Name the scope in the command that the agent starts.">
@@ -53,7 +55,8 @@ function Editor({ saved }) {
     return finish(send("PUT", route(saved ?? name.trim()), { sources: chosen }));
   }
   const footer = html`
-    ${saved && html`<${Button} kind="quiet" icon="Trash2" onClick=${() => finish(send("DELETE", route(saved)))}>Delete<//>`}
+    ${saved && html`<${Button} kind="quiet" icon="Trash2"
+      onClick=${() => finish(send("DELETE", route(saved)))}>Delete<//>`}
     <p class="grow tone-bad" role="alert">${problem}</p>
     <${Button} onClick=${onClose}>Cancel<//><${Button} kind="primary" onClick=${save}>Save<//>`;
   function options({ sources, agents }) {
@@ -67,7 +70,8 @@ function Editor({ saved }) {
   }
   return html`<${Dialog} title=${saved ? `Scope: ${saved}` : "New scope"} footer=${footer} onClose=${onClose}>
     <form class="stack" onSubmit=${save}>
-      ${!saved && html`<input class="input" aria-label="Name" placeholder="Name, such as payments" value=${name} onInput=${(event) => setName(event.target.value)} />`}
+      ${!saved && html`<input class="input" data-first aria-label="Name" placeholder="Name, such as payments"
+        value=${name} onInput=${(event) => setName(event.target.value)} />`}
       <p class="dim">A repo brings its worktrees and the sessions that ran in it.</p>
       <${Loaded} from=${useInventory()}>${(inventory) => html`<div class="panel is-dense">
         ${options(inventory).map(([id, text]) => html`<label class="field" key=${id}>
@@ -75,7 +79,8 @@ function Editor({ saved }) {
             onChange=${() => setChosen(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id])} />
           <span class="cut grow">${text}</span>
         </label>`)}
-        ${!options(inventory).length && html`<${Field} name="There is no source to choose" text="Add one under Sources first." />`}
+        ${!options(inventory).length && html`<${Field} name="There is no source to choose"
+          text="Add one under Sources first." />`}
       </div>`}<//>
     </form>
   <//>`;

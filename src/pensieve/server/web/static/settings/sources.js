@@ -11,14 +11,25 @@ import { Field, Section } from "../ui/page.js";
 import { Loaded, Meter, Notice } from "../ui/states.js";
 
 const REASONS = {
-  secret: "Look like secrets", excluded: "Excluded by your settings", link: "Symbolic links",
-  special: "Not ordinary files", odd_name: "Unprintable names", unreadable: "Cannot be read",
-  vanished: "Vanished while being read", binary: "Not text: found by name", huge: "Too large: found by name",
-  minified: "Minified: found by name", name_only: "Found by name only", failed: "Reading failed",
+  secret: "Look like secrets",
+  excluded: "Excluded by your settings",
+  link: "Symbolic links",
+  special: "Not ordinary files",
+  odd_name: "Unprintable names",
+  unreadable: "Cannot be read",
+  vanished: "Vanished while being read",
+  binary: "Not text: found by name",
+  huge: "Too large: found by name",
+  minified: "Minified: found by name",
+  name_only: "Found by name only",
+  failed: "Reading failed",
 };
+const EXAMPLES = 8;
 const STATE_TAGS = {
-  skipped: ["warn", "not syncing"], too_large: ["warn", "too large to index unasked"],
-  missing: ["bad", "missing"], failed: ["bad", "failed"],
+  skipped: ["warn", "not syncing"],
+  too_large: ["warn", "too large to index unasked"],
+  missing: ["bad", "missing"],
+  failed: ["bad", "failed"],
 };
 
 export const useInventory = () => useResource("/inventory", {}, ["sources", "sessions", "settings"]);
@@ -27,32 +38,42 @@ const sum = (counts) => Object.values(counts).reduce((total, count) => total + c
 
 export function Sources() {
   const inventory = useInventory();
+  const roots = settings.value.sweep_roots.join(", ");
   const change = (source, on) => post("/source/switch", { source, on }).then(inventory.reload);
-  return html`<${Loaded} from=${inventory}>${({ agents, sources, source_bytes: sizes, discovers, stored_bytes: stored }) => {
+  return html`<${Loaded}
+    from=${inventory}>${({ agents, sources, source_bytes: sizes, discovers, stored_bytes: stored }) => {
     const rows = (kind) => sources.filter((each) => each.kind === kind).sort((a, b) => a.path.localeCompare(b.path))
-      .map((each) => html`<${Source} key=${each.id} source=${each} bytes=${sizes[each.id]} onChange=${(on) => change(each.id, on)} />`);
+      .map((each) => html`<${Source} key=${each.id} source=${each} bytes=${sizes[each.id]}
+        onChange=${(on) => change(each.id, on)} />`);
     const [repos, folders] = [rows("repo"), rows("folder")];
     return html`
       <div class="work"><${Work} /></div>
-      <${Section} title="Agent sessions" text="Switching one off takes it out of search and threads. Its archive stays.">
+      <${Section} title="Agent sessions"
+        text="Switching one off takes it out of search and threads. Its archive stays.">
         ${!settings.value.mode && html`<${Notice}>No session is read until <a href="/setup">setup</a> is done.<//>`}
         <div class="panel">
-          ${agents.map((each) => html`<${Agent} key=${each.id} agent=${each} onChange=${(on) => change(each.id, on)} />`)}
-          ${!agents.length && html`<${Field} name="No agent has left sessions here" text="If yours are in an unusual place, add that folder below." />`}
+          ${agents.map((each) => html`<${Agent} key=${each.id} agent=${each}
+            onChange=${(on) => change(each.id, on)} />`)}
+          ${!agents.length && html`<${Field} name="No agent has left sessions here"
+            text="If yours are in an unusual place, add that folder below." />`}
         </div>
       <//>
       <${Section} title="Repositories" text="Switching one off takes it out of the index. Nothing on disk changes.">
         <div class="panel">
-          ${isDeveloper.value && html`<${Field} name="Index new repos by themselves" text="Those that your agents work in, and those found under your home folder.">
-            <${Switch} label="Index new repos by themselves" on=${discovers} onChange=${(on) => change("repos/discover", on)} />
+          ${(isDeveloper.value || roots) && html`<${Field} name="Index new repos by themselves"
+            text=${roots ? `Those found under ${roots}.` : "Those that your agents work in, and those found under your home folder."}>
+            <${Switch} label="Index new repos by themselves" on=${discovers}
+              onChange=${(on) => change("repos/discover", on)} />
           <//>`}
           ${repos}
-          ${!repos.length && html`<${Field} name="No repo is indexed" text="Threads need no index. Add a repo below to search its code." />`}
+          ${!repos.length && html`<${Field} name="No repo is indexed"
+            text="Threads need no index. Add a repo below to search its code." />`}
         </div>
       <//>
       ${folders.length > 0 && html`<${Section} title="Folders"><div class="panel">${folders}</div><//>`}
       <${Section} title="Add a source" text="A repo, a folder of documents or of repos, or a folder of agent sessions.">
-        <${Entry} label="The path to add" placeholder="~/code/app" action="Add" onSubmit=${(path) => change(path, true)} />
+        <${Entry} label="The path to add" placeholder="~/code/app" action="Add"
+          onSubmit=${(path) => change(path, true)} />
       <//>
       <p class="dim">Pensieve's index and archive take up ${sized(stored)}.</p>`;
   }}<//>`;
@@ -75,11 +96,16 @@ function Agent({ agent, onChange }) {
     ...Object.entries(agent.unreadable_files).map(([path, reason]) => `${homePath(path)}: ${reason}`),
   ].filter(Boolean);
   const total = agent.malformed_lines + unknown + agent.own_runs + agent.forgotten + agent.unreadable;
-  const kept = [agent.archived && `${number(agent.archived)} kept after deletion`, agent.masked && `secrets masked in ${counted(agent.masked, "text")}`];
+  const kept = [
+    agent.archived && `${number(agent.archived)} kept after deletion`,
+    agent.masked && `secrets masked in ${counted(agent.masked, "text")}`,
+  ];
   const text = html`${[agent.folders.map(homePath).join(", "), ...kept].filter(Boolean).join(" · ")}
-    ${total > 0 && html`<${Disclosure} summary="${number(total)} skipped"><ul class="skips">${skips.map((each) => html`<li>${each}</li>`)}</ul><//>`}`;
+    ${total > 0 && html`<${Disclosure} summary="${number(total)} skipped"><ul
+      class="skips">${skips.map((each) => html`<li>${each}</li>`)}</ul><//>`}`;
   return html`<${Field} name=${agent.name} text=${text}>
-    ${agent.state === "on" && html`<span class="dim count">${counted(agent.sessions, "session")} · ${sized(agent.archived_bytes)}</span>`}
+    ${agent.state === "on" && html`<span
+      class="dim count">${counted(agent.sessions, "session")} · ${sized(agent.archived_bytes)}</span>`}
     <${Switch} label=${agent.name} on=${agent.state === "on"} disabled=${!settings.value.mode} onChange=${onChange} />
   <//>`;
 }
@@ -88,7 +114,9 @@ function Source({ source, bytes, onChange }) {
   const [tone, state] = STATE_TAGS[source.state] ?? [];
   const isOn = ["on", "failed", "missing"].includes(source.state);
   const skipped = sum(source.skipped);
-  const name = html`${source.name} ${source.base && html`<${Tag} title="Only what differs from the main checkout is indexed">${source.origin === "worktree" ? "worktree" : "clone"}<//>`}
+  const name = html`${source.name} ${source.base && html`<${Tag}
+    title="Only what differs from the main checkout is indexed">${source.origin === "worktree" ? "worktree" : "clone"}
+    <//>`}
     ${state && html`<${Tag} tone=${tone}>${state}<//>`}`;
   const text = html`${homePath(source.path)}
     ${source.truncated > 0 && ` · ${counted(source.truncated, "document")} cut short`}
@@ -105,6 +133,7 @@ function Skipped({ source }) {
   const examples = useResource("/source", { path: source.path }, ["sources"]).data?.skipped_paths ?? {};
   return html`<ul class="skips">${Object.entries(source.skipped).map(([reason, count]) => html`<li>
     <strong>${REASONS[reason] ?? spaced(reason)} (${number(count)})</strong>
-    <div class="mono">${examples[reason]?.join(", ")}${count > examples[reason]?.length && ", …"}</div>
+    ${examples[reason]?.slice(0, EXAMPLES).map((path) => html`<div class="mono cut" title=${path}>${path}</div>`)}
+    ${count > EXAMPLES && html`<div>and ${number(count - EXAMPLES)} more</div>`}
   </li>`)}</ul>`;
 }

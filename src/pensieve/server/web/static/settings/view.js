@@ -10,7 +10,7 @@ import { Privacy } from "./privacy.js";
 import { Scopes } from "./scopes.js";
 import { Sources } from "./sources.js";
 
-const PAGES = [
+export const PAGES = [
   { id: "general", name: "General", view: General },
   { id: "sources", name: "Sources", view: Sources },
   { id: "file-types", name: "File types", view: FileTypes },
@@ -22,10 +22,12 @@ const PAGES = [
 export function Settings() {
   const page = PAGES.find((each) => each.id === (place.value.path[1] ?? "general"));
   const bar = html`<nav class="chips" aria-label="Settings">
-    ${PAGES.map((each) => html`<a class="chip" href="/settings/${each.id}" aria-current=${each === page ? "page" : null}>${each.name}</a>`)}
+    ${PAGES.map((each) => html`<a class="chip" href="/settings/${each.id}"
+      aria-current=${each === page ? "page" : null}>${each.name}</a>`)}
   </nav>`;
   return html`<${Page} title="Settings" name=${page?.name} bar=${bar}>
     ${page ? html`<div class="scroller" key=${page.id}><div class="column"><${page.view} /></div></div>`
-      : html`<${Empty} icon="CircleQuestionMark" title="There is no such page"><${Button} href="/settings">Go to Settings<//><//>`}
+      : html`<${Empty} icon="CircleQuestionMark" title="There is no such page"><${Button}
+        href="/settings">Go to Settings<//><//>`}
   <//>`;
 }

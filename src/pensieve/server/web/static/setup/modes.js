@@ -2,7 +2,8 @@ export const MODES = {
   threads: {
     name: "Threads mode",
     icon: "ListTree",
-    gives: "Unfinished work, and search in your sessions. It reads your agents' sessions and asks git. No code is indexed.",
+    gives:
+      "Unfinished work, and search in your sessions. It reads your agents' sessions and asks git. No code is indexed.",
   },
   developer: {
     name: "Developer mode",

@@ -1,5 +1,5 @@
 import { html, useEffect, useState } from "../vendor/ui.js";
-import { post } from "../lib/api.js";
+import { send } from "../lib/api.js";
 import { counted } from "../lib/format.js";
 import { isDeveloper, marks, pulse } from "../lib/live.js";
 import { useInventory } from "../settings/sources.js";
@@ -7,7 +7,7 @@ import { useBoard } from "../threads/board.js";
 import { USUAL_STATES } from "../threads/states.js";
 import { Button } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
-import { Meter } from "../ui/states.js";
+import { Meter, Notice } from "../ui/states.js";
 import { Step } from "./step.js";
 
 const total = (list, name) => list?.reduce((sum, each) => sum + each[name], 0) ?? 0;
@@ -22,8 +22,17 @@ const Stage = ({ name, progress, isDone, outcome }) => html`<div class="field">
 export function Progress() {
   const [inventory, board] = [useInventory(), useBoard()];
   const [isDone, setDone] = useState(false);
+  const [problem, setProblem] = useState(null);
   useEffect(() => {
-    post("/sync").then(() => Promise.all([inventory.reload(), board.reload()])).then(() => setDone(true), () => {});
+    const leaving = new AbortController();
+    setProblem(null);
+    send("POST", "/sync", {}, leaving.signal)
+      .then(() => Promise.all([inventory.reload(), board.reload()]))
+      .then(
+        () => setDone(true),
+        (error) => leaving.signal.aborted || error.code === "offline" || setProblem(error.message),
+      );
+    return () => leaving.abort();
   }, [marks.connection.value]);
   const { reading, building, indexing } = pulse.value ?? {};
   const rows = board.data?.rows ?? [];
@@ -32,10 +41,14 @@ export function Progress() {
   return html`<${Step} title=${isDone ? "Pensieve is ready" : "Reading your work"}
     text=${isDone ? "From here on it keeps itself current." : "This goes on in the background, so you need not wait."}
     actions=${html`<${Button} kind="primary" href="/threads">Open Threads<//>`}>
+    ${problem && html`<${Notice} tone="bad" icon="TriangleAlert" role="alert" text=${problem} />`}
     <div class="panel" aria-busy=${String(!isDone)}>
-      <${Stage} name="Sessions" progress=${reading} isDone=${isDone || (sessions > 0 && !reading)} outcome=${counted(sessions, "session")} />
-      ${isDeveloper.value && html`<${Stage} name="Files" progress=${indexing} isDone=${isDone} outcome=${counted(total(inventory.data?.sources, "files"), "file")} />`}
-      <${Stage} name="Threads" progress=${building} isDone=${isDone} outcome=${isDone ? `${counted(rows.length, "thread")}, ${unfinished} unfinished` : ""} />
+      <${Stage} name="Sessions" progress=${reading} isDone=${isDone || (sessions > 0 && !reading)}
+        outcome=${counted(sessions, "session")} />
+      ${isDeveloper.value && html`<${Stage} name="Files" progress=${indexing} isDone=${isDone}
+        outcome=${counted(total(inventory.data?.sources, "files"), "file")} />`}
+      <${Stage} name="Threads" progress=${building} isDone=${isDone}
+        outcome=${isDone ? `${counted(rows.length, "thread")}, ${unfinished} unfinished` : ""} />
     </div>
   <//>`;
 }

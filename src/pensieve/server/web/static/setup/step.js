@@ -1,4 +1,5 @@
 import { html, useEffect, useRef } from "../vendor/ui.js";
+import { useKeys } from "../lib/keys.js";
 import { useTitle } from "../ui/page.js";
 
 /** One screen of setup. Its heading takes the focus, so that Tab and a screen reader start there. */
@@ -6,6 +7,7 @@ export function Step({ title, text, back, children, actions }) {
   const heading = useRef();
   useTitle(title);
   useEffect(() => heading.current.focus(), []);
+  useKeys({ Enter: (event) => event.repeat || document.querySelector(".setup-foot .primary").click() });
   return html`<h1 tabindex="-1" ref=${heading}>${title}</h1>
     ${text && html`<p class="lead">${text}</p>`}
     ${children}

@@ -1,5 +1,5 @@
 // From threads and filters to the lines of the list. Nothing here touches the page.
-import { agentName } from "../lib/format.js";
+import { agentName, spaced } from "../lib/format.js";
 import { folded, hasWords } from "../lib/words.js";
 import { STATES } from "./states.js";
 
@@ -10,17 +10,39 @@ const texts = new WeakMap();
 function textOf(row) {
   if (!texts.has(row)) {
     const parts = [
-      row.title, row.id, row.project, row.branch, row.agent && agentName(row.agent), row.question,
+      row.title,
+      row.project,
+      row.branch,
+      row.agent && agentName(row.agent),
+      row.question,
       row.words?.replace(/\s+/g, " "),
+      row.why,
+      row.by_hand && "set by hand",
+      ...row.folders.flatMap((each) => [
+        each.is_worktree && "worktree",
+        !each.exists && "folder gone",
+        each.uncommitted_count && "uncommitted",
+      ]),
       ...row.steps.map(([text]) => text),
-      ...row.branches.map((each) => each.name),
-      ...row.pulls.map((each) => `#${each.number} ${each.title}`),
-      ...row.tickets.map((each) => `${each.key} ${each.title ?? ""} ${each.status}`),
+      ...row.branches.flatMap((each) => [
+        each.name,
+        each.status !== "unmerged" ? spaced(each.status) : each.unpushed && "not pushed",
+      ]),
+      ...row.pulls.flatMap((each) => [
+        `#${each.number} ${each.title}`,
+        each.draft && "draft",
+        ...(each.state === "open" ? [`checks ${each.checks}`, spaced(each.review)] : [each.state]),
+      ]),
+      ...row.tickets.flatMap((each) => [`${each.key} ${each.title ?? ""}`, each.status, each.assignee]),
     ];
-    texts.set(row, folded(parts.join("\n")));
+    texts.set(row, folded(parts.filter(Boolean).join("\n")));
   }
   return texts.get(row);
 }
+
+/** A short word would be found in many an id by chance. */
+const hasId = (row, { wanted: [word, other] }) =>
+  !other && word?.length >= 8 && row.id.toLowerCase().includes(word) && /\d/.test(word);
 
 /** `counts` are of every state, and `older` of those that only the period keeps out. */
 export function filtered(rows, { states, since, project, words }) {
@@ -29,7 +51,8 @@ export function filtered(rows, { states, since, project, words }) {
   const isSearch = words.wanted.length + words.unwanted.length > 0;
   let older = 0;
   for (const row of rows) {
-    if ((project && row.project !== project) || (isSearch && !hasWords(textOf(row), words))) continue;
+    if ((project && row.project !== project) || (isSearch && !hasWords(textOf(row), words) && !hasId(row, words)))
+      continue;
     // A ticket is no less yours for having waited.
     if (row.at < since && row.state !== "todo") {
       older += states.includes(row.state);

@@ -21,7 +21,8 @@ export async function loadBoard() {
     const byId = new Map(answer.order.map((id) => [id, fresh.get(id) ?? before.byId.get(id)]));
     board.value = { data: { ...answer, byId, rows: [...byId.values()] } };
   } catch (error) {
-    if (!before) board.value = { error };
+    // While the daemon is away a banner says so, and what was last known stays in view.
+    if (!before || error.code !== "offline") board.value = { error };
   }
 }
 

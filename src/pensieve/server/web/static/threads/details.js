@@ -10,9 +10,8 @@ import { Icon } from "../ui/icon.js";
 import { Markdown } from "../ui/markdown.js";
 import { Loaded, Notice } from "../ui/states.js";
 import { Outside, Time } from "../ui/text.js";
-import { attempt } from "../ui/toast.js";
 import { rowOf } from "./board.js";
-import { actionsOf, ThreadButtons } from "./card.js";
+import { actionsOf, keysOf, ThreadButtons } from "./card.js";
 import { Branch, Pull, StateIcon, Ticket, Uncommitted } from "./facts.js";
 import { STATES } from "./states.js";
 import { Steps } from "./steps.js";
@@ -21,27 +20,32 @@ const MOST_FILES = 20;
 
 const Part = ({ title, children }) => html`<section class="part"><h3>${title}</h3>${children}</section>`;
 
-export function Details({ id, onClose }) {
+export function Details({ id, onClose, onStep }) {
   const known = rowOf(id);
   // Asked again only when this thread changes: each request makes the daemon look at git.
   const resource = useResource("/thread", { id, scope: "all", wait: 0, as_of: known?.mark });
   const thread = resource.data ?? (resource.error ? null : resource.earlier);
   const row = known ?? (thread && rowOf(thread.id));
   const body = useRef();
-  const actions = Object.entries(row ? actionsOf({ row }) : {}).filter(([key, action]) => action && key !== "Enter");
-  useKeys(Object.fromEntries(actions.map(([key, action]) => [key, (event) => event.repeat || attempt(action)])), body);
+  useKeys(
+    { ...keysOf(row ? actionsOf({ row }) : {}), Enter: null, j: () => onStep(row, 1), k: () => onStep(row, -1) },
+    body,
+  );
   return html`<${Dialog} kind="sheet" title=${row?.title ?? thread?.title ?? "Thread"} onClose=${onClose}>
     <div class="stack details" ref=${body}>
       <${Loaded} from=${{ ...resource, data: thread }}>${() => html`
         <div class="row wraps">
-          <${Button} label="${STATES[thread.state.value].name}: change the state" hint="T" onClick=${() => openOverlay("set", thread.id)}>
+          <${Button} label="${STATES[thread.state.value].name}: change the state" hint="T"
+            onClick=${() => openOverlay("set", thread.id)}>
             <${StateIcon} state=${thread.state.value} />${STATES[thread.state.value].name}
           <//>
-          <span class="dim">${thread.agent && `${agentName(thread.agent)} · `}<${Time} at=${thread.last_activity} /></span>
+          <span class="dim">${thread.agent && `${agentName(thread.agent)} · `}<${Time}
+            at=${thread.last_activity} /></span>
         </div>
         <p class="dim">${thread.state.why}</p>
         ${row && html`<${ThreadButtons} row=${row} hasDetails=${false} />`}
-        ${thread.core?.question && html`<${Notice} tone="warn" icon="CircleQuestionMark" text=${thread.core.question} />`}
+        ${thread.core?.question && html`<${Notice} tone="warn" icon="CircleQuestionMark"
+          text=${thread.core.question} />`}
         <${Parts} thread=${thread} />`}
       <//>
     </div>
@@ -52,7 +56,8 @@ function Parts({ thread }) {
   const notes = [...(thread.since_last_session ?? []), ...(thread.outdated ?? [])];
   const [session] = thread.sessions;
   return html`
-    ${thread.steps.length > 0 && thread.state.value !== "complete" && html`<${Part} title="Steps left"><${Steps} steps=${thread.steps} /><//>`}
+    ${thread.steps.length > 0 && thread.state.value !== "complete" && html`<${Part} title="Steps left"><${Steps}
+      steps=${thread.steps} /><//>`}
     ${thread.last_words && html`<${Part} title="Conversation snippet">
       <blockquote class="snippet"><${Markdown} text=${thread.last_words} /></blockquote>
       ${session && html`<a href="${sessionAddress(session)}#end">Read the whole session</a>`}
@@ -64,33 +69,44 @@ function Parts({ thread }) {
       </li>`)}
     </ul><//>`}
     <${Sources} thread=${thread} />
-    ${notes.length > 0 && html`<${Part} title="Worth knowing"><ul class="lines">${notes.map((each) => html`<li>${each}</li>`)}</ul><//>`}
+    ${notes.length > 0 && html`<${Part} title="Worth knowing"><ul
+      class="lines">${notes.map((each) => html`<li>${each}</li>`)}</ul><//>`}
     <${Files} thread=${thread} />
     <${Activity} thread=${thread} />`;
 }
 
 function Sources({ thread }) {
   const lines = [
-    ...thread.pull_requests.map((pull) => html`<${Pull} pull=${pull} hasTitle />
-      ${pull.failing && html`<span class="dim">Failing: ${pull.failing.join(", ")}</span>`}`),
+    ...thread.pull_requests.map(
+      (pull) => html`<${Pull} pull=${pull} hasTitle />
+      ${pull.failing && html`<span class="dim">Failing: ${pull.failing.join(", ")}</span>`}`,
+    ),
     ...(thread.ticket_details ?? []).map((ticket) => html`<${Ticket} ticket=${ticket} hasTitle />`),
     ...thread.branches.map((branch) => html`<${Branch} branch=${branch} />`),
-    ...thread.folders.map((folder) => html`
+    ...thread.folders.map(
+      (folder) => html`
       <span class="fact"><${Icon} name="Folder" /><span class="cut">${homePath(folder.path)}</span></span>
       ${folder.is_worktree && html`<${Tag}>worktree<//>`}${!folder.exists && html`<${Tag} tone="bad">gone<//>`}
       <${Uncommitted} count=${folder.uncommitted_count} />
-      ${folder.uncommitted.length > 0 && html`<span class="dim whole-line">${folder.uncommitted.join(", ")}</span>`}`),
+      ${folder.uncommitted.length > 0 && html`<span class="dim whole-line">${folder.uncommitted.join(", ")}</span>`}`,
+    ),
   ];
-  return lines.length > 0 && html`<${Part} title="Data sources in session">
+  return (
+    lines.length > 0 &&
+    html`<${Part} title="Data sources in session">
     <ul class="lines wraps">${lines.map((line) => html`<li>${line}</li>`)}</ul>
-  <//>`;
+  <//>`
+  );
 }
 
 function Files({ thread }) {
   const rank = (each) => 2 * (each.relevance !== "made") + !each.ref?.url;
   const files = (thread.resources ?? []).filter((each) => each.relevance).sort((a, b) => rank(a) - rank(b));
-  const madeAt = (file) => file.relevance === "made" && thread.timeline?.findLast((each) => each.title === file.title)?.at;
-  return files.length > 0 && html`<details class="part">
+  const madeAt = (file) =>
+    file.relevance === "made" && thread.timeline?.findLast((each) => each.title === file.title)?.at;
+  return (
+    files.length > 0 &&
+    html`<details class="part">
     <summary><${Icon} name="ChevronRight" /><h3>Files</h3><span class="count">${number(files.length)}</span></summary>
     <ul class="lines">
       ${files.slice(0, MOST_FILES).map((file) => html`<li>
@@ -99,9 +115,11 @@ function Files({ thread }) {
         ${madeAt(file) && html`<span class="dim">${moment(madeAt(file))}</span>`}
         <${Tag}>${file.relevance}<//>
       </li>`)}
-      ${files.length > MOST_FILES && html`<li class="dim">${number(files.length - MOST_FILES)} more are on its page.</li>`}
+      ${files.length > MOST_FILES && html`<li
+        class="dim">${number(files.length - MOST_FILES)} more are on its page.</li>`}
     </ul>
-  </details>`;
+  </details>`
+  );
 }
 
 function Activity({ thread }) {
@@ -111,11 +129,15 @@ function Activity({ thread }) {
     title: `${STATES[each.state].name}${each.by === "auto" ? "" : ", set by hand"}`,
   }));
   const moments = [...(thread.timeline ?? []), ...changes].sort((a, b) => (b.at ?? "").localeCompare(a.at ?? ""));
-  const icon = (each) => ({ git: "GitCommitHorizontal", github: "GitPullRequest", [thread.agent]: "MessageSquare" })[each.source] ?? "Link";
-  return moments.length > 0 && html`<${Part} title="Activity"><ul class="lines">
+  const icon = (each) =>
+    ({ git: "GitCommitHorizontal", github: "GitPullRequest", [thread.agent]: "MessageSquare" })[each.source] ?? "Link";
+  return (
+    moments.length > 0 &&
+    html`<${Part} title="Activity"><ul class="lines">
     ${moments.map((each) => html`<li>
       ${each.state ? html`<${StateIcon} state=${each.state} />` : html`<${Icon} name=${icon(each)} />`}
       <span class="cut grow" title=${each.title}>${each.title}</span><${Time} at=${each.at} />
     </li>`)}
-  </ul><//>`;
+  </ul><//>`
+  );
 }

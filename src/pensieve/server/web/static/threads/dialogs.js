@@ -1,7 +1,7 @@
 // The dialogs of the Threads tab. Each but the last two has an address of its own.
-import { html, useEffect, useMemo, useRef, useState } from "../vendor/ui.js";
+import { batch, html, useEffect, useMemo, useRef, useState } from "../vendor/ui.js";
 import { agentName, baseName, homePath } from "../lib/format.js";
-import { useKeys } from "../lib/keys.js";
+import { COMMAND, useKeys } from "../lib/keys.js";
 import { about, settings } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
 import { closeOverlay, parameter } from "../lib/router.js";
@@ -11,7 +11,7 @@ import { Icon } from "../ui/icon.js";
 import { Loaded } from "../ui/states.js";
 import { Keys } from "../ui/text.js";
 import { attempt } from "../ui/toast.js";
-import { launch, plan, repoQuestion, setState, startTodo, unopened } from "./actions.js";
+import { launch, plan, repoQuestion, setState, startTodo, statesSet, unopened } from "./actions.js";
 import { rowOf } from "./board.js";
 import { Details } from "./details.js";
 import { StateIcon } from "./facts.js";
@@ -28,21 +28,28 @@ const titleOf = (id) => rowOf(id)?.title ?? id.replace(/^b:/, "");
 function Ending({ id, name, onClose }) {
   const { verb, start, icon, kind } = ENDINGS[name];
   const [planned, setPlanned] = useState({});
-  const reload = () => plan(id, name).then((data) => setPlanned({ data }), (error) => setPlanned({ error }));
+  const reload = () =>
+    plan(id, name).then(
+      (data) => setPlanned({ data }),
+      (error) => setPlanned({ error }),
+    );
   useEffect(() => void reload(), []);
   async function begin() {
     await launch(id, name);
     onClose();
   }
-  const footer = planned.data && html`
+  const footer =
+    planned.data &&
+    html`
     <${CopyButton} text=${planned.data.command} kind="quiet">Copy the command<//>
     <span class="grow" />
     <span class="when-wide"><${Button} onClick=${onClose}>Cancel<//></span>
-    <${Button} kind=${kind} icon=${icon} onClick=${begin}>${start}<//>`;
+    <${Button} kind=${kind} icon=${icon} hint="${COMMAND} Enter" onClick=${begin}>${start}<//>`;
   return html`<${Dialog} title="${verb}: ${titleOf(id)}" footer=${footer} onClose=${onClose}>
-    <${Loaded} from=${{ ...planned, reload }} text="Asking git what is left…">${({ steps, agent }) => html`<div class="stack">
-      <p class="dim">Pensieve changes nothing itself. ${agentName(agent)} starts in a terminal, does these steps,
-        and asks you before each one that leaves this machine.</p>
+    <${Loaded} from=${{ ...planned, reload }} text="Asking git what is left…">${({ steps, agent }) => html`<div
+      class="stack">
+      <p class="dim">Pensieve changes nothing itself. ${agentName(agent)} starts in a terminal and goes through these
+        steps with you. It asks before each one that leaves this machine.</p>
       <${Steps} steps=${steps} />
     </div>`}<//>
   <//>`;
@@ -53,14 +60,18 @@ function StateChoice({ id, onClose }) {
   const body = useRef();
   async function choose(state) {
     await setState(id, state);
-    onClose();
+    batch(() => {
+      onClose();
+      statesSet.value++;
+    });
   }
   const choices = [...Object.keys(STATES), "auto"];
   useKeys(Object.fromEntries(choices.map((state, index) => [index + 1, () => attempt(() => choose(state))])), body);
   return html`<${Dialog} title="Set the state: ${titleOf(id)}" onClose=${onClose}>
     <div class="choices" ref=${body}>
       ${choices.map((state, index) => html`
-        <button type="button" aria-current=${row?.state === state ? "true" : null} onClick=${() => attempt(() => choose(state))}>
+        <button type="button" aria-current=${row?.state === state ? "true" : null}
+          onClick=${() => attempt(() => choose(state))}>
           ${STATES[state] ? html`<${StateIcon} state=${state} />` : html`<${Icon} name="RefreshCw" />`}
           <strong>${STATES[state]?.name ?? "Automatic"}</strong>
           <span class="dim cut grow">${STATES[state]?.means ?? "Go by git, pull requests and tickets."}</span>
@@ -77,10 +88,12 @@ function Preview({ id, onClose }) {
   const text = page.data?.text;
   const address = useMemo(() => text && URL.createObjectURL(new Blob([text], { type: "text/html" })), [text]);
   useEffect(() => () => address && URL.revokeObjectURL(address), [address]);
-  const hearEscape = ({ target }) => target.contentDocument?.addEventListener("keydown", ({ key }) => key === "Escape" && onClose());
+  const hearEscape = ({ target }) =>
+    target.contentDocument?.addEventListener("keydown", ({ key }) => key === "Escape" && onClose());
   const name = `thread-${id.replace(/\W+/g, "-")}${copy === "shared" ? "-shared" : ""}.html`;
   const footer = html`
-    <${Segmented} label="Which copy" value=${copy} onChange=${setCopy} options=${[["local", "Everything"], ["shared", "For sharing"]]} />
+    <${Segmented} label="Which copy" value=${copy} onChange=${setCopy}
+      options=${[["local", "Everything"], ["shared", "For sharing"]]} />
     <span class="grow" />
     ${address && html`<${Button} icon="Download" href=${address} download=${name}>Download<//>`}`;
   return html`<${Dialog} kind="wide" title="Preview" footer=${footer} onClose=${onClose}>
@@ -91,9 +104,11 @@ function Preview({ id, onClose }) {
 
 function Unopened({ launch: { command, agent } }) {
   const onClose = () => (unopened.value = null);
-  const reason = about.value.sample ? "The demo starts no agent."
-    : settings.value.terminal === "none" ? "You chose to be given commands."
-    : "No terminal window could be opened.";
+  const reason = about.value.sample
+    ? "The demo starts no agent."
+    : settings.value.terminal === "none"
+      ? "You chose to be given commands."
+      : "No terminal window could be opened.";
   return html`<${Dialog} title="Run this in a terminal" onClose=${onClose} footer=${html`
     <${Button} kind="quiet" href="/settings/general" onClick=${onClose}>Choose a terminal<//><span class="grow" />
     <${CopyButton} kind="primary" text=${command}>Copy the command<//>`}>
@@ -113,19 +128,21 @@ function RepoChoice({ question: { id, project, choose_from: repos } }) {
           <${Icon} name="FolderGit2" /><strong>${baseName(repo)}</strong><span class="dim cut">${homePath(repo)}</span>
         </button>`)}
       </div>
-      <${Entry} label="Another repo's path" placeholder="Or another: ~/code/app" action="Start" onSubmit=${(path) => startTodo(id, path)} />
+      <${Entry} label="Another repo's path" placeholder="Or another: ~/code/app" action="Start"
+        onSubmit=${(path) => startTodo(id, path)} />
     </div>
   <//>`;
 }
 
 const ADDRESSED = { thread: Details, ship: Ending, discard: Ending, set: StateChoice, preview: Preview };
 
-export function ThreadDialogs() {
+export function ThreadDialogs({ onStep }) {
   useEffect(() => () => (unopened.value = repoQuestion.value = null), []);
   return html`
     ${Object.entries(ADDRESSED).map(([name, View]) => {
       const id = parameter(name);
-      return id && html`<${View} key="${name} ${id}" id=${id} name=${name} onClose=${() => closeOverlay(name)} />`;
+      return id && html`<${View} key="${name} ${id}" id=${id} name=${name} onStep=${onStep}
+        onClose=${() => closeOverlay(name)} />`;
     })}
     ${repoQuestion.value && html`<${RepoChoice} question=${repoQuestion.value} />`}
     ${unopened.value && html`<${Unopened} launch=${unopened.value} />`}`;

@@ -42,31 +42,48 @@ export function Pull({ pull, hasTitle }) {
 }
 
 export const Ticket = ({ ticket, hasTitle }) => html`<${Outside} href=${ticket.url} class="tag" title=${ticket.title}>
-  <${Icon} name="Ticket" /><span class="cut"><${Marked} text=${ticket.key} />${hasTitle && ` ${ticket.title ?? ""}`}</span>
+  <${Icon} name="Ticket" /><span class="cut"><${Marked}
+    text=${ticket.key} />${hasTitle && ` ${ticket.title ?? ""}`}</span>
   ${ticket.status !== "unknown" && html`<span>${[ticket.status, ticket.assignee].filter(Boolean).join(" · ")}</span>`}
 <//>`;
 
 export const Uncommitted = ({ count }) =>
   count > 0 && html`<${Tag} icon="FilePen" tone="warn">${number(count)} uncommitted<//>`;
 
-export const Project = ({ name, path }) => name && html`<span class="fact" title=${path && homePath(path)}>
+export const Project = ({ name, path }) =>
+  name &&
+  html`<span class="fact" title=${path && homePath(path)}>
   <${Icon} name="Folder" /><span class="cut"><${Marked} text=${name} /></span>
 </span>`;
 
-/** Inside a cluster, the head has already named the repo, the branch, and what `holder` is joined to. */
-export function Facts({ row, holder }) {
+/**
+ * Inside a cluster, the head has already named the repo, the branch, and what `holder` is joined to.
+ * A single line lays them out from the right, the most pressing first.
+ */
+export function Facts({ row, holder, isLine }) {
+  const branches = row.branches.length || !row.branch ? row.branches : [{ name: row.branch }];
   const folders = row.folders.filter((each) => !row.seat || each.branch !== row.seat.branch);
   const pulls = row.pulls.filter((pull) => !holder?.pulls.some((each) => each.url === pull.url));
   const tickets = row.tickets.filter((ticket) => !holder?.tickets.some((each) => each.key === ticket.key));
-  const branches = row.branches.length || !row.branch ? row.branches : [{ name: row.branch }];
-  return html`
-    ${!row.seat && html`<${Project} name=${row.project} path=${row.folders[0]?.path} />`}
-    ${branches.filter((each) => each.name !== row.seat?.branch).map((branch) => html`<${Branch} branch=${branch} />`)}
-    ${row.folders.filter((each) => each.is_worktree || !each.exists).map((each) => html`
-      <${Tag} title=${homePath(each.path)} tone=${each.exists ? null : "bad"}>${each.exists ? "worktree" : "folder gone"}<//>`)}
-    <${Uncommitted} count=${folders.reduce((sum, each) => sum + each.uncommitted_count, 0)} />
+  const project = !row.seat && html`<${Project} name=${row.project} path=${row.folders[0]?.path} />`;
+  const named = branches
+    .filter((each) => each.name !== row.seat?.branch)
+    .map(
+      (branch) => html`<${Branch}
+    branch=${branch} />`,
+    );
+  const places = row.folders
+    .filter((each) => (each.is_worktree && !isLine) || !each.exists)
+    .map(
+      (each) => html`
+    <${Tag} title=${homePath(each.path)}
+      tone=${each.exists ? null : "bad"}>${each.exists ? "worktree" : "folder gone"}<//>`,
+    );
+  const open = html`<${Uncommitted} count=${folders.reduce((sum, each) => sum + each.uncommitted_count, 0)} />
     <${Joined} pulls=${pulls} tickets=${tickets} />`;
+  return isLine ? [project, open, places, named] : [project, named, places, open];
 }
 
 export const Joined = ({ pulls, tickets }) => html`
-  ${pulls.map((pull) => html`<${Pull} pull=${pull} />`)}${tickets.map((ticket) => html`<${Ticket} ticket=${ticket} />`)}`;
+  ${pulls.map((pull) => html`<${Pull} pull=${pull} />`)}${tickets.map((ticket) => html`<${Ticket}
+    ticket=${ticket} />`)}`;

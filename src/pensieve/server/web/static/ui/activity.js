@@ -7,8 +7,9 @@ const STAGES = { reading: "Reading sessions", building: "Checking repos", indexi
 
 export function Work() {
   const now = isOffline.value ? null : pulse.value;
-  return Object.entries(STAGES).map(([stage, label]) =>
-    now?.[stage]?.total > 1 && html`<${Meter} key=${stage} label=${label} of=${now[stage]} />`);
+  return Object.entries(STAGES).map(
+    ([stage, label]) => now?.[stage]?.total > 1 && html`<${Meter} key=${stage} label=${label} of=${now[stage]} />`,
+  );
 }
 
 export const Banners = () => html`<div class="banners">
@@ -17,7 +18,9 @@ export const Banners = () => html`<div class="banners">
   <//>`}
   ${isOffline.value
     ? html`<${Notice} tone="warn" icon="Unplug" role="alert">
-        <strong>Pensieve is not running.</strong> Start it with <code>pensieve</code>, and this page carries on by itself.
+        <strong>Pensieve is not running.</strong>${" "}
+        ${about.value.sample ? html`<code>pensieve demo</code> opens a new demo.` : html`Start it with <code>pensieve</code>, and this page carries on by itself.`}
       <//>`
-    : pulse.value?.problems.map((text) => html`<${Notice} tone="bad" icon="TriangleAlert" role="alert" text=${text} />`)}
+    : pulse.value?.problems.map((text) => html`<${Notice} tone="bad" icon="TriangleAlert" role="alert"
+      text=${text} />`)}
 </div>`;

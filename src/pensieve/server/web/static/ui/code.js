@@ -26,7 +26,10 @@ function tokensOf(node, kind, lines) {
 function useColoured(text, language) {
   if (language && !isRequested) {
     isRequested = true;
-    import("../vendor/syntax.js").then(({ lowlight }) => (colourer.value = lowlight), () => {});
+    import("../vendor/syntax.js").then(
+      ({ lowlight }) => (colourer.value = lowlight),
+      () => {},
+    );
   }
   const lowlight = colourer.value;
   return useMemo(() => {
@@ -41,7 +44,13 @@ function useStart(text, isWhole = false) {
   const pattern = useContext(Sought);
   const end = useMemo(() => {
     const from = Math.min(Math.max(pattern ? text.search(pattern) : 0, 0), 10 * FIRST_CHARS);
-    return from + text.slice(from, from + FIRST_CHARS).split("\n", FIRST_LINES).join("\n").length;
+    return (
+      from +
+      text
+        .slice(from, from + FIRST_CHARS)
+        .split("\n", FIRST_LINES)
+        .join("\n").length
+    );
   }, [text, pattern]);
   if (isOpen || text.length - end < 200) return [text, null];
   const rest = text.slice(end);
@@ -55,8 +64,7 @@ export function Plain({ text }) {
   return html`<div class="plain" dir="auto"><${Marked} text=${shown} /></div>${more}`;
 }
 
-const tokens = (line) =>
-  line.map(([text, kind]) => html`<span class=${kind}><${Marked} text=${text} /></span>`);
+const tokens = (line) => line.map(([text, kind]) => html`<span class=${kind}><${Marked} text=${text} /></span>`);
 
 /** With `first`, the lines are numbered from it, and `current` is the one to stress. */
 export function Code({ text, language, first, current, copies }) {
@@ -77,7 +85,7 @@ const prefixed = (sign, text) => text.replace(/\n$/, "").replace(/^/gm, sign);
 /** Returns an edit as the lines of a unified diff, whichever way its agent recorded it. */
 export function diffOf({ diff, old, new: fresh }) {
   if (diff) return diff.replace(/^(?:(?:diff|index|---|\+\+\+|===|Index:).*\n)+(?=@@)/, "").replace(/\n$/, "");
-  const ended = (text) => text && text.replace(/\n?$/, "\n");
+  const ended = (text) => text.replace(/\n?$/, "\n");
   const parts = (old && fresh && diffLines(ended(old), ended(fresh), { maxEditLength: 400 })) || [
     { removed: true, value: old },
     { added: true, value: fresh },

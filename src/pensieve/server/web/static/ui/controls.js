@@ -1,4 +1,5 @@
-import { html, useId, useState } from "../vendor/ui.js";
+import { html, useId, useRef, useState } from "../vendor/ui.js";
+import { useKeys } from "../lib/keys.js";
 import { Icon } from "./icon.js";
 import { attempt } from "./toast.js";
 
@@ -16,7 +17,7 @@ export function Button({ icon, label, kind, hint, href, onClick, children, ...re
   };
   const symbol = isBusy ? "LoaderCircle" : icon;
   const content = html`${symbol && html`<${Icon} name=${symbol} spins=${isBusy} />`}${children}`;
-  if (href) return html`<a href=${href} ...${shared}>${content}</a>`;
+  if (href) return html`<a href=${href} onClick=${onClick} ...${shared}>${content}</a>`;
   async function clicked(event) {
     if (isBusy) return event.preventDefault();
     const result = onClick?.(event);
@@ -32,10 +33,13 @@ export function Button({ icon, label, kind, hint, href, onClick, children, ...re
 export async function copy(text) {
   const blob = Promise.resolve(text).then((value) => new Blob([value], { type: "text/plain" }));
   const written = navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })]);
-  await Promise.all([blob, written.catch(async () => {
-    await blob;
-    throw new Error("The browser did not allow copying. Allow this page to use the clipboard.");
-  })]);
+  await Promise.all([
+    blob,
+    written.catch(async () => {
+      await blob;
+      throw new Error("The browser did not allow copying. Allow this page to use the clipboard.");
+    }),
+  ]);
 }
 
 /** `text` is a string, or a function that fetches one. */
@@ -96,13 +100,15 @@ export function Select({ value, options, onChange, label }) {
 }
 
 /** A page's own filter. Escape empties it, and then leaves it; so does the down arrow. */
-export function FilterBox({ value, onInput, onLeave, label, hint, inputRef }) {
+export function FilterBox({ value, onInput, onLeave, label, hint }) {
+  const inputRef = useRef();
+  useKeys({ "/": () => inputRef.current.select(), Escape: value && (() => onInput("")) });
   function pressed(event) {
     if (event.isComposing || !["Escape", "ArrowDown", "Enter"].includes(event.key)) return;
     event.preventDefault();
     if (event.key === "Escape" && value) return onInput("");
     event.target.blur();
-    onLeave?.();
+    onLeave?.(event.key);
   }
   return html`<label class="filter" title=${hint}>
     <${Icon} name="Search" />

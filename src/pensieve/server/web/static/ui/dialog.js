@@ -1,4 +1,5 @@
 import { html, useId, useLayoutEffect, useRef } from "../vendor/ui.js";
+import { isConfirming } from "../lib/keys.js";
 import { Button } from "./controls.js";
 
 /** The browser's own modal, which traps the focus. `kind` is box, wide, sheet or palette. */
@@ -8,6 +9,7 @@ export function Modal({ kind = "box", onClose, children, ...rest }) {
     const dialog = element.current;
     const before = document.activeElement;
     dialog.showModal();
+    dialog.querySelector(".choices > [aria-current], [data-first]")?.focus();
     return () => {
       dialog.close();
       if (before?.isConnected) before.focus({ preventScroll: true });
@@ -18,8 +20,19 @@ export function Modal({ kind = "box", onClose, children, ...rest }) {
     event.stopPropagation();
     onClose();
   }
+  function pressed(event) {
+    if (event.key === "Escape" && !event.isComposing) dismiss(event);
+    if (isConfirming(event)) element.current.querySelector(".dialog-foot :is(.primary, .danger)")?.click();
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const choices =
+      step && !event.defaultPrevented ? [...element.current.querySelectorAll(".choices > :is(a, button)")] : [];
+    if (!choices.length) return;
+    event.preventDefault();
+    const at = choices.indexOf(document.activeElement);
+    choices.at(at < 0 ? Math.min(step, 0) : (at + step) % choices.length).focus();
+  }
   return html`<dialog ref=${element} class="dialog ${kind}" onCancel=${dismiss}
-    onKeyDown=${(event) => event.key === "Escape" && !event.isComposing && dismiss(event)}
+    onKeyDown=${pressed}
     onMouseDown=${(event) => event.target === element.current && dismiss(event)} ...${rest}>
     ${children}
   </dialog>`;

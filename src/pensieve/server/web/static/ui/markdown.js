@@ -65,9 +65,10 @@ function elements(tokens) {
 
 export function Markdown({ text }) {
   return useMemo(
-    () => text.length > LONGEST
-      ? html`<${Plain} text=${text} />`
-      : html`<div class="prose" dir="auto">${elements(parse(text))}</div>`,
+    () =>
+      text.length > LONGEST
+        ? html`<${Plain} text=${text} />`
+        : html`<div class="prose" dir="auto">${elements(parse(text))}</div>`,
     [text],
   );
 }

@@ -1,12 +1,20 @@
 import { html, signal, useLayoutEffect, useRef } from "../vendor/ui.js";
+import { useKeys } from "../lib/keys.js";
 import { Icon } from "./icon.js";
 import { Sentence } from "./text.js";
 
 const current = signal(null);
 
-export function toast(text, tone = "good") {
-  const shown = (current.value = { text, tone });
-  setTimeout(() => current.value === shown && (current.value = null), tone === "bad" ? 9000 : 3000);
+export function toast(text, { tone = "good", undo } = {}) {
+  const shown = (current.value = { text, tone, undo });
+  setTimeout(() => current.value === shown && (current.value = null), tone === "bad" || undo ? 9000 : 3000);
+}
+
+function undoLast() {
+  const { undo } = current.value ?? {};
+  if (!undo) return;
+  current.value = null;
+  attempt(undo);
 }
 
 /** Runs an action, and shows why it failed if it does. */
@@ -14,13 +22,14 @@ export async function attempt(action) {
   try {
     return await action();
   } catch (error) {
-    toast(error.message, "bad");
+    toast(error.message, { tone: "bad" });
   }
 }
 
 export function Toast() {
   const element = useRef();
   const shown = current.value;
+  useKeys({ z: undoLast });
   // Shown afresh each time, to lie above whichever dialog is open.
   useLayoutEffect(() => {
     element.current.togglePopover(false);
@@ -30,6 +39,7 @@ export function Toast() {
     ${shown && html`<div class="toast">
       <${Icon} name=${shown.tone === "bad" ? "CircleAlert" : "Check"} tone=${shown.tone} />
       <span><${Sentence} text=${shown.text} /></span>
+      ${shown.undo && html`<button type="button" onClick=${undoLast}>Undo <kbd aria-hidden="true">Z</kbd></button>`}
     </div>`}
   </div>`;
 }
