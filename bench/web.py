@@ -4,6 +4,7 @@ The peer is agentsview's app, on the same sessions in the same browser.
 """
 
 import argparse
+import os
 import statistics
 import sys
 import tempfile
@@ -63,7 +64,7 @@ def report(name: str, times: list[float]) -> None:
 
 
 class Timer:
-    """Loads an address with an empty cache each time, and is left with the last page."""
+    """Loads an address in a new profile each time, and is left with the last page."""
 
     def __init__(self, browser: Browser, name: str, url: str, link: str | None = None) -> None:
         self._browser, self._name, self._url, self._stored = browser, name, url, None
@@ -74,7 +75,7 @@ class Timer:
             self._stored = self.page.context.storage_state()
 
     def load(self, what: str, address: str, selector: str) -> None:
-        times = []
+        times, again = [], []
         for _ in range(_LOADS):
             self.page.context.close()
             self.page = self._browser.new_page(viewport=WIDE, storage_state=self._stored)
@@ -82,7 +83,12 @@ class Timer:
             self.page.wait_for_timeout(1000)
             self.page.goto(self._url + address, wait_until="commit")
             times.append(self.page.evaluate("shown"))
+            self.page.wait_for_timeout(1000)
+            self.page.goto("about:blank")
+            self.page.goto(self._url + address, wait_until="commit")
+            again.append(self.page.evaluate("shown"))
         report(f"{self._name}, {what}", times)
+        report(f"{self._name}, {what}, on a second visit", again)
         self.page.wait_for_timeout(2000)
 
     def type(self, what: str, opening_key: str) -> None:
@@ -109,7 +115,6 @@ def measure_ours(browser: Browser, tool: Pensieve) -> None:
     timer.type("the page's search", "/")
     timer.type("search", "Control+k")
     timer.scroll("threads", ".scroller")
-    timer.load("the list of sessions", "/sessions", ".session-line")
     timer.load("the long session", f"/sessions/{_LONG_SESSION}", "article")
     timer.scroll("the long session", ".scroller")
     timer.page.context.close()
@@ -130,9 +135,10 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder for the home, to be used again")
     arguments = parser.parse_args()
     leave_the_network()
-    with tempfile.TemporaryDirectory(dir=Path.home()) as scratch:
+    with tempfile.TemporaryDirectory(prefix="pensieve-bench-") as scratch:
         folder = (arguments.keep or Path(scratch)).resolve()
-        if not (home := folder / "home").exists():
+        os.environ["HOME"] = str(home := folder / "home")
+        if not home.exists():
             make_home(home, _SESSIONS)
             add_long_session(home)
         runs = [(Pensieve(home, folder / "ours"), measure_ours)]

@@ -42,6 +42,8 @@ def main() -> None:
             page.set_viewport_size(size)
             page.emulate_media(color_scheme=theme)
             show(page, name)
+            if name.startswith("search"):
+                page.keyboard.press("End")
             page.wait_for_timeout(300)
             page.screenshot(path=path)
         page = browser.new_page()

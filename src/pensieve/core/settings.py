@@ -69,7 +69,8 @@ class Settings(BaseModel):
     disabled: list[SourceName] = Field(
         [],
         description="Sources that are off and leave the index: one (`repos/~/code/old`), "
-        "an agent (`agents/codex`), a category (`files`), or discovery (`repos/discover`).",
+        "an agent (`agents/codex`), a category (`files`), or discovery (`repos/discover`). "
+        "A folder that is off also leaves any source around it.",
     )
     sweep_roots: list[Folder] = Field(
         [], description='Where to look for repos. Set it to `["~"]` to find all of yours.'

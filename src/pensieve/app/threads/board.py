@@ -22,7 +22,7 @@ from pensieve.threads.story import Story
 from pensieve.threads.tickets import Tracker
 from pensieve.threads.work import Home
 
-_WAITING = "git is being asked"
+WAITING = "git is being asked"
 _ORDER = {"open": 0, "loose_ends": 0, "todo": 1, "thoughts": 2, "forgotten": 3, "complete": 4}
 _CLOSING_SECONDS = 30
 """Closing is for good, and a file may vanish for a moment while an editor or git is at work."""
@@ -175,8 +175,8 @@ def _of_session(story: Story, inputs: Inputs) -> _Draft:
         if report and found and report.brief.works[story.id] == work:
             is_sure = is_sure and home not in inputs.unsettled and found.pulls_status != "asking"
         else:
-            is_sure, found = False, found or absent.unreadable(home, work, _WAITING)
-            found = replace(found, doubts=(_WAITING,))
+            is_sure, found = False, found or absent.unreadable(home, work, WAITING)
+            found = replace(found, doubts=(WAITING,))
         findings.append(found)
     if closure := story.closure:
         findings = list(closure.findings)

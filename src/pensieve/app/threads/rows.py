@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import msgspec
 from msgspec import Struct
 
-from pensieve.app.threads.board import Board, Group, Item
+from pensieve.app.threads.board import WAITING, Board, Group, Item
 from pensieve.app.threads.keeper import Keeper
 from pensieve.threads import card, plans
 from pensieve.threads.evidence import Branch, Folder, State
-from pensieve.threads.steps import Who
+from pensieve.threads.steps import Step, Who
 
 _SNIPPET_CHARS = 280
 
@@ -105,6 +105,12 @@ def _uncommitted(board: Board, group: Group) -> int:
     return sum(each.uncommitted_count for each in joined.findings[0].folders)
 
 
+def _step(step: Step) -> tuple[str, Who, str]:
+    # A request for threads waits for git, but this list is drawn before it has answered.
+    text = "Wait for git's answer" if step.fact == WAITING else step.text
+    return text, step.who, step.action
+
+
 def _row(item: Item) -> Row:
     thread, is_over = item.thread(), item.verdict.state in ("thoughts", "complete")
     return Row(
@@ -125,7 +131,7 @@ def _row(item: Item) -> Row:
         question=thread.core.question[:_SNIPPET_CHARS] if thread.core else "",
         words=thread.last_words[:_SNIPPET_CHARS],
         seat=thread.cluster if thread.cluster and thread.cluster.size > 1 else None,
-        steps=[(step.text, step.who, step.action) for step in thread.steps],
+        steps=list(map(_step, thread.steps)),
         folders=[msgspec.structs.replace(each, uncommitted=()) for each in thread.folders],
         branches=[msgspec.structs.replace(each, files=(), tip="") for each in thread.branches],
         pulls=thread.pull_requests,

@@ -67,7 +67,7 @@ const Sidebar = ({ current }) => html`<nav class="sidebar" aria-label="Pensieve"
       <${Icon} name=${tab.icon} /><span>${tab.name}</span>
     </a>`)}
   <div class="sidebar-foot">
-    <${Work} />
+    <${Work} isBrief />
     <${NewRelease} />
     <button type="button" class="tab" onClick=${() => openOverlay("keys")}>
       <${Icon} name="Keyboard" /><span>Shortcuts</span><${Keys} keys="?" />

@@ -23,10 +23,12 @@ export const hasWords = (text, { wanted, unwanted }) =>
 export const scoreOf = (text, pattern) =>
   new Set(text.match(new RegExp(pattern, "gi"))?.map((each) => each.toLowerCase())).size;
 
-export function patternOf(words) {
+/** With `areWhole`, a very short word is not marked in the middle of another. */
+export function patternOf(words, { areWhole = false } = {}) {
   const escaped = words
     .filter(Boolean)
     .sort((a, b) => b.length - a.length)
-    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+    .map((word) => (areWhole && /^[a-z]{1,3}$/i.test(word) ? `(?<![a-z])${word}` : word));
   return escaped.length ? new RegExp(`(${escaped.join("|")})`, "i") : null;
 }

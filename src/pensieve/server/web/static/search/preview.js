@@ -44,7 +44,7 @@ function Content({ hit, data }) {
 
 export function Preview({ hit, query, onOpen, onBack }) {
   const source = useSource(hit);
-  const pattern = useMemo(() => patternOf(wordsOf(hit, query)), [hit]);
+  const pattern = useMemo(() => patternOf(wordsOf(hit, query), { areWhole: true }), [hit]);
   const body = useRef();
   useEffect(() => {
     const found =

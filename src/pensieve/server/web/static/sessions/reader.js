@@ -61,7 +61,7 @@ function useShowing(list, turnAt, clamped) {
 function showMark({ scrollElement: frame }, turn) {
   const row = frame?.querySelector(`[data-index="${turn - 1}"]`);
   const mark = row?.querySelector(".fold-body mark") ?? row?.querySelector("mark");
-  if (mark?.getBoundingClientRect().bottom > frame.getBoundingClientRect().bottom)
+  if (mark && mark.getBoundingClientRect().bottom > frame.getBoundingClientRect().bottom)
     mark.scrollIntoView({ block: "center" });
 }
 
@@ -71,7 +71,7 @@ function Session({ session, back }) {
   const [opensAll, setOpensAll] = useState(false);
   const folds = useMemo(() => ({ opensAll, chosen: new Map(), folder: session.cwd }), [opensAll]);
   const sought = parameter("find")?.trim() ? [parameter("find").trim()] : place.value.query.getAll("mark");
-  const pattern = useMemo(() => patternOf(sought), [sought.join("\n")]);
+  const pattern = useMemo(() => patternOf(sought, { areWhole: !parameter("find") }), [sought.join("\n")]);
   const { hash } = place.value;
   const linked = hash === "end" ? session.turns : Number(hash.match(/^turn-(\d+)$/)?.[1] ?? 0);
 

@@ -5,10 +5,10 @@ import { Meter, Notice } from "./states.js";
 
 const STAGES = { reading: "Reading sessions", building: "Checking repos", indexing: "Indexing files" };
 
-export function Work() {
+export function Work({ isBrief }) {
   const now = isOffline.value ? null : pulse.value;
   return Object.entries(STAGES).map(
-    ([stage, label]) => now?.[stage]?.total > 1 && html`<${Meter} key=${stage} label=${label} of=${now[stage]} />`,
+    ([stage, label]) => now?.[stage]?.total > 1 && html`<${Meter} key=${stage} label=${label} isBrief=${isBrief} of=${now[stage]} />`,
   );
 }
 
