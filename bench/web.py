@@ -75,7 +75,7 @@ class Timer:
             self._stored = self.page.context.storage_state()
 
     def load(self, what: str, address: str, selector: str) -> None:
-        times, again = [], []
+        times = []
         for _ in range(_LOADS):
             self.page.context.close()
             self.page = self._browser.new_page(viewport=WIDE, storage_state=self._stored)
@@ -83,12 +83,7 @@ class Timer:
             self.page.wait_for_timeout(1000)
             self.page.goto(self._url + address, wait_until="commit")
             times.append(self.page.evaluate("shown"))
-            self.page.wait_for_timeout(1000)
-            self.page.goto("about:blank")
-            self.page.goto(self._url + address, wait_until="commit")
-            again.append(self.page.evaluate("shown"))
         report(f"{self._name}, {what}", times)
-        report(f"{self._name}, {what}, on a second visit", again)
         self.page.wait_for_timeout(2000)
 
     def type(self, what: str, opening_key: str) -> None:
