@@ -70,6 +70,13 @@ def test_the_last_word_is_finished(typed, query, found):
     assert typed(query) == found
 
 
+@pytest.mark.parametrize("query", ["backoff_sec", "backoffSec", "kind:code backoff_s"])
+def test_a_name_that_is_begun_finds_its_definition_first(shared_app, tmp_path, query):
+    files = {"a.py": "backoff_seconds(backoff_seconds(1))", "b.py": "def backoff_seconds(n): ..."}
+    hits = shared_app.paths(query, write(tmp_path, files), is_typing=True)
+    assert hits[0].name == "b.py"
+
+
 @pytest.mark.slow
 @given(st.text('ab_ "-:.Pé\n', min_size=1, max_size=12).filter(str.strip))
 def test_nothing_that_is_typed_fails(typed, query):

@@ -150,7 +150,11 @@ def test_search_hints_and_preview(demo):
     show(demo, "search-hints")
     demo.keyboard.type("backoff_sec kind:c")
     demo.get_by_role("button", name="kind:code").click()
-    demo.get_by_role("combobox", name="Search").fill("kind:code backoff_sec")
+    search = demo.get_by_role("combobox", name="Search")
+    # A new answer starts at its first hit, so the last one must be gone before a key moves on.
+    search.fill("")
+    expect(demo.get_by_role("option")).to_have_count(0)
+    search.fill("kind:code backoff_sec")
     preview = demo.get_by_role("region", name="Preview")
     expect(preview.locator(".is-current")).to_contain_text("def backoff_seconds")
     expect(preview.locator(".is-current mark").first).to_be_visible()

@@ -141,7 +141,7 @@ class Finder:
     def _completed(self, query: str, caller: Caller, wait: float | None) -> str:
         def attempt(view: View, _: Progress | None, snapshot: Snapshot) -> str:
             sessions = [self._recall.words(view, wait)] if self._recall.is_on else []
-            return completed(query, [(snapshot, view.scope), *sessions])
+            return completed(query, (snapshot, view.scope), *sessions)
 
         return self.with_index(caller, attempt, wait)
 
