@@ -132,13 +132,16 @@ def test_a_vast_turn_shows_its_start(page, cli, home):
     chat = Chat(home).user("line\n" * 20_000)
     for number in range(1500):
         chat.run(f"step {number}", "output\n" * 100)
+    chat.run("last", "before\n" * 30_000 + "wombat\n" + "after\n" * 100)
     chat.reply("[" * 100_000).save()
     cli.json("setup", "threads")
     cli.json("sync")
     page.goto(f"/sessions/{chat.id}")
-    expect(page.get_by_role("button", name="1,500 steps")).to_be_attached()
+    expect(page.get_by_role("button", name="1,501 steps")).to_be_attached()
     expect(page.get_by_role("button", name="more")).to_have_count(2)
     assert page.locator("*").count() < 1000
+    page.keyboard.type("/wombat")
+    expect(page.locator(".fold-body mark")).to_be_in_viewport()
 
 
 def test_addresses_that_lead_nowhere(page, visit, cli):

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tour import SESSION, show
+from workshop import Shop
 
 pytestmark = pytest.mark.slow
 
@@ -38,11 +39,49 @@ def test_closing_a_thread_moves_on_and_can_be_undone(demo):
     cards = demo.get_by_role("article")
     first, second = (cards.nth(each).get_attribute("aria-label") for each in (0, 1))
     press(demo, "j t ArrowUp ArrowUp Enter")
-    expect(demo.get_by_text("It is now under Closed")).to_be_visible()
+    expect(demo.get_by_text(f"Closed: {first}")).to_be_visible()
     expect(focused(demo)).to_have_attribute("aria-label", second)
     press(demo, "z")
     expect(cards.first).to_have_attribute("aria-label", first)
     expect(cards.first).not_to_contain_text("set by hand")
+    expect(focused(demo)).to_have_attribute("aria-label", first)
+
+
+def test_closing_from_the_details_goes_on_to_the_next(demo):
+    show(demo, "threads")
+    second, third = (demo.get_by_role("article").nth(n).get_attribute("aria-label") for n in (1, 2))
+    press(demo, "j j Enter t 6")
+    expect(demo.get_by_role("dialog")).to_have_count(1)
+    expect(demo.get_by_text(f"Closed: {second}")).to_be_visible()
+    press(demo, "j")
+    expect(demo.get_by_role("dialog", name=third)).to_be_visible()
+    demo.get_by_role("button", name="Undo").click()
+    expect(demo.get_by_role("article", name=second, include_hidden=True)).to_be_attached()
+    press(demo, "o")
+    expect(demo.get_by_role("heading", name=third, level=1)).to_be_visible()
+    press(demo, "Escape")
+    expect(demo.get_by_role("dialog", name=third)).to_be_visible()
+    press(demo, "Escape")
+    expect(focused(demo)).to_have_attribute("aria-label", third)
+
+
+def test_the_focus_stays_with_its_thread_as_others_come_and_go(page, cli, home):
+    shop = Shop(home)
+    sessions = [shop.session(f"Old {number}").end() for number in range(4)]
+    cli.json("setup", "threads")
+    cli.json("sync")
+    page.goto("/threads?sort=time")
+    expect(page.get_by_role("article")).to_have_count(4)
+    press(page, "j j")
+    for number in range(8):
+        shop.session(f"New {number}").end()
+    expect(page.get_by_role("button", name="Thoughts 12")).to_be_visible()
+    expect(focused(page)).to_have_attribute("aria-label", "Old 2")
+    expect(focused(page)).to_be_in_viewport()
+    cli.json("forget", sessions[2].id, "--yes")
+    expect(page.get_by_role("button", name="Thoughts 11")).to_be_visible()
+    press(page, "j")
+    expect(focused(page)).to_have_attribute("aria-label", "Old 1")
 
 
 def test_details_follow_j_and_k(demo):

@@ -58,7 +58,12 @@ def _ask(url: str, now: str) -> Release:
 class Releases:
     def __init__(self, settings: SettingsFile) -> None:
         self._settings, self._asked_at = settings, 0.0
-        self.last = Release()
+        self._answer = ("", Release())
+
+    @property
+    def last(self) -> Release:
+        url, release = self._answer
+        return release if release.checked and url == self._url else Release()
 
     @property
     def repo(self) -> str:
@@ -67,8 +72,9 @@ class Releases:
 
     def check(self) -> Release:
         self._asked_at = now = time.time()
-        self.last = _ask(self._url, iso(now))
-        return self.last
+        url = self._url
+        self._answer = (url, release := _ask(url, iso(now)))
+        return release
 
     def check_if_due(self) -> None:
         is_due = abs(time.time() - self._asked_at) > _EVERY_SECONDS

@@ -44,6 +44,8 @@ class Candidate:
     recommended: bool
     sessions: int = 0
     """For a repo, how many agent sessions ran in it."""
+    repos: int = 0
+    """For a folder, the repos in it. They are indexed with it, and not counted in its size."""
     chosen: bool = True
     """Whether setup starts with it ticked: as recommended, unless the user decided before."""
     reason: str = ""
@@ -93,9 +95,11 @@ def scan_repo(root: str, settings: Settings, sessions: int = 0) -> Candidate:
 
 
 def scan_folder(folder: str, settings: Settings) -> Candidate:
-    files = list(islice(_files_in(folder, rules_for(settings)), _MOST_FILES_COUNTED))
-    name = os.path.basename(folder)
-    return Candidate(f"files/{folder}", "folder", name, [folder], len(files), _size(files), True)
+    rules, name = rules_for(settings), os.path.basename(folder)
+    files = list(islice(_files_in(folder, rules), _MOST_FILES_COUNTED))
+    repos = sum(1 for _ in discover(folder, settings.sweep_depth, rules))
+    facts = (len(files), _size(files), True)
+    return Candidate(f"files/{folder}", "folder", name, [folder], *facts, repos=repos)
 
 
 def agent_of_folder(folder: str) -> str | None:

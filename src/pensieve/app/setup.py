@@ -66,7 +66,7 @@ class Setup:
         named = [root for root, choice in choices.items() if choice != "removed"]
         paths = (*map(source_path, settings.setup_sources), *settings.repos, *settings.folders)
         kept = list(map(real, filter(None, (*paths, *named))))
-        for root in kept:
+        for root in (*kept, *filter(None, map(source_path, settings.disabled))):
             if not (f"repos/{root}" in found or f"files/{root}" in found):
                 with suppress(PensieveError):
                     found[root] = self.candidate(root)
@@ -89,7 +89,7 @@ class Setup:
 
         `off` is for sources that were found and turned down, which discovery must not bring in.
         """
-        refused = [name for each in off for name in _names_of_known(each)]
+        refused = list(dict.fromkeys(name for each in off for name in _names_of_known(each)))
         names = list(dict.fromkeys(name for each in ids for name in _names(each)))
         agents = [name for name in names if name.startswith("agents/")]
         others = [name for name in names if name not in agents]

@@ -6,7 +6,7 @@ import { Setup } from "./setup/view.js";
 import { Away, Shell, SignedOut } from "./shell.js";
 import { askForBoard } from "./threads/board.js";
 import { Loading } from "./ui/states.js";
-import { Toast } from "./ui/toast.js";
+import { startToasts } from "./ui/toast.js";
 
 const isSigningIn = signal(false);
 const linkProblem = signal(null);
@@ -59,4 +59,5 @@ addEventListener("hashchange", followLink);
 followLink();
 stayCurrent();
 if (key.value && !isSigningIn.value && place.value.path[0] === "threads") askForBoard();
-render(html`<${App} /><${Toast} />`, document.getElementById("app"));
+render(html`<${App} />`, document.getElementById("app"));
+startToasts();

@@ -8,6 +8,7 @@ const SHORTEST = 3;
 export function commandsFor(query, tabs) {
   const typed = query.trim().toLowerCase();
   if (typed.length < SHORTEST) return [];
+  const isBegun = (text) => text.toLowerCase().startsWith(typed);
   const appearance = (name) => ({
     name: `${name} mode`,
     title: `Switch to ${name} mode`,
@@ -19,6 +20,6 @@ export function commandsFor(query, tabs) {
     appearance("dark"),
     appearance("light"),
   ]
-    .filter(({ name }) => name.toLowerCase().startsWith(typed))
+    .filter(({ name, title }) => isBegun(name) || (typed.includes(" ") && isBegun(title)))
     .map((command) => ({ ...command, id: command.title, kind: "command" }));
 }

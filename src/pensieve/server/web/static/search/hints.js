@@ -40,10 +40,14 @@ export function suggestionsFor(query) {
     .map((value) => [`${name}:${value}`, `${before}${name}:${/\s/.test(value) ? `"${value}"` : value} `]);
 }
 
+/** A project's name can also be the start of another's. */
+const isWhole = (query) => projects().some((each) => query.endsWith(`project:${each}`));
+
 /** Leaves out a filter that is only half typed, which the daemon would search for as a word. */
 export function withoutUnfinished(query) {
   const isBegun = /(^|\s)(-?(kind|ext|in|project|since|until):|["-])$/i.test(query);
-  const isHalfAValue = /(^|\s)-?(kind|since|until):\S+$/i.test(query) && suggestionsFor(query).length > 0;
+  const isHalfAValue =
+    /(^|\s)-?(kind|since|until|project):\S+$/i.test(query) && suggestionsFor(query).length > 0 && !isWhole(query);
   return isBegun || isHalfAValue ? query.replace(/\S+$/, "") : query;
 }
 

@@ -105,6 +105,10 @@ export function Palette({ tabs }) {
   }, [isEntered, answered]);
   const suggestions = useMemo(() => suggestionsFor(query), [query]);
   function pressed(event) {
+    if (event.key === "Tab" && !event.shiftKey && suggestions.length) {
+      event.preventDefault();
+      return type(suggestions[0][1]);
+    }
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing || !(step || event.key === "Enter")) return;
     event.preventDefault();
@@ -157,7 +161,7 @@ export function Palette({ tabs }) {
       <span><${Keys} keys="↑ ↓" /> Move</span><span><${Keys} keys="Enter" /> Open</span><span><${Keys}
         keys="Esc" /> Close</span>
       <span class="trailing" role="status">
-        ${data && (data.hits.length < MOST_HITS ? `${number(data.hits.length)} found` : `The best ${MOST_HITS}`)}</span>
+        ${data && (data.hits.length < MOST_HITS ? `${number(hits.length)} found` : `The best ${MOST_HITS}`)}</span>
     </div>
   <//>`;
 }

@@ -107,7 +107,7 @@ function Session({ session, back }) {
       class="dim">Turn ${number(index + 1)}${error && `: ${error.message}`}</p></div>`;
   }
   const tools = html`
-    <${Find} id=${session.id} top=${top} show=${(turn) => show(turn, { toMark: true })} onLeave=${takeFocus} />
+    <${Find} id=${session.id} inView=${() => [top(), (list.current?.range?.endIndex ?? 0) + 1]} show=${(turn) => show(turn, { toMark: true })} onLeave=${takeFocus} />
     <form class="jump" onSubmit=${jumped}>
       <input class="input" ref=${jump} inputmode="numeric" aria-label="Go to turn" placeholder="Go to turn"
         title="Go to turn (G)" />

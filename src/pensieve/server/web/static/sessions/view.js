@@ -15,7 +15,8 @@ import {
 import { folded, hasWords, parseWords, patternOf } from "../lib/words.js";
 import { Work } from "../ui/activity.js";
 import { Button, FilterBox, Select, Tag } from "../ui/controls.js";
-import { useCursor, useTopOn, VirtualList } from "../ui/list.js";
+import { useCursor } from "../ui/cursor.js";
+import { useTopOn, VirtualList } from "../ui/list.js";
 import { Page } from "../ui/page.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { Marked, Sought, Time } from "../ui/text.js";

@@ -10,8 +10,13 @@ import { Step, Tick } from "./step.js";
 
 const KINDS = { agent: "Agent sessions", repo: "Repositories", folder: "Folders" };
 
-const factsOf = ({ kind, files, bytes, sessions }) =>
-  [sessions && counted(sessions, "session"), counted(files, kind === "agent" ? "session" : "file"), sized(bytes)]
+const factsOf = ({ kind, files, bytes, sessions, repos }) =>
+  [
+    sessions && counted(sessions, "session"),
+    repos && counted(repos, "repo"),
+    counted(files, kind === "agent" ? "session" : "file"),
+    sized(bytes),
+  ]
     .filter(Boolean)
     .join(" · ");
 
@@ -42,7 +47,7 @@ export function Choose({ draft: { candidates, discovers }, back, next }) {
           checked=${isTicked(each)} onChange=${(on) => set([each.id], on)} />`)}
       </div><//>`;
     })}
-    <${Entry} label="Another repo or folder" placeholder="Another repo or folder: ~/notes" action="Add"
+    <${Entry} label="Another repo or folder" placeholder="Another repo or folder: ~/notes" action="Add" submitsOnLeaving
       onSubmit=${add} />
     <div class="panel is-dense">
       <${Tick} name="Index new repos by themselves"

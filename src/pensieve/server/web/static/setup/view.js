@@ -97,7 +97,7 @@ function Start({ draft, back }) {
                 onChange=${(on) => change(({ ticks }) => ({ ticks: { ...ticks, [agent.id]: on } }))} />`)}</div>`
           : html`<${Notice} text="No agent has left sessions on this machine yet. Pensieve picks them up when one does." />`}<//>`}
     ${dropsIndex && html`<${Notice} tone="warn" icon="TriangleAlert"
-      text="Threads mode drops the index of the repos and folders chosen in Developer mode. Changing back builds it again." />`}
+      text="Threads mode drops the index of the repos and folders chosen in setup. Changing back builds it again." />`}
     <div class="panel">
       <${Tick} name="Ask GitHub for pull requests" checked=${draft.asksGitHub}
         onChange=${(asksGitHub) => change(() => ({ asksGitHub }))}

@@ -11,8 +11,8 @@ export const unopened = signal(null);
 /** A to-do that waits for the user to choose a repo. */
 export const repoQuestion = signal(null);
 
-/** Raised when the user has set a state, and the list is to take the focus back. */
-export const statesSet = signal(0);
+/** The state that the user last set or took back, after which the list takes the focus. */
+export const lastChange = signal(null);
 
 function report(launch) {
   if (launch.terminal)
@@ -53,8 +53,10 @@ export async function setState(id, state) {
   async function undo() {
     for (const each of before) await save(each.id, each.by_hand ? each.state : "auto");
     await loadBoard();
+    lastChange.value = { id: before[0]?.id, isUndone: true };
   }
-  toast(`It is now under ${STATES[now.value].name}.`, { undo });
+  lastChange.value = { id };
+  toast(`${STATES[now.value].name}: ${row?.title ?? id.replace(/^b:/, "")}`, { undo });
 }
 
 export async function refresh() {

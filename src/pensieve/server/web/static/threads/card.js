@@ -25,7 +25,7 @@ export function actionsOf({ row, seat, state }) {
   const [ships, discards] = row ? [row.can_ship, row.can_discard] : [canEnd(state), canEnd(state)];
   const starts = row && isTodo(row);
   return {
-    Enter: row && (() => openOverlay("thread", id)),
+    Enter: () => openOverlay(row ? "thread" : "preview", id),
     r: starts ? () => startTodo(id) : row?.resume && (() => launch(id, "resume")),
     c: row?.resume && (() => copied(row.resume, "the resume command")),
     f: !starts && (() => launch(id, "fork")),

@@ -1,5 +1,5 @@
 // Everything about one thread, in a sheet beside the list.
-import { html, useRef } from "../vendor/ui.js";
+import { html, useEffect, useRef } from "../vendor/ui.js";
 import { agentName, homePath, moment, number } from "../lib/format.js";
 import { useKeys } from "../lib/keys.js";
 import { useResource } from "../lib/resource.js";
@@ -27,8 +27,9 @@ export function Details({ id, onClose, onStep }) {
   const thread = resource.data ?? (resource.error ? null : resource.earlier);
   const row = known ?? (thread && rowOf(thread.id));
   const body = useRef();
+  useEffect(() => void (body.current.parentElement.scrollTop = 0), [id]);
   useKeys(
-    { ...keysOf(row ? actionsOf({ row }) : {}), Enter: null, j: () => onStep(row, 1), k: () => onStep(row, -1) },
+    { ...keysOf(row ? actionsOf({ row }) : {}), Enter: null, j: () => onStep("after"), k: () => onStep("before") },
     body,
   );
   return html`<${Dialog} kind="sheet" title=${row?.title ?? thread?.title ?? "Thread"} onClose=${onClose}>

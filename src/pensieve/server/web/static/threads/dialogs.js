@@ -1,5 +1,5 @@
 // The dialogs of the Threads tab. Each but the last two has an address of its own.
-import { batch, html, useEffect, useMemo, useRef, useState } from "../vendor/ui.js";
+import { html, useEffect, useMemo, useRef, useState } from "../vendor/ui.js";
 import { agentName, baseName, homePath } from "../lib/format.js";
 import { COMMAND, useKeys } from "../lib/keys.js";
 import { about, settings } from "../lib/live.js";
@@ -11,7 +11,7 @@ import { Icon } from "../ui/icon.js";
 import { Loaded } from "../ui/states.js";
 import { Keys } from "../ui/text.js";
 import { attempt } from "../ui/toast.js";
-import { launch, plan, repoQuestion, setState, startTodo, statesSet, unopened } from "./actions.js";
+import { launch, plan, repoQuestion, setState, startTodo, unopened } from "./actions.js";
 import { rowOf } from "./board.js";
 import { Details } from "./details.js";
 import { StateIcon } from "./facts.js";
@@ -60,10 +60,7 @@ function StateChoice({ id, onClose }) {
   const body = useRef();
   async function choose(state) {
     await setState(id, state);
-    batch(() => {
-      onClose();
-      statesSet.value++;
-    });
+    onClose();
   }
   const choices = [...Object.keys(STATES), "auto"];
   useKeys(Object.fromEntries(choices.map((state, index) => [index + 1, () => attempt(() => choose(state))])), body);
@@ -88,8 +85,10 @@ function Preview({ id, onClose }) {
   const text = page.data?.text;
   const address = useMemo(() => text && URL.createObjectURL(new Blob([text], { type: "text/html" })), [text]);
   useEffect(() => () => address && URL.revokeObjectURL(address), [address]);
-  const hearEscape = ({ target }) =>
-    target.contentDocument?.addEventListener("keydown", ({ key }) => key === "Escape" && onClose());
+  function adopt({ target: { contentDocument: inside } }) {
+    inside?.addEventListener("keydown", ({ key }) => key === "Escape" && onClose());
+    inside?.documentElement.style.setProperty("color-scheme", getComputedStyle(document.documentElement).colorScheme);
+  }
   const name = `thread-${id.replace(/\W+/g, "-")}${copy === "shared" ? "-shared" : ""}.html`;
   const footer = html`
     <${Segmented} label="Which copy" value=${copy} onChange=${setCopy}
@@ -98,7 +97,7 @@ function Preview({ id, onClose }) {
     ${address && html`<${Button} icon="Download" href=${address} download=${name}>Download<//>`}`;
   return html`<${Dialog} kind="wide" title="Preview" footer=${footer} onClose=${onClose}>
     <${Loaded} from=${page}>${() => html`<iframe key=${address} class="preview" title="The thread's page" src=${address}
-      sandbox="allow-same-origin allow-popups allow-popups-to-escape-sandbox" onLoad=${hearEscape} />`}<//>
+      sandbox="allow-same-origin allow-popups allow-popups-to-escape-sandbox" onLoad=${adopt} />`}<//>
   <//>`;
 }
 
@@ -141,7 +140,7 @@ export function ThreadDialogs({ onStep }) {
   return html`
     ${Object.entries(ADDRESSED).map(([name, View]) => {
       const id = parameter(name);
-      return id && html`<${View} key="${name} ${id}" id=${id} name=${name} onStep=${onStep}
+      return id && html`<${View} key=${name === "thread" ? name : `${name} ${id}`} id=${id} name=${name} onStep=${onStep}
         onClose=${() => closeOverlay(name)} />`;
     })}
     ${repoQuestion.value && html`<${RepoChoice} question=${repoQuestion.value} />`}

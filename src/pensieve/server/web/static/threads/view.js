@@ -112,7 +112,7 @@ export function Threads() {
         <//>`
       : html`<${Nothing} hasThreads=${rows.length > 0} found=${found} filters=${filters} />`}
     <//>
-    <${ThreadDialogs} onStep=${cursor.stepFrom} />
+    <${ThreadDialogs} onStep=${cursor.step} />
   <//>`;
 }
 
@@ -194,6 +194,11 @@ function Nothing({ hasThreads, found, filters: { query, setQuery, project } }) {
   if (!hasThreads && pulse.value?.busy) {
     return html`<${Empty} icon="Clock" title="Reading your sessions" text="Threads appear here when that is done.">
       <div class="work"><${Work} /></div>
+    <//>`;
+  }
+  if (!hasThreads && settings.value.disabled.some((each) => each.startsWith("agents"))) {
+    return html`<${Empty} icon="ListTree" title="No threads yet" text="The sessions of agents that are switched off are not read.">
+      <${Button} href="/settings/sources">Switch them on<//>
     <//>`;
   }
   if (!hasThreads) {

@@ -8,7 +8,8 @@ const STAGES = { reading: "Reading sessions", building: "Checking repos", indexi
 export function Work({ isBrief }) {
   const now = isOffline.value ? null : pulse.value;
   return Object.entries(STAGES).map(
-    ([stage, label]) => now?.[stage]?.total > 1 && html`<${Meter} key=${stage} label=${label} isBrief=${isBrief} of=${now[stage]} />`,
+    ([stage, label]) =>
+      now?.[stage]?.total > 1 && html`<${Meter} key=${stage} label=${label} isBrief=${isBrief} of=${now[stage]} />`,
   );
 }
 

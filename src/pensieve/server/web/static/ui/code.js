@@ -5,7 +5,7 @@ import { counted, sized } from "../lib/format.js";
 import { Button, CopyButton } from "./controls.js";
 import { Marked, Sought } from "./text.js";
 
-const [FIRST_LINES, FIRST_CHARS] = [60, 8000];
+const [FIRST_LINES, FIRST_CHARS, LEAD_CHARS] = [60, 8000, 400];
 const [MOST_LINES, MOST_COLOURED_CHARS] = [3000, 30_000];
 const COLOUR_CODE = /\x1b\[[\d;?]*[A-Za-z]/g;
 
@@ -38,25 +38,25 @@ function useColoured(text, language) {
   }, [text, language, lowlight]);
 }
 
-/** Returns as much as is to be shown, which takes in the first match, and a button for the rest. */
+/** Returns the start, or the part around a match that lies further on, and a button for the rest. */
 function useStart(text, isWhole = false) {
   const [isOpen, setOpen] = useState(isWhole);
   const pattern = useContext(Sought);
-  const end = useMemo(() => {
-    const from = Math.min(Math.max(pattern ? text.search(pattern) : 0, 0), 10 * FIRST_CHARS);
-    return (
-      from +
-      text
-        .slice(from, from + FIRST_CHARS)
-        .split("\n", FIRST_LINES)
-        .join("\n").length
-    );
+  const [start, end] = useMemo(() => {
+    const match = Math.max(pattern ? text.search(pattern) : 0, 0);
+    const lead = Math.max(text.lastIndexOf("\n", match - LEAD_CHARS) + 1, match - 2 * LEAD_CHARS);
+    const length = text
+      .slice(match, match + FIRST_CHARS)
+      .split("\n", FIRST_LINES)
+      .join("\n").length;
+    return [match > FIRST_CHARS ? lead : 0, match + length];
   }, [text, pattern]);
-  if (isOpen || text.length - end < 200) return [text, null];
-  const rest = text.slice(end);
+  if (isOpen || text.length - (end - start) < 200) return [text, null];
+  const rest = text.slice(0, start) + text.slice(end);
   const lines = rest.split("\n").length - 1;
   const size = lines > 1 ? counted(lines, "line") : sized(rest.length);
-  return [text.slice(0, end), html`<${Button} kind="quiet" onClick=${() => setOpen(true)}>Show ${size} more<//>`];
+  const button = html`<${Button} kind="quiet" onClick=${() => setOpen(true)}>Show ${size} more<//>`;
+  return [(start ? "…\n" : "") + text.slice(start, end), button];
 }
 
 export function Plain({ text }) {

@@ -119,7 +119,7 @@ export function FilterBox({ value, onInput, onLeave, label, hint }) {
 }
 
 /** One line to type and a button. A failure is shown below it, and the text is kept. */
-export function Entry({ label, placeholder, action, onSubmit }) {
+export function Entry({ label, placeholder, action, onSubmit, submitsOnLeaving }) {
   const [text, setText] = useState("");
   const [problem, setProblem] = useState(null);
   async function submit(event) {
@@ -135,7 +135,8 @@ export function Entry({ label, placeholder, action, onSubmit }) {
       setProblem(error.message);
     }
   }
-  return html`<form class="entry" onSubmit=${submit}>
+  const left = (event) => submitsOnLeaving && !event.currentTarget.contains(event.relatedTarget) && submit(event);
+  return html`<form class="entry" onSubmit=${submit} onFocusOut=${left}>
     <input class="input" aria-label=${label} placeholder=${placeholder} value=${text} spellcheck=${false}
       autocapitalize="off" onInput=${(event) => setText(event.target.value)} />
     <${Button} type="submit">${action}<//>

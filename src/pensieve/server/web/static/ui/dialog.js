@@ -1,6 +1,7 @@
 import { html, useId, useLayoutEffect, useRef } from "../vendor/ui.js";
 import { isConfirming } from "../lib/keys.js";
 import { Button } from "./controls.js";
+import { raiseToast } from "./toast.js";
 
 /** The browser's own modal, which traps the focus. `kind` is box, wide, sheet or palette. */
 export function Modal({ kind = "box", onClose, children, ...rest }) {
@@ -9,9 +10,11 @@ export function Modal({ kind = "box", onClose, children, ...rest }) {
     const dialog = element.current;
     const before = document.activeElement;
     dialog.showModal();
+    raiseToast();
     dialog.querySelector(".choices > [aria-current], [data-first]")?.focus();
     return () => {
       dialog.close();
+      raiseToast();
       if (before?.isConnected) before.focus({ preventScroll: true });
     };
   }, []);
@@ -23,7 +26,7 @@ export function Modal({ kind = "box", onClose, children, ...rest }) {
   function pressed(event) {
     if (event.key === "Escape" && !event.isComposing) dismiss(event);
     if (isConfirming(event)) element.current.querySelector(".dialog-foot :is(.primary, .danger)")?.click();
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const step = { ArrowDown: 1, ArrowUp: -1, ...(event.target.closest(".choices") && { j: 1, k: -1 }) }[event.key];
     const choices =
       step && !event.defaultPrevented ? [...element.current.querySelectorAll(".choices > :is(a, button)")] : [];
     if (!choices.length) return;

@@ -1,5 +1,5 @@
-import { html, signal, useLayoutEffect, useRef } from "../vendor/ui.js";
-import { useKeys } from "../lib/keys.js";
+import { html, render, signal } from "../vendor/ui.js";
+import { ANYWHERE, topDialog, useKeys } from "../lib/keys.js";
 import { Icon } from "./icon.js";
 import { Sentence } from "./text.js";
 
@@ -26,16 +26,23 @@ export async function attempt(action) {
   }
 }
 
-export function Toast() {
-  const element = useRef();
+const holder = document.createElement("div");
+
+/** All but the top dialog is inert, so the toast moves into it, to be clicked and read out. */
+export function raiseToast() {
+  (topDialog() ?? document.body).append(holder);
+  holder.firstElementChild?.togglePopover(true);
+}
+
+export function startToasts() {
+  render(html`<${Toast} />`, holder);
+  raiseToast();
+}
+
+function Toast() {
   const shown = current.value;
-  useKeys({ z: undoLast });
-  // Shown afresh each time, to lie above whichever dialog is open.
-  useLayoutEffect(() => {
-    element.current.togglePopover(false);
-    element.current.togglePopover(true);
-  }, [shown]);
-  return html`<div class="toasts" popover="manual" role="status" ref=${element}>
+  useKeys({ z: undoLast }, ANYWHERE);
+  return html`<div class="toasts" popover="manual" role="status">
     ${shown && html`<div class="toast">
       <${Icon} name=${shown.tone === "bad" ? "CircleAlert" : "Check"} tone=${shown.tone} />
       <span><${Sentence} text=${shown.text} /></span>
