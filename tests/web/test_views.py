@@ -153,7 +153,7 @@ def test_search_hints_and_preview(demo):
     search = demo.get_by_role("combobox", name="Search")
     # A new answer starts at its first hit, so the last one must be gone before a key moves on.
     search.fill("")
-    expect(demo.get_by_role("option")).to_have_count(0)
+    expect(demo.locator("#hit-0")).to_have_count(0)
     search.fill("kind:code backoff_sec")
     preview = demo.get_by_role("region", name="Preview")
     expect(preview.locator(".is-current")).to_contain_text("def backoff_seconds")

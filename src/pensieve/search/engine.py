@@ -222,6 +222,9 @@ class _Search:
                 highlights=shown.highlights,
                 source=item.source,
                 branch=area.branch,
+                locator=item.locator(shown.line),
+                author=", ".join(item.people) or None,
+                unread=item.unread,
             )
             # The same line in another checkout of the repo says nothing new.
             hits.setdefault((area.repo or area.source, item.path, shown.text), hit)

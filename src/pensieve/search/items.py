@@ -1,8 +1,10 @@
 """The records that go into search and come out of it."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from enum import IntEnum
 from hashlib import blake2b
+from operator import itemgetter
 from typing import NamedTuple
 
 
@@ -22,6 +24,15 @@ class Item:
     facets: tuple[str, ...] = ()
     """Exact labels that filters ask for, such as `ext:py`."""
     private: bool = False
+    marks: tuple[tuple[int, str], ...] = ()
+    """The line of its text at which each page, slide or sheet begins, in order, with its label."""
+    unread: str | None = None
+    """Why it has no text, if that is not by choice."""
+
+    def locator(self, line: int) -> str | None:
+        """Return the page, slide or sheet that a line is on."""
+        after = bisect_right(self.marks, line, key=itemgetter(0))
+        return self.marks[after - 1][1] if after else None
 
 
 class Standing(IntEnum):
@@ -71,6 +82,11 @@ class Hit:
     time: str | None = None
     archived: bool = False
     """The agent has deleted the file at `path`, and this comes from Pensieve's copy."""
+    locator: str | None = None
+    """The page, slide or sheet of a document, or the time window of a recording."""
+    author: str | None = None
+    unread: str | None = None
+    """Why a file was found by its name alone, when its text was wanted."""
 
 
 def item_key(item_id: str) -> int:

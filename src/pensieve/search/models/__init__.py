@@ -1,0 +1,1 @@
+"""The models that turn text, pictures and sound into vectors. They run in child processes."""
