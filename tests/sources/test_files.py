@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from pensieve.app.source import item_id
 from pensieve.sources.files.manifests import dependencies
 from pensieve.sources.files.reading import MOST_FILE_BYTES, read_file
 from pensieve.sources.files.rules import Rules, Skip
@@ -198,3 +199,18 @@ def test_a_stray_byte_never_garbles_the_ascii(tmp_path):
         {"a.py": ("def load(): pass\n" + "x = '中文注释内容'\n" * 50).encode() + b"# \xa9 2020\n"},
     )
     assert read_file(str(tmp_path / "a.py")).text.startswith("def load(): pass\n")
+
+
+@pytest.mark.parametrize("make", [write, make_repo])
+def test_media_have_a_facet_and_a_digest_that_follows_the_file(app, home, make):
+    media = {"a.PNG": "image", "b.mov": "video", "c.opus": "audio"}
+    folder = make(home / "f", dict.fromkeys(media, b"first"))
+    assert app.titles("ext:mov", folder) == ["b.mov"]
+    source, storage = app.source(folder).id, app.inner._indexer.storage
+    for name, medium in media.items():
+        item = storage.words.snapshot.find(item_id(source, name)).item
+        assert (item.kind, item.facets[1:]) == ("other", (f"kind:{medium}",))
+    before = storage.ledger.row(source, "b.mov").digest
+    write(folder, {"b.mov": b"later"})
+    app.search("b", folder)
+    assert storage.ledger.row(source, "b.mov").digest != before

@@ -14,7 +14,7 @@ from pensieve.search.documents import Prepared, prepare
 from pensieve.search.items import Item
 from pensieve.sources.files.filetypes import file_type, script_language
 from pensieve.sources.files.ledger import Row, State
-from pensieve.sources.files.reading import read_file
+from pensieve.sources.files.reading import digest_of_bytes, read_file
 from pensieve.sources.files.rules import Skip
 
 log = logging.getLogger(__name__)
@@ -76,6 +76,9 @@ def _do(batch: Batch, task: Task, full: str) -> Outcome:
         return Outcome(Row(content.skip, content.stamp))
 
     digest = content.skip or sha1(content.text.encode(), usedforsecurity=False).hexdigest()
+    if filetype.medium:
+        # Checkouts are compared by digest. Elsewhere that is not worth reading hours of video for.
+        digest = digest_of_bytes(full) if batch.in_repo else f"{task.size}:{content.modified}"
     if digest == task.base_digest:
         return Outcome(Row(State.SAME, content.stamp, digest))
     # In a plain folder an item's time is the file's, so there even a touch is a change.
@@ -90,7 +93,7 @@ def _do(batch: Batch, task: Task, full: str) -> Outcome:
         title=task.path,
         time=content.modified,
         language=filetype.language or script_language(content.text),
-        facets=(f"ext:{filetype.extension}",),
+        facets=filetype.facets,
     )
     text = content.text
     if batch.forgotten:

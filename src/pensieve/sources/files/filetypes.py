@@ -10,6 +10,12 @@ class FileType(NamedTuple):
     """`code`, `doc` or `other`."""
     language: str
     has_text: bool
+    medium: str = ""
+    """`image`, `video` or `audio`, for a file that is one."""
+
+    @property
+    def facets(self) -> tuple[str, ...]:
+        return (f"ext:{self.extension}", *([f"kind:{self.medium}"] if self.medium else []))
 
 
 _CODE = {
@@ -78,10 +84,16 @@ _DOCS = {
 _UNREAD_DOCS = frozenset(
     "pdf doc docx ppt pptx xls xlsx odt ods odp rtf pages numbers epub eml".split()
 )
+_MEDIA = {
+    "image": "png jpg jpeg gif webp bmp tif tiff heic",
+    "video": "mp4 m4v mov avi mkv webm mpg mpeg wmv flv ogv 3gp",
+    "audio": "mp3 wav m4a aac flac ogg oga opus aif aiff wma caf amr",
+}
+_MEDIUM = {extension: medium for medium, each in _MEDIA.items() for extension in each.split()}
 _UNREAD = frozenset(
-    """png jpg jpeg gif webp bmp tif tiff heic ico icns svg psd mp3 wav m4a flac ogg mp4 mov avi mkv
-    webm zip gz tgz bz2 xz zst 7z rar tar jar war whl dmg iso deb rpm exe dll so dylib o a class pyc
-    wasm woff woff2 ttf otf eot mo db sqlite parquet npy onnx safetensors pt pkl map""".split()
+    """ico icns svg psd zip gz tgz bz2 xz zst 7z rar tar jar war whl dmg iso deb rpm exe dll so
+    dylib o a class pyc wasm woff woff2 ttf otf eot mo db sqlite parquet npy onnx safetensors pt pkl
+    map""".split()
 )
 _KNOWN = {
     extension: (kind, language)
@@ -108,8 +120,8 @@ def file_type(path: str) -> FileType:
         return FileType("", kind, language, True)
     if extension in _UNREAD_DOCS:
         return FileType(extension, "doc", "", False)
-    if extension in _UNREAD:
-        return FileType(extension, "other", "", False)
+    if extension in _UNREAD or extension in _MEDIUM:
+        return FileType(extension, "other", "", False, _MEDIUM.get(extension, ""))
     if name == "cmakelists.txt":
         return FileType(extension, "code", "cmake", True)
     kind, language = _KNOWN.get(extension) or ("code", "docker" if stem == "dockerfile" else "")

@@ -5,6 +5,8 @@ import os
 import re
 import stat
 from dataclasses import dataclass
+from hashlib import file_digest, sha1
+from io import BufferedReader
 
 from bs4.dammit import UnicodeDammit
 
@@ -47,7 +49,7 @@ def read_file(path: str, *, name_only: bool = False, long_lines: bool = False) -
     if name_only or status.st_size > MOST_FILE_BYTES:
         return Content(stamp, modified, skip=Skip.NAME_ONLY if name_only else Skip.HUGE)
     try:
-        with open(os.open(path, _OPEN_FLAGS), "rb") as file:
+        with open_plain(path) as file:
             data = file.read(status.st_size)
     except OSError as error:
         return Content(stamp, skip=_reason(error))
@@ -62,6 +64,15 @@ def read_file(path: str, *, name_only: bool = False, long_lines: bool = False) -
     if not long_lines and _is_minified(path, text):
         return Content(stamp, modified, skip=Skip.MINIFIED)
     return Content(stamp, modified, text)
+
+
+def open_plain(path: str) -> BufferedReader:
+    return open(os.open(path, _OPEN_FLAGS), "rb")
+
+
+def digest_of_bytes(path: str) -> str:
+    with open_plain(path) as file:
+        return file_digest(file, lambda: sha1(usedforsecurity=False)).hexdigest()
 
 
 def decode_text(data: bytes) -> str:
