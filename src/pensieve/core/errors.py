@@ -42,6 +42,13 @@ class DamagedIndexError(PensieveError):
     code = "damaged_index"
 
 
+class ModelError(PensieveError):
+    """A search model could not be downloaded, loaded or run."""
+
+    code = "model_unavailable"
+    status = 503
+
+
 class GitError(PensieveError):
     code = "git_failed"
 
@@ -54,3 +61,9 @@ def error_from_code(code: str, message: str) -> PensieveError:
     """Rebuild the error that the daemon reported."""
     known = {kind.code: kind for kind in PensieveError.__subclasses__()}
     return known.get(code, PensieveError)(message)
+
+
+def first_line(error: Exception) -> str:
+    """What a library's exception says, short enough to end a sentence of ours."""
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    return f"{lines[0][:300].rstrip('. ')}."

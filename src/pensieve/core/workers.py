@@ -21,17 +21,71 @@ from typing import TypeVar
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+NORMAL_PRIORITY, LOW_PRIORITY, LOWEST_PRIORITY = 0, 10, 19
+
 
 class WorkerLostError(Exception):
     """The child crashed, or was ended for taking too long."""
 
 
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
+
+
+class Worker:
+    """One child, which takes one call at a time. Only `kill` may come from a second thread."""
+
+    def __init__(self, niceness: int = LOW_PRIORITY) -> None:
+        flags = 0
+        if sys.platform == "win32" and niceness == LOWEST_PRIORITY:
+            flags = subprocess.IDLE_PRIORITY_CLASS
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", __name__, str(niceness)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            creationflags=flags,
+        )
+        self.pid = self._child.pid
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child.poll() is None
+
+    def call(self, work: Callable[[Task], Result], task: Task, patience: float) -> Result:
+        """Call a module-level function in the child."""
+        child = self._child
+        assert child.stdin
+        assert child.stdout
+        deadline = threading.Timer(patience, child.kill)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            pickle.dump((work, task), child.stdin, pickle.HIGHEST_PROTOCOL)
+            child.stdin.flush()
+            result: Result = pickle.load(child.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            self.end()
+            raise WorkerLostError(f"A worker exited with {child.returncode}.") from error
+        finally:
+            deadline.cancel()
+        return result
+
+    def kill(self) -> None:
+        """Make the call in progress fail."""
+        self._child.kill()
+
+    def end(self) -> None:
+        self._child.kill()
+        with suppress(OSError), self._child:
+            pass
+
+
 class Workers:
     def __init__(self, patience: float = 120, most: int = 4) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.size, self._patience = min(cores or 1, most), patience
+        self.size, self._patience = min(usable_cores(), most), patience
         self._threads: ThreadPoolExecutor | None = None
-        self._children: dict[int, subprocess.Popen[bytes]] = {}
+        self._children: dict[int, Worker] = {}
 
     def submit(self, work: Callable[[Task], Result], task: Task) -> Future[Result]:
         """Call a module-level function in a child."""
@@ -47,46 +101,22 @@ class Workers:
                 child.kill()
             threads.shutdown()
             while self._children:
-                _end(self._children.popitem()[1])
+                self._children.popitem()[1].end()
 
     def _call(self, work: Callable[[Task], Result], task: Task) -> Result:
         thread = threading.get_ident()
-        child = self._children[thread] = self._children.get(thread) or _start_child()
-        assert child.stdin
-        assert child.stdout
-        deadline = threading.Timer(self._patience, child.kill)
-        deadline.daemon = True
-        deadline.start()
+        child = self._children[thread] = self._children.get(thread) or Worker()
         try:
-            pickle.dump((work, task), child.stdin, pickle.HIGHEST_PROTOCOL)
-            child.stdin.flush()
-            result: Result = pickle.load(child.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
-            _end(self._children.pop(thread))
-            raise WorkerLostError(f"A worker exited with {child.returncode}.") from error
-        finally:
-            deadline.cancel()
-        return result
+            return child.call(work, task, self._patience)
+        except WorkerLostError:
+            del self._children[thread]
+            raise
 
 
-def _start_child() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-    )
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    child.kill()
-    with suppress(OSError), child:
-        pass
-
-
-def _serve() -> None:
+def _serve(niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(niceness)
     # The work makes millions of small objects and next to no cycles.
     gc.set_threshold(100_000)
     threading.Thread(target=_exit_when_orphaned, args=(os.getppid(),), daemon=True).start()
@@ -109,4 +139,4 @@ def _exit_when_orphaned(parent: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))

@@ -1,0 +1,82 @@
+"""Brings a model's files into its folder. This runs in a child process."""
+
+import errno
+import os
+import shutil
+from pathlib import Path
+
+from pensieve.core.errors import ModelError, first_line
+from pensieve.search.models.model import Model
+
+
+def install(model: Model, folder: Path) -> str | None:
+    """Returns what went wrong, as a sentence."""
+    # The hub's client reads these when it is imported.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+    try:
+        for name in model.files:
+            if not (folder / name).exists():
+                _obtain(model, name, folder)
+        if model.runtime == "modernbert":
+            from pensieve.search.models import modernbert
+
+            if not modernbert.is_converted(folder):
+                modernbert.convert(folder)
+    except Exception as error:
+        return _explain(error, model, folder)
+    return None
+
+
+def _obtain(model: Model, name: str, folder: Path) -> None:
+    import huggingface_hub as hub
+
+    target = folder / name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if model.folder:
+        return _link_or_copy(model.folder / name, target)
+    cached = hub.try_to_load_from_cache(model.repo, name, revision=model.revision)
+    if isinstance(cached, str):
+        return _link_or_copy(Path(cached), target)
+    # A download would retry for half a minute without a network, and only warn of a full disk.
+    url = hub.hf_hub_url(model.repo, name, revision=model.revision)
+    size = hub.get_hf_file_metadata(url, token=False).size or 0
+    if size > shutil.disk_usage(folder).free:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    hub.hf_hub_download(model.repo, name, revision=model.revision, local_dir=folder, token=False)
+    _flush(target)
+    return None
+
+
+def _link_or_copy(source: Path, target: Path) -> None:
+    try:
+        os.link(source.resolve(), target)
+    except OSError:
+        partial = target.with_name(f"{target.name}.incomplete")
+        shutil.copyfile(source, partial)
+        _flush(partial)
+        partial.replace(target)
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _explain(error: Exception, model: Model, folder: Path) -> str:
+    import httpx2
+    from huggingface_hub import constants, errors
+
+    failed = f"Cannot download {model.title}"
+    match error:
+        case ModelError():
+            return str(error)
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            size = f" ({model.download_bytes / 1e6:,.0f} MB)" if model.download_bytes else ""
+            return f"The disk that holds {folder.parent} has no room for {model.title}{size}."
+        case errors.OfflineModeIsEnabled():
+            return f"{failed} while HF_HUB_OFFLINE is set."
+        case errors.HfHubHTTPError():
+            return f"{failed}: {constants.ENDPOINT} answered {error.response.status_code}."
+        case httpx2.TransportError() | errors.LocalEntryNotFoundError():
+            return f"{failed}: {constants.ENDPOINT} cannot be reached. Check the network."
+    return f"Cannot set up {model.title}: {first_line(error)}"
