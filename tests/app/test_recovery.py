@@ -81,7 +81,7 @@ def test_the_index_version_goes_up_when_analysis_changes():
     prepared = prepare(Item("i", "code", "s", "lib/a.py", "lib/a.py", 0, "python"), text)
     fields = [{**prepared.item, "stored": unpack_entry(prepared.item["stored"])}]
     fields += [{**each, "stored": unpack_passage(each["stored"])} for each in prepared.passages]
-    assert (storage.VERSION, sha256(repr(fields).encode()).hexdigest()[:12]) == (1, "a6d7549b12ea")
+    assert (storage.VERSION, sha256(repr(fields).encode()).hexdigest()[:12]) == (2, "5562be95cc29")
 
 
 @pytest.mark.parametrize(

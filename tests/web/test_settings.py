@@ -15,6 +15,22 @@ def hits(cli, query, scope="all"):
     return cli.client().search(query, scope=scope, wait=30)["hits"]
 
 
+def test_the_length_of_documents_and_its_limit(page, cli, home):
+    folder = write(home / "f", {"a.md": "short", "b.md": "A paragraph of filler.\n\n" * 300})
+    cli.json("search", "short", folder)
+    page.goto("/settings/sources")
+    expect(page.get_by_text("2 documents: each read to its end")).to_be_visible()
+    expect(page.get_by_role("row", name="4–10 1")).to_be_visible()
+    length, limit = page.get_by_label("Passage length"), page.get_by_label("Most passages")
+    length.fill("5")
+    length.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("200")
+    limit.fill("2")
+    limit.press("Enter")
+    expect(page.get_by_role("row", name="over 2 1")).to_be_visible()
+    expect(page.get_by_text("1 longer than the limit")).to_be_visible()
+
+
 def test_sources_file_types_and_scopes(page, visit, cli, home):
     make_repo(home / "shop", {"a.py": "needle", "b.csv": "needle", ".env": "x"})
     Chat(home).turn("haystack").save()

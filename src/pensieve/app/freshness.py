@@ -11,6 +11,7 @@ from pensieve.core.errors import DaemonError
 from pensieve.core.paths import relative
 from pensieve.search.items import Hit
 from pensieve.search.snippets import printable
+from pensieve.sources.files.filetypes import is_extracted
 from pensieve.sources.files.reading import read_file, stamp_of
 
 PATIENCE_SECONDS = 10
@@ -86,6 +87,8 @@ def as_edited(hit: Hit) -> Hit | None:
     """Mark a hit whose file has changed, moving it to where its text is now. None if it is gone."""
     if not is_plain_file(hit.path):
         return None
+    if is_extracted(hit.path, hit.kind):
+        return replace(hit, edited=True)  # Its lines are not the file's.
     wanted = hit.snippet.strip("…")
     lines = read_file(hit.path).text.split("\n") if wanted else []
     found = [number for number, line in enumerate(lines, 1) if wanted in printable(line)]

@@ -1,6 +1,7 @@
 """Everything that is read, and how large it is."""
 
 import os
+from bisect import bisect_left
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from pensieve.core.settings import source_path
 from pensieve.core.settings_file import SettingsFile
 
 _MOST_TYPES = 100
+_BAND_ENDS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,21 @@ class FileType:
     files: int
     bytes: int
     index: str
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    fewest: int
+    most: int
+    documents: int
+
+
+@dataclass(frozen=True, slots=True)
+class Lengths:
+    bands: list[Band]
+    """The documents that were read whole, by their number of passages, up to the limit."""
+    cut: int
+    """Those that pass `max_chunks`. Reading stops there, so their length is not known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +56,7 @@ class Holdings:
     """The hundred commonest, and all that have a setting."""
     stored_bytes: int
     """The whole data folder."""
+    document_lengths: Lengths
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +65,7 @@ class _Census:
     by_source: Counter[str]
     files: Counter[str]
     bytes: Counter[str]
+    lengths: list[tuple[int, bool, int]]
 
 
 class Inventory:
@@ -82,13 +101,15 @@ class Inventory:
                 for each in dict.fromkeys([*common, *chosen])
             ],
             stored_bytes=_size(self._data.path),
+            document_lengths=_lengths(census.lengths, settings.max_chunks),
         )
 
     def _count(self) -> _Census:
         storage = self._indexer.storage
         if (census := self._census) and census.of == (storage, storage.revision):
             return census
-        census = _Census((storage, storage.revision), Counter(), Counter(), Counter())
+        now = (storage, storage.revision)
+        census = _Census(now, Counter(), Counter(), Counter(), storage.ledger.lengths())
         for source in storage.ledger.sources():
             for path, size in storage.ledger.sizes(source):
                 census.by_source[source] += size
@@ -97,6 +118,19 @@ class Inventory:
                     census.bytes[extension] += size
         self._census = census
         return census
+
+
+def _lengths(counts: list[tuple[int, bool, int]], limit: int) -> Lengths:
+    whole = {passages: documents for passages, is_cut, documents in counts if not is_cut}
+    longest = max([limit, *whole])
+    ends = [end for end in _BAND_ENDS if end < longest] + [longest] * bool(longest)
+    banded = Counter[int]()
+    for passages, documents in whole.items():
+        banded[bisect_left(ends, passages)] += documents
+    return Lengths(
+        [Band(ends[n - 1] + 1 if n else 1, end, banded[n]) for n, end in enumerate(ends)],
+        sum(documents for _, is_cut, documents in counts if is_cut),
+    )
 
 
 def _size(folder: str) -> int:

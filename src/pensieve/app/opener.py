@@ -10,10 +10,12 @@ from pensieve.app.reader import Reader, Target
 from pensieve.app.views import Caller
 from pensieve.core.errors import NotFoundError
 from pensieve.core.settings_file import SettingsFile
+from pensieve.sources.files.filetypes import is_extracted
 
 _EDITORS = {"vscode": ("code", "--goto"), "cursor": ("cursor", "--goto"), "zed": ("zed",)}
 _SYSTEM_OPENER = {"darwin": ("open",), "win32": ("explorer",)}
 _TEXT_OPENER = {"darwin": ("open", "-t"), "win32": ("notepad",)}
+_EDITED_DOCUMENTS = (".ipynb", ".srt", ".vtt")
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
@@ -23,6 +25,9 @@ def open_command(target: Target, editor: str, platform: str = sys.platform) -> l
         return ["open", "-R", target.path]  # A folder may be an application.
     if target.kind == "folder" or target.path.lower().endswith(_PICTURES):
         return [*system, target.path]
+    if is_extracted(target.path, target.kind):
+        is_for_editor = editor in _EDITORS and target.path.lower().endswith(_EDITED_DOCUMENTS)
+        return [_EDITORS[editor][0], target.path] if is_for_editor else [*system, target.path]
     if target.lines and editor in _EDITORS:
         return [*_EDITORS[editor], f"{target.path}:{target.line or 1}"]
     if target.lines and platform in _TEXT_OPENER:

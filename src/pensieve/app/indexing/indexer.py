@@ -4,10 +4,11 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from pensieve.app.indexing.events import Router
+from pensieve.app.indexing.parsing import MOST_SECONDS
 from pensieve.app.indexing.storage import Storage
 from pensieve.app.indexing.tasks import Recipe
 from pensieve.app.indexing.tracker import EVERYTHING, Changed, Tracker
@@ -39,7 +40,7 @@ class Indexer:
     def __init__(self, data: DataFolder) -> None:
         self._data = data
         self.storage = Storage.open(Path(data.index))
-        self._workers = Workers()
+        self._workers, self._parsers = Workers(), Workers(MOST_SECONDS, most=2)
         self._changed = threading.Condition()
         self._trackers: dict[str, Tracker] = {}
         self._retired: list[Tracker] = []
@@ -72,7 +73,7 @@ class Indexer:
                 tracker = old.pop(source.id, None)
                 if not tracker or reading != self._reading or tracker.source.base != source.base:
                     self._retired += filter(None, [tracker])
-                    tracker = Tracker(source, rules, recipe, self._watcher)
+                    tracker = Tracker(source, rules, recipe, self._watcher, self._parsers)
                     tracker.mark([EVERYTHING])
                 tracker.source = source
                 self._trackers[source.id] = tracker
@@ -150,8 +151,12 @@ class Indexer:
 
     def is_busy(self) -> bool:
         with self._changed:
-            rounds = any(tracker.dirty or tracker.round for tracker in self._trackers.values())
+            rounds = any(t.dirty or t.round or t.backlog.stamps for t in self._trackers.values())
             return rounds or bool(self._unwanted or self._layout_changes or self._doomed)
+
+    def has_long_work(self) -> bool:
+        with self._changed:
+            return any(each.cost_left > _LONG_ROUND_BYTES for each in self._trackers.values())
 
     def stop(self) -> None:
         """Release whoever waits. What has been read so far is committed."""
@@ -168,11 +173,13 @@ class Indexer:
         self, tickets: dict[Tracker, int], deadline: float | None, *, for_long_rounds: bool
     ) -> bool:
         def is_behind(tracker: Tracker) -> bool:
-            return tracker.served < tickets[tracker]
+            return tracker.served < tickets[tracker] or bool(tracker.backlog.stamps)
 
         def is_worth_waiting_for(tracker: Tracker) -> bool:
             base = self._trackers.get(tracker.source.base or "", tracker)
             is_long = max(tracker.cost_left, base.cost_left) > _LONG_ROUND_BYTES
+            if tracker.served >= tickets[tracker]:
+                is_long = not tracker.backlog.is_fresh()
             is_live = self._trackers.get(tracker.source.id) is tracker and not self.is_stopping
             return is_behind(tracker) and is_live and (for_long_rounds or not is_long)
 
@@ -205,7 +212,7 @@ class Indexer:
         while not self.is_stopping:
             try:
                 with catching_panics():
-                    if self._tidy() or self._step():
+                    if self._tidy() or (self._take_documents() | self._step()):
                         last_work = time.monotonic()
                     else:
                         self._idle(time.monotonic() - last_work)
@@ -213,6 +220,7 @@ class Indexer:
                 log.exception("Writing the index failed.")
                 self._recover(error)
         self._workers.stop()
+        self._parsers.stop()
         if self.storage.exists():
             self.storage.commit()
         self.storage.words.close()
@@ -226,6 +234,7 @@ class Indexer:
                 self.storage, self._doomed = storage, None
                 for tracker in self._trackers.values():
                     tracker.round = None
+                    tracker.backlog.clear()
                     tracker.mark([EVERYTHING])
                 self._changed.notify_all()
         with self._changed:
@@ -266,6 +275,21 @@ class Indexer:
             return None
         return min(filter(can_run, self._trackers.values()), key=urgency, default=None)
 
+    def _take_documents(self) -> bool:
+        with self._changed:
+            due = [tracker for tracker in self._trackers.values() if tracker.backlog.is_due()]
+        for tracker in due:
+            paths = tracker.take_documents(self.storage)
+            with self._changed:
+                self._mark_other_checkouts(tracker, paths)
+                self._changed.notify_all()
+        return bool(due)
+
+    def _mark_other_checkouts(self, tracker: Tracker, paths: Collection[str]) -> None:
+        for other in self._trackers.values():
+            if other.source.base == tracker.source.id and paths:
+                other.mark(paths)
+
     def _step(self) -> bool:
         with self._changed:
             if not (tracker := self._next()):
@@ -289,16 +313,17 @@ class Indexer:
         if tracker.total > 100:
             log.info("Indexed %d files in %r.", tracker.total, tracker.source.root)
         with self._changed:
-            for other in self._trackers.values():
-                if other.source.base == tracker.source.id and changed.paths:
-                    other.mark(changed.paths)
+            self._mark_other_checkouts(tracker, changed.paths)
             if changed.repos:
                 self._layout_changes.add(tracker.source.root)
             tracker.end(None)
 
     def _idle(self, seconds: float) -> None:
+        is_parsing = any(tracker.backlog.stamps for tracker in list(self._trackers.values()))
         if seconds > _WORKERS_IDLE_SECONDS:
             self._workers.stop()
+            if not is_parsing:
+                self._parsers.stop()
         if seconds > _WRITER_IDLE_SECONDS:
             self.storage.words.rest()
             return_free_memory()
@@ -310,7 +335,9 @@ class Indexer:
             ):
                 is_dirty = any(tracker.dirty for tracker in self._trackers.values())
                 until_rest = 1 if seconds <= _WRITER_IDLE_SECONDS else None
-                self._changed.wait(0.1 if is_dirty else until_rest)
+                if is_parsing:
+                    self._changed.notify_all()  # A search waits for documents only so long.
+                self._changed.wait(0.1 if is_dirty or is_parsing else until_rest)
 
     def _recover(self, error: Exception) -> None:
         """Rebuild a damaged index. After another failure, such as a full disk, keep it."""
@@ -322,6 +349,6 @@ class Indexer:
             if not is_damaged:
                 self._unwanted.clear()
                 for tracker in self._trackers.values():
-                    if tracker.round:
+                    if tracker.round or tracker.backlog.stamps:
                         tracker.end(f"The index could not be written: {error}")
             self._changed.notify_all()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pensieve.app.indexing.tasks import Task
 from pensieve.sources.files.ledger import Row, State
+from pensieve.sources.files.rules import Skip
 from pensieve.sources.files.tree import Listing
 
 _BATCH_BYTES = 1_000_000
@@ -36,6 +37,7 @@ def make_plan(
             not row
             or row.stamp != listed.stamp
             or path in touched
+            or row.state == Skip.WAITING
             or shared != (row.state == State.SAME)
         ):
             plan.tasks.append(Task(path, listed.size, row, base_digest))

@@ -14,7 +14,7 @@ from pensieve.sources.files.ledger import Ledger, Row, State
 
 log = logging.getLogger(__name__)
 
-VERSION = 1
+VERSION = 2
 """Raise this whenever the same file would be indexed differently. The index is then rebuilt."""
 
 _COMMIT_SECONDS = 4

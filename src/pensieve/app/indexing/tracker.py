@@ -4,15 +4,17 @@ import time
 from collections.abc import Collection, Generator, Iterable
 from dataclasses import dataclass
 
+from pensieve.app.indexing.backlog import Backlog
 from pensieve.app.indexing.pipeline import process
 from pensieve.app.indexing.plan import batched, cost, make_plan
 from pensieve.app.indexing.storage import Storage
-from pensieve.app.indexing.tasks import Batch, Outcome, Recipe
+from pensieve.app.indexing.tasks import Batch, Outcome, Recipe, Task, failed
 from pensieve.app.source import Source
 from pensieve.core.paths import join, relative
 from pensieve.core.redaction.fingerprints import Fingerprint
-from pensieve.core.workers import Workers
-from pensieve.sources.files.ledger import State
+from pensieve.core.workers import WorkerLostError, Workers
+from pensieve.sources.files.filetypes import file_type
+from pensieve.sources.files.ledger import Row, State
 from pensieve.sources.files.rules import Rules, Skip
 from pensieve.sources.files.tree import Tree, is_below
 from pensieve.sources.files.watching import Watcher
@@ -36,8 +38,11 @@ class Changed:
 class Tracker:
     """The indexer's lock guards the counters and `dirty`; only its thread runs a round."""
 
-    def __init__(self, source: Source, rules: Rules, recipe: Recipe, watcher: Watcher) -> None:
+    def __init__(
+        self, source: Source, rules: Rules, recipe: Recipe, watcher: Watcher, parsers: Workers
+    ) -> None:
         self.source, self.rules, self.recipe, self._watcher = source, rules, recipe, watcher
+        self.backlog = Backlog(parsers)
         ignore = GitIgnore(source.root) if source.is_repo else None
         self._tree = Tree(source.root, rules, ignore, self._watch)
         self.dirty: set[str] = set()
@@ -48,11 +53,19 @@ class Tracker:
         self.waiters = 0
         self.round: Generator[None, None, Changed] | None = None
         self.ticket = 0
-        self.done = self.total = self.cost_left = 0
+        self._done = self._total = self.cost_left = 0
         self.is_watched = True
         self.scanned_at = self.scan_seconds = 0.0
         self.problem: str | None = None
         self._forgotten: tuple[Fingerprint, ...] = ()
+
+    @property
+    def done(self) -> int:
+        return self._done + self.backlog.done
+
+    @property
+    def total(self) -> int:
+        return self._total + self.backlog.done + len(self.backlog.stamps)
 
     def mark(self, paths: Collection[str], *, urgent: bool = True) -> None:
         """Note changed paths. Searches do not wait for a mark that is not urgent."""
@@ -87,11 +100,26 @@ class Tracker:
 
     def end(self, problem: str | None) -> None:
         self.round, self.served, self.problem = None, self.ticket, problem
-        self.done = self.total = self.cost_left = 0
+        self._done = self._total = self.cost_left = 0
         if problem:
             self.scanned_at = time.monotonic()
+            self.backlog.clear()
+
+    def take_documents(self, storage: Storage) -> list[str]:
+        """Index the documents that have been read by now, and return their paths."""
+        try:
+            outcomes = self.backlog.collect()
+        except (WorkerLostError, OSError) as error:
+            self.end(f"Documents cannot be read. {error}")
+            return []
+        for path, outcome in outcomes.items():
+            storage.stage(self.source.id, path, Row(State.PENDING), outcome)
+        storage.commit()
+        self.backlog.drop(outcomes)
+        return list(outcomes)
 
     def retire(self, stops: Collection[str]) -> None:
+        self.backlog.clear()
         self._unwatch(self._tree.folders, stops)
 
     def _unwatch(self, folders: Iterable[str], stops: Collection[str]) -> None:
@@ -121,6 +149,9 @@ class Tracker:
         known = ledger.below(source.id, listing.starts)
         base = ledger.below(source.base, listing.starts) if source.base else {}
         plan = make_plan(listing, known, base, paths)
+        awaited = self.backlog.stamps
+        plan.tasks = [t for t in plan.tasks if awaited.get(t.path) != listing.entries[t.path].stamp]
+        self.backlog.drop([*plan.settled, *(task.path for task in plan.tasks)])
         if whole:
             self.scan_seconds = time.monotonic() - started
 
@@ -129,7 +160,7 @@ class Tracker:
         rows = [
             row for path in plan.settled for row in (plan.settled[path], known.get(path)) if row
         ]
-        self.total, self.cost_left = len(plan.tasks), sum(map(cost, plan.tasks))
+        self._total, self.cost_left = len(plan.tasks), sum(map(cost, plan.tasks))
         stamps = {task.path: listing.entries[task.path].stamp for task in plan.tasks}
         del listing, known, base
         yield
@@ -141,10 +172,9 @@ class Tracker:
         for batch, outcomes in process(batches, workers):
             for task, outcome in zip(batch.tasks, outcomes, strict=True):
                 if outcome.row.state == Skip.FAILED:
-                    # With its stamp it is not tried again until it changes.
-                    outcome = Outcome(outcome.row._replace(stamp=stamps[task.path]))
-                storage.stage(source.id, task.path, task.known, outcome)
-                self.done += 1
+                    row = Row(Skip.FAILED, stamps[task.path])
+                    outcome = failed(batch, task, row, file_type(task.path))
+                self._settle(storage, batch, task, outcome)
                 self.cost_left -= cost(task)
             storage.commit_if_due()
             yield
@@ -152,3 +182,14 @@ class Tracker:
         return Changed(
             frozenset([*plan.settled, *stamps]), any(row.state == State.REPO for row in rows)
         )
+
+    def _settle(self, storage: Storage, batch: Batch, task: Task, outcome: Outcome) -> None:
+        if outcome.row.state == Skip.WAITING:
+            self.backlog.add(batch._replace(tasks=[task._replace(known=outcome.row)]))
+            self._total -= 1
+            # Until the new text is ready, the old serves better than the name alone.
+            if task.known and task.known.has_text:
+                return
+        else:
+            self._done += 1
+        storage.stage(self.source.id, task.path, task.known, outcome)

@@ -3,6 +3,10 @@
 import re
 from typing import NamedTuple
 
+import re2
+
+from pensieve.sources.files.formats.registry import READERS
+
 
 class FileType(NamedTuple):
     extension: str
@@ -12,6 +16,8 @@ class FileType(NamedTuple):
     has_text: bool
     medium: str = ""
     """`image`, `video` or `audio`, for a file that is one."""
+    reader: str = ""
+    """What extracts its text, for a document that is not plain text."""
 
     @property
     def facets(self) -> tuple[str, ...]:
@@ -65,9 +71,9 @@ _CODE = {
     "assembly": "s asm",
     "fortran": "f f90 f95",
     "visual basic": "vb",
-    "html": "html htm jinja j2 erb hbs twig tmpl",
+    "html": "html htm xhtml jinja j2 erb hbs twig tmpl",
     "css": "css scss sass less",
-    "json": "json jsonc json5 jsonl ipynb",
+    "json": "json jsonc json5 jsonl",
     "yaml": "yml yaml",
     "toml": "toml",
     "xml": "xml xsd plist csproj",
@@ -78,12 +84,9 @@ _CODE = {
 _DOCS = {
     "markdown": "md markdown mdx",
     "rst": "rst",
-    "text": "txt text adoc org tex srt vtt log readme license changelog notice authors copying",
-    "csv": "csv tsv",
+    "text": "txt text adoc org tex log readme license changelog notice authors copying",
+    "csv": "csv tsv slk dif",
 }
-_UNREAD_DOCS = frozenset(
-    "pdf doc docx ppt pptx xls xlsx odt ods odp rtf pages numbers epub eml".split()
-)
 _MEDIA = {
     "image": "png jpg jpeg gif webp bmp tif tiff heic",
     "video": "mp4 m4v mov avi mkv webm mpg mpeg wmv flv ogv 3gp",
@@ -101,6 +104,10 @@ _KNOWN = {
     for language, extensions in table.items()
     for extension in extensions.split()
 }
+_TEMPLATE_FOLDER = re.compile(r"(?:^|/)_?(?:templates|layouts|partials|includes)/")
+_TEMPLATE_TAG = re.compile(r"\{%|\{\{|<%|<\?php")
+_QUOTED = re2.compile(r"(?is)<(?:script|style|pre|code)\b.*?</(?:script|style|pre|code)>")
+_LARGEST_TEMPLATE_CHARS = 64_000
 _SHEBANG = re.compile(r"#![^\n]{0,80}?\b(python|ruby|perl|lua|php|node|(?:ba|z|k|da)?sh)")
 
 
@@ -118,11 +125,29 @@ def file_type(path: str) -> FileType:
         # Makefile and README go by their whole name; a script called `go` or `r` does not.
         kind, language = _KNOWN.get(name if len(name) > 5 else "", ("code", ""))
         return FileType("", kind, language, True)
-    if extension in _UNREAD_DOCS:
-        return FileType(extension, "doc", "", False)
+    if extension in READERS and extension not in _KNOWN:
+        return FileType(extension, "doc", "", False, reader=READERS[extension])
     if extension in _UNREAD or extension in _MEDIUM:
         return FileType(extension, "other", "", False, _MEDIUM.get(extension, ""))
     if name == "cmakelists.txt":
         return FileType(extension, "code", "cmake", True)
     kind, language = _KNOWN.get(extension) or ("code", "docker" if stem == "dockerfile" else "")
     return FileType(extension, kind, language, True)
+
+
+def as_document(filetype: FileType) -> FileType:
+    """Return the type of a file that goes to its reader. HTML does only when it is not code."""
+    return FileType(filetype.extension, "doc", "", False, reader=READERS[filetype.extension])
+
+
+def is_template(path: str, text: str) -> bool:
+    """Tell whether some HTML is a program's template. A long page that shows such tags is not."""
+    if _TEMPLATE_FOLDER.search(path):
+        return True
+    is_short = len(text) < _LARGEST_TEMPLATE_CHARS
+    return is_short and _TEMPLATE_TAG.search(_QUOTED.sub("", text)) is not None
+
+
+def is_extracted(path: str, kind: str) -> bool:
+    """Tell whether an item's text came from a reader, so that its lines are not the file's."""
+    return kind == "doc" and file_type(path).extension in READERS

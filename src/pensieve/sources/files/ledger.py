@@ -12,7 +12,8 @@ from pensieve.sources.files.rules import Skip
 
 _SCHEMA = """
 CREATE TABLE files (
-    source TEXT, path BLOB, state TEXT, stamp TEXT, digest TEXT, PRIMARY KEY (source, path)
+    source TEXT, path BLOB, state TEXT, stamp TEXT, digest TEXT, passages INTEGER,
+    PRIMARY KEY (source, path)
 ) WITHOUT ROWID;
 CREATE INDEX inner_repos ON files (source) WHERE state = 'repo';
 CREATE TABLE sources (source TEXT PRIMARY KEY, recipe TEXT);
@@ -40,10 +41,16 @@ class Row(NamedTuple):
     state: str
     stamp: str = ""
     digest: str = ""
+    passages: int = 0
+    """How many were made of it, if it is a document."""
 
     @property
     def has_item(self) -> bool:
         return self.state in _WITH_ITEM
+
+    @property
+    def has_text(self) -> bool:
+        return self.state in (State.TEXT, State.TRUNCATED)
 
 
 Changes = Mapping[tuple[str, str], Row | None]
@@ -75,8 +82,8 @@ class Ledger:
 
     def below(self, source: str, starts: Iterable[str]) -> dict[str, Row]:
         """Return the rows at or under some paths. For the writing thread."""
-        select = "SELECT path, state, stamp, digest FROM files WHERE source = ?1"
-        rows: list[tuple[bytes, str, str, str]] = []
+        select = "SELECT path, state, stamp, digest, passages FROM files WHERE source = ?1"
+        rows: list[Any] = []
         for start in map(_bytes, starts):
             if not start:
                 rows += self._writer.execute(select, (source,))
@@ -84,13 +91,13 @@ class Ledger:
             # "0" follows "/", so the range is everything inside the folder.
             query = f"{select} AND path = ?2 UNION ALL {select} AND path > ?3 AND path < ?4"
             rows += self._writer.execute(query, (source, start, start + b"/", start + b"0"))
-        return {_text(path): Row(state, stamp, digest) for path, state, stamp, digest in rows}
+        return {_text(path): Row(*row) for path, *row in rows}
 
     def write(self, changes: Changes) -> None:
         kept = [(source, _bytes(path), *row) for (source, path), row in changes.items() if row]
         gone = [(source, _bytes(path)) for (source, path), row in changes.items() if not row]
         with self._writer:
-            self._writer.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", kept)
+            self._writer.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", kept)
             self._writer.executemany("DELETE FROM files WHERE source = ? AND path = ?", gone)
 
     def adopt(self, source: str, recipe: str) -> None:
@@ -112,7 +119,7 @@ class Ledger:
         return [str(row[0]) for row in self._read("SELECT source FROM sources")]
 
     def row(self, source: str, path: str) -> Row | None:
-        query = "SELECT state, stamp, digest FROM files WHERE source = ? AND path = ?"
+        query = "SELECT state, stamp, digest, passages FROM files WHERE source = ? AND path = ?"
         return next((Row(*row) for row in self._read(query, source, _bytes(path))), None)
 
     def counts(self, source: str) -> dict[str, int]:
@@ -125,6 +132,13 @@ class Ledger:
         # A stamp starts with the size.
         query = f"SELECT path, stamp + 0 FROM files WHERE source = ? AND state IN ({states})"
         return [(_text(path), size) for path, size in self._read(query, source)]
+
+    def lengths(self) -> list[tuple[int, bool, int]]:
+        """Return how many documents have each number of passages, whole and cut apart."""
+        return self._read(
+            """SELECT passages, state = 'truncated' AS is_cut, count(*) FROM files
+            WHERE passages > 0 GROUP BY passages, is_cut"""
+        )
 
     def in_state(self, source: str, state: str, limit: int = -1) -> list[str]:
         index = "INDEXED BY inner_repos" if state == State.REPO else ""

@@ -6,10 +6,10 @@ import re
 import stat
 from dataclasses import dataclass
 from hashlib import file_digest, sha1
-from io import BufferedReader
 
 from bs4.dammit import UnicodeDammit
 
+from pensieve.sources.files.opening import open_plain
 from pensieve.sources.files.rules import Skip
 
 MOST_FILE_BYTES = 10 * 1024 * 1024
@@ -20,8 +20,6 @@ _NOT_ASCII = "cp037 cp273 cp424 cp500 cp875 cp1026 cp1140 utf-7".split()
 _PRIVATE_KEY = re.compile(
     r'\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File|\{\s*"type":\s*"service_account")'
 )
-# The file may have become a link or a pipe since it was listed.
-_OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, f, 0) for f in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +40,7 @@ def read_file(path: str, *, name_only: bool = False, long_lines: bool = False) -
     try:
         status = os.lstat(path)
     except OSError as error:
-        return Content(skip=_reason(error))
+        return Content(skip=reason_for(error))
     stamp, modified = stamp_of(status), status.st_mtime
     if not stat.S_ISREG(status.st_mode):
         return Content(stamp, skip=Skip.LINK if stat.S_ISLNK(status.st_mode) else Skip.SPECIAL)
@@ -52,22 +50,22 @@ def read_file(path: str, *, name_only: bool = False, long_lines: bool = False) -
         with open_plain(path) as file:
             data = file.read(status.st_size)
     except OSError as error:
-        return Content(stamp, skip=_reason(error))
+        return Content(stamp, skip=reason_for(error))
 
     if not data:
         return Content(stamp, modified)
     if b"\0" in data[:8192] and not data.startswith(_WIDE_MARKS):
         return Content(stamp, modified, skip=Skip.BINARY)
     text = decode_text(data)
-    if _PRIVATE_KEY.match(text):
+    if starts_with_private_key(text):
         return Content(stamp, skip=Skip.SECRET)
     if not long_lines and _is_minified(path, text):
         return Content(stamp, modified, skip=Skip.MINIFIED)
     return Content(stamp, modified, text)
 
 
-def open_plain(path: str) -> BufferedReader:
-    return open(os.open(path, _OPEN_FLAGS), "rb")
+def starts_with_private_key(text: str) -> bool:
+    return _PRIVATE_KEY.match(text) is not None
 
 
 def digest_of_bytes(path: str) -> str:
@@ -81,7 +79,7 @@ def decode_text(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _reason(error: OSError) -> Skip:
+def reason_for(error: OSError) -> Skip:
     gone = isinstance(error, FileNotFoundError | NotADirectoryError)
     return Skip.VANISHED if gone else Skip.UNREADABLE
 

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable
 from enum import StrEnum
 
+from pensieve.sources.files.opening import is_zip, open_plain
+
 _DATA = "json yml yaml toml ini cfg conf xml txt csv properties env".split()
 SECRET_NAMES = (
     *""".env .env.* *.env .envrc .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore
@@ -45,10 +47,32 @@ class Skip(StrEnum):
     MINIFIED = "minified"
     NAME_ONLY = "name_only"
     FAILED = "failed"
+    ENCRYPTED = "encrypted"
+    DAMAGED = "damaged"
+    NO_TEXT = "no_text"
+    WAITING = "waiting"
+    """A document whose turn to be read has not come yet."""
 
     @property
     def keeps_name(self) -> bool:
-        return self in (Skip.BINARY, Skip.HUGE, Skip.MINIFIED, Skip.NAME_ONLY)
+        return self == Skip.NAME_ONLY or self in _PHRASES
+
+    @property
+    def phrase(self) -> str | None:
+        """What a hit says about a file that was found by its name, when its text was wanted."""
+        return _PHRASES.get(self)
+
+
+_PHRASES = {
+    Skip.BINARY: "not text",
+    Skip.HUGE: "too large",
+    Skip.MINIFIED: "minified",
+    Skip.FAILED: "reading it crashed, or ran out of time or memory",
+    Skip.ENCRYPTED: "encrypted",
+    Skip.DAMAGED: "damaged, or in another format",
+    Skip.NO_TEXT: "no text (scanned or empty)",
+    Skip.WAITING: "not read yet",
+}
 
 
 def is_odd_name(name: str) -> bool:
@@ -93,10 +117,24 @@ class Rules:
     def skips_file(self, name: str, path: str) -> Skip | None:
         if is_odd_name(name):
             return Skip.ODD_NAME
-        if self._secret.match(original := _BACKUP.sub("", name)) or _SSH_KEY.fullmatch(original):
+        original = _BACKUP.sub("", name)
+        # Keynote shares its extension with private keys, which are never zip files.
+        if name.lower().endswith(".key") and _is_zip_file(path):
+            original = name[: -len(".key")]
+        if self._secret.match(original) or _SSH_KEY.fullmatch(original):
             return Skip.SECRET
         excluded = self._file_names.match(name) or self._file_paths.match(_slashes(path))
         return Skip.EXCLUDED if excluded else None
+
+
+def _is_zip_file(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open_plain(path) as file:
+            return is_zip(file)
+    except OSError:
+        return False
 
 
 def _slashes(path: str) -> str:

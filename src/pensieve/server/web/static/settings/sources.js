@@ -9,6 +9,7 @@ import { Entry, Switch, Tag } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { Field, Section } from "../ui/page.js";
 import { Loaded, Meter, Notice } from "../ui/states.js";
+import { Lengths } from "./lengths.js";
 
 const REASONS = {
   secret: "Look like secrets",
@@ -22,7 +23,11 @@ const REASONS = {
   huge: "Too large: found by name",
   minified: "Minified: found by name",
   name_only: "Found by name only",
-  failed: "Reading failed",
+  failed: "Reading crashed or passed a limit: found by name",
+  encrypted: "Encrypted: found by name",
+  damaged: "Damaged: found by name",
+  no_text: "Scanned or empty: found by name",
+  waiting: "Waiting to be read",
 };
 const EXAMPLES = 8;
 const STATE_TAGS = {
@@ -75,6 +80,7 @@ export function Sources() {
         <${Entry} label="The path to add" placeholder="~/code/app" action="Add"
           onSubmit=${(path) => change(path, true)} />
       <//>
+      ${sources.length > 0 && html`<${Lengths} lengths=${inventory.data.document_lengths} />`}
       <p class="dim">Pensieve's index and archive take up ${sized(stored)}.</p>`;
   }}<//>`;
 }
