@@ -14,8 +14,7 @@ MODELS = Path(__file__).resolve().parent.parent / "build" / "models"
 
 def models_folder(name, *, media=False):
     """A `models` folder in which that model is ready. All tests share it, so none may change it."""
-    if command := missing_extra(BUILT_IN[name], media=media):
-        unavailable(f"{name} needs `{command}`")
+    need_extra(name, media=media)
     if not store.is_present(BUILT_IN[name], MODELS):
         unavailable(f"{name} needs `PYTHONPATH=tests python -m model_files {name}`")
     return MODELS
@@ -30,8 +29,15 @@ def add_model(name, models):
         link.symlink_to(path)
 
 
+def need_extra(name, *, media=False):
+    if command := missing_extra(BUILT_IN[name], media=media):
+        unavailable(f"{name} needs `{command}`")
+
+
 def unavailable(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason, allow_module_level=True)
 
 
 if __name__ == "__main__":

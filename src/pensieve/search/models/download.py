@@ -5,7 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from pensieve.core.errors import ModelError, first_line
+from pensieve.core.errors import first_line
+from pensieve.search.models import modernbert
 from pensieve.search.models.model import Model
 
 
@@ -18,10 +19,9 @@ def install(model: Model, folder: Path) -> str | None:
             if not (folder / name).exists():
                 _obtain(model, name, folder)
         if model.runtime == "modernbert":
-            from pensieve.search.models import modernbert
-
-            if not modernbert.is_converted(folder):
-                modernbert.convert(folder)
+            modernbert.convert(folder)
+            for graph in folder.glob("*.onnx"):
+                _flush(graph)
     except Exception as error:
         return _explain(error, model, folder)
     return None
@@ -68,8 +68,6 @@ def _explain(error: Exception, model: Model, folder: Path) -> str:
 
     failed = f"Cannot download {model.title}"
     match error:
-        case ModelError():
-            return str(error)
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             size = f" ({model.download_bytes / 1e6:,.0f} MB)" if model.download_bytes else ""
             return f"The disk that holds {folder.parent} has no room for {model.title}{size}."

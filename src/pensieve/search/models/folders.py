@@ -41,7 +41,7 @@ def _describe(folder: Path) -> Model:
         name=str(folder),
         title=folder.name,
         runtime="sentence-transformers",
-        identity=f"folder-{_fingerprint_files(folder)}",
+        identity=f"folder-{_fingerprint_files(folder)}-1",
         folder=folder,
         pooling=pooling or "mean",
         most_tokens=int(_read(folder / "sentence_bert_config.json").get("max_seq_length") or 512),
@@ -59,10 +59,10 @@ def _describe(folder: Path) -> Model:
             f"{folder} holds no model. It needs an .onnx file with tokenizer.json, "
             "or config.json with model.safetensors."
         )
-    if config.get("model_type") == "embedding_gemma2":
+    if config.get("model_type") == "embedding_gemma2" and is_plain and pooling == "mean":
         return replace(model, runtime="gemma", most_tokens=8192)
     is_whole = all((folder / name).is_file() for name in _MODERNBERT_FILES)
-    if config.get("model_type") == "modernbert" and is_plain and is_whole and pooling == "cls":
+    if _is_usual_modernbert(config) and is_plain and is_whole and pooling == "cls":
         return replace(model, runtime="modernbert", files=_MODERNBERT_FILES)
     if not all(name.startswith("sentence_transformers.") for name in modules):
         raise InvalidRequestError(f"The model in {folder} needs its own code, which is never run.")
@@ -78,6 +78,16 @@ def _pooling(config: dict[str, Any]) -> Pooling | None:
     flagged = [mode for flag, mode in _POOLING_FLAGS.items() if config.get(flag)]
     mode = config.get("pooling_mode") or "+".join(flagged) or "mean"
     return cast(Pooling, mode) if mode in get_args(Pooling) else None
+
+
+def _is_usual_modernbert(config: dict[str, Any]) -> bool:
+    """The only variant for which a graph is built."""
+    return (
+        config.get("model_type") == "modernbert"
+        and "global_rope_theta" in config
+        and config.get("hidden_activation", "gelu") == "gelu"
+        and not any(config.get(f"{part}_bias") for part in ("attention", "mlp", "norm"))
+    )
 
 
 def _find_graph(folder: Path) -> str:

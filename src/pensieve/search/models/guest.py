@@ -89,8 +89,14 @@ def _load(setup: Setup) -> Embedder:
 def _build(setup: Setup) -> Embedder:
     model, folder = setup.model, setup.folder
     texts_at_once = usable_cores() if setup.background else 1
+    # One short text does not keep more than a few threads busy.
+    torch_threads = max(texts_at_once, min(usable_cores(), 4))
     if setup.media and not model.reads_media:
         raise ModelError(f"{model.title} reads only text. Media needs EmbeddingGemma 2.")
+    if model.runtime in ("onnx", "modernbert"):
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
     match model.runtime:
         case "onnx":
             from pensieve.search.models.onnx_graph import OnnxGraph
@@ -100,7 +106,15 @@ def _build(setup: Setup) -> Embedder:
             from pensieve.search.models.modernbert import ModernBert
 
             return ModernBert(folder, texts_at_once)
-        case _:
+        case "gemma":
+            from pensieve.search.models.gemma import Gemma
+
+            return Gemma(folder, torch_threads, setup.media)
+        case "sentence-transformers":
+            from pensieve.search.models.torch_models import SentenceModel
+
+            return SentenceModel(folder, torch_threads)
+        case "remote":
             from pensieve.search.models.remote import Remote
 
             return Remote(model, patient=setup.background)

@@ -106,6 +106,8 @@ class Host:
             return self._worker
         self._unload()
         title = self.model.title
+        if self._is_closed:
+            raise ModelError(f"{title} was shut down.")
         if command := missing_extra(self.model, media=bool(self.media)):
             raise ModelError(f"{title} needs more packages. In Pensieve's clone, run: {command}")
         if not store.is_present(self.model, self._models):
@@ -119,7 +121,10 @@ class Host:
         except ModelError:
             self._unload()
             raise
-        self._has_loaded, self.problem = True, None
+        self._has_loaded = True
+        # Only an answer shows that a server is back.
+        if self.model.runtime != "remote":
+            self.problem = None
         return self._worker
 
     def _call(self, worker: Worker, work: Callable[[Embedder], Result]) -> Result:

@@ -21,7 +21,6 @@ class OnnxGraph:
     """
 
     def __init__(self, folder: Path, model: Model, threads: int) -> None:
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

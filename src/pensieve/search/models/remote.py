@@ -18,6 +18,8 @@ from pensieve.search.models.model import Model
 # OpenAI takes 2,048 texts and 300,000 tokens at once. Servers on a laptop are slower or stricter.
 _BATCH = 32
 _CHARACTERS_A_TOKEN = 4
+# A local server may have to load its model first.
+_TIMEOUT, _QUERY_TIMEOUT = 180, 20
 _LONGEST_WAIT = 60
 _SHORTEST_CUT = 64
 # llama.cpp and Ollama say this with status 500, so the status alone does not tell.
@@ -42,8 +44,7 @@ class Remote:
         self._width = 0
         self._client = httpx2.Client(
             headers={"Authorization": f"Bearer {model.key}"} if model.key else {},
-            # A local server may have to load its model first.
-            timeout=httpx2.Timeout(180 if patient else 20, connect=10 if patient else 3),
+            timeout=httpx2.Timeout(_TIMEOUT if patient else _QUERY_TIMEOUT, connect=5),
             # A proxy must not get text that was meant to stay on this machine.
             trust_env=urlsplit(model.url).hostname not in ("localhost", "127.0.0.1", "::1"),
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 from pensieve.core.errors import ModelError
 from pensieve.core.lock import Lock
 from pensieve.core.workers import Worker, WorkerLostError
+from pensieve.search.models import modernbert
 from pensieve.search.models.model import Model
 
 _READY = "ready"
@@ -23,6 +24,8 @@ def folder_of(model: Model, models: Path) -> Path:
 
 def is_present(model: Model, models: Path) -> bool:
     folder = folder_of(model, models)
+    if model.runtime == "modernbert" and not modernbert.is_converted(folder):
+        return False
     return not model.files or all((folder / name).exists() for name in (_READY, *model.files))
 
 
@@ -47,9 +50,9 @@ def fetch(
                 return
         if is_present(model, models):
             return
-        (folder / _READY).unlink(missing_ok=True)
-        for leftover in folder.rglob("*.incomplete"):
-            leftover.unlink()
+        for path in list(folder.rglob("*")):
+            if path.is_file() and path.relative_to(folder).as_posix() not in model.files:
+                path.unlink()
         if _run_child(
             model, folder, lambda done: on_progress(min(done, total), total), should_stop
         ):
