@@ -1,0 +1,1 @@
+"""Search by meaning: joins the sources, the models and the vectors."""
