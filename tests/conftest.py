@@ -53,6 +53,7 @@ def _scratch_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("HF_HUB_OFFLINE", "1")
         yield
 
 

@@ -129,6 +129,7 @@ class Cli:
     def __init__(self, home):
         self.home, self.data = home, home / ".pensieve"
         self.environment = {"HOME": str(home), "PATH": os.environ["PATH"], "PENSIEVE_PORT": "0"}
+        self.environment["HF_HUB_OFFLINE"] = "1"
         self.prefix = []
 
     def start(self, *arguments, cwd=None, **options):

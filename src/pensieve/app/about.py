@@ -3,12 +3,15 @@
 import os
 import sys
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from pensieve.agents.registry import AGENTS
+from pensieve.app.meaning.choice import is_on
 from pensieve.app.releases import Release, Releases
 from pensieve.core.build import VERSION
 from pensieve.core.paths import DataFolder, real
 from pensieve.core.settings import Settings
+from pensieve.search.models.model import Model
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,14 @@ class About:
     connections: list[Connection]
 
 
-def about(data: DataFolder, settings: Settings, releases: Releases, *, is_sample: bool) -> About:
+def about(
+    data: DataFolder,
+    settings: Settings,
+    releases: Releases,
+    model: Model | None,
+    *,
+    is_sample: bool,
+) -> About:
     return About(
         version=VERSION,
         platform=sys.platform,
@@ -47,7 +57,7 @@ def about(data: DataFolder, settings: Settings, releases: Releases, *, is_sample
         agents={agent.id: agent.label for agent in AGENTS.values()},
         release_repo=releases.repo,
         release=releases.last,
-        connections=_connections(settings, releases.repo),
+        connections=[*_connections(settings, releases.repo), _to_model(settings, model)],
     )
 
 
@@ -72,3 +82,14 @@ def _connections(settings: Settings, release_repo: str) -> list[Connection]:
             "A request for the repo's tags, through git. Nothing about your work.",
         ),
     ]
+
+
+def _to_model(settings: Settings, model: Model | None) -> Connection:
+    hub = urlsplit(os.environ.get("HF_ENDPOINT") or "https://huggingface.co").netloc
+    hosts, when = [hub], "Once for each model that you choose, to download it."
+    sends = "A request for the model's files. Nothing about your work."
+    if model and model.url:
+        hosts = [urlsplit(model.url).netloc, *[hub] * bool(settings.media)]
+        when = "Whenever a file or a session changes, and at each search."
+        sends = "Your queries, and the text of everything that is indexed, to the server you chose."
+    return Connection("Search by meaning", "search_by_meaning", is_on(settings), hosts, when, sends)

@@ -18,6 +18,9 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.inventory import Inventory
 from pensieve.app.library import Library
 from pensieve.app.management import Management
+from pensieve.app.meaning.embedding import Embedding
+from pensieve.app.meaning.models import Models
+from pensieve.app.meaning.similar import Similar
 from pensieve.app.monitor import Monitor
 from pensieve.app.opener import Opener
 from pensieve.app.reader import Reader
@@ -73,15 +76,24 @@ class Application:
         self._keeper = keeper = Keeper(
             self._database, archive, recorder, projects, self.settings, tickets, ask
         )
-        self.forgetting = Forgetting(self._database, archive, recorder, projects, indexer, keeper)
+        self.embedding = embedding = Embedding(
+            data, self.settings.current, indexer, recorder, lambda: self.library.sources
+        )
+        self.forgetting = Forgetting(
+            self._database, archive, recorder, projects, indexer, keeper, embedding
+        )
         choices = Choices(self._database)
         self.library = Library(
             data.path, self.settings, choices, indexer, run_repos, lambda: projects.repos
         )
         views, access = Views(self.library, self.settings, indexer), Access(recorder, projects)
         self._freshness, recall = Freshness(self.library, views, indexer), Recall(access)
-        self.finder = Finder(self.library, self._freshness, indexer, self.settings, recall)
+        self.finder = Finder(
+            self.library, self._freshness, indexer, self.settings, recall, embedding
+        )
         self.reader = Reader(self.finder, self._freshness, recall)
+        self.similar = Similar(self.finder, self.reader, self._freshness, recall, embedding)
+        self.models = Models(data, self.settings, embedding)
         self.opener = Opener(self.reader, self.settings)
         self.sessions, self.activity = Browser(access, views, archive), Activity(access, views)
         self.threads = ThreadBrowser(keeper, access, views, projects)
@@ -95,12 +107,20 @@ class Application:
         self.feedback = Feedback(data, lambda: self.releases.repo)
         self.inventory = Inventory(data, self.settings, self.library, indexer, recorder)
         self.monitor = Monitor(
-            self.settings, self.library, indexer, recorder, keeper, self.rows, self.releases
+            self.settings,
+            self.library,
+            indexer,
+            recorder,
+            keeper,
+            embedding,
+            self.rows,
+            self.releases,
         )
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()
         recorder.start()
         keeper.start()
+        embedding.start()
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
 
     def status(self) -> Status:
@@ -108,7 +128,8 @@ class Application:
         is_recording, pipeline = self._recorder.is_busy(), self._recorder.pipeline
         sources, settings = self.library.current(), self.settings.current()
         is_busy = is_recording or self._sweeping.locked() or self._indexer.is_busy()
-        is_busy = is_busy or self._keeper.is_busy()
+        is_busy = is_busy or self._keeper.is_busy() or self.embedding.is_busy()
+        meaning = self.embedding.status()
         statuses = [source_status(source, self._indexer) for source in sources]
         reading = Progress(pipeline.done, pipeline.total) if pipeline.total else None
         problems = [self.settings.problem, self._recorder.problem, self._keeper.problem]
@@ -121,10 +142,17 @@ class Application:
             agents=agent_statuses(self._recorder, settings),
             reading_sessions=self.forgetting.progress or reading,
             building_threads=self._keeper.progress,
+            meaning=meaning,
+            mode="hybrid" if self.embedding.has_vectors else "words",
         )
 
-    def sync(self) -> Status:
-        """Check the index, read every source that is on, and return when all are current."""
+    def sync(self, *, vectors: bool = False) -> Status:
+        """Check the index, read every source that is on, and return when all are current.
+
+        Asking for `vectors` switches search by meaning on, and it stays on.
+        """
+        if vectors and not self.embedding.choice.is_on:
+            self.settings.update(lambda _: {"search_by_meaning": "on"})
         if (storage := self._indexer.storage).is_damaged():
             self._indexer.rebuild(storage)
         if self._recorder.is_known_damaged:
@@ -135,6 +163,8 @@ class Application:
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
         self._indexer.wait_for_removals()
         self._keeper.wait(None, is_forced=True)
+        if vectors:
+            self.embedding.wait()
         return self.status()
 
     def refresh_threads(self) -> None:
@@ -143,7 +173,8 @@ class Application:
         self._keeper.wait(_REFRESH_SECONDS, is_forced=True)
 
     def about(self) -> About:
-        return about(self._data, self.settings.current(), self.releases, is_sample=self.is_sample)
+        settings, model = self.settings.current(), self.embedding.choice.model
+        return about(self._data, settings, self.releases, model, is_sample=self.is_sample)
 
     @property
     def is_stopping(self) -> bool:
@@ -155,12 +186,14 @@ class Application:
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
         self._stopping.set()
+        self.embedding.stop()
         self._keeper.stop()
         self._recorder.stop()
         self._indexer.stop()
 
     def close(self) -> None:
         self.stop()
+        self.embedding.close()
         self._keeper.close()
         self._recorder.close()
         self._indexer.close()

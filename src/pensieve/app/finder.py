@@ -7,10 +7,13 @@ from datetime import datetime
 from typing import Literal, TypeVar
 
 from pensieve.app.dates import CommitDates
-from pensieve.app.freshness import Freshness, Progress, as_edited
+from pensieve.app.freshness import Freshness, Progress, as_edited, needed
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
+from pensieve.app.meaning.asking import Asking
+from pensieve.app.meaning.embedding import Embedding
 from pensieve.app.sessions.recall import Recall, Recalled
+from pensieve.app.source import item_id
 from pensieve.app.views import Caller, View
 from pensieve.core.errors import InvalidRequestError, PensieveError
 from pensieve.core.paths import relative
@@ -20,9 +23,11 @@ from pensieve.search.conversations.blend import blend
 from pensieve.search.conversations.engine import KINDS as CONVERSATION_KINDS
 from pensieve.search.engine import Answer, Engine
 from pensieve.search.index import Snapshot, catching_panics
-from pensieve.search.items import Hit
-from pensieve.search.query import KINDS, RETRIED_AS_TEXT, Filter, kind_filters, parse
+from pensieve.search.items import Hit, item_key
+from pensieve.search.meaning.sense import Sense
+from pensieve.search.query import KINDS, MEDIA_KINDS, RETRIED_AS_TEXT, Filter, kind_filters, parse
 from pensieve.search.ranking import Ranking
+from pensieve.search.wording import read_wording
 
 MOST_HITS = 1000
 _ONLY_IN_SCOPE = "Only this scope's sessions were searched. The scope `all` has the rest."
@@ -43,8 +48,10 @@ class Results:
     """The caller's own repo, when it is not indexed and so was not searched."""
     indexing: Progress | None
     """Set when the hits may be incomplete, because indexing is under way."""
-    mode: Literal["words"] = "words"
-    """No model took part."""
+    mode: Literal["words", "hybrid", "meaning"] = "words"
+    """`hybrid` when a model took part beside the words, and `meaning` for `similar`."""
+    warming: bool = False
+    """The model was still loading, so the same query may soon do better."""
 
 
 class Finder:
@@ -55,8 +62,9 @@ class Finder:
         indexer: Indexer,
         settings: SettingsFile,
         recall: Recall,
+        embedding: Embedding,
     ) -> None:
-        self._recall = recall
+        self._recall, self._embedding = recall, embedding
         self._library, self._freshness = library, freshness
         self._indexer, self._settings = indexer, settings
         self.ranking = Ranking()
@@ -72,15 +80,38 @@ class Finder:
         wait: float | None = None,
         is_typing: bool = False,
     ) -> Results:
-        filters = _filters(kind, within)
+        filters = filters_for(kind, within)
         if not (query.strip() or filters):
             raise InvalidRequestError("The query is empty.")
-        if not 1 <= limit <= MOST_HITS:
-            raise InvalidRequestError(f"The limit must be from 1 to {MOST_HITS}.")
+        check_limit(limit)
         if caller.path:
             self._library.name(caller.path)
+        meant = parse(query, datetime.now()).text if self._embedding.choice.is_on else ""
+        meant = meant if read_wording(meant).has_meaning else ""
         if is_typing:
             query = self._completed(query, caller, wait)
+        asking = Asking(self._embedding, meant)
+        results = self._search(query, caller, filters, limit, wait, asking)
+        if asking.was_loading and not (results.hits or is_typing):
+            # With nothing to show meanwhile, the model is worth the wait.
+            asking = Asking(self._embedding, meant, is_patient=True)
+            results = self._search(query, caller, filters, limit, wait, asking)
+        return replace(
+            results,
+            notes=[*results.notes, *asking.notes()],
+            mode="hybrid" if asking.was_used else "words",
+            warming=asking.was_loading,
+        )
+
+    def _search(
+        self,
+        query: str,
+        caller: Caller,
+        filters: list[Filter],
+        limit: int,
+        wait: float | None,
+        asking: Asking,
+    ) -> Results:
         parsed = parse(query, datetime.now())
         asked = replace(parsed, filters=(*parsed.filters, *filters))
         kinds, projects = set(asked.wanted("kind")), asked.wanted("project")
@@ -92,9 +123,11 @@ class Finder:
         def attempt(
             view: View, progress: Progress | None, snapshot: Snapshot
         ) -> tuple[View, Progress | None, Answer, bool]:
-            engine = Engine(snapshot, view.scope, CommitDates(self._library.sources), self.ranking)
-            answer = engine.search(query, limit, filters)
-            hits = [checked for hit in answer.hits if (checked := self._checked(hit))]
+            media = asking.media(is_asked_for=bool(kinds) and kinds.issubset(MEDIA_KINDS))
+            engine = self.engine(snapshot, view, asking.text("files"), media)
+            with self._embedding.giving_way(needed(view) if view.bounds is not None else ()):
+                answer = engine.search(query, limit, filters)
+            hits = self.checked(answer.hits)
             return view, progress, replace(answer, hits=hits), hits != answer.hits
 
         view, progress, files, warnings = self._freshness.as_it_is(caller), None, Answer([], []), []
@@ -107,7 +140,8 @@ class Finder:
             warnings = self._warnings(view, caller)
         hits, notes = files.hits, files.notes
         if has_sessions:
-            recalled = self._recall.search(query, filters, view, limit, wait)
+            sense = asking.text("sessions")
+            recalled = self._recall.search(query, filters, view, limit, wait, sense)
             hits, notes = _merged(query, files, recalled, limit)
             progress = progress or recalled.indexing
             if not hits and view.bounds is not None and (asks_for_sessions or asked.wanted("in")):
@@ -116,6 +150,15 @@ class Finder:
             notes = [*notes, _NO_SESSIONS]
         unindexed = view.unindexed if wants_files else None
         return Results(hits, [*notes, *warnings], view.name, view.home, unindexed, progress)
+
+    def engine(
+        self, snapshot: Snapshot, view: View, text: Sense | None, media: Sense | None
+    ) -> Engine:
+        dates = CommitDates(self._library.sources)
+        return Engine(snapshot, view.scope, dates, self.ranking, text, media)
+
+    def checked(self, hits: list[Hit]) -> list[Hit]:
+        return [checked for hit in hits if (checked := self._checked(hit))]
 
     def with_index(
         self,
@@ -148,6 +191,9 @@ class Finder:
     def _checked(self, hit: Hit) -> Hit | None:
         if hit.kind in ("folder", "repo"):
             return hit if os.path.isdir(hit.path) else None
+        if hit.kind == "other" and not hit.unread and self._embedding.media:
+            key = item_key(item_id(hit.source, hit.title))
+            hit = replace(hit, unread=self._embedding.why_unread(key))
         return as_edited(hit) if self._freshness.is_stale(hit.path) else hit
 
     def _warnings(self, view: View, caller: Caller) -> list[str]:
@@ -188,12 +234,17 @@ def _merged(
     if files.hits and retried == [False, True]:
         return files.hits, files.notes
     if sessions.hits and (not files.hits or retried == [True, False]):
-        return [hit for hit, _ in sessions.hits], sessions.notes
+        return [each.hit for each in sessions.hits], sessions.notes
     notes = list(dict.fromkeys([*files.notes, *sessions.notes]))
     return blend(query, files, sessions.hits, limit), notes
 
 
-def _filters(kind: str | None, within: str | None) -> list[Filter]:
+def check_limit(limit: int) -> None:
+    if not 1 <= limit <= MOST_HITS:
+        raise InvalidRequestError(f"The limit must be from 1 to {MOST_HITS}.")
+
+
+def filters_for(kind: str | None, within: str | None) -> list[Filter]:
     kinds = kind_filters(kind) if kind else []
     if kinds is None:
         raise InvalidRequestError(f"There is no kind {kind!r}. The kinds are {', '.join(KINDS)}.")

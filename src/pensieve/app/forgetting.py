@@ -14,6 +14,7 @@ from sqlalchemy import Engine
 
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.meaning.embedding import Embedding
 from pensieve.app.sessions.access import SESSION_ID, SHORTEST_ID
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.sessions.recorder import Recorder
@@ -64,9 +65,11 @@ class Forgetting:
         projects: Projects,
         indexer: Indexer,
         keeper: Keeper,
+        embedding: Embedding,
     ) -> None:
         self._database, self._archive, self._recorder = database, archive, recorder
         self._projects, self._indexer, self._keeper = projects, indexer, keeper
+        self._embedding = embedding
         self.progress: Progress | None = None
         indexer.forgotten = archive.tombstones().texts
         if archive.unerased_kinds():
@@ -195,6 +198,7 @@ class Forgetting:
             )
             self._indexer.forgotten = marks
             self._indexer.rebuild(self._indexer.storage)
+        self._embedding.erase(["sessions", *["files"] * ("text" in kinds)])
         ledger.erase(self._database, tombstones.sessions, Redactor(tombstones.texts).text)
         erase_deleted(self._database)
         self._archive.finish_erasing()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
+from pensieve.app.meaning.embedding import Embedding, MeaningStatus
 from pensieve.app.releases import Releases
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.threads.keeper import Keeper
@@ -31,6 +32,7 @@ class Pulse:
     """Files."""
     problems: list[str]
     newer_release: str | None
+    meaning: MeaningStatus
 
 
 class Monitor:
@@ -41,11 +43,13 @@ class Monitor:
         indexer: Indexer,
         recorder: Recorder,
         keeper: Keeper,
+        embedding: Embedding,
         rows: Rows,
         releases: Releases,
     ) -> None:
         self._settings, self._library, self._indexer = settings, library, indexer
         self._recorder, self._keeper, self._rows, self._releases = recorder, keeper, rows, releases
+        self._embedding = embedding
         self._build = f"{VERSION}+{last_changed()}"
 
     def pulse(self) -> Pulse:
@@ -69,6 +73,7 @@ class Monitor:
             indexing=indexing if indexing.total else None,
             problems=list(filter(None, problems)),
             newer_release=self._releases.last.newer,
+            meaning=self._embedding.status(),
         )
 
 

@@ -136,7 +136,7 @@ def _look(
     path: str, view: View, _: Progress | None, snapshot: Snapshot
 ) -> tuple[str, list[str]] | None:
     """Return the kind and the lines of what the index holds at a path."""
-    if (entry := _entry(snapshot, view, path)) and is_plain_file(path):
+    if (entry := entry_at(snapshot, view, path)) and is_plain_file(path):
         text = snapshot.text(entry.item.id).removesuffix("\n")
         return entry.item.kind, text.split("\n") if text else []
     names = _names_in(snapshot, view, path)
@@ -150,7 +150,7 @@ def _possible_paths(name: str, view: View) -> list[str]:
     return [absolute(os.path.join(start, name)) for start in starts]
 
 
-def _entry(snapshot: Snapshot, view: View, path: str) -> Entry | None:
+def entry_at(snapshot: Snapshot, view: View, path: str) -> Entry | None:
     for area in view.scope.areas:
         if inner := relative(path, area.root):
             entry = snapshot.find(item_id(area.source, inner))

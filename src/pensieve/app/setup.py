@@ -90,13 +90,13 @@ class Setup:
         `off` is for sources that were found and turned down, which discovery must not bring in.
         """
         refused = list(dict.fromkeys(name for each in off for name in _names_of_known(each)))
+        media = [each.lower() for each in ids if each.lower() in _MEDIA]
+        ids = [each for each in ids if each.lower() not in _MEDIA]
         names = list(dict.fromkeys(name for each in ids for name in _names(each)))
         agents = [name for name in names if name.startswith("agents/")]
         others = [name for name in names if name not in agents]
-        if mode == "threads" and others:
-            raise InvalidRequestError(
-                f"Threads mode indexes no repo or folder, so not {others[0]}."
-            )
+        if mode == "threads" and (unfit := others or media):
+            raise InvalidRequestError(f"Threads mode indexes no repo or folder, so not {unfit[0]}.")
         if mode == "developer" and not names:
             raise InvalidRequestError(f"Name some sources, or {RECOMMENDED}.")
         # Only a source that is asked for by name is brought back from having been switched off.
@@ -110,6 +110,7 @@ class Setup:
                 "disabled": _without(now.disabled, by_name + refused) + refused,
                 "session_folders": _with_moved(now),
                 **({"setup_sources": others} if mode == "developer" else {}),
+                **({"media": list(dict.fromkeys([*now.media, *media]))} if media else {}),
             }
 
         settings = self._settings.update(chosen)
@@ -250,8 +251,6 @@ def _names(typed: str) -> list[str]:
         return [agent.source]
     if typed == DISCOVERY:
         return [typed]
-    if typed in _MEDIA:
-        raise InvalidRequestError(f"This version finds {typed} by name only. Leave that word out.")
     path = source_path(typed) or os.path.expanduser(typed)
     if not os.path.isabs(path):
         known = ", ".join(agent.source for agent in AGENTS.values())

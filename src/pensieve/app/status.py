@@ -5,6 +5,7 @@ from typing import Literal
 
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.meaning.embedding import MeaningStatus
 from pensieve.app.sessions.report import AgentStatus
 from pensieve.app.source import Origin, Source, SourceState
 from pensieve.sources.files.ledger import State
@@ -54,7 +55,9 @@ class Status:
     """Transcripts read, of those to read."""
     building_threads: Progress | None
     """Repos examined for their threads, of those to examine."""
-    mode: Literal["words"] = "words"
+    meaning: MeaningStatus
+    mode: Literal["words", "hybrid"]
+    """`hybrid` once there are vectors to search."""
 
 
 def source_status(source: Source, indexer: Indexer) -> SourceStatus:

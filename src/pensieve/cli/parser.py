@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 SHELLS = ("bash", "zsh", "fish")
 FOLDER_ARGUMENTS = ("path", "data", "repos", "repo", "sources")
 _THREAD_ID = "its id or the start of its session's, a branch, or a ticket's key"
+_KINDS = "file, code, doc, session, memory, folder, repo, image, video or audio"
 _NO_OPEN = "print the sign-in link, and open no browser"
 _SEARCH_FLAGS = ("--json", "--no-wait", "--help", "-h")
 _SEARCH_OPTIONS = ("--kind", "--limit", "--scope", "--data", "--port", "--repos")
@@ -70,7 +71,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     _add_search(commands)
     if only != "search":
         groups = (_add_reading, _add_threads, _add_launches, _add_sessions, _add_setup, _add_repo)
-        for add in (*groups, _add_scope, _add_settings, _add_app, _add_daemon):
+        for add in (*groups, _add_models, _add_scope, _add_settings, _add_app, _add_daemon):
             add(commands)
     return parser
 
@@ -114,13 +115,11 @@ def _add_search(commands: Commands) -> None:
     search.epilog = (
         'Syntax: "exact words" -word kind:code ext:py in:path project:app since:3d until:2026-10-01'
     )
-    search.add_argument("query", help="words, a name, or a pasted message; - reads it from stdin")
+    search.add_argument("query", help="a name, a description or a message; - reads it from stdin")
     search.add_argument(
         "path", nargs="?", help="search only this folder, indexing it first if need be"
     )
-    search.add_argument(
-        "--kind", metavar="K", help="file, code, doc, session, memory, folder or repo"
-    )
+    search.add_argument("--kind", metavar="K", help=_KINDS)
     search.add_argument(
         "--limit", metavar="N", type=int, default=10, help="the most hits (default: 10)"
     )
@@ -133,6 +132,13 @@ def _add_search(commands: Commands) -> None:
 
 
 def _add_reading(commands: Commands) -> None:
+    similar = _command(commands, "similar", "search.similar", "find what is nearest in meaning")
+    similar.add_argument("id", nargs="?", help="a hit's id, a file, or FILE:LINE for one function")
+    similar.add_argument("--text", help="code or prose, in place of an id; - reads it from stdin")
+    similar.add_argument("--filters", default="", help="as in a query: 'ext:py in:src'")
+    similar.add_argument("--kind", metavar="K", help=_KINDS)
+    similar.add_argument("--limit", metavar="N", type=int, default=10, help="the most hits")
+    similar.add_argument("--scope", default="auto", help="a saved scope, or all")
     read = _command(commands, "read", "search.read", "print the lines or turns around a hit")
     read.add_argument("id", help="a hit's id: PATH:LINE, PATH:FIRST-LAST or session:ID:TURN")
     read.add_argument("--start", metavar="N", type=int, help="the first line")
@@ -223,7 +229,7 @@ def _add_setup(commands: Commands) -> None:
         "sources",
         nargs="*",
         metavar="source",
-        help="threads, recommended, or ids and folders; with none, list what was found",
+        help="threads, recommended, ids, folders, images, video or audio; none lists what is there",
     )
     forget = _command(commands, "forget", "setup.forget", "erase a session or a text for good")
     forget.add_argument("id", nargs="?", help="a session's id")
@@ -242,6 +248,17 @@ def _add_repo(commands: Commands) -> None:
     ):
         action = _command(actions, name, f"sources.{name}", text)
         action.add_argument("path", nargs="?", default=".", help="default: the current folder")
+
+
+def _add_models(commands: Commands) -> None:
+    actions = _group(commands, "models", "choose the model that searches by meaning")
+    _command(actions, "list", "models.list_models", "list the models, and show the progress")
+    use = _command(actions, "use", "models.use", "search by meaning with a model")
+    use.add_argument("model", help="a listed name, a folder, or an embeddings server's URL")
+    use.add_argument("--name", default="", help="with a URL: the model to ask the server for")
+    use.add_argument("--key", action="store_true", help="with a URL: read its key from stdin")
+    remove = _command(actions, "remove", "models.remove", "delete a model and its vectors")
+    remove.add_argument("model")
 
 
 def _add_scope(commands: Commands) -> None:
@@ -281,7 +298,10 @@ def _add_app(commands: Commands) -> None:
 
 def _add_daemon(commands: Commands) -> None:
     _command(commands, "status", "sources.overall_status", "show the daemon and every source")
-    _command(commands, "sync", "sources.sync", "read every source, and return when all are current")
+    sync = _command(commands, "sync", "sources.sync", "read every source, and return when done")
+    sync.add_argument(
+        "--vectors", action="store_true", help="switch search by meaning on, and wait for it too"
+    )
     _command(commands, "stop", "daemon.stop", "stop the daemon")
     _command(commands, "doctor", "daemon.doctor", "say what is wrong, and how to mend it")
     mcp = _command(commands, "mcp", "mcp.serve", "serve MCP on stdin and stdout", json=False)

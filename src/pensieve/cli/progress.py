@@ -8,6 +8,8 @@ from concurrent.futures import Future, wait
 from threading import Thread
 from typing import TYPE_CHECKING
 
+from pensieve.cli.models import STAGES
+
 if TYPE_CHECKING:
     from pensieve.client.client import Client, Json
 
@@ -34,6 +36,9 @@ def with_progress(client: Client, request: Callable[[], Json], doing: str = "Ind
             active = list(filter(None, (now["reading_sessions"], *each_source)))
             unit = "repos" if now["building_threads"] and not active else "files"
             active = active or list(filter(None, [now["building_threads"]]))
+            if not active and (vectors := _of_vectors(now["meaning"])):
+                yield vectors
+                continue
             yield sum(e["done"] for e in active), sum(e["total"] for e in active), unit
 
     # A daemon thread, so that Ctrl-C does not wait for the request.
@@ -45,6 +50,15 @@ def with_progress(client: Client, request: Callable[[], Json], doing: str = "Ind
     elif not wait([outcome], _BAR_SECONDS).done:
         _show_bar(doing, counts(_BAR_SECONDS))
     return outcome.result()
+
+
+def _of_vectors(meaning: Json) -> tuple[int, int, str] | None:
+    if download := meaning["download"]:
+        return download["done"] // 10**6, download["total"] // 10**6, "MB of the model downloaded"
+    for stage, label in STAGES.items():
+        if (counts := meaning[stage]) and counts["done"] < counts["total"]:
+            return counts["done"], counts["total"], label
+    return None
 
 
 def _show_bar(doing: str, counts: Iterator[tuple[int, int, str]]) -> None:

@@ -1,4 +1,4 @@
-"""`search`, `read` and `open`."""
+"""`search`, `similar`, `read` and `open`."""
 
 from __future__ import annotations
 
@@ -34,6 +34,19 @@ def search(arguments: Namespace) -> None:
         from pensieve.cli.progress import with_progress
 
         results = with_progress(client, lambda: ask(None))
+    if arguments.json:
+        print_json(results)
+    else:
+        _print_results(results, client)
+
+
+def similar(arguments: Namespace) -> None:
+    client, text = client_for(arguments), arguments.text
+    if text == "-":
+        text = sys.stdin.buffer.read(_MOST_STDIN_BYTES).decode(errors="replace")
+    options = {name: getattr(arguments, name) for name in ("filters", "kind", "limit", "scope")}
+    id = arguments.id and _full_id(arguments.id)
+    results = client.similar(id, text=text, cwd=os.getcwd(), **options)
     if arguments.json:
         print_json(results)
     else:
@@ -87,7 +100,9 @@ def _place(hit: Json) -> str:
     place = styled(short_path(hit["path"]) + os.sep * is_folder, "path")
     if hit["id"] != hit["path"]:
         place += ":" + styled(str(hit["line"]), "line")
-    labels = filter(None, (hit["branch"], hit["edited"] and "edited since indexed"))
+    unread = hit["unread"] and f"by name only: {hit['unread']}"
+    edited = hit["edited"] and "edited since indexed"
+    labels = filter(None, (hit["locator"], hit["branch"], unread, edited))
     return place + "".join(styled(f" [{label}]", "dim") for label in labels)
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pensieve.client.client import Json
 
 _GROUPS = {"agent": "Agent sessions", "repo": "Repos", "folder": "Folders"}
-_WORDS = ("threads", "recommended", "agents", "repos/discover")
+_WORDS = ("threads", "recommended", "agents", "repos/discover", "images", "video", "audio")
 _MOST_LISTED = 10
 _MOST_STDIN_BYTES = 100_000
 _NEXT_STEPS = """
@@ -54,6 +54,10 @@ def setup(arguments: Namespace) -> None:
         print("  Every repo that is found" if is_sweep else harmless(f"  {_short_id(source)}"))
     if chosen["off"]:
         print(f"Switched off: {', '.join(chosen['off'])}")
+    if mode == "developer" and (meaning := client.status()["meaning"])["state"] != "off":
+        print(
+            harmless(meaning["problem"] or f"Search by meaning follows, with {meaning['model']}.")
+        )
     if chosen["agents"] or chosen["sources"]:
         print("Reading goes on in the background. `pensieve sync` waits for it.")
     elif not chosen["off"]:

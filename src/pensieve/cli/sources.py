@@ -6,6 +6,7 @@ import time
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from pensieve.cli.models import describe
 from pensieve.cli.progress import with_progress
 from pensieve.cli.terminal import client_for, counted, harmless, print_json, sized, styled, tell
 
@@ -88,7 +89,7 @@ def overall_status(arguments: Namespace) -> None:
     print(f"{styled('Pensieve ' + now['version'], 'bold')}  {activity}")
     print(harmless(f"pid {now['pid']}, port {now['port']}, data in {now['data']}"))
     mode = f"{now['setup'].capitalize()} mode. " if now["setup"] else ""
-    print(f"{mode}Searching by words, with no model.\n")
+    print(f"{mode}{describe(now['meaning'])}\n")
     if reading := now["reading_sessions"]:
         print(f"Reading sessions, {reading['done']:,} of {reading['total']:,}")
     for agent in now["agents"]:
@@ -103,7 +104,7 @@ def overall_status(arguments: Namespace) -> None:
 
 def sync(arguments: Namespace) -> int:
     client, started = client_for(arguments), time.monotonic()
-    now = with_progress(client, client.sync)
+    now = with_progress(client, lambda: client.sync(vectors=arguments.vectors))
     if arguments.json:
         print_json(now)
     else:

@@ -63,6 +63,32 @@ class Client:
             "/search", q=query, path=folder, kind=kind, limit=limit, wait=wait, **where
         )
 
+    def similar(
+        self,
+        id: str | None = None,
+        *,
+        text: str | None = None,
+        filters: str = "",
+        kind: str | None = None,
+        limit: int = 10,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+    ) -> Json:
+        """Like `search`, for what is nearest in meaning to a hit, a file or a text."""
+        asked = {"id": id, "text": text, "filters": filters, "kind": kind, "limit": limit}
+        return self._get("/similar", **asked, **self._where(scope, cwd))
+
+    def models(self) -> Json:
+        """List the search models, and say how far the vectors have got."""
+        return self._get("/models")
+
+    def use_model(self, model: str, *, name: str = "", key: str | None = None) -> Json:
+        """Search by meaning with a listed model, a folder or a URL, which takes the other two."""
+        return self._call("POST", "/models/use", {"model": model, "name": name, "key": key})
+
+    def remove_model(self, model: str) -> Json:
+        return self._call("POST", "/models/remove", {"model": model})
+
     def read(
         self,
         id: str,
@@ -265,9 +291,12 @@ class Client:
     def status(self) -> Json:
         return self._get("/status")
 
-    def sync(self) -> Json:
-        """Read every source that is on, and return the status once all are current."""
-        return self._call("POST", "/sync")
+    def sync(self, *, vectors: bool = False) -> Json:
+        """Read every source that is on, and return the status once all are current.
+
+        `vectors` switches search by meaning on, and waits for that too.
+        """
+        return self._call("POST", "/sync?vectors=true" if vectors else "/sync")
 
     def check_index(self) -> Json:
         return self._get("/index/check")

@@ -17,6 +17,8 @@ class DataFolder:
         self.settings = self._file("settings.json")
         self.database = self._file("pensieve.db")
         self.index = self._file("index")
+        self.models = self._file("models")
+        self.model_keys = self._file("model-keys.json")
         self.log = self._file("pensieve.log")
         self.start_log = self._file("start.log")
         self.daemon_lock = self._file("daemon.lock")

@@ -107,6 +107,21 @@ class Settings(BaseModel):
     max_chunks: int = Field(
         2000, ge=0, description="The most passages read of one document; 0 reads all."
     )
+    search_by_meaning: Literal["auto", "on", "off"] = Field(
+        "auto", description="`on`, `off`, or `auto`, which is on in Developer mode."
+    )
+    search_model: str = Field(
+        "granite",
+        description="`granite`, `minilm`, `embeddinggemma-2`, a model's folder, or the URL of an "
+        "OpenAI-compatible embeddings server.",
+    )
+    search_model_name: str = Field("", description="The model to ask such a server for.")
+    media: list[Literal["images", "video", "audio"]] = Field(
+        [], description="What is found by what it shows or says: `images`, `video`, `audio`."
+    )
+    model_idle_seconds: float = Field(
+        540, ge=1, le=86_400, description="How long a model stays in memory after a search."
+    )
     scopes: dict[str, list[SourceName]] = Field({}, description="Named lists of sources.")
     default_scope: str = Field(
         "", description="The scope of API requests that name none; empty means everything."
@@ -150,6 +165,11 @@ class Settings(BaseModel):
             return values
         return {name: value for name, value in values.items() if value is not None}
 
+    @field_validator("search_by_meaning", mode="before")
+    @classmethod
+    def _as_a_switch(cls, wish: object) -> object:
+        return ("on" if wish else "off") if isinstance(wish, bool) else wish
+
     @field_validator("scopes")
     @classmethod
     def _scope_names_are_free(cls, scopes: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -168,7 +188,7 @@ class Settings(BaseModel):
     def _projects_in_capitals(cls, repos: dict[str, str]) -> dict[str, str]:
         return {project.strip().upper(): repo for project, repo in repos.items()}
 
-    @field_validator("editor", "mode", "appearance", mode="before")
+    @field_validator("editor", "mode", "appearance", "search_by_meaning", mode="before")
     @classmethod
     def _any_case(cls, word: object) -> object:
         return word.strip().lower() if isinstance(word, str) else word

@@ -1,10 +1,12 @@
 """Collects the items worth ranking, and reads the passages that speak for each.
 
 Several cheap searches each bring leads: the text, the path, defined names and string literals.
+So do the vectors, where there are any.
 Only a shortlist is read from the index, since that is what a search's time goes on.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tantivy import DocAddress, Occur, Query
@@ -117,8 +119,14 @@ class _Gathering:
 
 
 def gather(
-    snapshot: Snapshot, selection: Selection, wording: Wording, terms: Terms, limit: int
+    snapshot: Snapshot,
+    selection: Selection,
+    wording: Wording,
+    terms: Terms,
+    limit: int,
+    by_meaning: Callable[[int], list[int]],
 ) -> list[Candidate]:
+    """`by_meaning` gives about so many further items. It is asked last, as a model may be slow."""
     items, passages = snapshot.items, snapshot.passages
     found = _Gathering(snapshot, selection, wording)
     size, in_text = max(_SHORTLIST, limit * 2), terms.query(passages, "body")
@@ -135,6 +143,7 @@ def gather(
     shortlist += _nominees(found, snapshot, wording, terms)
     # A phrase of punctuation alone has no terms to bring its items in.
     shortlist += list(selection.phrase_passages)[: max(size - len(shortlist), 0)]
+    shortlist += by_meaning(size)
 
     leads = {key: found.leads[key] for key in shortlist}
     # Those that came by another road deserve their text's score, although it missed the cut.

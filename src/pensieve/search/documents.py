@@ -4,6 +4,7 @@ This is the costly half of indexing, so it touches no index and runs in child pr
 """
 
 import marshal
+import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
@@ -62,6 +63,7 @@ def prepare(item: Item, text: str, document_chars: int = 1500, most_passages: in
     fields = []
     for piece in pieces:
         entry = {**shared, "body": terms(piece.text), "stored": _pack_passage(piece)}
+        entry["line"] = piece.line
         if piece.position == 0:
             entry["tags"] = f"{shared['tags']} {OPENING}"
         if piece.definitions:
@@ -80,6 +82,8 @@ def prepare(item: Item, text: str, document_chars: int = 1500, most_passages: in
     whole = {
         **shared,
         "time": int(item.time),
+        # What the vectors go by. A picture has no text, so there the time must do.
+        "revision": zlib.crc32(f"{shared['tags']} {text[:chars] or item.time}".encode()),
         "path": item.path.casefold(),
         "file": name.casefold(),
         "folder": terms(folder),

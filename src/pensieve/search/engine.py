@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import accumulate
 
 from pensieve.search import folders
 from pensieve.search.candidates import gather
@@ -10,12 +11,15 @@ from pensieve.search.documents import Entry
 from pensieve.search.filters import Selection, select
 from pensieve.search.index import Snapshot
 from pensieve.search.items import Hit, Passage
+from pensieve.search.meaning.pieces import MEDIA_SHAPES, Shape, window_at
+from pensieve.search.meaning.sense import Nearness, Sense, in_fair_order, ranked_by
 from pensieve.search.messages import Fit, spaced
 from pensieve.search.phrases import Phrase
 from pensieve.search.places import resolve
 from pensieve.search.query import PASTED_AS_TEXT, RETRIED_AS_TEXT, Filter, Query, parse
-from pensieve.search.ranking import Ranking
+from pensieve.search.ranking import Ranking, trust_in_meaning
 from pensieve.search.rarity import Terms, weigh
+from pensieve.search.roles import Role
 from pensieve.search.scope import Area, Dates, Scope
 from pensieve.search.signals import Evidence, Judge, discount_values
 from pensieve.search.snippets import Snippet, best_line, snippet
@@ -24,6 +28,7 @@ from pensieve.search.wording import Wording, read_wording, share_in
 
 _ASIDE = 0.5
 _NAMED_OUTRIGHT = 0.5
+_MEANING_POINTS = 0.3
 _FOLDER_KINDS = ("folder", "repo")
 
 
@@ -33,6 +38,8 @@ class Answer:
     notes: list[str]
     coverage: float = 0.0
     """How much of the query the best hit speaks of, from 0 to 1."""
+    cosine: float | None = None
+    """How near the best hit is in meaning."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,9 @@ class _Ranked:
     area: Area
     score: float = 0.0
     evidence: Evidence | None = None
+    near: Nearness | None = None
+    is_by_meaning: bool = False
+    """Meaning says more for it than words do, and so chooses the line to show."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +60,14 @@ class Engine:
     scope: Scope
     dates: Dates
     ranking: Ranking
+    text: Sense | None = None
+    media: Sense | None = None
+
+    def similar(self, raw: str, limit: int, filters: Iterable[Filter], unlike: set[int]) -> Answer:
+        """Rank by meaning alone. Of the query, only the filters count."""
+        query = parse(raw, datetime.now())
+        query = replace(query, text="", filters=(*query.filters, *filters))
+        return _Search(self, query, limit).nearest(unlike)
 
     def search(self, raw: str, limit: int, filters: Iterable[Filter] = ()) -> Answer:
         now, extra = datetime.now(), tuple(filters)
@@ -85,6 +103,7 @@ class _Search:
         self._judge = Judge(self._wording, self._terms)
         self._notes = list(query.notes)
         self._ranked: list[_Ranked] | None = None
+        self._senses = [engine.text, engine.media] if self._wording.has_meaning else [None, None]
         if not self._wording.concepts and query.text and not query.phrases:
             # Punctuation alone, such as `=>`, has no terms and can only be looked for as it is.
             self._query = replace(query, phrases=(query.text,))
@@ -113,7 +132,23 @@ class _Search:
                 hits.insert(0, replace(folder, score=hits[0].score if hits else 0.0))
         if not hits:
             self._notes += self._empty_filters()
-        return Answer(hits[: self._limit], list(dict.fromkeys(self._notes)), self._coverage())
+        near = self._ranked[0].near if self._ranked else None
+        cosine = near.cosine if near and near.shape not in MEDIA_SHAPES else None
+        notes = list(dict.fromkeys(self._notes))
+        return Answer(hits[: self._limit], notes, self._coverage(), cosine)
+
+    def nearest(self, unlike: set[int]) -> Answer:
+        selection = self._select(self._query).checked(self._snapshot)
+        selection.banned_keys |= unlike
+        self._ranked = [
+            _Ranked(key, entry, area, near.cosine, None, near, is_by_meaning=True)
+            for sense in filter(None, (self._engine.text, self._engine.media))
+            for key, near in ranked_by(sense, selection, self._limit * 2)
+            if (entry := self._snapshot.with_key(key))
+            and (area := selection.scope.area_of(entry.item))
+        ]
+        self._ranked.sort(key=lambda each: -each.score)
+        return Answer(self._item_hits(), self._notes + selection.notes)
 
     def _coverage(self) -> float:
         evidence = self._ranked[0].evidence if self._ranked else None
@@ -147,9 +182,8 @@ class _Search:
         selection = self._select(replace(self._query, filters=others)).checked(self._snapshot)
         if not self._wording.concepts:
             return folders.list_folders(self._snapshot, selection, only_repos=only_repos)
-        return folders.search_folders(
-            self._snapshot, selection, self._terms, self._judge.names, only_repos=only_repos
-        )
+        by = (self._terms, self._judge.names, self._senses[0])
+        return folders.search_folders(self._snapshot, selection, *by, only_repos=only_repos)
 
     def _items(self) -> list[_Ranked]:
         if self._ranked is not None:
@@ -171,7 +205,13 @@ class _Search:
         if not self._query.text:
             return self._newest(selection)
         ranked = []
-        candidates = gather(self._snapshot, selection, self._wording, self._terms, self._limit)
+        senses = list(filter(None, self._senses))
+
+        def nearest(count: int) -> list[int]:
+            return [key for sense in senses for key in sense.nearest(selection, count)]
+
+        asked = (self._wording, self._terms, self._limit)
+        candidates = gather(self._snapshot, selection, *asked, nearest)
         places = resolve(self._wording.places, [each.entry.item.path for each in candidates])
         measured = [self._judge.measure(c, places.get(c.entry.item.path)) for c in candidates]
         discount_values(measured)
@@ -183,7 +223,33 @@ class _Search:
                 ranked.append(
                     _Ranked(each.key, each.entry, area, score * _ASIDE**area.aside, evidence)
                 )
-        return sorted(ranked, key=lambda each: (-round(each.score, 4), each.entry.item.id))
+        ranked.sort(key=_best_first)
+        keys = [each.key for each in ranked]
+        near = {key: n for sense in senses for key, n in sense.measure(selection, keys).items()}
+        return self._with_meaning(ranked, near) if near else ranked
+
+    def _with_meaning(
+        self, by_words: list[_Ranked], nearness: dict[int, Nearness]
+    ) -> list[_Ranked]:
+        signals = [each.evidence.signals for each in by_words if each.evidence]
+        trust = trust_in_meaning(self._wording, signals)
+
+        def blended(ranked: _Ranked) -> _Ranked:
+            if not (near := nearness.get(ranked.key)):
+                return ranked
+            meaning = {"meaning": near.lead * trust, "breadth": near.breadth * trust}
+            # A picture is neither code nor a lesser thing beside the code.
+            role = Role.SOURCE if near.shape in MEDIA_SHAPES else ranked.entry.role
+            more = self._engine.ranking.score(meaning, role, self._wording)
+            more *= _ASIDE**ranked.area.aside
+            leads = more > ranked.score * _MEANING_POINTS
+            return replace(ranked, score=ranked.score + more, near=near, is_by_meaning=leads)
+
+        by_both = sorted(map(blended, by_words), key=_best_first)
+        merged = in_fair_order(by_words, by_both, lambda each: each.key in nearness)
+        # One that kept its rank takes the score below it, so that scores still fall with rank.
+        scores = accumulate((each.score for each in reversed(merged)), max)
+        return [replace(e, score=s) for e, s in zip(merged, reversed(list(scores)), strict=True)]
 
     def _at_phrase(self, evidence: Evidence, others: list[Passage]) -> Evidence:
         """Point at a line that holds a phrase, since that is what the person asked to see."""
@@ -222,7 +288,7 @@ class _Search:
                 highlights=shown.highlights,
                 source=item.source,
                 branch=area.branch,
-                locator=item.locator(shown.line),
+                locator=_window(ranked.near) or item.locator(shown.line),
                 author=", ".join(item.people) or None,
                 unread=item.unread,
             )
@@ -239,6 +305,8 @@ class _Search:
             return snippet(whole, evidence.line - 1, weights)
         if evidence and evidence.signals["place"] > _NAMED_OUTRIGHT:
             evidence, weights = None, {}
+        elif ranked.near and ranked.is_by_meaning and (shown := self._at(ranked.key, ranked.near)):
+            return shown
         passage = (evidence and evidence.passage) or self._snapshot.opening(ranked.key)
         if passage is None:
             return Snippet(1, "", ())
@@ -248,6 +316,25 @@ class _Search:
             "" if self._query.text.islower() and self._query.text.isalpha() else self._query.text
         )
         return snippet(passage, best_line(passage, weights, exact), weights)
+
+    def _at(self, key: int, near: Nearness) -> Snippet | None:
+        """Show the definition that was nearest, or else the best line of the passage."""
+        passage, weights = self._snapshot.passage_at(key, near.place), self._terms.weights
+        is_whole_file = near.place == 1 and near.shape == Shape.OUTLINE
+        if not passage or self._query.phrases or (is_whole_file and weights):
+            return None
+        index = near.place - passage.line
+        if all(passage.text.count("\n", 0, each.offset) != index for each in passage.definitions):
+            index = best_line(passage, weights)
+        return snippet(passage, index, weights)
+
+
+def _best_first(ranked: _Ranked) -> tuple[float, str]:
+    return -round(ranked.score, 4), ranked.entry.item.id
+
+
+def _window(near: Nearness | None) -> str | None:
+    return window_at(near.place) if near and near.shape in (Shape.VIDEO, Shape.AUDIO) else None
 
 
 def _explains(message: Fit, text: str, syntax: Query) -> bool:

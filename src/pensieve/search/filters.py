@@ -129,7 +129,9 @@ def select(
 
 
 def _label(name: str, value: str) -> str:
-    return tag("kind", value) if name == "kind" else tag(f"{name}:{value.casefold()}")
+    # A picture or a recording is of the kind `other`, and has a facet that says more.
+    is_kind = name == "kind" and value not in syntax.MEDIA_KINDS
+    return tag("kind", value) if is_kind else tag(f"{name}:{value.casefold()}")
 
 
 def _keys(items: Table, query: Query) -> set[int]:

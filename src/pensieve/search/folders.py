@@ -11,6 +11,7 @@ from pensieve.search.documents import Entry
 from pensieve.search.filters import Selection, in_scope
 from pensieve.search.index import Snapshot, all_of, any_of
 from pensieve.search.items import Hit
+from pensieve.search.meaning.sense import Sense, ranked_by
 from pensieve.search.names import NameMatcher
 from pensieve.search.rarity import Terms
 from pensieve.search.roles import Role
@@ -19,6 +20,7 @@ from pensieve.search.terms import name_parts
 from pensieve.search.wording import Wording
 
 _SAMPLE = 200
+_NEAREST = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +75,15 @@ def named_folder(snapshot: Snapshot, selection: Selection, wording: Wording) -> 
 
 
 def search_folders(
-    snapshot: Snapshot, selection: Selection, terms: Terms, names: NameMatcher, *, only_repos: bool
+    snapshot: Snapshot,
+    selection: Selection,
+    terms: Terms,
+    names: NameMatcher,
+    sense: Sense | None,
+    *,
+    only_repos: bool,
 ) -> list[Hit]:
-    """Rank folders by their path and by the best files in them."""
+    """Rank folders by their path and by the best files in them, by words and by meaning."""
     contents: dict[_Folder, dict[str, float]] = defaultdict(dict)
     for area in selection.scope.areas:
         contents[_Folder(area, area.folder)] = {}
@@ -91,7 +99,12 @@ def search_folders(
         Query.const_score_query(items.term("key", k), v) for k, v in best_passage.items()
     )
     by_name, by_folder = terms.query(items, "name"), terms.query(items, "folder")
-    for query, worth in ((by_text, 1.0), (by_name, 0.5), (by_folder, 0.3)):
+    by_meaning = any_of(
+        Query.const_score_query(items.term("key", key), near.lead)
+        for key, near in (ranked_by(sense, selection, _NEAREST) if sense else ())
+        if near.lead
+    )
+    for query, worth in ((by_text, 1.0), (by_name, 0.5), (by_folder, 0.3), (by_meaning, 2.5)):
         found = list(_entries(snapshot, selection, query))
         for score, entry, area in found:
             for distance, folder in enumerate(_around(entry, area)):

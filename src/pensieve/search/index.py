@@ -122,8 +122,17 @@ class Snapshot:
         return unpack_passage(self.passages.stored(address))
 
     def find(self, item_id: str) -> Entry | None:
-        found = self.items.top(self.items.term("key", item_key(item_id)), 1)
+        return self.with_key(item_key(item_id))
+
+    def with_key(self, key: int) -> Entry | None:
+        found = self.items.top(self.items.term("key", key), 1)
         return self.entry(found[0][1]) if found else None
+
+    def passage_at(self, key: int, line: int) -> Passage | None:
+        addresses = self.passages.every(self.passages.term("key", key))
+        starts = self.passages.numbers("line", addresses)
+        before = [n for n, start in enumerate(starts) if start <= line]
+        return self.passage(addresses[max(before, key=starts.__getitem__)]) if before else None
 
     def opening(self, key: int) -> Passage | None:
         """Return an item's first passage, if it has any text."""
@@ -152,12 +161,14 @@ class WordsIndex:
 
     @staticmethod
     def passage_schema() -> tantivy.Schema:
-        return schema_of(["body", "names"], ["tags", "symbols", "pairs"], [])
+        return schema_of(["body", "names"], ["tags", "symbols", "pairs"], [], ["line"])
 
     def __init__(self, folder: Path, *, create: bool) -> None:
         """Open the index in a folder, or raise `DamagedIndexError`."""
         schemas = {
-            "items": schema_of(["name", "folder"], ["tags", "people"], ["path", "file"]),
+            "items": schema_of(
+                ["name", "folder"], ["tags", "people"], ["path", "file"], ["revision"]
+            ),
             "passages": self.passage_schema(),
         }
         self._indexes: list[tantivy.Index] = []

@@ -16,12 +16,14 @@ from pensieve.core.errors import InvalidRequestError
 
 MOST_QUERY_CHARS = 20_000
 
+MEDIA_KINDS = ("image", "video", "audio")
 KINDS = {
     "file": ("code", "doc", "other"),
     **{
         kind: (kind,)
         for kind in "code doc folder repo session memory person page ticket message table".split()
     },
+    **{kind: (kind,) for kind in MEDIA_KINDS},
 }
 """What each value of `kind:` selects."""
 

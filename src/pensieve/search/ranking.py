@@ -1,6 +1,6 @@
 """Adds the signals up. `bench/quality.py` shows what each one is worth."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from pensieve.search.roles import Role
@@ -19,6 +19,11 @@ WEIGHTS = {
     "format": 4.0,  # a string literal that would print the query
     "place": 7.0,  # the query gives the file's path
 }
+MEANING = {
+    "meaning": 1.0,  # how far its nearest piece leads
+    "breadth": 0.3,  # further near pieces
+}
+_PROOF = ("defines", "exact", "format", "place")
 ROLE_FACTORS = {
     Role.TEST: 0.55,
     Role.EXAMPLE: 0.6,
@@ -31,7 +36,7 @@ _NOT_WHAT_WAS_ASKED_FOR = 0.3
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    weights: Mapping[str, float] = field(default_factory=WEIGHTS.copy)
+    weights: Mapping[str, float] = field(default_factory=lambda: WEIGHTS | MEANING)
     role_factors: Mapping[Role, float] = field(default_factory=ROLE_FACTORS.copy)
 
     def score(self, signals: Mapping[str, float], role: Role, wording: Wording) -> float:
@@ -41,3 +46,9 @@ class Ranking:
         if wording.sought_role not in (None, role):
             total *= _NOT_WHAT_WAS_ASKED_FOR
         return total
+
+
+def trust_in_meaning(wording: Wording, signals: Iterable[Mapping[str, float]]) -> float:
+    """Tell how much meaning should count: the more, the less a query is a name or a quotation."""
+    proof = max((each.get(name, 0.0) for each in signals for name in _PROOF), default=0.0)
+    return min(wording.word_count / 10, 1.5) * (1 - proof)

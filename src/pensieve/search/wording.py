@@ -68,6 +68,15 @@ class Wording:
     has_punctuation: bool
     """Whether it has the punctuation of code or of a program's output."""
 
+    @property
+    def has_meaning(self) -> bool:
+        """A lone identifier or path is looked up. Something that only resembles it is no answer."""
+        return (
+            bool(self.concepts)
+            and (self.text.isalpha() or " " in self.text.strip())
+            and not (self.word_count < 2 and any(concept.compound for concept in self.concepts))
+        )
+
 
 def share_in(concepts: Iterable[Concept], terms: Container[str]) -> float:
     """Return the share of a query's words that are among some terms."""

@@ -17,6 +17,7 @@ from pensieve.core.paths import HOST
 from pensieve.core.sign_in import SignIns
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.manage import manage_routes
+from pensieve.server.api.models import model_routes
 from pensieve.server.api.screens import screen_routes
 from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
@@ -77,6 +78,7 @@ class Server(uvicorn.Server):
         install_error_handlers(api)
         for routes in (
             search_routes(self._application),
+            model_routes(self._application),
             session_routes(self._application),
             thread_routes(self._application),
             manage_routes(self._application, self.stop),

@@ -94,6 +94,8 @@ def _settings(home: Path, household: Household, repos: dict[str, Repo]) -> dict[
     sources["Documents"] = f"files/{home / 'Documents'}"
     return {
         "mode": "developer",
+        # Trying the app should cost no download.
+        "search_by_meaning": "off",
         "setup_sources": list(sources.values()),
         "scopes": {
             scope: [sources.get(name, name) for name in names]

@@ -19,11 +19,13 @@ STOP_SECONDS = 20
 # -P keeps modules in the working directory from being imported.
 _ARGUMENTS = ("-P", "-Xutf8", "-m", "pensieve.server", FLAG)
 # Variables are recorded by name, so that no token can come along.
-_TEXTS = ("GH_HOST", "LANG", "TERMINAL")
+_TEXTS = ("GH_HOST", "HF_HUB_OFFLINE", "LANG", "TERMINAL")
 _PLACES = (
     *(variable for agent in AGENTS.values() for variable, _ in agent.places),
     "GH_CONFIG_DIR",
     "GIT_CONFIG_GLOBAL",
+    "HF_HOME",
+    "HF_HUB_CACHE",
     "PENSIEVE_HOME",
     "SSL_CERT_FILE",
     "XDG_CONFIG_HOME",

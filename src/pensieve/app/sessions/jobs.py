@@ -14,7 +14,7 @@ from pensieve.sources.transcripts.intake import Intake, Request, decompress, tak
 from pensieve.sources.transcripts.turns import Head, Part, Reading, Turn, encode_events, start_of
 from pensieve.sources.transcripts.wording import searchable_text
 
-_PASSAGE_CHARS = {SAID: 1500, DONE: 4000}
+PASSAGE_CHARS = {SAID: 1500, DONE: 4000}
 _WORDS_REMEMBERED = 60_000
 _QUARTER_HOUR = 900
 """Every time zone's midnight is on one."""
@@ -80,7 +80,7 @@ def _derive(backlog: Backlog) -> Derived:
         derived.parts.append((first, *place, squeeze(encode_events(part.events))))
         derived.usage.extend((first, part.turn, *row) for row in _usage(part))
         for voice, text in zip((SAID, DONE), searchable_text(part.events), strict=True):
-            for passage in passages(text, [], _PASSAGE_CHARS[voice]):
+            for passage in passages(text, [], PASSAGE_CHARS[voice]):
                 derived.passages.append((slot, *place, time, squeeze(passage.text.encode())))
                 derived.terms.append((slot, voice, terms(passage.text)))
                 slot += 1

@@ -1,20 +1,23 @@
 """Sessions as search hits, and the text behind such a hit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
 
 from pensieve.agents.registry import AGENTS
 from pensieve.app.freshness import Progress
 from pensieve.app.sessions.access import Access, Sight
+from pensieve.app.sessions.catalog import slots
 from pensieve.app.sessions.quoting import defused, event_lines
 from pensieve.app.sessions.session import Session, iso
 from pensieve.app.views import View
 from pensieve.core.errors import InvalidRequestError
-from pensieve.search.conversations.engine import ConversationEngine, Found
+from pensieve.search.conversations.blend import SessionHit
+from pensieve.search.conversations.engine import ConversationEngine, Findings, Found
 from pensieve.search.index import Snapshot
 from pensieve.search.items import Hit
+from pensieve.search.meaning.sense import Sense
 from pensieve.search.query import Filter
 from pensieve.search.scope import Scope
 from pensieve.search.snippets import printable
@@ -26,8 +29,7 @@ _NEIGHBOUR_CHARS = 600
 
 @dataclass(frozen=True, slots=True)
 class Recalled:
-    hits: list[tuple[Hit, float]]
-    """Each with the share of the query that it covers."""
+    hits: list[SessionHit]
     notes: list[str]
     indexing: Progress | None
 
@@ -49,17 +51,61 @@ class Recall:
         return self._access.is_on
 
     def search(
-        self, query: str, filters: Iterable[Filter], view: View, limit: int, wait: float | None
+        self,
+        query: str,
+        filters: Iterable[Filter],
+        view: View,
+        limit: int,
+        wait: float | None,
+        sense: Sense | None,
+    ) -> Recalled:
+        return self._ask(view, wait, sense, lambda engine: engine.search(query, limit, filters))
+
+    def similar(
+        self,
+        query: str,
+        filters: Iterable[Filter],
+        view: View,
+        limit: int,
+        sense: Sense | None,
+        unlike: set[int],
+    ) -> Recalled:
+        return self._ask(
+            view, None, sense, lambda engine: engine.similar(query, limit, filters, unlike)
+        )
+
+    def slots(self, id: re.Match[str], view: View) -> dict[int, list[int] | None]:
+        """Return a session's transcripts, each with the passages of the turn that an id names."""
+
+        def attempt(sight: Sight) -> dict[int, list[int] | None]:
+            session, found = sight.find(id[2], id[1]), dict[int, list[int] | None]()
+            query = "SELECT slot, turn FROM passages WHERE slot >= ? AND slot < ? AND turn"
+            for row in session.rows:
+                passages = sight.store.catalog.read(query, *slots(row.number)) if id[3] else None
+                found[row.number] = passages and [
+                    slot
+                    for slot, turn in passages
+                    if session.turn_of(row.number, turn) == int(id[3])
+                ]
+            return found
+
+        return self._access.look(view, attempt)
+
+    def _ask(
+        self,
+        view: View,
+        wait: float | None,
+        sense: Sense | None,
+        ask: Callable[[ConversationEngine], Findings],
     ) -> Recalled:
         def attempt(sight: Sight) -> Recalled:
             scope, folders_of = sight.reach.scope, sight.projects.folders_called
             if not scope.areas:
                 return Recalled([], [], sight.indexing)
-            engine = ConversationEngine(sight.store.snapshot, scope, folders_of)
-            found, notes = engine.search(query, limit, filters)
+            found, notes = ask(ConversationEngine(sight.store.snapshot, scope, folders_of, sense))
             cards = sight.store.cards.get(each.key for each in found)
             hits = [
-                (_hit(sight, cards[each.key].session, each), each.coverage)
+                SessionHit(_hit(sight, cards[each.key].session, each), each.coverage, each.cosine)
                 for each in found
                 if each.key in cards
             ]

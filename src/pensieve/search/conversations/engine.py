@@ -14,17 +14,19 @@ from pensieve.search.conversations.questions import has_no_subject, read_questio
 from pensieve.search.conversations.slots import title_slot
 from pensieve.search.filters import Selection, select
 from pensieve.search.items import Item
+from pensieve.search.meaning.sense import Nearness, Sense, in_fair_order, ranked_by
 from pensieve.search.phrases import Phrase
 from pensieve.search.query import RETRIED_AS_TEXT, Filter, Query, parse
 from pensieve.search.rarity import weigh
 from pensieve.search.scope import Scope
 from pensieve.search.snippets import Snippet
 from pensieve.search.terms import terms
-from pensieve.search.wording import share_in
+from pensieve.search.wording import read_wording, share_in
 
 KINDS = ("session", "memory")
 
 _TITLE, _IN_ORDER = 0.1, 0.5
+_MEANING = 0.4
 _SPARE = 1
 """More sessions are read than shown, since reading can change their order."""
 
@@ -39,6 +41,7 @@ class Found(NamedTuple):
     coverage: float = 0.0
     """The share of the query's words that the turn has."""
     part: int = 0
+    cosine: float | None = None
 
 
 class Findings(NamedTuple):
@@ -58,6 +61,7 @@ class _Judged(NamedTuple):
     matches: list[Match]
     score: float
     coverage: float
+    cosine: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +70,14 @@ class ConversationEngine:
     scope: Scope
     folders_of: Callable[[str], Iterable[str]]
     """Gives the folders of the project with a name, since items are labelled by folder."""
+    sense: Sense | None = None
+
+    def similar(
+        self, raw: str, limit: int, filters: Iterable[Filter], unlike: set[int]
+    ) -> Findings:
+        """Rank by meaning alone. Of the query, only the filters count."""
+        query = self._complete(replace(parse(raw, datetime.now()), text=""), tuple(filters))
+        return _Search(self, query, limit).nearest(unlike)
 
     def search(self, raw: str, limit: int, filters: Iterable[Filter] = ()) -> Findings:
         now, extra = datetime.now(), tuple(filters)
@@ -103,6 +115,18 @@ class _Search:
         self._terms = weigh(engine.snapshot, engine.scope, self._concepts, exactly=False)
         self._matcher = Matcher(self._terms)
         self._phrases = list(map(Phrase, query.phrases))
+        self._sense = engine.sense
+
+    def nearest(self, unlike: set[int]) -> Findings:
+        selection = select(self._snapshot, self._query, self._scope, _IndexedTimes())
+        selection = selection.checked(self._snapshot)
+        selection.banned_keys |= unlike
+        near = dict(ranked_by(self._sense, selection, self._limit) if self._sense else ())
+        found = [
+            self._found(self._at(key, item, near[key])._replace(score=near[key].cosine))
+            for key, item in self._visible(list(near)).items()
+        ]
+        return Findings(sorted(found, key=lambda each: -each.score), selection.notes)
 
     def findings(self) -> Findings:
         selection = select(self._snapshot, self._query, self._scope, _IndexedTimes(), lazily=True)
@@ -127,10 +151,38 @@ class _Search:
             for n, (score, slot) in enumerate(spots[key])
         ]
         judged.sort(key=lambda each: (-round(each.score, 3), -each.turn.time, each.key))
+        if self._sense and not (each_turn or selection.unchecked):
+            judged = self._with_meaning(self._sense, selection, judged)
         distinct: dict[tuple[int, int], _Judged] = {}
         for each in judged:
             distinct.setdefault((each.key, each.turn.number), each)
         return list(map(self._found, list(distinct.values())[: self._limit]))
+
+    def _with_meaning(
+        self, sense: Sense, selection: Selection, by_words: list[_Judged]
+    ) -> list[_Judged]:
+        if not read_wording(self._query.text).has_meaning:
+            return by_words
+        known = [each.key for each in by_words]
+        others = self._visible([k for k in sense.nearest(selection, self._limit) if k not in known])
+        nearness = sense.measure(selection, [*known, *others])
+        further = [self._at(k, item, nearness[k]) for k, item in others.items() if k in nearness]
+        # Where some turn has the query's words in their order, it was a quotation.
+        quoted = max((self._matcher.in_order(e.matches) * e.coverage for e in by_words), default=0)
+
+        def blended(judged: _Judged) -> _Judged:
+            if not (near := nearness.get(judged.key)):
+                return judged
+            more = _MEANING * (1 - quoted) * near.lead
+            shown = self._at(judged.key, judged.item, near) if more > judged.score else judged
+            coverage = max(judged.coverage, shown.coverage)
+            return shown._replace(score=judged.score + more, coverage=coverage, cosine=near.cosine)
+
+        by_both = sorted(map(blended, by_words + further), key=lambda each: -each.score)
+        return in_fair_order(by_words + further, by_both, lambda each: each.key in nearness)
+
+    def _at(self, key: int, item: Item, near: Nearness) -> _Judged:
+        return self._judged(key, item, self._snapshot.turn(near.place), 0.0)
 
     def _judged(self, key: int, item: Item, turn: Turn, text_score: float) -> _Judged:
         """BM25 knows neither how many of the words a passage has, nor their order."""
@@ -142,12 +194,12 @@ class _Search:
         return _Judged(key, item, turn, matches, score, coverage)
 
     def _found(self, judged: _Judged) -> Found:
-        key, item, turn, matches, score, coverage = judged
+        key, item, turn, matches, score, coverage, cosine = judged
         lines = (phrase.find(turn.text) for phrase in self._phrases)
         shown = self._matcher.snippet(
             turn.text, matches, next((n for n in lines if n is not None), None)
         )
-        return Found(key, item, turn.number, turn.time, shown, score, coverage, turn.part)
+        return Found(key, item, turn.number, turn.time, shown, score, coverage, turn.part, cosine)
 
     def _visible(self, keys: list[int]) -> dict[int, Item]:
         items = self._snapshot.texts.items(keys)

@@ -104,7 +104,7 @@ class _Graph:
         )
 
     def _layer(self, state: str, number: int, rotation: list[str], *, is_local: bool) -> str:
-        name, zero, one = f"layers.{number}", *(self._constant([n], np.int64) for n in (0, 1))
+        name, zero = f"layers.{number}", self._constant([0], np.int64)
         normed = self._norm(state, f"{name}.attn_norm") if number else state
         query, key, value = self._split(self._linear(normed, f"{name}.attn.Wqkv"), 3)
         turned = [self._fused("RotaryEmbedding", each, zero, *rotation) for each in (query, key)]
@@ -112,6 +112,7 @@ class _Graph:
         attended = self._fused("MultiHeadAttention", *turned, value, *band, num_heads=heads)
         if number == self._config["num_hidden_layers"] - 1:
             # Only the first token is read from here on.
+            one = self._constant([1], np.int64)
             state, attended = (self._op("Slice", x, zero, one, one) for x in (state, attended))
         state = self._op("Add", state, self._linear(attended, f"{name}.attn.Wo"))
 

@@ -53,9 +53,12 @@ def manage_routes(application: Application, stop_daemon: Callable[[], None]) -> 
         return application.status()
 
     @routes.post("/sync")
-    def sync() -> Status:
-        """Read every source that is on, and answer when all are current."""
-        return application.sync()
+    def sync(vectors: bool = False) -> Status:
+        """Read every source that is on, and answer when all are current.
+
+        With `vectors`, switch search by meaning on, and wait for that too.
+        """
+        return application.sync(vectors=vectors)
 
     @routes.post("/stop", status_code=204)
     def stop() -> None:

@@ -1,4 +1,4 @@
-"""Routes that read: search, read, overview, scope and open."""
+"""Routes that read: search, similar, read, overview, scope and open."""
 
 from typing import Annotated
 
@@ -53,6 +53,20 @@ def search_routes(application: Application) -> APIRouter:
         return application.finder.search(
             q, Caller(scope, cwd, path), kind=kind, limit=limit, wait=wait, is_typing=typing
         )
+
+    @routes.get("/similar")
+    def similar(
+        id: Annotated[str | None, Query(description="A hit's id, a path or `path:line`.")] = None,
+        text: Annotated[str | None, Query(description="Code or prose, in place of an id.")] = None,
+        filters: Annotated[str, Query(description="Such as `ext:py in:src`.")] = "",
+        kind: str | None = None,
+        limit: int = 10,
+        scope: ScopeName = None,
+        cwd: Cwd = None,
+    ) -> Results:
+        """Find the items nearest in meaning to an item, or to a text."""
+        caller = Caller(scope, cwd)
+        return application.similar.find(id, text, caller, query=filters, kind=kind, limit=limit)
 
     @routes.get("/read")
     def read(

@@ -54,6 +54,8 @@ def _hit(hit: Hit, home: str | None) -> str:
         f"branch {printable(hit.branch)}"
         if hit.branch and not (home and _is_in_checkout(hit, home))
         else "",
+        printable(hit.locator or "")[:80],
+        hit.unread and f"by name only: {hit.unread}",
         "edited since indexed" if hit.edited else "",
     ]
     snippet = (

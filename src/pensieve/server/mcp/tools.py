@@ -20,9 +20,10 @@ def add_tools(server: MCPServer, application: Application) -> None:
     def search(
         ctx: Context, query: str, kind: str | None = None, path: str | None = None, limit: int = 8
     ) -> str:
-        """Find code, documents and past agent sessions, best first. Give a name, a few likely
-        words, a question, or a pasted message or stack trace. Syntax: "exact words" -exclude ext:py
-        in:path project:name since:3d until:2026-01-31. kind: code, doc, session, folder or repo.
+        """Find code, documents and past agent sessions, best first. Give a name, what the
+        code does, a question, or a pasted message or stack trace. Syntax: "exact words" -exclude
+        ext:py in:path project:name since:3d until:2026-01-31. kind: code, doc, session, folder,
+        repo, image, video or audio.
         path: only paths containing this. Each hit starts with its id, which read takes."""
         results = application.finder.search(
             query, caller_of(ctx), kind=kind, within=path, limit=limit
@@ -34,6 +35,22 @@ def add_tools(server: MCPServer, application: Application) -> None:
         """Read the lines or turns around a search hit, or list a folder. id: a hit's id, a path, or
         path:first-last. To go on, give the start that the answer ends with."""
         return render.excerpt(application.reader.read(id, caller_of(ctx), start, lines))
+
+    @tool(server)
+    def similar(
+        ctx: Context,
+        id: str | None = None,
+        text: str | None = None,
+        kind: str | None = None,
+        path: str | None = None,
+        limit: int = 8,
+    ) -> str:
+        """Find what is nearest in meaning to a hit's id, a path, or a text such as code that you
+        are about to write. kind and path filter as in search."""
+        found = application.similar.find(
+            id, text, caller_of(ctx), kind=kind, within=path, limit=limit
+        )
+        return render.results(found)
 
     @tool(server)
     def repo(ctx: Context, repo: str | None = None, part: Literal["overview"] = "overview") -> str:

@@ -1,0 +1,81 @@
+"""What the settings ask of search by meaning."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from pensieve.core.errors import PensieveError
+from pensieve.core.paths import DataFolder, write_private
+from pensieve.core.settings import Settings
+from pensieve.search.models.catalog import BUILT_IN, missing_extra, resolve
+from pensieve.search.models.model import Model
+
+MEDIA_MODEL = BUILT_IN["embeddinggemma-2"]
+_MEDIA_KINDS = {"images": "image", "video": "video", "audio": "audio"}
+
+
+@dataclass(frozen=True)
+class Choice:
+    is_on: bool = False
+    model: Model | None = None
+    """None if it is off, or cannot be used."""
+    problem: str | None = None
+    media: frozenset[str] = frozenset()
+    media_problem: str | None = None
+    by_name_only: frozenset[str] = frozenset()
+    idle_seconds: float = 0
+
+
+def is_on(settings: Settings) -> bool:
+    wish = settings.search_by_meaning
+    return wish == "on" or (wish == "auto" and settings.mode == "developer")
+
+
+def choice_of(settings: Settings, data: DataFolder) -> Choice:
+    if not is_on(settings):
+        return Choice()
+    model: Model | None = None
+    try:
+        model = model_of(settings.search_model, settings.search_model_name, data)
+        problem = lacking(model)
+    except PensieveError as error:
+        problem = str(error)
+    media_problem = lacking(MEDIA_MODEL, media=True) if settings.media else None
+    return Choice(
+        is_on=True,
+        model=None if problem else model,
+        problem=problem,
+        media=frozenset(() if media_problem else map(_MEDIA_KINDS.__getitem__, settings.media)),
+        media_problem=media_problem,
+        by_name_only=frozenset(
+            e for e, each in settings.file_types.items() if each.index == "name"
+        ),
+        idle_seconds=settings.model_idle_seconds,
+    )
+
+
+def model_of(name: str, remote_name: str, data: DataFolder) -> Model:
+    model = resolve(name, remote_name)
+    return resolve(name, remote_name, _keys(data).get(model.name, "")) if model.url else model
+
+
+def lacking(model: Model, *, media: bool = False) -> str | None:
+    if command := missing_extra(model, media=media):
+        what = "Reading pictures and sound" if media else model.title
+        return f"{what} needs more packages. In Pensieve's clone, run: {command}"
+    return None
+
+
+def keep_key(data: DataFolder, model: Model, key: str) -> None:
+    """A key is tied to its server's URL, and kept out of the settings, which agents can read."""
+    keys = {**_keys(data), model.name: key}
+    write_private(data.model_keys, json.dumps({url: each for url, each in keys.items() if each}))
+
+
+def _keys(data: DataFolder) -> dict[str, str]:
+    try:
+        return dict(json.loads(Path(data.model_keys).read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, TypeError) as error:
+        raise PensieveError(f"{data.model_keys} cannot be read: {error}. Delete it.") from None

@@ -1,0 +1,83 @@
+"""Compares one vector with a shelf: roughly with all of it, then exactly with a few items."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from pensieve.search.filters import Selection
+from pensieve.search.meaning.matrix import Matrix
+from pensieve.search.meaning.sense import Nearness
+from pensieve.search.meaning.shelf import Embedded, Shelf, unit
+from pensieve.search.models.embedder import Vectors
+
+_ALSO_RANS = 20
+"""The item at this rank scores nothing, so that a lead means the same in a scope of any size."""
+_FEWEST_TO_JUDGE_BY = 24
+_SHAPES = 8
+_LEAST_DEVIATION = 0.01
+_FURTHER_SHARES = np.array([0.5, 0.3, 0.2])
+
+
+class Likeness:
+    """The vector is asked for late, so that the model works while the words are searched.
+
+    A cosine under `floor` is what the model gives to texts that have nothing to do with each other.
+    """
+
+    def __init__(
+        self, shelf: Shelf, matrix: Matrix, vector: Callable[[], Vectors | None], floor: float
+    ) -> None:
+        self._shelf, self._matrix, self._get_vector, self._floor = shelf, matrix, vector, floor
+        self._scale: tuple[Vectors, float] | None = None
+        self._baseline = 0.0
+
+    @cached_property
+    def _vector(self) -> Vectors | None:
+        return self._get_vector()
+
+    def nearest(self, selection: Selection, count: int) -> list[int]:
+        if not self._matrix.has_any(selection) or (vector := self._vector) is None:
+            return []
+        means, deviation = self._scaled(vector, selection)
+        found = self._matrix.nearest(vector, selection, max(count, _ALSO_RANS))
+        best: dict[int, tuple[float, float]] = {}
+        for key, shape, cosine in sorted(found, key=lambda near: means[near.shape] - near.score):
+            best.setdefault(key, (float(cosine - means[shape]) / deviation, cosine))
+        ranked = [standard for standard, _ in best.values()]
+        self._baseline = max(ranked[_ALSO_RANS - 1], 0) if len(ranked) >= _ALSO_RANS else 0.0
+        return [key for key, (_, cosine) in best.items() if cosine >= self._floor][:count]
+
+    def measure(self, selection: Selection, keys: Collection[int]) -> Mapping[int, Nearness]:
+        items = [each for each in self._shelf.get(keys) if each.places]
+        if not items or (vector := self._vector) is None:
+            return {}
+        scale = self._scaled(vector, selection)
+        return {item.key: self._nearness(item, unit(item.codes) @ vector, *scale) for item in items}
+
+    def _nearness(
+        self, item: Embedded, cosines: Vectors, means: Vectors, deviation: float
+    ) -> Nearness:
+        standard = (cosines - means[np.frombuffer(item.shapes, np.uint8)]) / deviation
+        order = np.argsort(-standard, kind="stable")[: len(_FURTHER_SHARES) + 1]
+        leads, best = np.maximum(standard[order] - self._baseline, 0), order[0]
+        breadth = leads[1:] @ _FURTHER_SHARES[: len(leads) - 1]
+        place, shape = item.places[best], item.shapes[best]
+        return Nearness(float(leads[0]), float(breadth), place, shape, float(cosines[best]))
+
+    def _scaled(self, vector: Vectors, selection: Selection) -> tuple[Vectors, float]:
+        """Return the mean cosine of each shape in the scope, and the deviation from those."""
+        if self._scale is None:
+            sampled = self._matrix.background(vector, selection.scope)
+            every = np.concatenate([*sampled.values()] or [np.zeros(1, np.float32)])
+            # A handful of pieces may all be on the subject, and so say nothing of the unrelated.
+            is_few = every.size < _FEWEST_TO_JUDGE_BY
+            usual = min(every.mean(), self._floor) if is_few else every.mean()
+            means = np.full(_SHAPES, usual, np.float32)
+            for shape, cosines in sampled.items():
+                if cosines.size >= _FEWEST_TO_JUDGE_BY:
+                    means[shape] = cosines.mean()
+            spread = [cosines - means[shape] for shape, cosines in sampled.items()] or [every]
+            deviation = float(np.sqrt(np.square(np.concatenate(spread)).mean()))
+            self._scale = means, max(deviation, _LEAST_DEVIATION)
+        return self._scale
