@@ -167,6 +167,13 @@ def test_text_in_another_encoding(shared_app, tmp_path, encoding, ending):
     assert (hit.line, hit.snippet, hit.author) == (2, lines[1], owner_of(hit.path))
 
 
+def test_a_stray_nul_does_not_make_a_table_binary(app, home):
+    row = "site,note\nlighthouse,painted\0\n"
+    folder = write(home / "f", {"a.csv": row, "b.csv": row + "\1", "c.csv": row + "\0" * 9})
+    assert app.titles("painted", folder) == ["a.csv"]
+    assert app.source(folder).skipped == {"binary": 2}
+
+
 def test_a_data_file_may_be_one_long_line(app, home):
     assert app.titles("word", write(home / "f", {"a.json": '["word", 1],' * 999})) == ["a.json"]
 

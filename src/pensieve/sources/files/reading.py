@@ -17,6 +17,7 @@ _MINIFIED_LINE_CHARS = 500
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 # A wrong guess at one of these would garble the ASCII in a file too.
 _NOT_ASCII = "cp037 cp273 cp424 cp500 cp875 cp1026 cp1140 utf-7".split()
+_CONTROL = re.compile(rb"[\x01-\x08]")
 _PRIVATE_KEY = re.compile(
     r'\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File|\{\s*"type":\s*"service_account")'
 )
@@ -54,7 +55,7 @@ def read_file(path: str, *, name_only: bool = False, long_lines: bool = False) -
 
     if not data:
         return Content(stamp, modified)
-    if b"\0" in data[:8192] and not data.startswith(_WIDE_MARKS):
+    if _is_binary(data[:8192], is_prose=long_lines):
         return Content(stamp, modified, skip=Skip.BINARY)
     text = decode_text(data)
     if starts_with_private_key(text):
@@ -82,6 +83,13 @@ def decode_text(data: bytes) -> str:
 def reason_for(error: OSError) -> Skip:
     gone = isinstance(error, FileNotFoundError | NotADirectoryError)
     return Skip.VANISHED if gone else Skip.UNREADABLE
+
+
+def _is_binary(start: bytes, *, is_prose: bool) -> bool:
+    if b"\0" not in start or start.startswith(_WIDE_MARKS):
+        return False
+    # Exports from fixed-width fields leave a NUL here and there, but no other control bytes.
+    return not is_prose or start.count(0) > len(start) / 20 or _CONTROL.search(start) is not None
 
 
 def _is_minified(path: str, text: str) -> bool:
