@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 COMMAND = str(Path(sys.executable).with_name("pensieve"))
+_FOR_DOWNLOADS = ("HF_HUB_", "HF_ENDPOINT", "SSL_CERT_", "HTTPS_PROXY")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ class Sandbox:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {"HOME": str(self.home), "PATH": os.environ["PATH"], "PENSIEVE_PORT": "0"}
+        downloads = {n: value for n, value in os.environ.items() if n.startswith(_FOR_DOWNLOADS)}
+        own = {"HOME": str(self.home), "PATH": os.environ["PATH"], "PENSIEVE_PORT": "0"}
+        return downloads | own
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -62,9 +65,11 @@ class Sandbox:
 
 
 @contextmanager
-def sandbox() -> Iterator[Sandbox]:
+def sandbox(kept: Path | None = None) -> Iterator[Sandbox]:
+    """A home that is `kept` spares a later run the downloads and the embedding."""
     with tempfile.TemporaryDirectory(prefix="pensieve-bench-") as home:
-        box = Sandbox(Path(home))
+        box = Sandbox((kept or Path(home)).resolve())
+        box.home.mkdir(parents=True, exist_ok=True)
         try:
             yield box
         finally:

@@ -1,6 +1,6 @@
 """Scores search on a benchmark folder, and with `--ablations` shows what each signal adds.
 
-    python bench/quality.py BENCHMARK CORPORA [--ablations] [--misses]
+    python bench/quality.py BENCHMARK CORPORA [--baselines] [--models granite minilm] [--ablations]
 
 BENCHMARK holds `corpora.json` and `queries/<name>.jsonl`; CORPORA holds a folder for each name.
 A corpus has `name`, `set` (`public` or `own`), `language` and `subfolder`. A query has `query`,
@@ -11,12 +11,13 @@ import argparse
 import json
 import os
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import log2
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import Any
 
 from pensieve.app.application import Application
@@ -24,6 +25,7 @@ from pensieve.app.views import Caller
 from pensieve.core.paths import DataFolder
 from pensieve.search.ranking import WEIGHTS, Ranking
 
+from baselines import bm25, ripgrep
 from daemon import sandbox
 
 STYLES = ("name", "error", "mixed", "description")
@@ -80,13 +82,17 @@ def public_ndcg(results: list[tuple[Case, list[int]]]) -> float:
 
 
 def print_row(label: str, cases: list[Case], search: Search, *, misses: bool = False) -> None:
-    results = [(case, case.ranks(search)) for case in cases]
+    results, seconds = [], []
+    for case in cases:
+        began = time.perf_counter()
+        results.append((case, case.ranks(search)))
+        seconds += [time.perf_counter() - began] * (" " in case.query)
     cells = [f"{public_ndcg(results):.3f}"]
     for style in STYLES:
         own = [r for case, r in results if case.corpus["set"] == "own" and case.style == style]
         first, top_ten = sum(r[:1] == [1] for r in own), sum(map(bool, own))
         cells.append(f"{first / len(own):.1%} ({top_ten / len(own):.0%})" if own else "")
-    print(f"| {label} | {' | '.join(cells)} |", flush=True)
+    print(f"| {label} | {' | '.join(cells)} | {median(seconds) * 1000:.0f} ms |", flush=True)
     for case, ranks in results if misses else ():
         if ranks[:1] != [1]:
             print(f"    {case.corpus['name']} {case.style} {ranks}: {case.query}")
@@ -118,18 +124,31 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--ablations", action="store_true", help="also score without each signal")
     parser.add_argument("--misses", action="store_true", help="list the queries not ranked first")
+    parser.add_argument("--baselines", action="store_true", help="also score ripgrep and BM25")
+    parser.add_argument("--models", nargs="+", default=[], help="also score with each of these")
+    parser.add_argument("--only", nargs="+", metavar="CORPUS", help="leave the other corpora out")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep models and vectors here")
     arguments = parser.parse_args()
     cases = list(load(arguments.benchmark, arguments.corpora))
+    cases = [case for case in cases if not arguments.only or case.corpus["name"] in arguments.only]
 
-    print("Public NDCG@10, then the right file first (and in the top ten) for each style.\n")
-    print(f"| | NDCG@10 | {' | '.join(STYLES)} |\n{'|---' * (len(STYLES) + 2)}|")
-    with sandbox() as box:
-        box.run("status")
+    print("Public NDCG@10, the right file first (and in the top ten) for each style, and the")
+    print("median time of a query of several words.\n")
+    print(f"| | NDCG@10 | {' | '.join(STYLES)} | query |\n{'|---' * (len(STYLES) + 3)}|")
+    if arguments.baselines:
+        print_row("ripgrep", cases, ripgrep)
+        print_row("plain BM25", cases, bm25)
+    with sandbox(arguments.keep) as box:
+        box.run("settings", "set", "search_by_meaning", "off")
 
         def search(query: str, folder: Path) -> list[str]:
             return [hit["path"] for hit in box.get("search", q=query, path=folder)["hits"]]
 
-        print_row("Pensieve", cases, search, misses=arguments.misses)
+        print_row("Pensieve, words", cases, search, misses=arguments.misses)
+        for model in arguments.models:
+            box.run("models", "use", model)
+            box.run("sync", "--vectors")
+            print_row(f"Pensieve, {model}", cases, search, misses=arguments.misses)
     if arguments.ablations:
         print_ablations(cases)
 
