@@ -105,7 +105,8 @@ def test_the_matrix_lets_through_what_the_selection_does(areas, private, exts, k
         if scope.area_of(each) and each.path[-2:] in (exts or each.path)
     }
     expected = (expected if keys is None else expected & keys) - banned
-    assert {near.key for near in MATRIX.nearest(VECTORS[0], selection, 50)} == expected
+    found = MATRIX.nearest(VECTORS[0], MATRIX.passing(selection), 50)
+    assert {near.key for near in found} == expected
 
 
 def test_a_vector_goes_two_weeks_after_its_last_use(tmp_path, monkeypatch):

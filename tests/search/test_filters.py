@@ -152,3 +152,13 @@ def test_a_folder_s_files_go_by_their_own_time(app, home):
     assert app.titles("word since:1w", folder) == ["new.md"]
     assert app.titles("word until:1w", folder) == ["old.md"]
     assert app.titles("kind:doc", folder) == ["new.md", "old.md"]
+
+
+@pytest.mark.parametrize(("strong", "weak"), [(20, 900), (900, 500)])
+def test_a_filter_that_keeps_hundreds_of_files_still_finds_their_best(app, home, strong, weak):
+    files = {f"out/{n}.md": "quince quince quince" for n in range(strong)}
+    files |= {f"kept/{n}.md": "quince" + " and more" * (n + 1) for n in range(weak)}
+    folder = write(home / "notes", files)
+    for narrowing in ("in:kept", "-in:out"):
+        titles = app.titles(f"quince {narrowing}", folder, limit=3)
+        assert titles == ["kept/0.md", "kept/1.md", "kept/2.md"]

@@ -21,7 +21,13 @@ _STATES = {
     "missing": "missing from the disk",
     "failed": "failed",
 }
-_REASONS = {"name_only": "by name only", "odd_name": "odd name", "special": "not a regular file"}
+_REASONS = {
+    "name_only": "by name only",
+    "no_text": "with no text in them",
+    "odd_name": "odd name",
+    "special": "not a regular file",
+    "waiting": "still to be parsed",
+}
 
 
 def _describe(source: Json) -> str:

@@ -68,8 +68,7 @@ class _Gathering:
     def __init__(self, snapshot: Snapshot, selection: Selection, wording: Wording) -> None:
         self.leads: dict[int, _Lead] = defaultdict(_Lead)
         self._items, self._passages = snapshot.items, snapshot.passages
-        self._restrict_items = selection.restricting(snapshot.items)
-        self._restrict_passages = selection.restricting(snapshot.passages)
+        self._top = {id(each): selection.searching(each) for each in (self._items, self._passages)}
         favoured = wording.roles | {wording.sought_role or Role.SOURCE}
         self._favour = [1.0 if role in favoured else _UNFAVOURED for role in Role]
         self._best_passage = 0.0
@@ -77,7 +76,7 @@ class _Gathering:
     def _search(
         self, table: Table, query: Query, limit: int
     ) -> list[tuple[int, float, DocAddress]]:
-        hits = table.top(query, limit)
+        hits = self._top[id(table)](query, limit)
         addresses = [address for _, address in hits]
         keys = table.numbers("key", addresses)
         for key, role in dict(zip(keys, table.numbers("role", addresses), strict=True)).items():
@@ -85,7 +84,7 @@ class _Gathering:
         return [(key, score, address) for key, (score, address) in zip(keys, hits, strict=True)]
 
     def find_items(self, query: Query, limit: int, worth: float = 0.0) -> list[int]:
-        hits = self._search(self._items, self._restrict_items(query), limit)
+        hits = self._search(self._items, query, limit)
         for key, score, address in hits:
             lead = self.leads[key]
             lead.address = address
@@ -94,7 +93,7 @@ class _Gathering:
 
     def score_passages(self, query: Query, limit: int) -> bool:
         """Score the best passages, and tell whether there may be more."""
-        hits = self._search(self._passages, self._restrict_passages(query), limit)
+        hits = self._search(self._passages, query, limit)
         if hits and not self._best_passage:
             self._best_passage = hits[0][1] or 1.0
         for key, score, address in hits:
@@ -105,7 +104,7 @@ class _Gathering:
 
     def nominate(self, query: Query, most: int) -> list[int]:
         """Pick passages to read whatever their text scores, favouring source as ranking will."""
-        hits = self._search(self._passages, self._restrict_passages(query), most * 6)
+        hits = self._search(self._passages, query, most * 6)
         hits.sort(key=lambda hit: -hit[1] * self.leads[hit[0]].favour)
         chosen = []
         for key, _, address in hits:

@@ -3,11 +3,12 @@
 import os
 import re
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
-from tantivy import DocAddress, FieldType, Query
+from tantivy import DocAddress, Query
 
 from pensieve.search import query as syntax
 from pensieve.search.documents import PRIVATE, tag
@@ -19,9 +20,11 @@ from pensieve.search.terms import terms
 
 PHRASE_SECONDS = 10
 UNCHECKED = "Some passages were not checked for a phrase: narrow the search."
-_SCOPES_REMEMBERED = 100
+_KEYS_WORTH_SIFTING = 400
 _PASSAGES_CHECKED_AT_ONCE = 300
 _REGEX_SYNTAX = re.compile(r"[\\.+*?()|\[\]{}^$#&~-]")
+
+Hits = list[tuple[float, DocAddress]]
 
 
 @dataclass
@@ -44,6 +47,35 @@ class Selection:
 
     def narrow(self, keys: Iterable[int]) -> None:
         self.keys = set(keys) if self.keys is None else self.keys.intersection(keys)
+
+    def searching(self, table: Table) -> Callable[[Query, int], Hits]:
+        """Return a function that gives a query's best hits within the selection.
+
+        tantivy builds a set of keys anew for each search, which for thousands takes longer than
+        the search. So where most items pass, more hits are fetched, and sifted here.
+        """
+        exactly, keys, banned = cache(lambda: self.restricting(table)), self.keys, self.banned_keys
+        size = len(banned) + len(keys or ())
+        if size <= _KEYS_WORTH_SIFTING:
+            return lambda query, limit: table.top(exactly()(query), limit)
+        loosely = replace(self, keys=None, banned_keys=set()).restricting(table)
+
+        def search(query: Query, limit: int) -> Hits:
+            fetched = limit * 2
+            while fetched < size:
+                hits = table.top(loosely(query), fetched)
+                owners = table.numbers("key", [address for _, address in hits])
+                kept = [
+                    hit
+                    for hit, key in zip(hits, owners, strict=True)
+                    if key not in banned and (keys is None or key in keys)
+                ]
+                if len(kept) >= limit or len(hits) < fetched:
+                    return kept[:limit]
+                fetched = fetched * 2 * limit // max(len(kept), 1)
+            return table.top(exactly()(query), limit)
+
+        return search
 
     def restricting(self, table: Table) -> Callable[[Query], Query]:
         """Return a function that limits a query to the selection, with no change to its scores."""
@@ -85,11 +117,7 @@ def in_scope(table: Table, scope: Scope) -> Query:
 
 
 def scope_size(table: Table, scope: Scope) -> int:
-    if (size := table.scope_sizes.get(scope)) is None:
-        if len(table.scope_sizes) > _SCOPES_REMEMBERED:
-            table.scope_sizes.clear()
-        size = table.scope_sizes[scope] = table.count(in_scope(table, scope))
-    return size
+    return table.remembered(scope, lambda: table.count(in_scope(table, scope)))
 
 
 def _in_area(table: Table, area: Area) -> Query:
@@ -107,10 +135,10 @@ def select(
             selection.tags.append([_label(name, value) for value in values])
     for name in ("in", "by"):
         if values := query.wanted(name):
-            selection.narrow(_keys(items, any_of(_matching(items, scope, name, v) for v in values)))
+            selection.narrow(_keys_matching(items, scope, name, *values))
     for each in query.filters:
         if each.negated and each.name in ("in", "by"):
-            selection.banned_keys |= _keys(items, _matching(items, scope, each.name, each.value))
+            selection.banned_keys |= _keys_matching(items, scope, each.name, each.value)
         elif each.negated:
             selection.banned_tags.append(_label(each.name, each.value))
     if query.since is not None or query.until is not None:
@@ -136,6 +164,26 @@ def _label(name: str, value: str) -> str:
 
 def _keys(items: Table, query: Query) -> set[int]:
     return set(items.numbers("key", items.every(query)))
+
+
+def _keys_matching(items: Table, scope: Scope, name: str, *values: str) -> set[int]:
+    """A filter often stays while the words beside it are typed, or tried in other ways."""
+    return items.remembered(
+        (scope, name, values),
+        lambda: _keys(items, any_of(_matching(items, scope, name, each) for each in values)),
+    )
+
+
+def _timeline(items: Table, source: str) -> tuple[list[int], list[int]]:
+    """Return the times of a source's items, in order, and their keys."""
+
+    def read() -> tuple[list[int], list[int]]:
+        addresses = items.every(items.term("tags", tag(source, "")))
+        times, keys = (items.numbers(name, addresses) for name in ("time", "key"))
+        order = sorted(range(len(keys)), key=times.__getitem__)
+        return [times[n] for n in order], [keys[n] for n in order]
+
+    return items.remembered(("timeline", source), read)
 
 
 def _matching(items: Table, scope: Scope, name: str, value: str) -> Query:
@@ -171,19 +219,16 @@ def _narrow_by_time(items: Table, selection: Selection, query: syntax.Query, dat
     floor = since if since is not None else until or 0.0
     keys: set[int] = set()
     for source in {area.source for area in selection.scope.areas}:
-        whole = items.term("tags", tag(source, ""))
         changed = dates.changed_since(source, floor)
         if changed is None:
             low, high = int(-(2**62) if since is None else since), int(until or 2**62)
-            span = Query.range_query(
-                items.schema, "time", FieldType.Integer, low, high, True, False
-            )
-            keys |= _keys(items, all_of(whole, span))
+            indexed, in_order = _timeline(items, source)
+            keys.update(in_order[bisect_left(indexed, low) : bisect_left(indexed, high)])
             continue
         times = {item_key(item_id): moment for item_id, moment in changed.items()}
         selection.times |= times
         too_late = {key for key, moment in times.items() if until is not None and moment >= until}
-        keys |= (_keys(items, whole) if since is None else times.keys()) - too_late
+        keys |= (set(_timeline(items, source)[1]) if since is None else times.keys()) - too_late
     selection.narrow(keys)
 
 

@@ -6,12 +6,13 @@ writes; any number read, each from a `Snapshot` that later commits do not change
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import log
 from pathlib import Path
+from typing import Any, TypeVar
 
 import tantivy
 from tantivy import DocAddress, Occur, Query
@@ -30,6 +31,9 @@ from pensieve.search.items import Passage, item_key
 
 _WRITER_BYTES = 96_000_000
 _FEW_KEYS = 100
+_MOST_REMEMBERED = 64
+
+T = TypeVar("T")
 
 
 def schema_of(
@@ -70,8 +74,16 @@ class Table:
 
     schema: tantivy.Schema
     searcher: tantivy.Searcher
-    scope_sizes: dict[object, int] = field(default_factory=dict)
-    """How many documents each scope holds, which every search asks."""
+    _memo: dict[Hashable, Any] = field(default_factory=dict)
+
+    def remembered(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """Work something out once for this commit, such as how many documents a scope holds."""
+        found: T | None = self._memo.get(question)
+        if found is None:
+            if len(self._memo) >= _MOST_REMEMBERED:
+                self._memo.clear()
+            found = self._memo[question] = answer()
+        return found
 
     def term(self, field: str, value: str | int) -> Query:
         return Query.term_query(self.schema, field, value, "freq")

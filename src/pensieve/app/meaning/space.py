@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pensieve.app.meaning.folders import delete_shelf
 from pensieve.core.errors import DamagedIndexError, ModelError
+from pensieve.search.meaning.background import Background
 from pensieve.search.meaning.likeness import Likeness
 from pensieve.search.meaning.matrix import Matrix
 from pensieve.search.meaning.shelf import Embedded, Shelf
@@ -45,7 +46,7 @@ class Stock:
     def compact(self) -> None:
         matrix = Matrix(self.shelf.everything())
         matrix.prepare()
-        self.matrix = matrix
+        self.matrix, self._background = matrix, Background(self.shelf, matrix)
 
     def put(self, items: Sequence[tuple[Embedded, Collection[bytes]]]) -> None:
         self.shelf.put(items)
@@ -56,7 +57,7 @@ class Stock:
         self.matrix.remove(keys)
 
     def likeness(self, vector: Callable[[], Vectors | None], floor: float) -> Likeness:
-        return Likeness(self.shelf, self.matrix, vector, floor)
+        return Likeness(self._background, vector, floor)
 
 
 class Space:

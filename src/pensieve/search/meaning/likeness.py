@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from pensieve.search.filters import Selection
-from pensieve.search.meaning.matrix import Matrix
+from pensieve.search.meaning.background import Background
 from pensieve.search.meaning.sense import Nearness
-from pensieve.search.meaning.shelf import Embedded, Shelf, unit
+from pensieve.search.meaning.shelf import Embedded, unit
 from pensieve.search.models.embedder import Vectors
 
 _ALSO_RANS = 20
@@ -26,9 +26,10 @@ class Likeness:
     """
 
     def __init__(
-        self, shelf: Shelf, matrix: Matrix, vector: Callable[[], Vectors | None], floor: float
+        self, background: Background, vector: Callable[[], Vectors | None], floor: float
     ) -> None:
-        self._shelf, self._matrix, self._get_vector, self._floor = shelf, matrix, vector, floor
+        self._background, self._get_vector, self._floor = background, vector, floor
+        self._shelf, self._matrix = background.shelf, background.matrix
         self._scale: tuple[Vectors, float] | None = None
         self._baseline = 0.0
 
@@ -37,10 +38,11 @@ class Likeness:
         return self._get_vector()
 
     def nearest(self, selection: Selection, count: int) -> list[int]:
-        if not self._matrix.has_any(selection) or (vector := self._vector) is None:
+        passing = self._matrix.passing(selection)
+        if not passing.any() or (vector := self._vector) is None:
             return []
         means, deviation = self._scaled(vector, selection)
-        found = self._matrix.nearest(vector, selection, max(count, _ALSO_RANS))
+        found = self._matrix.nearest(vector, passing, max(count, _ALSO_RANS))
         best: dict[int, tuple[float, float]] = {}
         for key, shape, cosine in sorted(found, key=lambda near: means[near.shape] - near.score):
             best.setdefault(key, (float(cosine - means[shape]) / deviation, cosine))
@@ -68,7 +70,7 @@ class Likeness:
     def _scaled(self, vector: Vectors, selection: Selection) -> tuple[Vectors, float]:
         """Return the mean cosine of each shape in the scope, and the deviation from those."""
         if self._scale is None:
-            sampled = self._matrix.background(vector, selection.scope)
+            sampled = self._background.cosines(vector, selection.scope)
             every = np.concatenate([*sampled.values()] or [np.zeros(1, np.float32)])
             # A handful of pieces may all be on the subject, and so say nothing of the unrelated.
             is_few = every.size < _FEWEST_TO_JUDGE_BY

@@ -17,18 +17,26 @@ from pensieve.search.meaning.shelf import Embedded, Mark, unit
 from pensieve.search.models.embedder import Vectors
 from pensieve.search.scope import Scope
 
-_SAMPLE = 256
-_PIECES_PER_ITEM = 4
+_PIECES_PER_ITEM = 6
 _MOST_ROUNDS = 4
 _ADDED_AT_ONCE = 8192
 
 _Mask = NDArray[np.bool_]
+Passing = _Mask
+"""For each item, by its number, whether a search may return it."""
 
 
 class Near(NamedTuple):
     key: int
     shape: int
     score: float
+
+
+class Spot(NamedTuple):
+    key: int
+    shape: int
+    number: int
+    """Which of the item's pieces of that shape."""
 
 
 @dataclass
@@ -51,6 +59,8 @@ class Matrix:
         self.marks: dict[int, Mark] = {}
         self.problems: dict[int, str] = {}
         self.width = 0
+        self.changes = 0
+        """How many vectors have been added, or items removed."""
         self._numbers: dict[int, int] = {}
         self._keys = array("q")
         self._is_live = bytearray()
@@ -86,6 +96,7 @@ class Matrix:
             if vectors is None:
                 return
             self.width = full[0].codes.shape[1]
+            self.changes += len(vectors)
             numbers = np.arange(len(self._keys), len(self._keys) + len(full), dtype=np.int32)
             for number, item in enumerate(full, len(self._keys)):
                 self._numbers[item.key] = number
@@ -112,21 +123,21 @@ class Matrix:
         with self._lock:
             self._remove(keys)
 
-    def has_any(self, selection: Selection) -> bool:
+    def passing(self, selection: Selection) -> Passing:
         with self._lock:
-            return bool(self._passing(selection).any())
+            return self._passing(selection)
 
-    def nearest(self, query: Vectors, selection: Selection, count: int) -> list[Near]:
-        """Return, for each shape, the best piece of each of about `count` selected items."""
+    def nearest(self, query: Vectors, passing: Passing, count: int) -> list[Near]:
+        """Return, for each shape, the best piece of each of about `count` items that pass."""
         found = []
         with self._lock:
-            passing = self._passing(selection)
             for shape, rows in self._shapes.items():
-                owners, allowed = np.array(rows.owners), passing.copy()
+                owners = np.array(rows.owners, np.intp)
+                allowed = np.pad(passing, (0, len(self._keys) - len(passing)))
                 best: dict[int, float] = {}
                 # One long file can fill the list with its pieces, so ask again without it.
                 for _ in range(_MOST_ROUNDS):
-                    if len(best) >= count or not (mask := allowed[owners]).any():
+                    if len(best) >= count or not (mask := allowed.take(owners)).any():
                         break
                     scores, slots = rows.search(query, count * _PIECES_PER_ITEM, mask)
                     for score, number in zip(scores.tolist(), owners[slots].tolist(), strict=True):
@@ -135,18 +146,20 @@ class Matrix:
                 found += [Near(self._keys[n], shape, score) for n, score in best.items()]
         return found
 
-    def background(self, query: Vectors, scope: Scope) -> dict[int, Vectors]:
-        """Return, for each shape, the scores of pieces spread evenly through a scope."""
-        sampled = {}
+    def spread_through(self, scope: Scope, count: int) -> list[Spot]:
+        """Choose about `count` pieces of each shape, evenly through a scope."""
+        spots = []
         with self._lock:
             passing = self._passing(Selection(scope))
             for shape, rows in self._shapes.items():
-                slots = np.flatnonzero(passing[rows.owners])
-                if slots.size:
-                    mask = np.zeros(len(rows.owners), bool)
-                    mask[slots[:: -(-slots.size // _SAMPLE)]] = True
-                    sampled[shape] = rows.search(query, _SAMPLE, mask)[0]
-        return sampled
+                owners = np.array(rows.owners)
+                slots = np.flatnonzero(passing[owners])
+                slots = slots[:: max(slots.size // count, 1)]
+                # An item's pieces are added together, so its slots are a run.
+                within = slots - np.searchsorted(owners, owners[slots])
+                keys = map(self._keys.__getitem__, owners[slots].tolist())
+                spots += [Spot(k, shape, n) for k, n in zip(keys, within.tolist(), strict=True)]
+        return spots
 
     def _remove(self, keys: Iterable[int]) -> None:
         for key in keys:
@@ -154,6 +167,7 @@ class Matrix:
             self.problems.pop(key, None)
             if (number := self._numbers.pop(key, None)) is not None:
                 self._is_live[number] = False
+                self.changes += 1
 
     def _passing(self, selection: Selection) -> _Mask:
         """What `Selection.query` is to the words index."""
