@@ -47,6 +47,7 @@ VIEWS = {
     "general": ("/settings/general", None, "Appearance"),
     "sources": ("/settings/sources", lambda page: page.get_by_text("2 skipped").click(), ".env"),
     "file-types": ("/settings/file-types", None, ".py"),
+    "models": ("/settings/models", None, "The demo downloads no model"),
     "scopes": ("/settings/scopes", None, "Search in"),
     "scope": ("/settings/scopes?scope=billing", None, "All sessions of Codex"),
     "privacy": ("/settings/privacy", None, "Outbound connections"),

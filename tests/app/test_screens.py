@@ -108,6 +108,7 @@ def test_releases_are_asked_for_only_when_wanted(app, home):
 def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
     """A module that gains a way out must be added here, and its connection to `about.py`."""
     ways_out = ("socket", "http.client", "urllib.request.urlopen", "httpx", "requests", "boto3")
+    ways_out += ("huggingface_hub",)
     found = set()
     for file in (source := ROOT / "src/pensieve").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
@@ -118,9 +119,10 @@ def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
             elif isinstance(node, ast.keyword) and node.arg == "protocols":
                 found.add(file.relative_to(source).as_posix())
     on_loopback = {"cli/daemon.py", "client/transport.py", "server/daemon.py", "server/http.py"}
-    assert found - on_loopback == {"sources/git/remote.py"}
+    for_models = {"search/models/download.py", "search/models/remote.py"}
+    assert found - on_loopback == {"sources/git/remote.py", *for_models}
     switches = [each.setting for each in shared_app.inner.about().connections]
-    assert [getattr(Settings(), name) for name in switches] == [True, False]
+    assert [getattr(Settings(), name) for name in switches] == [True, False, "auto"]
 
 
 def test_feedback(app):

@@ -68,12 +68,17 @@ const Sidebar = ({ current }) => html`<nav class="sidebar" aria-label="Pensieve"
     </a>`)}
   <div class="sidebar-foot">
     <${Work} isBrief />
+    <${ModelProblem} />
     <${NewRelease} />
     <button type="button" class="tab" onClick=${() => openOverlay("keys")}>
       <${Icon} name="Keyboard" /><span>Shortcuts</span><${Keys} keys="?" />
     </button>
   </div>
 </nav>`;
+
+const ModelProblem = () =>
+  pulse.value?.meaning.problem &&
+  html`<a class="tab" href="/settings/models"><${Icon} name="TriangleAlert" tone="warn" /><span>Model problem</span></a>`;
 
 function NewRelease() {
   const version = pulse.value?.newer_release;

@@ -22,8 +22,12 @@ export const marks = Object.fromEntries(
   ]),
 );
 marks.connection = connections;
+marks.meaning = computed(() => `${pulse.value?.meaning.state}:${pulse.value?.meaning.serving}`);
 
 export const isDeveloper = computed(() => settings.value?.mode === "developer");
+export const isMeaningOn = computed(
+  () => settings.value?.search_by_meaning === "on" || (settings.value?.search_by_meaning === "auto" && isDeveloper.value),
+);
 
 export async function loadBasics() {
   const [facts, chosen] = await Promise.all([get("/about"), get("/settings")]);

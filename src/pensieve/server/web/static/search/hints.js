@@ -1,5 +1,6 @@
 // The query syntax: a table while the box is empty, and values once a filter is begun.
 import { html } from "../vendor/ui.js";
+import { isMeaningOn } from "../lib/live.js";
 import { board } from "../threads/board.js";
 import { Icon } from "../ui/icon.js";
 import { Keys } from "../ui/text.js";
@@ -8,6 +9,7 @@ const SYNTAX = [
   ['"rate limit"', "These exact words", '"'],
   ["-draft", "Leave a word out", "-"],
   ["kind:session", "Only sessions, code, documents or folders", "kind:"],
+  ["kind:image", "Only pictures. Also kind:video and kind:audio", "kind:image "],
   ["ext:py", "One type of file", "ext:"],
   ["in:billing", "The path or the repo has this in it", "in:"],
   ["project:shop", "One project's sessions", "project:"],
@@ -24,7 +26,7 @@ const projects = () => [
   ),
 ];
 const VALUES = {
-  kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory"],
+  kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory", "image", "video", "audio"],
   since: () => TIMES,
   until: () => TIMES,
   project: projects,
@@ -36,7 +38,7 @@ export function suggestionsFor(query) {
   const [, before, name, typed] = query.match(/^(.*\s-?|-?)(kind|since|until|project|in):(\S*)$/is) ?? [];
   return (name ? VALUES[name.toLowerCase()]() : [])
     .filter((value) => value !== typed && value.toLowerCase().startsWith(typed.toLowerCase()))
-    .slice(0, 8)
+    .slice(0, 10)
     .map((value) => [`${name}:${value}`, `${before}${name}:${/\s/.test(value) ? `"${value}"` : value} `]);
 }
 
@@ -73,7 +75,7 @@ export function hintFor(query) {
 
 export const Hints = ({ tabs, onPick }) => html`<div class="hints">
   <section class="choices">
-    <h2>Type words, a name or a pasted error. To narrow it:</h2>
+    <h2>Type words, a name${isMeaningOn.value && ", a description"} or a pasted error. To narrow it:</h2>
     ${SYNTAX.map(([example, meaning, start]) => html`<button type="button" onClick=${() => onPick(start)}>
       <code>${example}</code><span class="dim cut">${meaning}</span>
     </button>`)}

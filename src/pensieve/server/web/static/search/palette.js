@@ -2,7 +2,8 @@
 import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../vendor/ui.js";
 import { get, post } from "../lib/api.js";
 import { agentName, baseName, homePath, number } from "../lib/format.js";
-import { about, isDeveloper, marks, settings } from "../lib/live.js";
+import { about, isDeveloper, isMeaningOn, marks, settings } from "../lib/live.js";
+import { useResource } from "../lib/resource.js";
 import { closeOverlay, go, openOverlay, sessionAddress, useTypedParameter } from "../lib/router.js";
 import { Button, Tag } from "../ui/controls.js";
 import { Modal } from "../ui/dialog.js";
@@ -12,18 +13,11 @@ import { Keys, Time } from "../ui/text.js";
 import { attempt, toast } from "../ui/toast.js";
 import { commandsFor } from "./commands.js";
 import { hintFor, Hints, suggestionsFor, withoutUnfinished } from "./hints.js";
+import { iconOf } from "./kinds.js";
 import { Preview, wordsOf } from "./preview.js";
 
 const [PAUSE_MS, AGAIN_MS, MOST_HITS] = [40, 1500, 30];
-const ICONS = {
-  command: "ArrowRight",
-  code: "FileCode",
-  doc: "FileText",
-  session: "MessageSquare",
-  memory: "Brain",
-  folder: "Folder",
-  repo: "FolderGit2",
-};
+const MODES = { hybrid: ", by words and meaning", meaning: ", by meaning" };
 
 /** The last answer stays until the next has come, so that the list does not blink. */
 function useResults(query) {
@@ -40,7 +34,7 @@ function useResults(query) {
       );
       if (leaving.signal.aborted) return;
       setAnswer({ query, ...result });
-      if (result.data?.indexing) timer = setTimeout(() => setRound(round + 1), AGAIN_MS);
+      if (result.data?.indexing || result.data?.warming) timer = setTimeout(() => setRound(round + 1), AGAIN_MS);
     }, PAUSE_MS);
     return () => {
       clearTimeout(timer);
@@ -57,12 +51,18 @@ export const openSearch = () => openOverlay("search", lastQuery);
 export function Palette({ tabs }) {
   const [query, setQuery] = useTypedParameter("search", { empty: "" });
   const asked = withoutUnfinished(query);
-  const { data, error, query: answered } = useResults(asked);
-  const hits = data ? [...commandsFor(answered, tabs), ...data.hits] : [];
+  const { query: answered, ...searched } = useResults(asked);
+  // Each step of Find similar keeps its hit and the list that it was in, for the way back.
+  const [trail, setTrail] = useState([]);
+  const example = trail.at(-1)?.hit;
+  const similar = useResource(example ? "/similar" : null, { id: example?.id, limit: MOST_HITS });
+  const { data, error } = example ? similar : searched;
+  const [listed, words] = example ? [example, ""] : [answered, answered];
+  const hits = data ? [...commandsFor(words, tabs), ...data.hits] : [];
   lastQuery = query;
   const [choice, setChoice] = useState({});
   const index =
-    choice.answered === answered
+    choice.listed === listed
       ? Math.max(
           0,
           hits.findIndex((each) => each.id === choice.id),
@@ -70,8 +70,8 @@ export function Palette({ tabs }) {
       : 0;
   const [hit, input, list] = [hits[index], useRef(), useRef()];
   const [isReading, setReading] = useState(false);
-  const choose = (chosen) => chosen && setChoice({ answered, id: chosen.id });
-  useLayoutEffect(() => list.current?.children[index]?.scrollIntoView({ block: "nearest" }), [index, answered]);
+  const choose = (chosen) => chosen && setChoice({ listed, id: chosen.id });
+  useLayoutEffect(() => list.current?.children[index]?.scrollIntoView({ block: "nearest" }), [index, listed, Boolean(data)]);
 
   useLayoutEffect(() => input.current.select(), []);
 
@@ -79,10 +79,18 @@ export function Palette({ tabs }) {
     choose(chosen);
     setReading(true);
   }
-  function type(text) {
-    setQuery(text);
+  function follow(steps) {
+    setTrail(steps);
     setReading(false);
     input.current.focus();
+  }
+  function type(text) {
+    setQuery(text);
+    follow([]);
+  }
+  function stepBack() {
+    setChoice({ listed: trail.at(-1).listed, id: example.id });
+    follow(trail.slice(0, -1));
   }
   async function open(chosen) {
     if (chosen.run) {
@@ -90,7 +98,7 @@ export function Palette({ tabs }) {
       return chosen.run();
     }
     setQuery(query, { atOnce: true });
-    if (chosen.kind === "session") return go(sessionAddress(chosen.session, chosen.line, wordsOf(chosen, query)));
+    if (chosen.kind === "session") return go(sessionAddress(chosen.session, chosen.line, wordsOf(chosen, example ? "" : query)));
     if (chosen.kind === "memory") return setReading(true);
     if (about.value.sample) return toast("The demo starts no editor. With your own files, this opens one.");
     await post("/open", { id: chosen.id });
@@ -105,6 +113,11 @@ export function Palette({ tabs }) {
   }, [isEntered, answered]);
   const suggestions = useMemo(() => suggestionsFor(query), [query]);
   function pressed(event) {
+    if (event.key === "Escape" && example && !event.isComposing) {
+      event.preventDefault();
+      event.stopPropagation();
+      return stepBack();
+    }
     if (event.key === "Tab" && !event.shiftKey && suggestions.length) {
       event.preventDefault();
       return type(suggestions[0][1]);
@@ -141,27 +154,31 @@ export function Palette({ tabs }) {
       ${suggestions.map(([text, whole]) => html`<button type="button" class="chip"
         onClick=${() => type(whole)}>${text}</button>`)}
     </div>`}
+    ${example && html`<div class="row similar-to">
+      <${Button} kind="quiet" icon="ArrowLeft" onClick=${stepBack}>Back<//>
+      <span class="cut">Similar to <strong dir="auto">${nameOf(example)}</strong></span>
+    </div>`}
     <div class="banners">
-      ${data && [...data.notes, hintFor(answered)].filter(Boolean).map((text) => html`<${Notice} text=${text} />`)}
+      ${data && [...data.notes, hintFor(words)].filter(Boolean).map((text) => html`<${Notice} text=${text} />`)}
       ${data?.indexing && html`<${Notice} icon="Clock" text="Pensieve is still reading, so more may turn up." />`}
     </div>
     <div class="palette-body ${isReading ? "is-reading" : ""}">
       ${!asked.trim() ? html`<${Hints} tabs=${tabs} onPick=${type} />`
         : error ? html`<${Failure} error=${error} />`
         : !data ? html`<${Loading} text="Searching…" />`
-        : !hit ? html`<${NoHits} />`
+        : !hit ? html`<${example ? NothingSimilar : NoHits} />`
         : html`<div class="hits" id="hits" role="listbox" aria-label="Results" tabindex="-1" ref=${list}>
             ${hits.map((each, at) => html`<${Hit} key=${each.id} hit=${each} id="hit-${at}" isChosen=${at === index}
               onChoose=${() => read(each)} onOpen=${() => attempt(() => open(each))} />`)}
           </div>
-          <${hit.run ? CommandPreview : Preview} hit=${hit} query=${answered} onOpen=${() => open(hit)}
-            onBack=${() => setReading(false)} />`}
+          <${hit.run ? CommandPreview : Preview} hit=${hit} query=${words} onOpen=${() => open(hit)}
+            onBack=${() => setReading(false)} onSimilar=${() => follow([...trail, { hit, listed }])} />`}
     </div>
     <div class="palette-foot">
       <span><${Keys} keys="↑ ↓" /> Move</span><span><${Keys} keys="Enter" /> Open</span><span><${Keys}
-        keys="Esc" /> Close</span>
+        keys="Esc" /> ${example ? "Back" : "Close"}</span>
       <span class="trailing" role="status">
-        ${data && (data.hits.length < MOST_HITS ? `${number(hits.length)} found` : `The best ${MOST_HITS}`)}</span>
+        ${data && (data.hits.length < MOST_HITS ? `${number(hits.length)} found` : `The best ${MOST_HITS}`)}${MODES[data?.mode]}</span>
     </div>
   <//>`;
 }
@@ -170,10 +187,20 @@ const CommandPreview = ({ hit, onOpen }) => html`<section class="hit-preview" ar
   <${Empty} icon="ArrowRight" title=${hit.title}><${Button} onClick=${onOpen}>Go ahead<//><//>
 </section>`;
 
-const NoHits = () => html`<${Empty} icon="Search" title="Nothing found"
-  text=${isDeveloper.value ? "Search goes by words. Try fewer, or others." : "Try fewer words, or others. Code and documents are searched in Developer mode."}>
+function adviceOnNothing() {
+  if (!isDeveloper.value) return "Try fewer words, or others. Code and documents are searched in Developer mode.";
+  return isMeaningOn.value ? "Try other words, or fewer filters." : "Search by meaning is off. Try fewer words, or others.";
+}
+
+const NoHits = () => html`<${Empty} icon="Search" title="Nothing found" text=${adviceOnNothing()}>
   <${Button} href="/settings/sources">See what is searched<//>
+  ${isDeveloper.value && !isMeaningOn.value && html`<${Button} href="/settings/models">Choose a model<//>`}
 <//>`;
+
+const NothingSimilar = () => html`<${Empty} icon="Sparkles" title="Nothing similar" text="Nothing else comes close in meaning." />`;
+
+const isFile = (hit) => !(hit.session || hit.run);
+const nameOf = (hit) => (isFile(hit) ? baseName(hit.path) : hit.title);
 
 function Snippet({ hit: { snippet, highlights } }) {
   // The daemon counts characters, and JavaScript counts an emoji twice.
@@ -186,22 +213,23 @@ function Snippet({ hit: { snippet, highlights } }) {
 }
 
 function Hit({ hit, id, isChosen, onChoose, onOpen }) {
-  const isFile = !(hit.session || hit.run);
   const agent = Object.keys(about.value.agents).find((each) => `agents/${each}`.startsWith(hit.source));
-  const where = isFile
+  const where = isFile(hit)
     ? homePath(hit.path).replace(/[/\\][^/\\]*$/, "")
     : [hit.project, agent && agentName(agent)].filter(Boolean).join(" · ");
   return html`<div class="hit" id=${id} role="option" aria-selected=${String(isChosen)}
     onMouseDown=${(event) => event.preventDefault()} onClick=${onChoose} onDblClick=${onOpen}>
     <div class="row">
-      <${Icon} name=${ICONS[hit.kind] ?? "File"} />
-      <strong class="cut" dir="auto">${isFile ? baseName(hit.path) : hit.title}</strong>
+      <${Icon} name=${iconOf(hit)} />
+      <strong class="cut" dir="auto">${nameOf(hit)}</strong>
       <span class="dim cut grow">
         ${where}</span>
-      ${hit.time && html`<${Time} at=${hit.time} />`}${isFile && hit.branch && html`<${Tag}
+      ${hit.locator && html`<${Tag}>${hit.locator}<//>`}
+      ${hit.time && html`<${Time} at=${hit.time} />`}${isFile(hit) && hit.branch && html`<${Tag}
         icon="GitBranch">${hit.branch}<//>`}
     </div>
     ${hit.snippet && html`<p class=${hit.kind === "code" ? "hit-snippet mono" : "hit-snippet"}><${Snippet}
       hit=${hit} /></p>`}
+    ${hit.unread && html`<p class="hit-snippet">by name only: ${hit.unread}</p>`}
   </div>`;
 }

@@ -8,6 +8,7 @@ import { Code, languageOf } from "../ui/code.js";
 import { Button, CopyButton } from "../ui/controls.js";
 import { Loaded } from "../ui/states.js";
 import { Sought } from "../ui/text.js";
+import { isComparable, mediumOf } from "./kinds.js";
 
 const [LINES_BEFORE, LINES] = [12, 70];
 
@@ -30,19 +31,25 @@ function useSource(hit) {
     : useResource("/read", isWhole ? { id: hit.id } : { id: hit.id, start: first, lines: LINES });
 }
 
+function whyNoText(hit) {
+  if (hit.unread) return `This was found by name only: ${hit.unread}.`;
+  const medium = mediumOf(hit);
+  return medium ? `This ${medium.noun} has no text to show.` : "This was found by its name. It has no text to show.";
+}
+
 function Content({ hit, data }) {
   if (hit.kind === "session")
     return data.turns.map(
       (turn) => html`<${Turn} key="${hit.session} ${turn.turn}"
     turn=${turn} />`,
     );
-  if (!data.text) return html`<p class="dim">This was found by its name. It has no text to show.</p>`;
+  if (!data.text) return html`<p class="dim">${whyNoText(hit)}</p>`;
   const isFile = !["memory", "folder"].includes(data.kind);
   return html`<${Code} key=${hit.id} text=${data.text} language=${isFile ? languageOf(hit.path) : null}
     first=${isFile ? data.first_line : undefined} current=${hit.line} />`;
 }
 
-export function Preview({ hit, query, onOpen, onBack }) {
+export function Preview({ hit, query, onOpen, onBack, onSimilar }) {
   const source = useSource(hit);
   const pattern = useMemo(() => patternOf(wordsOf(hit, query), { areWhole: true }), [hit]);
   const body = useRef();
@@ -54,6 +61,7 @@ export function Preview({ hit, query, onOpen, onBack }) {
     const offset = found && found.getBoundingClientRect().top - body.current.getBoundingClientRect().top;
     body.current.scrollTop += (offset ?? -body.current.scrollTop) - body.current.clientHeight / 3;
   }, [source.data]);
+  const facts = [hit.locator, hit.author && `by ${hit.author}`].filter(Boolean).join(" · ");
   const isSession = hit.kind === "session";
   const action =
     { session: "Read the session", folder: "Open the folder", repo: "Open the folder" }[hit.kind] ?? "Open in editor";
@@ -64,8 +72,11 @@ export function Preview({ hit, query, onOpen, onBack }) {
       <span class="cut grow dim"
         title=${hit.path}>${isSession ? `Turn ${hit.line} · ${hit.title}` : homePath(hit.path)}</span>
       ${!isSession && html`<${CopyButton} kind="quiet" label="Copy the path" text=${hit.path} />`}
+      ${isComparable(hit) && html`<${Button} kind="quiet" icon="Sparkles" label="Find similar"
+        onClick=${onSimilar}><span class="when-wide">Find similar</span><//>`}
       ${hit.kind !== "memory" && html`<${Button} onClick=${onOpen}>${action}<//>`}
     </div>
+    ${facts && html`<p class="hit-facts cut dim" dir="auto">${facts}</p>`}
     <div class="hit-text" tabindex="0" ref=${body}>
       <${Sought.Provider} value=${pattern}>
         <${Loaded} from=${source}>${(data) => html`<${Content} hit=${hit} data=${data} />`}<//>

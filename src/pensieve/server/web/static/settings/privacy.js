@@ -1,16 +1,19 @@
 import { html } from "../vendor/ui.js";
 import { homePath } from "../lib/format.js";
-import { about } from "../lib/live.js";
+import { about, changeSettings, loadBasics } from "../lib/live.js";
 import { Switch } from "../ui/controls.js";
 import { Field, Section } from "../ui/page.js";
-import { bound } from "./general.js";
 
-const Connection = ({ of: { name, setting, hosts, when, sends } }) => html`<${Field} name=${name} text=${html`<dl
+// The demo must download no model.
+const isBarred = (setting) => about.value.sample && setting === "search_by_meaning";
+
+const Connection = ({ of: { name, setting, on, hosts, when, sends } }) => html`<${Field} name=${name} text=${html`<dl
   class="terms">
   <dt>To</dt><dd>${hosts.join(", ") || "Nowhere: no repo is known."}</dd>
   <dt>When</dt><dd>${when}</dd>
   <dt>Sends</dt><dd>${sends}</dd>
-</dl>`}><${Switch} label=${name} ...${bound(setting)} /><//>`;
+</dl>`}><${Switch} label=${name} on=${on} disabled=${isBarred(setting)}
+  onChange=${(wish) => changeSettings({ [setting]: wish }).then(loadBasics)} /><//>`;
 
 export const Privacy = () => html`
   <${Section} title="Outbound connections"

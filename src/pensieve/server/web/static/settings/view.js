@@ -6,6 +6,7 @@ import { Empty } from "../ui/states.js";
 import { Feedback } from "./feedback.js";
 import { FileTypes } from "./file-types.js";
 import { General } from "./general.js";
+import { Models } from "./models.js";
 import { Privacy } from "./privacy.js";
 import { Scopes } from "./scopes.js";
 import { Sources } from "./sources.js";
@@ -14,6 +15,7 @@ export const PAGES = [
   { id: "general", name: "General", view: General },
   { id: "sources", name: "Sources", view: Sources },
   { id: "file-types", name: "File types", view: FileTypes },
+  { id: "models", name: "Models", view: Models },
   { id: "scopes", name: "Scopes", view: Scopes },
   { id: "privacy", name: "Privacy", view: Privacy },
   { id: "feedback", name: "Feedback", view: Feedback },

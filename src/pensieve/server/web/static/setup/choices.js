@@ -10,12 +10,21 @@ const made = draftSignal("setup");
 export function choices() {
   const { mode, pull_requests: asksGitHub, disabled, setup_sources: sources, sweep_roots: roots } = settings.value;
   const discovers = (sources.includes(DISCOVERY) || roots.length > 0) && !disabled.includes(DISCOVERY);
-  return { mode: mode ?? "threads", asksGitHub, discovers, ticks: {}, candidates: null, ...made.value };
+  // A `model` of null is the one in the settings.
+  const search = { byMeaning: settings.value.search_by_meaning !== "off", model: null };
+  return { mode: mode ?? "threads", asksGitHub, discovers, ...search, ticks: {}, candidates: null, ...made.value };
 }
 
 export const change = (changed) => (made.value = { ...made.value, ...changed(choices()) });
 export const forgetChoices = () => (made.value = null);
 export const isTicked = ({ id, chosen }) => choices().ticks[id] ?? chosen;
+
+function searchSettings({ byMeaning, model }) {
+  if (!byMeaning) return { search_by_meaning: "off" };
+  // With `auto`, a later change to Threads mode switches it off again.
+  const wish = settings.value.search_by_meaning === "on" ? "on" : "auto";
+  return { search_by_meaning: wish, ...(model && { search_model: model, search_model_name: null }) };
+}
 
 export async function start(offered) {
   const { mode, asksGitHub, discovers } = choices();
@@ -30,7 +39,8 @@ export async function start(offered) {
   if (isDeveloper && !discovers && settings.value.sweep_roots.length) off.push(DISCOVERY);
   // "agents" takes in those that are installed later, too.
   const sources = ["agents", ...chosen.map((each) => each.id), ...(isDeveloper && discovers ? [DISCOVERY] : [])];
-  await changeSettings({ pull_requests: asksGitHub });
+  // First, since Developer mode starts to download the model that the settings name.
+  await changeSettings({ pull_requests: asksGitHub, ...(isDeveloper && searchSettings(choices())) });
   await post("/setup", { mode, sources, off });
   await loadBasics();
 }

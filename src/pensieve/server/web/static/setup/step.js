@@ -14,8 +14,10 @@ export function Step({ title, text, back, children, actions }) {
     <div class="setup-foot">${back}<span class="grow" />${actions}</div>`;
 }
 
-export const Tick = ({ checked, onChange, name, text, facts }) => html`<label class="field">
-  <input type="checkbox" checked=${checked} onChange=${(event) => onChange(event.target.checked)} />
+/** Those that share a `group` are radio buttons. */
+export const Tick = ({ group, checked, onChange, name, text, facts }) => html`<label class="field">
+  <input type=${group ? "radio" : "checkbox"} name=${group} checked=${checked}
+    onChange=${(event) => onChange(event.target.checked)} />
   <span class="field-name"><strong>${name}</strong>${text && html`<span class="dim">${text}</span>`}</span>
   ${facts && html`<span class="dim count">${facts}</span>`}
 </label>`;

@@ -4,6 +4,7 @@ import { get } from "../lib/api.js";
 import { counted, homePath } from "../lib/format.js";
 import { about, settings } from "../lib/live.js";
 import { go, place } from "../lib/router.js";
+import { useOffers } from "../models/offers.js";
 import { useInventory } from "../settings/sources.js";
 import { Banners } from "../ui/activity.js";
 import { Button } from "../ui/controls.js";
@@ -11,6 +12,7 @@ import { Icon } from "../ui/icon.js";
 import { Field } from "../ui/page.js";
 import { Loaded, Notice } from "../ui/states.js";
 import { change, choices, forgetChoices, isTicked, start } from "./choices.js";
+import { ChooseModel } from "./model.js";
 import { MODES } from "./modes.js";
 import { Progress } from "./progress.js";
 import { Choose } from "./sources.js";
@@ -70,13 +72,15 @@ function Allow({ back }) {
 }
 
 function Start({ draft, back }) {
-  const inventory = useInventory();
+  const [inventory, offers] = [useInventory(), useOffers()];
   const isDeveloper = draft.mode === "developer";
   const agents = inventory.data?.agents.map((each) => ({ ...each, kind: "agent", chosen: each.state !== "off" })) ?? [];
   const offered = isDeveloper ? draft.candidates : agents;
   const chosen = offered.filter(isTicked);
   const later = chosen.some((each) => each.kind === "agent") ? " An agent that you install later is read too." : "";
   const dropsIndex = !isDeveloper && settings.value.mode === "developer";
+  const hasModel = isDeveloper ? draft.byMeaning : settings.value.search_by_meaning === "on";
+  const isShown = inventory.data && (offers.data || !isDeveloper);
   async function begin() {
     await start(offered);
     go("/setup/progress", { replace: true });
@@ -85,11 +89,11 @@ function Start({ draft, back }) {
   const count = (kind, noun) => counted(chosen.filter((each) => each.kind === kind).length, noun);
   return html`<${Step} title="Ready to start"
     text="Pensieve will read these, and keep a copy of each session with its secrets masked.${later}"
-    back=${back} actions=${html`<${Button} kind="primary" disabled=${!inventory.data} onClick=${begin}>Start<//>`}>
+    back=${back} actions=${html`<${Button} kind="primary" disabled=${!isShown} onClick=${begin}>Start<//>`}>
     ${isDeveloper
       ? html`<div class="panel"><${Field}
-        name="${count("agent", "agent")}, ${count("repo", "repo")} and ${count("folder", "folder")}"
-          text="Search goes by words, so there is no model to download." /></div>`
+        name="${count("agent", "agent")}, ${count("repo", "repo")} and ${count("folder", "folder")}" /></div>
+        <${Loaded} from=${offers}>${(data) => html`<${ChooseModel} draft=${draft} offers=${data} />`}<//>`
       : html`<${Loaded} from=${inventory}>${() => agents.length
           ? html`<div class="panel">${agents.map((agent) => html`<${Tick} name=${agent.name}
             text=${agent.folders.map(homePath).join(", ")}
@@ -101,7 +105,7 @@ function Start({ draft, back }) {
     <div class="panel">
       <${Tick} name="Ask GitHub for pull requests" checked=${draft.asksGitHub}
         onChange=${(asksGitHub) => change(() => ({ asksGitHub }))}
-        text="Through your own gh, if it is signed in. It is sent the names of your repos and branches. Nothing else leaves this machine." />
+        text="Through your own gh, if it is signed in. It is sent the names of your repos and branches.${hasModel ? "" : " Nothing else leaves this machine."}" />
     </div>
   <//>`;
 }

@@ -33,8 +33,8 @@ export const Notice = ({ tone = "dim", icon = "Info", text, children, ...rest })
     <${Icon} name=${icon} tone=${tone} /><p>${text && html`<${Sentence} text=${text} />`}${children}</p>
   </div>`;
 
-export const Meter = ({ label, isBrief, of: { done, total } }) => html`<div class="meter">
+export const Meter = ({ label, isBrief, format = number, of: { done, total } }) => html`<div class="meter">
   <span class="cut">${label}</span>
-  <span>${isBrief ? `${Math.floor((100 * done) / total)}%` : `${number(done)} / ${number(total)}`}</span>
+  <span>${isBrief ? `${Math.floor((100 * done) / total)}%` : `${format(done)} / ${format(total)}`}</span>
   <progress aria-label=${label} value=${done} max=${total} />
 </div>`;
