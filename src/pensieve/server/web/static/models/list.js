@@ -55,7 +55,8 @@ export function ModelList({ offers: { models, media, media_model: mediaModel }, 
   const [leaving, setLeaving] = useState(null);
   const close = () => setLeaving(null);
   const remove = () => post("/models/remove", { model: leaving.name }).then(reload).then(close);
-  return html`<${Section} title="Models" text="A built-in model is downloaded once, from Hugging Face, and runs on this machine.">
+  return html`<${Section} title="Models"
+    text=${html`A built-in model is downloaded once, from Hugging Face, and runs on this machine. <a href="/settings/privacy">Privacy</a> lists what is sent.`}>
     <div class="panel">
       ${models.map((each) => html`<${Offer} key=${each.name} offer=${each} onRemove=${() => setLeaving(each)}
         readsMedia=${isMeaningOn.value && media.length > 0 && each.name === mediaModel} />`)}
