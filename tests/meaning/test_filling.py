@@ -177,7 +177,8 @@ def test_a_key_goes_to_its_own_server_and_nowhere_else(app, home):
         assert {body["model"] for body in locked.requests} == {"small"}
         shown = [app.inner.settings.current(), app.inner.models.offers(), app.inner.about()]
         assert "very-secret" not in repr(shown)
-        assert locked.url.split("/")[2] in repr(shown[2])
+        app.configure(search_by_meaning="off")
+        assert locked.url.split("/")[2] in repr(app.inner.about())
 
         app.inner.models.use(other.url)
         with pytest.raises(ModelError, match="wants a key"):
@@ -212,3 +213,47 @@ def test_the_old_model_answers_until_the_new_one_has_caught_up(app, home, server
     assert "127.0.0.1" in app.inner.sync(vectors=True).meaning.serving
     assert not app.inner.models.remove("granite").models[0].downloaded
     assert not list(app.data.glob("index/vectors-*granite*"))
+
+
+def test_a_text_that_the_model_refuses_costs_no_other(meant, home, server, monkeypatch):
+    answer = server.answer
+
+    def picky(path, authorization, body):
+        return (400, "no", {}) if "poison" in str(body) else answer(path, authorization, body)
+
+    monkeypatch.setattr(server, "answer", picky)
+    status = filled(meant, make_repo(home / "shop", CAR | many(9) | {"bad.md": "poison"}))
+    assert (status.state, status.unread[0][:7]) == ("ready", "bad.md ")
+    assert meant.titles("purchase automobile") == ["sales.py"]
+
+
+def test_a_server_that_hangs_is_left_at_once(meant, home, server):
+    shop = make_repo(home / "shop", CAR)
+    filled(meant, shop)
+    with server.held(), FakeEmbeddings() as other:
+        write(shop, {"new.py": "def call_doctor(): pass"})
+        assert server.is_waiting.wait(30)
+        meant.inner.models.use(other.url)
+        asked = len(server.requests)
+        meant.search("buy a car")
+        assert meant.inner.sync(vectors=True).meaning.state == "ready"
+        assert len(server.requests) == asked
+
+
+def test_an_edit_does_not_bring_a_retry_forward(meant, home, server):
+    server.fail(401)
+    shop = make_repo(home / "shop", CAR)
+    with pytest.raises(ModelError):
+        filled(meant, shop)
+    write(shop, many(2))
+    assert not meant.inner.sync().busy
+
+
+def test_an_agent_that_is_switched_off_leaves_no_vectors(meant, home):
+    Chat(home).turn("Buy a car").save()
+    meant.inner.setup.start("threads")
+    meant.inner.sync(vectors=True)
+    meant.configure(disabled=["agents/claude"])
+    meant.inner.sync(vectors=True)
+    with closing(sqlite3.connect(next(meant.data.glob("index/vectors-*/sessions.db")))) as database:
+        assert database.execute("SELECT count(*) FROM texts").fetchone() == (0,)

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from pensieve.agents.registry import AGENTS
-from pensieve.app.meaning.choice import is_on
+from pensieve.app.meaning.choice import chosen_server, is_on
 from pensieve.app.releases import Release, Releases
 from pensieve.core.build import VERSION
 from pensieve.core.paths import DataFolder, real
 from pensieve.core.settings import Settings
-from pensieve.search.models.model import Model
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +39,7 @@ class About:
     connections: list[Connection]
 
 
-def about(
-    data: DataFolder,
-    settings: Settings,
-    releases: Releases,
-    model: Model | None,
-    *,
-    is_sample: bool,
-) -> About:
+def about(data: DataFolder, settings: Settings, releases: Releases, *, is_sample: bool) -> About:
     return About(
         version=VERSION,
         platform=sys.platform,
@@ -57,7 +49,7 @@ def about(
         agents={agent.id: agent.label for agent in AGENTS.values()},
         release_repo=releases.repo,
         release=releases.last,
-        connections=[*_connections(settings, releases.repo), _to_model(settings, model)],
+        connections=[*_connections(settings, releases.repo), _to_model(settings)],
     )
 
 
@@ -84,11 +76,11 @@ def _connections(settings: Settings, release_repo: str) -> list[Connection]:
     ]
 
 
-def _to_model(settings: Settings, model: Model | None) -> Connection:
+def _to_model(settings: Settings) -> Connection:
     hub = urlsplit(os.environ.get("HF_ENDPOINT") or "https://huggingface.co").netloc
     hosts, when = [hub], "Once for each model that you choose, to download it."
     sends = "A request for the model's files. Nothing about your work."
-    if model and model.url:
+    if model := chosen_server(settings):
         hosts = [urlsplit(model.url).netloc, *[hub] * bool(settings.media)]
         when = "Whenever a file or a session changes, and at each search."
         sends = "Your queries, and the text of everything that is indexed, to the server you chose."

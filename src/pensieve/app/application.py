@@ -79,6 +79,7 @@ class Application:
         self.embedding = embedding = Embedding(
             data, self.settings.current, indexer, recorder, lambda: self.library.sources
         )
+        recorder.on_dropping = lambda: embedding.erase(["sessions"])
         self.forgetting = Forgetting(
             self._database, archive, recorder, projects, indexer, keeper, embedding
         )
@@ -173,8 +174,7 @@ class Application:
         self._keeper.wait(_REFRESH_SECONDS, is_forced=True)
 
     def about(self) -> About:
-        settings, model = self.settings.current(), self.embedding.choice.model
-        return about(self._data, settings, self.releases, model, is_sample=self.is_sample)
+        return about(self._data, self.settings.current(), self.releases, is_sample=self.is_sample)
 
     @property
     def is_stopping(self) -> bool:
@@ -213,6 +213,7 @@ class Application:
                 if not self._indexer.storage.exists() and os.path.exists(self._data.daemon_lock):
                     self._indexer.rebuild(self._indexer.storage)
                 self.library.current()
+                self.embedding.follow_settings()
                 self.releases.check_if_due()
                 if abs(time.time() - swept) >= self.settings.current().sweep_seconds:
                     swept = time.time()

@@ -141,7 +141,8 @@ class Finder:
         hits, notes = files.hits, files.notes
         if has_sessions:
             sense = asking.text("sessions")
-            recalled = self._recall.search(query, filters, view, limit, wait, sense)
+            with self._embedding.giving_way(()):
+                recalled = self._recall.search(query, filters, view, limit, wait, sense)
             hits, notes = _merged(query, files, recalled, limit)
             progress = progress or recalled.indexing
             if not hits and view.bounds is not None and (asks_for_sessions or asked.wanted("in")):

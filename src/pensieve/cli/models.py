@@ -70,7 +70,8 @@ def use(arguments: Namespace) -> None:
 
 
 def remove(arguments: Namespace) -> None:
-    _report(arguments, client_for(arguments).remove_model(_named(arguments.model)))
+    client = client_for(arguments)
+    _report(arguments, client.remove_model(_named(arguments.model), name=arguments.name))
 
 
 def _named(model: str) -> str:

@@ -259,6 +259,7 @@ def _add_models(commands: Commands) -> None:
     use.add_argument("--key", action="store_true", help="with a URL: read its key from stdin")
     remove = _command(actions, "remove", "models.remove", "delete a model and its vectors")
     remove.add_argument("model")
+    remove.add_argument("--name", default="", help="with a URL: the name that it was used with")
 
 
 def _add_scope(commands: Commands) -> None:

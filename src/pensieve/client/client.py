@@ -86,8 +86,8 @@ class Client:
         """Search by meaning with a listed model, a folder or a URL, which takes the other two."""
         return self._call("POST", "/models/use", {"model": model, "name": name, "key": key})
 
-    def remove_model(self, model: str) -> Json:
-        return self._call("POST", "/models/remove", {"model": model})
+    def remove_model(self, model: str, *, name: str = "") -> Json:
+        return self._call("POST", "/models/remove", {"model": model, "name": name})
 
     def read(
         self,

@@ -99,6 +99,9 @@ def search_folders(
         Query.const_score_query(items.term("key", k), v) for k, v in best_passage.items()
     )
     by_name, by_folder = terms.query(items, "name"), terms.query(items, "folder")
+    # Until all that words favour have vectors, meaning would only lift those that do.
+    favoured = list(dict.fromkeys(keys))[:_NEAREST]
+    sense = sense if sense and len(sense.measure(selection, favoured)) == len(favoured) else None
     by_meaning = any_of(
         Query.const_score_query(items.term("key", key), near.lead)
         for key, near in (ranked_by(sense, selection, _NEAREST) if sense else ())

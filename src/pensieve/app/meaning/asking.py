@@ -97,11 +97,7 @@ class Asking:
         if not (stock := space.stocks.get(shelf)):
             return None
 
-        def vector() -> "Vectors | None":
-            found = self._question(space).vector
-            return found if found is not None and stock.matrix.width == len(found) else None
-
-        return stock.likeness(vector, floor)
+        return stock.likeness(lambda: self._question(space).vector, floor)
 
     def _question(self, space: "Space") -> _Question:
         if space not in self._questions:

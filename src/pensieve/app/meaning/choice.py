@@ -1,6 +1,7 @@
 """What the settings ask of search by meaning."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,6 +53,14 @@ def choice_of(settings: Settings, data: DataFolder) -> Choice:
         ),
         idle_seconds=settings.model_idle_seconds,
     )
+
+
+def chosen_server(settings: Settings) -> Model | None:
+    """Return the embeddings server that the settings name, whether or not meaning is on."""
+    with suppress(PensieveError):
+        if (model := resolve(settings.search_model)).url:
+            return model
+    return None
 
 
 def model_of(name: str, remote_name: str, data: DataFolder) -> Model:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -15,6 +15,7 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.meaning import folders
 from pensieve.app.meaning.choice import MEDIA_MODEL, Choice, choice_of
 from pensieve.app.meaning.feeds import FileFeed, SessionFeed
+from pensieve.app.meaning.spaces import Spaces
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.source import Sources
 from pensieve.core.errors import DamagedIndexError, ModelError, PensieveError
@@ -23,7 +24,6 @@ from pensieve.core.paths import DataFolder
 from pensieve.core.settings import Settings
 from pensieve.search.index import catching_panics
 from pensieve.search.models import store
-from pensieve.search.models.catalog import missing_extra, resolve
 from pensieve.search.models.model import Model
 
 # These bring in NumPy, which a daemon that searches by words alone does without.
@@ -38,6 +38,7 @@ _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 15, 900
 _AFTER_A_SEARCH_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 2
 _WORK_PER_LISTING = 20
+_SHORTEST_ROUND_SECONDS = 4
 _PRUNE_SECONDS = 86_400
 _SOURCES_IN_USE = 8
 _FEW_ITEMS = 20
@@ -62,7 +63,7 @@ class MeaningStatus:
     """The model is in memory, ready for a query."""
     problem: str | None = None
     unread: tuple[str, ...] = ()
-    """Some of the pictures and recordings that could not be read, each with the reason."""
+    """Some of the items that the model could not read, each with the reason."""
 
 
 class Embedding:
@@ -79,9 +80,7 @@ class Embedding:
         self._indexer, self._recorder = indexer, recorder
         self._feeds = (FileFeed(indexer), SessionFeed(recorder))
         self._chosen: tuple[Settings | None, Choice] = (None, Choice())
-        self._spaces: dict[Model, Space] = {}
-        self.serving: Space | None = None
-        self.media: Space | None = None
+        self._spaces = Spaces(self._index, self.models)
         self._round: Round | None = None
         self._download: Progress | None = None
         self._problem: str | None = None
@@ -91,8 +90,8 @@ class Embedding:
         self._searches, self._searched_at = 0, 0.0
         self._retry_at, self._retry_seconds = float("inf"), _FIRST_RETRY_SECONDS
         self._pruned_at = -float("inf")
-        self._urges = self._interruptions = 0
-        self._is_stopping = self._has_discarded = False
+        self._urges = self._urges_served = self._interruptions = 0
+        self._is_stopping = self._has_reopened = False
         self._changed, self._turn = threading.Condition(), threading.Lock()
         self._thread = threading.Thread(target=self._work, name="embedding", daemon=True)
 
@@ -101,19 +100,32 @@ class Embedding:
 
     @property
     def choice(self) -> Choice:
+        return self.follow_settings()
+
+    def follow_settings(self) -> Choice:
+        """The schedule calls this, since the thread itself may be waiting for a server."""
         settings, (seen, choice) = self._settings(), self._chosen
         if settings is not seen:
             choice = choice_of(settings, self._data)
             self._chosen = (settings, choice)
+            self._spaces.leave_servers(choice)
         return choice
 
     @property
+    def serving(self) -> "Space | None":
+        return self._spaces.serving if self.choice.is_on else None
+
+    @property
+    def media(self) -> "Space | None":
+        return self._spaces.media if self.choice.media else None
+
+    @property
     def has_vectors(self) -> bool:
-        space = self.serving if self.choice.is_on else None
+        space = self.serving
         return bool(space and any(stock.matrix.width for stock in list(space.stocks.values())))
 
     def is_busy(self) -> bool:
-        is_wanted = self.choice.is_on or bool(self._spaces)
+        is_wanted = self.choice.is_on or bool(self._spaces.all())
         return is_wanted and not self._is_stopping and self._done_with != self._state()
 
     def status(self) -> MeaningStatus:
@@ -132,16 +144,19 @@ class Embedding:
             media=work.tally.progress("media") if work and choice.media else None,
             loaded=serving is not None and serving.asker.is_loaded,
             problem=problem,
-            unread=tuple(list(self._media_problems().values())[:_MOST_UNREAD]),
+            unread=tuple(list(self._problems().values())[:_MOST_UNREAD]),
         )
 
     def why_unread(self, key: int) -> str | None:
         """Say why a picture or a recording is found by its name alone."""
-        return self._media_problems().get(key, "").rpartition(" - ")[2] or None
+        return self._problems().get(key, "").rpartition(" - ")[2] or None
 
-    def _media_problems(self) -> dict[int, str]:
-        stock = self.media.stocks.get("media") if self.media else None
-        return stock.matrix.problems if stock else {}
+    def _problems(self) -> dict[int, str]:
+        problems: dict[int, str] = {}
+        for space in filter(None, (self.serving, self.media)):
+            for stock in list(space.stocks.values()):
+                problems |= stock.matrix.problems
+        return problems
 
     def retry(self) -> None:
         """Look again at once, at what is installed too."""
@@ -154,7 +169,9 @@ class Embedding:
         """Return when every vector is made and the model is ready for a query, or say why not."""
         self.retry()
         with self._changed:
-            while self.is_busy():
+            # Not until nothing is left, which never comes while an agent writes.
+            ticket = self._urges
+            while self._urges_served < ticket and self.is_busy():
                 self._changed.wait(_TICK_SECONDS)
         if self._is_stopping:
             raise ModelError("The daemon was stopped before the vectors were all made.")
@@ -203,19 +220,20 @@ class Embedding:
         """Delete vectors of every model, since a text can be guessed from its vector."""
         with self.interrupted():
             for name in shelves:
-                for space in self._spaces.values():
+                for space in self._spaces.all():
                     space.close_stock(name)
                 folders.delete_shelves(self._index, name)
 
     def is_using(self, model: Model) -> bool:
-        wanted = (self.choice.model, MEDIA_MODEL if self.choice.media else None)
-        return model in wanted or (self.choice.is_on and model in self._spaces)
+        choice, serving = self.choice, self.serving
+        used = (choice.model, MEDIA_MODEL if choice.media else None, serving and serving.model)
+        return any(isinstance(each, Model) and each.identity == model.identity for each in used)
 
     def stop(self) -> None:
         with self._changed:
             self._is_stopping = True
             self._changed.notify_all()
-        for space in list(self._spaces.values()):
+        for space in self._spaces.all():
             space.end_processes()
 
     def close(self) -> None:
@@ -223,40 +241,57 @@ class Embedding:
         self._thread.join(10)
 
     def _state(self) -> object:
-        return self.choice, self._urges, [feed.mark() for feed in self._feeds]
+        """What the work depends on. After a failure, changed files do not bring a retry forward."""
+        if self._retry_at < float("inf"):
+            return self.choice, self._urges
+        stocks = [stock for space in self._spaces.all() for stock in list(space.stocks.values())]
+        is_sound = all(stock.is_sound for stock in stocks)
+        return self.choice, self._urges, is_sound, [feed.mark() for feed in self._feeds]
 
     def _work(self) -> None:
         while not self._is_stopping:
-            if time.monotonic() > self._retry_at:
-                self._retry_at = float("inf")
-                self.retry()
-            if self.is_busy() and not (self._interruptions or self._is_waiting_for_words()):
-                with self._turn:
-                    self._attempt()
-                with self._changed:
-                    self._changed.notify_all()
-            else:
-                with self._changed:
-                    self._changed.wait(_TICK_SECONDS)
-        self._keep_spaces([])
+            try:
+                self._take_a_turn()
+            except Exception:
+                log.exception("The settings could not be read.")
+                time.sleep(_TICK_SECONDS)
+        self._spaces.arrange(Choice())
+
+    def _take_a_turn(self) -> None:
+        if time.monotonic() > self._retry_at:
+            self.retry()
+        urges, is_over = self._urges, True
+        if self.is_busy() and not (self._interruptions or self._is_waiting_for_words()):
+            with self._turn:
+                is_over = self._attempt()
+        with self._changed:
+            self._changed.notify_all()
+            if is_over and urges == self._urges and not self._is_stopping:
+                self._changed.wait(_TICK_SECONDS)
 
     def _is_waiting_for_words(self) -> bool:
-        has_space = self.serving is not None and self.choice.model in self._spaces
-        return has_space and (self._indexer.has_long_work() or self._recorder.has_long_work)
+        wanted = self._spaces.wanted
+        has_begun = wanted is not None and wanted.model == self.choice.model
+        return has_begun and (self._indexer.has_long_work() or self._recorder.has_long_work)
 
-    def _attempt(self) -> None:
-        state = self._state()
+    def _attempt(self) -> bool:
+        """Return False if something changed, and the work must be listed again at once."""
+        self._retry_at = float("inf")
+        choice, urges, state = self.choice, self._urges, self._state()
         try:
             with catching_panics():
-                if not self._bring_up_to_date(self.choice):
-                    return
+                if not self._bring_up_to_date(choice):
+                    return False
             self._problem, self._retry_seconds = None, _FIRST_RETRY_SECONDS
         except Exception as error:
-            if self._is_stopping or (state != self._state() and not isinstance(error, ModelError)):
-                # An index was replaced under the work.
-                return
+            # An index may have been replaced under the work.
+            is_moot = state != self._state() and not isinstance(error, ModelError)
+            if is_moot or self._must_yield(choice):
+                return True
             self._fail(error)
-        self._done_with = state
+            state = choice, urges
+        self._done_with, self._urges_served = state, urges
+        return True
 
     def _fail(self, error: Exception) -> None:
         if isinstance(error, ModelError):
@@ -269,67 +304,34 @@ class Embedding:
         self._retry_seconds = min(self._retry_seconds * 2, _LONGEST_RETRY_SECONDS)
 
     def _bring_up_to_date(self, choice: Choice) -> bool:
-        """Return False if something changed, and the work must be listed again."""
+        spaces = self._spaces
+        spaces.arrange(choice)
+        if not choice.is_on:
+            self._round = self._problem = None
+            return True
         from pensieve.app.meaning.filling import TextFiller
         from pensieve.app.meaning.media_filling import MediaFeed, MediaFiller
 
-        wanted = self._arrange(choice)
         fillers: list[Filler] = []
-        if wanted:
+        if serving := spaces.serving:
+            for feed in self._feeds:
+                serving.stock(feed.name)
+        if wanted := spaces.wanted:
             if not self._fetch(wanted.model, choice):
                 return False
             fillers += [TextFiller(feed, wanted) for feed in self._feeds]
-        if media := self.media:
-            feed = MediaFeed(self._indexer, choice.media, choice.by_name_only)
-            fillers.append(MediaFiller(feed, media, self._sources))
-        # The larger download waits until the text is done, so that its failure costs nothing else.
-        is_lacking = media and not store.is_present(media.model, self.models)
-        if is_lacking and not (
-            self._fill(fillers[:-1], choice, wanted) and self._fetch(MEDIA_MODEL, choice)
-        ):
-            return False
-        if not self._fill(fillers, choice, wanted):
+        if media := spaces.media:
+            # The larger download waits for the text, so that its failure costs nothing else.
+            if not store.is_present(media.model, self.models) and not (
+                self._fill(fillers, choice) and self._fetch(media.model, choice)
+            ):
+                return False
+            pictures = MediaFeed(self._indexer, choice.media, choice.by_name_only)
+            fillers.append(MediaFiller(pictures, media, self._sources))
+        if not self._fill(fillers, choice):
             return False
         self._tidy()
         return True
-
-    def _arrange(self, choice: Choice) -> "Space | None":
-        """Open the spaces that a choice needs, close the others, and return the one for text."""
-        earlier = self._earlier_model(choice)
-        models = [earlier, choice.model, MEDIA_MODEL if choice.media else None]
-        self._keep_spaces([each for each in models if each], choice.idle_seconds)
-        old, wanted, self.media = (self._spaces[each] if each else None for each in models)
-        self.serving = old or wanted
-        if not choice.is_on:
-            self._round = None
-        for feed in self._feeds if self.serving else ():
-            assert self.serving
-            self.serving.stock(feed.name)
-        return wanted
-
-    def _earlier_model(self, choice: Choice) -> Model | None:
-        """Return the model that answers until the chosen one has caught up.
-
-        A server never does: whoever turns away from one expects nothing more to be sent there.
-        """
-        with suppress(PensieveError):
-            model = resolve(folders.last_serving(self._index))
-            is_usable = store.is_present(model, self.models) and not missing_extra(model)
-            is_other = model != choice.model and model.runtime != "remote"
-            if choice.is_on and is_other and is_usable:
-                return model if folders.vectors_folder(self._index, model).exists() else None
-        return None
-
-    def _keep_spaces(self, models: list[Model], idle_seconds: float = 0) -> None:
-        for model, space in list(self._spaces.items()):
-            if model not in models or space.idle_seconds != idle_seconds:
-                self.serving = None if self.serving is space else self.serving
-                self._spaces.pop(model).close()
-        for model in dict.fromkeys(each for each in models if each not in self._spaces):
-            from pensieve.app.meaning.space import Space
-
-            folder = folders.vectors_folder(self._index, model)
-            self._spaces[model] = Space(model, folder, self.models, idle_seconds)
 
     def _fetch(self, model: Model, choice: Choice) -> bool:
         def report(done: int, total: int) -> None:
@@ -344,37 +346,44 @@ class Embedding:
     def _must_yield(self, choice: Choice) -> bool:
         return self._is_stopping or bool(self._interruptions) or self.choice != choice
 
-    def _fill(self, fillers: list["Filler"], choice: Choice, wanted: "Space | None") -> bool:
+    def _fill(self, fillers: list["Filler"], choice: Choice) -> bool:
         from pensieve.app.meaning.filling import Round
 
-        if wanted and wanted is self.serving:
+        wanted, serving = self._spaces.wanted, self._spaces.serving
+        to_catch_up = (
+            serving.whole_items() if serving and wanted and wanted is not serving else None
+        )
+        if wanted and wanted is serving:
             folders.note_serving(self._index, wanted.model)
         began, state = time.monotonic(), (self._state(), self._in_use)
         try:
             self._round = work = Round(fillers, self._in_use)
             # Listing a large index takes a while, and an agent may save a file every second.
-            due = time.monotonic() + max((time.monotonic() - began) * _WORK_PER_LISTING, 1)
-            for _ in work.steps():
-                self._problem = None
+            listed = time.monotonic()
+            due = listed + max((listed - began) * _WORK_PER_LISTING, _SHORTEST_ROUND_SECONDS)
+            for done in work.steps():
                 self._pause_for_searches()
-                is_outdated = time.monotonic() > due and (self._state(), self._in_use) != state
-                if is_outdated or self._must_yield(choice):
+                if self._must_yield(choice):
                     return False
-                if wanted is not self.serving and not work.tally.items_left:
-                    break
+                if done:
+                    self._problem = None
+                    items = work.tally.progress("items")
+                    if to_catch_up is not None and items.done >= min(to_catch_up, items.total):
+                        break
+                    if time.monotonic() > due and (self._state(), self._in_use) != state:
+                        return False
         except (DamagedIndexError, sqlite3.DatabaseError) as error:
-            # Those two mean a full disk or a closed file, and no damage.
-            if isinstance(error, sqlite3.OperationalError | sqlite3.ProgrammingError):
+            # Each is checked as it is opened again, and only a damaged one starts from nothing.
+            for stock in (each.space.stocks.get(each.feed.name) for each in fillers):
+                if stock:
+                    stock.shelf.has_failed = True
+            if self._has_reopened:
                 raise
-            for filler in fillers:
-                filler.space.discard(filler.feed.name)
-            if self._has_discarded:
-                raise
-            log.warning("The vectors will be made again: %s", error)
-            self._has_discarded = True
+            log.warning("The vectors will be checked: %s", error)
+            self._has_reopened = True
             return False
-        self._has_discarded = False
-        if wanted and wanted is not self.serving:
+        self._has_reopened = False
+        if wanted and to_catch_up is not None:
             wanted.load()
             folders.note_serving(self._index, wanted.model)
             return False
@@ -389,10 +398,10 @@ class Embedding:
             time.sleep(_AFTER_A_SEARCH_SECONDS / 2)
 
     def _tidy(self) -> None:
-        if time.monotonic() - self._pruned_at > _PRUNE_SECONDS and self._spaces:
+        if time.monotonic() - self._pruned_at > _PRUNE_SECONDS:
             self._pruned_at = time.monotonic()
             folders.delete_outdated(self._index)
-            for space in self._spaces.values():
+            for space in self._spaces.all():
                 for stock in space.stocks.values():
                     stock.shelf.prune()
         return_free_memory()

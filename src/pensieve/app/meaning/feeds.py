@@ -13,7 +13,7 @@ from pensieve.search.chunks import passages
 from pensieve.search.conversations.slots import SAID, slot_of, title_slot
 from pensieve.search.documents import tag, tags_of
 from pensieve.search.index import Table, all_of, any_of
-from pensieve.search.meaning.pieces import Piece, Shape, Stage, pieces_of, prose
+from pensieve.search.meaning.pieces import MOST_PIECES, Piece, Shape, Stage, pieces_of, prose
 from pensieve.search.roles import Role
 from pensieve.sources.transcripts.intake import decompress
 from pensieve.sources.transcripts.turns import decode_events
@@ -52,9 +52,15 @@ class Feed(Protocol):
     def listing(self, in_use: Collection[str]) -> list[Listed]: ...
 
 
+class Content(NamedTuple):
+    name: str
+    tags: str
+    pieces: list[Piece]
+
+
 class TextFeed(Feed, Protocol):
-    def read(self, key: int, stage: Stage) -> tuple[str, list[Piece]]:
-        """Return an item's tags and pieces; none if it has just gone."""
+    def read(self, key: int, stage: Stage) -> Content | None:
+        """Return None for an item that has just gone."""
 
 
 def keys_in(items: Table, sources: Collection[str]) -> set[int]:
@@ -81,12 +87,13 @@ class FileFeed:
             for key, revision, role, time in zip(*columns, strict=True)
         ]
 
-    def read(self, key: int, stage: Stage) -> tuple[str, list[Piece]]:
+    def read(self, key: int, stage: Stage) -> Content | None:
         snapshot = self._indexer.storage.words.snapshot
         if not (entry := snapshot.with_key(key)):
-            return "", []
-        text = snapshot.text(entry.item.id)
-        return tags_of(entry.item), pieces_of(entry.item, entry.role, text, stage)
+            return None
+        item = entry.item
+        pieces = pieces_of(item, entry.role, snapshot.text(item.id), stage)
+        return Content(item.path, tags_of(item), pieces)
 
 
 class SessionFeed:
@@ -110,14 +117,15 @@ class SessionFeed:
             for number, updated, *facts in rows
         ]
 
-    def read(self, key: int, stage: Stage) -> tuple[str, list[Piece]]:
+    def read(self, key: int, stage: Stage) -> Content | None:
         for row in self._recorder.store.catalog.rows("number = ?", key):
             said = list(self._said(key, row.unsearched))
             if title := own_title(row):
                 said.append((title_slot(key), title))
             tags = tags_of(item_of(row.agent, row.kind, row.head.cwd))
-            return tags, [Piece(slot, Shape.PROSE, (prose(text),)) for slot, text in said]
-        return "", []
+            pieces = [Piece(slot, Shape.PROSE, (prose(text),)) for slot, text in said]
+            return Content(f"session {row.id}", tags, pieces[-MOST_PIECES:])
+        return None
 
     def _said(self, key: int, inherited: int) -> Iterator[tuple[int, str]]:
         catalog, start = self._recorder.store.catalog, slot_of(key)

@@ -8,21 +8,24 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pensieve.app.freshness import Progress
-from pensieve.app.meaning.feeds import Feed, Listed, TextFeed, Tier
+from pensieve.app.meaning.feeds import Content, Feed, Listed, TextFeed, Tier
 from pensieve.app.meaning.space import Space, Stock
-from pensieve.core.errors import DamagedIndexError
-from pensieve.search.meaning.pieces import Piece, Stage, Text
+from pensieve.core.errors import DamagedIndexError, ModelError
+from pensieve.search.meaning.pieces import Stage, Text
 from pensieve.search.meaning.shelf import Embedded, Mark, digest_of, quantized, unit
 
 _BATCH_SECONDS = 1.0
 _FEWEST_TEXTS, _MOST_TEXTS = 4, 256
 _MOST_ITEMS = 200
+
+_Codes = dict[bytes, NDArray[np.int8]]
 
 
 class Job(NamedTuple):
@@ -74,6 +77,8 @@ class Round:
         self._due: list[_Due] = []
         for number, (filler, stock) in enumerate(zip(fillers, self._stocks, strict=True)):
             listing = filler.feed.listing(in_use)
+            if stock.matrix.is_mostly_dead:
+                stock.compact()
             if gone := stock.matrix.marks.keys() - {each.key for each in listing}:
                 stock.remove(gone)
             for listed in listing:
@@ -109,24 +114,16 @@ class Round:
         else:
             self.tally.items_left += left
 
-    def steps(self) -> Iterator[None]:
+    def steps(self) -> Iterator[int]:
         for (tier, number, stage), group in groupby(
             self._due, lambda each: (each.tier, each.filler, each.job.mark.stage)
         ):
             jobs = [each.job for each in group]
             for done in self._fillers[number].fill(self._stocks[number], jobs):
                 self._count(tier, stage, left=-done)
-                yield
+                yield done
         for stock in self._stocks:
-            if stock.matrix.is_mostly_dead:
-                stock.compact()
             stock.matrix.prepare()
-
-
-class _Read(NamedTuple):
-    job: Job
-    tags: str
-    pieces: list[Piece]
 
 
 @dataclass
@@ -136,47 +133,64 @@ class TextFiller:
     _batch_size: int = _FEWEST_TEXTS
 
     def fill(self, stock: Stock, jobs: Sequence[Job]) -> Iterator[int]:
-        group: list[_Read] = []
-        size = 0
+        group: dict[Job, Content] = {}
+        size = done = 0
         for number, job in enumerate(jobs, 1):
-            group.append(_Read(job, *self.feed.read(job.key, Stage(job.mark.stage))))
-            size += len(group[-1].pieces)
+            if content := self.feed.read(job.key, Stage(job.mark.stage)):
+                group[job] = content
+                size += len(content.pieces)
             yield 0
             if size >= self._batch_size or len(group) == _MOST_ITEMS or number == len(jobs):
                 yield from self._embed(stock, group)
-                group, size = [], 0
+                yield number - done
+                group, size, done = {}, 0, number
 
-    def _embed(self, stock: Stock, group: list[_Read]) -> Iterator[int]:
-        digests = {t: digest_of(t) for read in group for piece in read.pieces for t in piece.texts}
+    def _embed(self, stock: Stock, group: dict[Job, Content]) -> Iterator[int]:
+        texts = (text for each in group.values() for piece in each.pieces for text in piece.texts)
+        digests = {text: digest_of(text) for text in texts}
         codes = stock.shelf.cached(digests.values())
         missing: dict[int, list[Text]] = defaultdict(list)
         for text, digest in digests.items():
             if digest not in codes:
                 missing[text.tokens].append(text)
-        for tokens, texts in missing.items():
-            while batch := texts[: self._batch_size]:
-                del texts[: len(batch)]
-                began, host = time.monotonic(), self.space.filler()
-                vectors = host.embed([each.text for each in batch], tokens=tokens, as_query=False)
-                if stock.shelf.width() not in (0, vectors.shape[1]):
+        for waiting in missing.values():
+            while batch := waiting[: self._batch_size]:
+                del waiting[: len(batch)]
+                began, made = time.monotonic(), self._codes(batch)
+                if any(stock.shelf.width() not in (0, len(c)) for c in islice(made.values(), 1)):
+                    stock.is_obsolete = True
                     raise DamagedIndexError("The model now gives vectors of another width.")
-                made = dict(zip(map(digests.__getitem__, batch), quantized(vectors), strict=True))
                 stock.shelf.cache(made)
                 codes |= made
                 fitting = len(batch) * _BATCH_SECONDS / max(time.monotonic() - began, 1e-3)
                 self._batch_size = int(min(max(fitting, _FEWEST_TEXTS), _MOST_TEXTS))
                 yield 0
+        stock.put([_assembled(job, content, digests, codes) for job, content in group.items()])
 
-        def embedded(read: _Read) -> tuple[Embedded, set[bytes]]:
-            used = [[digests[text] for text in piece.texts] for piece in read.pieces]
-            rows = np.zeros((0, 0), np.int8)
-            if used:
-                # A piece has one text or two.
-                first, last = (unit(np.stack([codes[d[n]] for d in used])) for n in (0, -1))
-                rows = quantized(first + last)
-            places, shapes = [p.place for p in read.pieces], bytes(p.shape for p in read.pieces)
-            item = Embedded(*read.job, read.tags, places, shapes, rows)
-            return item, {digest for each in used for digest in each}
+    def _codes(self, batch: list[Text]) -> _Codes:
+        """A text that the model fails on is left out, and costs no other."""
+        try:
+            texts, tokens = [each.text for each in batch], batch[0].tokens
+            vectors = self.space.filler().embed(texts, tokens=tokens, as_query=False)
+        except ModelError:
+            self.space.check()
+            middle = len(batch) // 2
+            return self._codes(batch[:middle]) | self._codes(batch[middle:]) if middle else {}
+        return dict(zip(map(digest_of, batch), quantized(vectors), strict=True))
 
-        stock.put(list(map(embedded, group)))
-        yield len(group)
+
+def _assembled(
+    job: Job, content: Content, digests: dict[Text, bytes], codes: _Codes
+) -> tuple[Embedded, set[bytes]]:
+    pieces = [p for p in content.pieces if all(digests[text] in codes for text in p.texts)]
+    rows = np.zeros((0, 0), np.int8)
+    if pieces:
+        # A piece has one text or two.
+        first, last = (np.stack([codes[digests[p.texts[n]]] for p in pieces]) for n in (0, -1))
+        rows = quantized(unit(first) + unit(last))
+    problem = ""
+    if lost := len(content.pieces) - len(pieces):
+        problem = f"{content.name} - the model failed on {lost} of its pieces"
+    places, shapes = [p.place for p in pieces], bytes(p.shape for p in pieces)
+    used = {digests[text] for piece in pieces for text in piece.texts}
+    return Embedded(*job, content.tags, places, shapes, rows, problem), used

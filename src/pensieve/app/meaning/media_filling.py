@@ -15,12 +15,12 @@ from pensieve.app.meaning.filling import Job
 from pensieve.app.meaning.media import embed_window, windows
 from pensieve.app.meaning.space import Space, Stock
 from pensieve.app.source import Sources
+from pensieve.core.errors import ModelError
 from pensieve.core.paths import join
 from pensieve.search.documents import tag, tags_of
 from pensieve.search.index import all_of, any_of
 from pensieve.search.meaning.pieces import Shape, Text, place_of_window
 from pensieve.search.meaning.shelf import Embedded, digest_of, quantized
-from pensieve.search.models.host import ModelCrashedError
 
 _Found = dict[bytes, tuple[int, Shape, NDArray[np.int8]]]
 """By digest: the place, shape and vector of each window."""
@@ -68,8 +68,9 @@ class MediaFiller:
                     )
                 except OSError as error:
                     problem = f"unreadable: {error.strerror}"
-                except ModelCrashedError:
-                    problem = "reading it crashed or took too long"
+                except ModelError:
+                    self.space.check()
+                    problem = "reading it failed or took too long"
                 places, shapes, codes = zip(*found.values(), strict=True) if found else ((),) * 3
                 rows = np.stack(codes) if found else np.zeros((0, 0), np.int8)
                 problem = problem and f"{entry.item.path} - {problem}"

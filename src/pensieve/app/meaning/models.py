@@ -8,7 +8,7 @@ from pensieve.app.meaning import folders
 from pensieve.app.meaning.choice import MEDIA_MODEL, keep_key, lacking, model_of
 from pensieve.app.meaning.embedding import Embedding, MeaningStatus
 from pensieve.app.meaning.figures import FIGURES, Figures
-from pensieve.core.errors import InvalidRequestError, PensieveError
+from pensieve.core.errors import InvalidRequestError, NotFoundError, PensieveError
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
 from pensieve.search.models import store
@@ -76,16 +76,19 @@ class Models:
         self._embedding.retry()
         return self.offers()
 
-    def remove(self, name: str) -> Offers:
+    def remove(self, name: str, remote_name: str = "") -> Offers:
         """Delete a model's files and its vectors."""
-        model = resolve(name)
+        model = resolve(name, remote_name)
         with self._embedding.interrupted():
             if self._embedding.is_using(model):
                 raise InvalidRequestError(
                     f"{model.title} is in use. Choose another, and let it catch up."
                 )
+            vectors = folders.vectors_folder(Path(self._data.index), model)
+            if model.url and not vectors.exists():
+                raise NotFoundError("There are no vectors from that URL and model name.")
             store.remove(model, self._embedding.models)
-            shutil.rmtree(folders.vectors_folder(Path(self._data.index), model), ignore_errors=True)
+            shutil.rmtree(vectors, ignore_errors=True)
         return self.offers()
 
     def _offer(self, model: Model, is_chosen: bool) -> Offer:

@@ -12,6 +12,7 @@ from pensieve.core.errors import DamagedIndexError, ModelError
 from pensieve.search.meaning.background import Background
 from pensieve.search.meaning.likeness import Likeness
 from pensieve.search.meaning.matrix import Matrix
+from pensieve.search.meaning.pieces import Stage
 from pensieve.search.meaning.shelf import Embedded, Shelf
 from pensieve.search.models.embedder import Vectors
 from pensieve.search.models.host import Host
@@ -27,8 +28,10 @@ _FILLER_IDLE_SECONDS = 60
 class Stock:
     """A shelf and its matrix, kept alike. Only the filling thread changes them."""
 
-    def __init__(self, file: Path) -> None:
-        self.file = file
+    def __init__(self, file: Path, *, is_suspect: bool) -> None:
+        self.file, self._is_suspect = file, is_suspect
+        self.is_obsolete = False
+        """The model now gives vectors of another width, as when a server's has been swapped."""
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
             self._open()
@@ -40,8 +43,16 @@ class Stock:
             self._open()
 
     def _open(self) -> None:
-        self.shelf = Shelf(self.file)
+        self.shelf = Shelf(self.file, is_suspect=self._is_suspect)
         self.compact()
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.is_obsolete or self.shelf.has_failed)
+
+    def fits(self, width: int) -> bool:
+        self.is_obsolete |= self.matrix.width not in (0, width)
+        return not self.is_obsolete
 
     def compact(self) -> None:
         matrix = Matrix(self.shelf.everything())
@@ -57,7 +68,11 @@ class Stock:
         self.matrix.remove(keys)
 
     def likeness(self, vector: Callable[[], Vectors | None], floor: float) -> Likeness:
-        return Likeness(self._background, vector, floor)
+        def fitting() -> Vectors | None:
+            found = vector()
+            return found if found is not None and self.fits(len(found)) else None
+
+        return Likeness(self._background, fitting, floor)
 
 
 class Space:
@@ -65,7 +80,7 @@ class Space:
 
     def __init__(self, model: Model, folder: Path, models: Path, idle_seconds: float) -> None:
         self.model, self.folder, self._models = model, folder, models
-        self.idle_seconds = idle_seconds
+        self.idle_seconds, self.is_ended = idle_seconds, False
         self.stocks: dict[str, Stock] = {}
         self.asker = Host(model, models, background=False, idle_seconds=idle_seconds)
         self._filler: Host | None = None
@@ -75,21 +90,26 @@ class Space:
     def stock(self, name: str) -> Stock:
         """Open a shelf, afresh if its file has gone or failed. For the filling thread."""
         stock = self.stocks.get(name)
-        if stock is None or stock.shelf.has_failed or not stock.file.exists():
+        if stock is None or not (stock.is_sound and stock.file.exists()):
+            file = self.folder / f"{name}.db"
             self.close_stock(name)
-            stock = self.stocks[name] = Stock(self.folder / f"{name}.db")
+            if stock and stock.is_obsolete:
+                delete_shelf(file)
+                self._vector.cache_clear()
+            stock = self.stocks[name] = Stock(file, is_suspect=stock is not None)
         return stock
+
+    def whole_items(self) -> int:
+        text = (stock for name, stock in self.stocks.items() if name != "media")
+        return sum(m.stage == Stage.WHOLE for stock in text for m in stock.matrix.marks.values())
 
     def close_stock(self, name: str) -> None:
         if stock := self.stocks.pop(name, None):
             stock.shelf.close()
 
-    def discard(self, name: str) -> None:
-        self.close_stock(name)
-        delete_shelf(self.folder / f"{name}.db")
-        self._vector.cache_clear()
-
     def filler(self, media: frozenset[str] = frozenset()) -> Host:
+        if self.is_ended:
+            raise ModelError(f"{self.model.title} was shut down.")
         if self._filler is None or not media <= self._filler.media:
             if self._filler:
                 self._filler.close()
@@ -112,7 +132,12 @@ class Space:
         """Return when a query would be answered at once."""
         self.asker.embed(["ready"], tokens=_QUERY_TOKENS, as_query=True)
 
+    def check(self) -> None:
+        """After a failure, raise again if the model is at fault, and not what it was given."""
+        self.filler().embed(["ready"], tokens=_QUERY_TOKENS, as_query=False)
+
     def end_processes(self) -> None:
+        self.is_ended = True
         self.asker.close()
         if self._filler:
             self._filler.close()

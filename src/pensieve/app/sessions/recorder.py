@@ -48,6 +48,8 @@ class Recorder:
         self.is_stopping = False
         self.rounds = 0
         """Raised whenever it ends some work, which need not have changed the store."""
+        self.on_dropping: Callable[[], None] = lambda: None
+        """Called when a source that is off has left the index."""
         self._has_begun = False
         self._damaged: Store | None = None
         self._followed: Settings | None = None
@@ -206,6 +208,7 @@ class Recorder:
         if self.store.progress.keys() - {each.number for each in wanted}:
             # Deleted documents stay in an index's files, and a source that is off must not.
             self.empty_index()
+            self.on_dropping()
         self.pipeline = Pipeline(self._archive, self.shelf, self.store, self._workers)
         for transcript in sorted(wanted, key=lambda each: -each.modified):
             self.pipeline.parse(transcript)

@@ -55,7 +55,7 @@ _BODY_CHARS, _REST_CHARS, _PROSE_CHARS, _COMMENT_CHARS = 900, 2400, 1500, 200
 _FEWEST_BODY_LINES, _FEWEST_REST_CHARS = 4, 300
 _MOST_OUTLINE_WORDS = 64
 _MOST_LEAD_IN_LINES = 40
-_MOST_PIECES = 20_000
+MOST_PIECES = 20_000
 _LONGEST_WINDOW = 100
 
 _KEYWORDS = frozenset(
@@ -84,7 +84,7 @@ def pieces_of(item: Item, role: Role, text: str, stage: Stage) -> list[Piece]:
         pieces += _of_code(item.path, text, definitions, stage)
     elif item.kind != "code" and role != Role.BORROWED:
         pieces += _of_prose(item.title, text, definitions)
-    return pieces[:_MOST_PIECES]
+    return pieces[:MOST_PIECES]
 
 
 def place_of_window(start: float, end: float) -> int:

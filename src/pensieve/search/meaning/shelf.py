@@ -76,9 +76,10 @@ def unit(rows: NDArray[Any]) -> Vectors:
 class Shelf:
     """One thread writes. Searches have their own connection, so they never wait for it."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, *, is_suspect: bool = False) -> None:
         if file.exists():
-            check_sqlite_file(file, "SELECT * FROM texts, items LIMIT 0", table="items")
+            probe = "SELECT * FROM texts, items LIMIT 0"
+            check_sqlite_file(file, probe, table=None if is_suspect else "items")
         self._writer = sqlite3.connect(file, check_same_thread=False)
         self._writer.executescript(_SCHEMA)
         self._reader = sqlite3.connect(file, check_same_thread=False)

@@ -29,6 +29,6 @@ def model_routes(application: Application) -> APIRouter:
     @routes.post("/models/remove")
     def remove_model(request: ModelRequest) -> Offers:
         """Delete the files and vectors of a model that is not in use."""
-        return application.models.remove(request.model)
+        return application.models.remove(request.model, request.name)
 
     return routes
