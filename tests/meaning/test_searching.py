@@ -7,6 +7,7 @@ import pytest
 
 from pensieve.app.views import Caller
 from pensieve.core.errors import InvalidRequestError, OutOfScopeError
+from pensieve.search.engine import ONLY_NEAR
 
 from chat import Chat
 from model_files import add_model, need_extra
@@ -34,7 +35,7 @@ def similar(app, id=None, text=None, scope="all", **options):
 
 def test_a_description_finds_the_definition(meant, shop, server):
     found = meant.search("purchase automobile")
-    assert (found.mode, found.notes) == ("hybrid", [])
+    assert (found.mode, found.notes) == ("hybrid", [ONLY_NEAR])
     assert [(hit.title, hit.line) for hit in found.hits] == [("garage/sales.py", 7)]
     assert meant.titles("physician kind:doc") == ["clinic/notes.md"]
     assert meant.titles("physician -in:clinic") == []

@@ -125,7 +125,7 @@ class Finder:
         ) -> tuple[View, Progress | None, Answer, bool]:
             media = asking.media(is_asked_for=bool(kinds) and kinds.issubset(MEDIA_KINDS))
             engine = self.engine(snapshot, view, asking.text("files"), media)
-            with self._embedding.giving_way(needed(view) if view.bounds is not None else ()):
+            with self._embedding.traffic.searching(needed(view) if view.bounds is not None else ()):
                 answer = engine.search(query, limit, filters)
             hits = self.checked(answer.hits)
             return view, progress, replace(answer, hits=hits), hits != answer.hits
@@ -141,7 +141,7 @@ class Finder:
         hits, notes = files.hits, files.notes
         if has_sessions:
             sense = asking.text("sessions")
-            with self._embedding.giving_way(()):
+            with self._embedding.traffic.searching():
                 recalled = self._recall.search(query, filters, view, limit, wait, sense)
             hits, notes = _merged(query, files, recalled, limit)
             progress = progress or recalled.indexing

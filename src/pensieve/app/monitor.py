@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
-from pensieve.app.meaning.embedding import Embedding, MeaningStatus
+from pensieve.app.meaning.embedding import Embedding
+from pensieve.app.meaning.report import MeaningStatus
 from pensieve.app.releases import Releases
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.threads.keeper import Keeper

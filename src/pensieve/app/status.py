@@ -5,7 +5,7 @@ from typing import Literal
 
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
-from pensieve.app.meaning.embedding import MeaningStatus
+from pensieve.app.meaning.report import MeaningStatus
 from pensieve.app.sessions.report import AgentStatus
 from pensieve.app.source import Origin, Source, SourceState
 from pensieve.sources.files.ledger import State

@@ -6,7 +6,7 @@ Only a shortlist is read from the index, since that is what a search's time goes
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from tantivy import DocAddress, Occur, Query
@@ -72,6 +72,7 @@ class _Gathering:
         favoured = wording.roles | {wording.sought_role or Role.SOURCE}
         self._favour = [1.0 if role in favoured else _UNFAVOURED for role in Role]
         self._best_passage = 0.0
+        self.phrase_passages = selection.phrase_passages
 
     def _search(
         self, table: Table, query: Query, limit: int
@@ -118,17 +119,12 @@ class _Gathering:
 
 
 def gather(
-    snapshot: Snapshot,
-    selection: Selection,
-    wording: Wording,
-    terms: Terms,
-    limit: int,
-    by_meaning: Callable[[int], list[int]],
-) -> list[Candidate]:
-    """`by_meaning` gives about so many further items. It is asked last, as a model may be slow."""
+    snapshot: Snapshot, selection: Selection, wording: Wording, terms: Terms, limit: int
+) -> tuple[list[Candidate], Callable[[Iterable[int]], list[Candidate]]]:
+    """Return the candidates by words, and a function that reads further ones on the same scale."""
     items, passages = snapshot.items, snapshot.passages
     found = _Gathering(snapshot, selection, wording)
-    size, in_text = max(_SHORTLIST, limit * 2), terms.query(passages, "body")
+    size, in_text = shortlist_size(limit), terms.query(passages, "body")
 
     # A few long files can fill the list with their passages, so ask again without them.
     more = found.score_passages(in_text, size * _PASSAGES_PER_ITEM)
@@ -142,9 +138,23 @@ def gather(
     shortlist += _nominees(found, snapshot, wording, terms)
     # A phrase of punctuation alone has no terms to bring its items in.
     shortlist += list(selection.phrase_passages)[: max(size - len(shortlist), 0)]
-    shortlist += by_meaning(size)
 
-    leads = {key: found.leads[key] for key in shortlist}
+    def further(keys: Iterable[int]) -> list[Candidate]:
+        return _read(found, snapshot, in_text, [key for key in keys if key not in known])
+
+    known = set(shortlist)
+    return _read(found, snapshot, in_text, shortlist), further
+
+
+def shortlist_size(limit: int) -> int:
+    return max(_SHORTLIST, limit * 2)
+
+
+def _read(
+    found: _Gathering, snapshot: Snapshot, in_text: Query, keys: list[int]
+) -> list[Candidate]:
+    items, passages = snapshot.items, snapshot.passages
+    leads = {key: found.leads[key] for key in keys}
     # Those that came by another road deserve their text's score, although it missed the cut.
     if unscored := [key for key, lead in leads.items() if not lead.scores]:
         only = Query.const_score_query(passages.keys(unscored), 0.0)
@@ -157,7 +167,7 @@ def gather(
         if lead.address is None:
             continue
         spots = [*lead.spots[:1], *lead.nominated]
-        if phrase := selection.phrase_passages.get(key):
+        if phrase := found.phrase_passages.get(key):
             spots.append((phrase.segment_ord, phrase.doc))
         scores = dict(zip(lead.spots, lead.scores, strict=True))
         read = [

@@ -1,34 +1,32 @@
 """Answers a query from one snapshot of the index."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import accumulate
 
 from pensieve.search import folders
-from pensieve.search.candidates import gather
-from pensieve.search.documents import Entry
+from pensieve.search.candidates import gather, shortlist_size
 from pensieve.search.filters import Selection, select
 from pensieve.search.index import Snapshot
 from pensieve.search.items import Hit, Passage
-from pensieve.search.meaning.pieces import MEDIA_SHAPES, Shape, window_at
-from pensieve.search.meaning.sense import Nearness, Sense, in_fair_order, ranked_by
+from pensieve.search.meaning.pieces import MEDIA_SHAPES
+from pensieve.search.meaning.sense import Sense, ranked_by
 from pensieve.search.messages import Fit, spaced
 from pensieve.search.phrases import Phrase
 from pensieve.search.places import resolve
+from pensieve.search.presenting import Presenter
 from pensieve.search.query import PASTED_AS_TEXT, RETRIED_AS_TEXT, Filter, Query, parse
+from pensieve.search.ranked import ASIDE, Ranked, best_first, with_meaning
 from pensieve.search.ranking import Ranking, trust_in_meaning
 from pensieve.search.rarity import Terms, weigh
-from pensieve.search.roles import Role
-from pensieve.search.scope import Area, Dates, Scope
+from pensieve.search.scope import Dates, Scope
 from pensieve.search.signals import Evidence, Judge, discount_values
-from pensieve.search.snippets import Snippet, best_line, snippet
 from pensieve.search.terms import terms
 from pensieve.search.wording import Wording, read_wording, share_in
 
-_ASIDE = 0.5
-_NAMED_OUTRIGHT = 0.5
-_MEANING_POINTS = 0.3
+ONLY_NEAR = "No file has any of these words. The hits are only the nearest in meaning."
+
 _FOLDER_KINDS = ("folder", "repo")
 
 
@@ -40,18 +38,6 @@ class Answer:
     """How much of the query the best hit speaks of, from 0 to 1."""
     cosine: float | None = None
     """How near the best hit is in meaning."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Ranked:
-    key: int
-    entry: Entry
-    area: Area
-    score: float = 0.0
-    evidence: Evidence | None = None
-    near: Nearness | None = None
-    is_by_meaning: bool = False
-    """Meaning says more for it than words do, and so chooses the line to show."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +88,7 @@ class _Search:
         self._terms: Terms = weigh(engine.snapshot, engine.scope, self._wording.concepts)
         self._judge = Judge(self._wording, self._terms)
         self._notes = list(query.notes)
-        self._ranked: list[_Ranked] | None = None
+        self._ranked: list[Ranked] | None = None
         self._senses = [engine.text, engine.media] if self._wording.has_meaning else [None, None]
         if not self._wording.concepts and query.text and not query.phrases:
             # Punctuation alone, such as `=>`, has no terms and can only be looked for as it is.
@@ -133,15 +119,17 @@ class _Search:
         if not hits:
             self._notes += self._empty_filters()
         near = self._ranked[0].near if self._ranked else None
+        if near and not self._terms.weights and near.shape not in MEDIA_SHAPES:
+            self._notes.append(ONLY_NEAR)
         cosine = near.cosine if near and near.shape not in MEDIA_SHAPES else None
         notes = list(dict.fromkeys(self._notes))
-        return Answer(hits[: self._limit], notes, self._coverage(), cosine)
+        return Answer(hits[: self._limit], notes, self._coverage(self._ranked), cosine)
 
     def nearest(self, unlike: set[int]) -> Answer:
         selection = self._select(self._query).checked(self._snapshot)
         selection.banned_keys |= unlike
         self._ranked = [
-            _Ranked(key, entry, area, near.cosine, None, near, is_by_meaning=True)
+            Ranked(key, entry, area, near.cosine, None, near, is_by_meaning=True)
             for sense in filter(None, (self._engine.text, self._engine.media))
             for key, near in ranked_by(sense, selection, self._limit * 2)
             if (entry := self._snapshot.with_key(key))
@@ -150,15 +138,15 @@ class _Search:
         self._ranked.sort(key=lambda each: -each.score)
         return Answer(self._item_hits(), self._notes + selection.notes)
 
-    def _coverage(self) -> float:
-        evidence = self._ranked[0].evidence if self._ranked else None
-        if not (self._ranked and evidence):
+    def _coverage(self, ranked: list[Ranked] | None) -> float:
+        evidence = ranked[0].evidence if ranked else None
+        if not (ranked and evidence):
             return 0.0
         if any(evidence.signals.get(name, 0.0) >= 0.5 for name in ("format", "place")):
             return 1.0
         text = evidence.passage.text if evidence.passage else ""
         return share_in(
-            self._wording.concepts, set(terms(f"{self._ranked[0].entry.item.path} {text}").split())
+            self._wording.concepts, set(terms(f"{ranked[0].entry.item.path} {text}").split())
         )
 
     def _empty_filters(self) -> Iterator[str]:
@@ -185,7 +173,7 @@ class _Search:
         by = (self._terms, self._judge.names, self._senses[0])
         return folders.search_folders(self._snapshot, selection, *by, only_repos=only_repos)
 
-    def _items(self) -> list[_Ranked]:
+    def _items(self) -> list[Ranked]:
         if self._ranked is not None:
             return self._ranked
         selection = self._select(self._query)
@@ -201,19 +189,26 @@ class _Search:
         self._ranked = ranked
         return ranked
 
-    def _rank(self, selection: Selection) -> list[_Ranked]:
+    def _rank(self, selection: Selection) -> list[Ranked]:
         if not self._query.text:
             return self._newest(selection)
         ranked = []
         senses = list(filter(None, self._senses))
 
-        def nearest(count: int) -> list[int]:
+        def nearest() -> list[int]:
+            count = shortlist_size(self._limit)
             return [key for sense in senses for key in sense.nearest(selection, count)]
 
-        asked = (self._wording, self._terms, self._limit)
-        candidates = gather(self._snapshot, selection, *asked, nearest)
-        places = resolve(self._wording.places, [each.entry.item.path for each in candidates])
-        measured = [self._judge.measure(c, places.get(c.entry.item.path)) for c in candidates]
+        # The model and the scan of the vectors run while the words are ranked.
+        with ThreadPoolExecutor(1, "nearest") as aside:
+            by_meaning = aside.submit(nearest) if senses else None
+            asked = (self._wording, self._terms, self._limit)
+            candidates, further = gather(self._snapshot, selection, *asked)
+            places = resolve(self._wording.places, [each.entry.item.path for each in candidates])
+            measured = [self._judge.measure(c, places.get(c.entry.item.path)) for c in candidates]
+        for each in further(by_meaning.result()) if by_meaning else ():
+            candidates.append(each)
+            measured.append(self._judge.measure(each, None))
         discount_values(measured)
         for each, evidence in zip(candidates, measured, strict=True):
             if area := selection.scope.area_of(each.entry.item):
@@ -221,35 +216,17 @@ class _Search:
                 if self._query.phrases:
                     evidence = self._at_phrase(evidence, [passage for _, passage in each.passages])
                 ranked.append(
-                    _Ranked(each.key, each.entry, area, score * _ASIDE**area.aside, evidence)
+                    Ranked(each.key, each.entry, area, score * ASIDE**area.aside, evidence)
                 )
-        ranked.sort(key=_best_first)
+        ranked.sort(key=best_first)
         keys = [each.key for each in ranked]
         near = {key: n for sense in senses for key, n in sense.measure(selection, keys).items()}
-        return self._with_meaning(ranked, near) if near else ranked
-
-    def _with_meaning(
-        self, by_words: list[_Ranked], nearness: dict[int, Nearness]
-    ) -> list[_Ranked]:
-        signals = [each.evidence.signals for each in by_words if each.evidence]
-        trust = trust_in_meaning(self._wording, signals)
-
-        def blended(ranked: _Ranked) -> _Ranked:
-            if not (near := nearness.get(ranked.key)):
-                return ranked
-            meaning = {"meaning": near.lead * trust, "breadth": near.breadth * trust}
-            # A picture is neither code nor a lesser thing beside the code.
-            role = Role.SOURCE if near.shape in MEDIA_SHAPES else ranked.entry.role
-            more = self._engine.ranking.score(meaning, role, self._wording)
-            more *= _ASIDE**ranked.area.aside
-            leads = more > ranked.score * _MEANING_POINTS
-            return replace(ranked, score=ranked.score + more, near=near, is_by_meaning=leads)
-
-        by_both = sorted(map(blended, by_words), key=_best_first)
-        merged = in_fair_order(by_words, by_both, lambda each: each.key in nearness)
-        # One that kept its rank takes the score below it, so that scores still fall with rank.
-        scores = accumulate((each.score for each in reversed(merged)), max)
-        return [replace(e, score=s) for e, s in zip(merged, reversed(list(scores)), strict=True)]
+        if not near:
+            return ranked
+        trust = trust_in_meaning(
+            self._wording, (e.signals for e in measured), self._coverage(ranked)
+        )
+        return with_meaning(ranked, near, trust, self._engine.ranking, self._wording)
 
     def _at_phrase(self, evidence: Evidence, others: list[Passage]) -> Evidence:
         """Point at a line that holds a phrase, since that is what the person asked to see."""
@@ -260,81 +237,21 @@ class _Search:
                     return replace(evidence, passage=passage, offset=offset)
         return evidence
 
-    def _newest(self, selection: Selection) -> list[_Ranked]:
+    def _newest(self, selection: Selection) -> list[Ranked]:
         items = self._snapshot.items
         addresses = items.every(selection.query(items))
         keys, times = items.numbers("key", addresses), items.numbers("time", addresses)
         order = sorted(range(len(keys)), key=lambda n: (-selection.times.get(keys[n], times[n]), n))
         entries = ((keys[n], self._snapshot.entry(addresses[n])) for n in order[: self._limit * 3])
         return [
-            _Ranked(key, entry, area)
+            Ranked(key, entry, area)
             for key, entry in entries
             if (area := selection.scope.area_of(entry.item))
         ]
 
     def _item_hits(self) -> list[Hit]:
-        hits: dict[tuple[str, str, str], Hit] = {}
-        for ranked in self._items():
-            item, area, shown = ranked.entry.item, ranked.area, self._snippet(ranked)
-            path = area.locate(item.path)
-            hit = Hit(
-                id=f"{path}:{shown.line}" if ranked.entry.lines else path,
-                kind=item.kind,
-                path=path,
-                line=shown.line,
-                title=item.title,
-                snippet=shown.text,
-                score=round(ranked.score, 4),
-                highlights=shown.highlights,
-                source=item.source,
-                branch=area.branch,
-                locator=_window(ranked.near) or item.locator(shown.line),
-                author=", ".join(item.people) or None,
-                unread=item.unread,
-            )
-            # The same line in another checkout of the repo says nothing new.
-            hits.setdefault((area.repo or area.source, item.path, shown.text), hit)
-            if len(hits) == self._limit:
-                break
-        return list(hits.values())
-
-    def _snippet(self, ranked: _Ranked) -> Snippet:
-        evidence, weights = ranked.evidence, self._terms.weights
-        if evidence and evidence.line and evidence.line <= ranked.entry.lines:
-            whole = Passage(0, 1, 0, self._snapshot.text(ranked.entry.item.id), ())
-            return snippet(whole, evidence.line - 1, weights)
-        if evidence and evidence.signals["place"] > _NAMED_OUTRIGHT:
-            evidence, weights = None, {}
-        elif ranked.near and ranked.is_by_meaning and (shown := self._at(ranked.key, ranked.near)):
-            return shown
-        passage = (evidence and evidence.passage) or self._snapshot.opening(ranked.key)
-        if passage is None:
-            return Snippet(1, "", ())
-        if evidence and evidence.offset is not None:
-            return snippet(passage, passage.text.count("\n", 0, evidence.offset), weights)
-        exact = (
-            "" if self._query.text.islower() and self._query.text.isalpha() else self._query.text
-        )
-        return snippet(passage, best_line(passage, weights, exact), weights)
-
-    def _at(self, key: int, near: Nearness) -> Snippet | None:
-        """Show the definition that was nearest, or else the best line of the passage."""
-        passage, weights = self._snapshot.passage_at(key, near.place), self._terms.weights
-        is_whole_file = near.place == 1 and near.shape == Shape.OUTLINE
-        if not passage or self._query.phrases or (is_whole_file and weights):
-            return None
-        index = near.place - passage.line
-        if all(passage.text.count("\n", 0, each.offset) != index for each in passage.definitions):
-            index = best_line(passage, weights)
-        return snippet(passage, index, weights)
-
-
-def _best_first(ranked: _Ranked) -> tuple[float, str]:
-    return -round(ranked.score, 4), ranked.entry.item.id
-
-
-def _window(near: Nearness | None) -> str | None:
-    return window_at(near.place) if near and near.shape in (Shape.VIDEO, Shape.AUDIO) else None
+        presenter = Presenter(self._snapshot, self._query, self._terms.weights)
+        return presenter.hits(self._items(), self._limit)
 
 
 def _explains(message: Fit, text: str, syntax: Query) -> bool:

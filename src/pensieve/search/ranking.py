@@ -21,7 +21,7 @@ WEIGHTS = {
 }
 MEANING = {
     "meaning": 1.0,  # how far its nearest piece leads
-    "breadth": 0.3,  # further near pieces
+    "breadth": 0.7,  # further near pieces
 }
 _PROOF = ("defines", "exact", "format", "place")
 ROLE_FACTORS = {
@@ -48,7 +48,13 @@ class Ranking:
         return total
 
 
-def trust_in_meaning(wording: Wording, signals: Iterable[Mapping[str, float]]) -> float:
-    """Tell how much meaning should count: the more, the less a query is a name or a quotation."""
+def trust_in_meaning(
+    wording: Wording, signals: Iterable[Mapping[str, float]], coverage: float
+) -> float:
+    """Tell how much meaning should count beside the words.
+
+    More for a long query, and for one of which the best hit by words has little (`coverage`).
+    Nothing where some file defines the name or prints the message.
+    """
     proof = max((each.get(name, 0.0) for each in signals for name in _PROOF), default=0.0)
-    return min(wording.word_count / 10, 1.5) * (1 - proof)
+    return min(wording.word_count / 10, 1.5) * (1.5 - 1.2 * coverage) * (1 - proof)

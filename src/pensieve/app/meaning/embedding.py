@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -15,7 +14,9 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.meaning import folders
 from pensieve.app.meaning.choice import MEDIA_MODEL, Choice, choice_of
 from pensieve.app.meaning.feeds import FileFeed, SessionFeed
+from pensieve.app.meaning.report import MeaningStatus
 from pensieve.app.meaning.spaces import Spaces
+from pensieve.app.meaning.traffic import Traffic
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.source import Sources
 from pensieve.core.errors import DamagedIndexError, ModelError, PensieveError
@@ -35,35 +36,11 @@ log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 15, 900
-_AFTER_A_SEARCH_SECONDS = 0.1
-_LONGEST_PAUSE_SECONDS = 2
 _WORK_PER_LISTING = 20
 _SHORTEST_ROUND_SECONDS = 4
 _PRUNE_SECONDS = 86_400
-_SOURCES_IN_USE = 8
 _FEW_ITEMS = 20
 _MOST_UNREAD = 20
-
-
-@dataclass(frozen=True, slots=True)
-class MeaningStatus:
-    state: Literal["off", "downloading", "filling", "ready", "failed"]
-    model: str | None = None
-    """The title of the one chosen."""
-    serving: str | None = None
-    """The one that answers. After a change, that is the old one until the new has caught up."""
-    download: Progress | None = None
-    """Bytes."""
-    outlines: Progress | None = None
-    """Source files whose definitions have outlines."""
-    items: Progress | None = None
-    """Files and sessions embedded whole."""
-    media: Progress | None = None
-    loaded: bool = False
-    """The model is in memory, ready for a query."""
-    problem: str | None = None
-    unread: tuple[str, ...] = ()
-    """Some of the items that the model could not read, each with the reason."""
 
 
 class Embedding:
@@ -86,8 +63,7 @@ class Embedding:
         self._problem: str | None = None
         self._done_with: object = None
         """The state of things for which no work is left, or none can be done now."""
-        self._in_use: tuple[str, ...] = ()
-        self._searches, self._searched_at = 0, 0.0
+        self.traffic = Traffic()
         self._retry_at, self._retry_seconds = float("inf"), _FIRST_RETRY_SECONDS
         self._pruned_at = -float("inf")
         self._urges = self._urges_served = self._interruptions = 0
@@ -188,20 +164,7 @@ class Embedding:
             while self.is_busy() and time.monotonic() < deadline and not self._download:
                 if self._round and self._round.tally.items_left > _FEW_ITEMS:
                     return
-                self._changed.wait(_AFTER_A_SEARCH_SECONDS)
-
-    @contextmanager
-    def giving_way(self, sources: Iterable[str]) -> Iterator[None]:
-        """Hold the filling back during a search, and put the sources that it names first."""
-        with self._changed:
-            self._searches += 1
-            if new := [each for each in sources if each not in self._in_use]:
-                self._in_use = (*new, *self._in_use)[: max(_SOURCES_IN_USE, len(new))]
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._searches, self._searched_at = self._searches - 1, time.monotonic()
+                self._changed.wait(_TICK_SECONDS / 10)
 
     @contextmanager
     def interrupted(self) -> Iterator[None]:
@@ -355,14 +318,14 @@ class Embedding:
         )
         if wanted and wanted is serving:
             folders.note_serving(self._index, wanted.model)
-        began, state = time.monotonic(), (self._state(), self._in_use)
+        began, state = time.monotonic(), (self._state(), self.traffic.in_use)
         try:
-            self._round = work = Round(fillers, self._in_use)
+            self._round = work = Round(fillers, self.traffic.in_use)
             # Listing a large index takes a while, and an agent may save a file every second.
             listed = time.monotonic()
             due = listed + max((listed - began) * _WORK_PER_LISTING, _SHORTEST_ROUND_SECONDS)
             for done in work.steps():
-                self._pause_for_searches()
+                self.traffic.give_way()
                 if self._must_yield(choice):
                     return False
                 if done:
@@ -370,7 +333,7 @@ class Embedding:
                     items = work.tally.progress("items")
                     if to_catch_up is not None and items.done >= min(to_catch_up, items.total):
                         break
-                    if time.monotonic() > due and (self._state(), self._in_use) != state:
+                    if time.monotonic() > due and (self._state(), self.traffic.in_use) != state:
                         return False
         except (DamagedIndexError, sqlite3.DatabaseError) as error:
             # Each is checked as it is opened again, and only a damaged one starts from nothing.
@@ -388,14 +351,6 @@ class Embedding:
             folders.note_serving(self._index, wanted.model)
             return False
         return True
-
-    def _pause_for_searches(self) -> None:
-        """Never for long, since a steady stream of searches must not stop the filling."""
-        deadline = time.monotonic() + _LONGEST_PAUSE_SECONDS
-        while (now := time.monotonic()) < deadline and (
-            self._searches or now - self._searched_at < _AFTER_A_SEARCH_SECONDS
-        ):
-            time.sleep(_AFTER_A_SEARCH_SECONDS / 2)
 
     def _tidy(self) -> None:
         if time.monotonic() - self._pruned_at > _PRUNE_SECONDS:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pensieve.app.meaning import folders
 from pensieve.app.meaning.choice import MEDIA_MODEL, keep_key, lacking, model_of
-from pensieve.app.meaning.embedding import Embedding, MeaningStatus
+from pensieve.app.meaning.embedding import Embedding
 from pensieve.app.meaning.figures import FIGURES, Figures
+from pensieve.app.meaning.report import MeaningStatus
 from pensieve.core.errors import InvalidRequestError, NotFoundError, PensieveError
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile

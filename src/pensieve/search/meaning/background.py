@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pensieve.search.meaning.matrix import Matrix
-from pensieve.search.meaning.shelf import Shelf, unit
+from pensieve.search.meaning.shelf import Shelf, dot, unit
 from pensieve.search.models.embedder import Vectors
 from pensieve.search.scope import Scope
 
@@ -34,7 +34,7 @@ class Background:
             if len(self._samples) >= _SCOPES_REMEMBERED:
                 self._samples.clear()
             sample = self._samples[scope] = self._take(scope)
-        return {shape: rows @ vector for shape, rows in sample.by_shape.items()}
+        return {shape: dot(rows, vector) for shape, rows in sample.by_shape.items()}
 
     def _is_outdated(self, sample: _Sample) -> bool:
         """A few edits do not move the mean of a large scope, and sampling it takes a while."""

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
+from heapq import nlargest
 
 import numpy as np
 
 from pensieve.search.filters import Selection
 from pensieve.search.meaning.background import Background
 from pensieve.search.meaning.sense import Nearness
-from pensieve.search.meaning.shelf import Embedded, unit
+from pensieve.search.meaning.shelf import dot, unit
 from pensieve.search.models.embedder import Vectors
 
-_ALSO_RANS = 20
+_ALSO_RANS = 40
 """The item at this rank scores nothing, so that a lead means the same in a scope of any size."""
 _FEWEST_TO_JUDGE_BY = 24
 _SHAPES = 8
 _LEAST_DEVIATION = 0.01
-_FURTHER_SHARES = np.array([0.5, 0.3, 0.2])
+_FURTHER_SHARES = (0.5, 0.3, 0.2)
 
 
 class Likeness:
@@ -54,18 +55,21 @@ class Likeness:
         items = [each for each in self._shelf.get(keys) if each.places]
         if not items or (vector := self._vector) is None:
             return {}
-        scale = self._scaled(vector, selection)
-        return {item.key: self._nearness(item, unit(item.codes) @ vector, *scale) for item in items}
-
-    def _nearness(
-        self, item: Embedded, cosines: Vectors, means: Vectors, deviation: float
-    ) -> Nearness:
-        standard = (cosines - means[np.frombuffer(item.shapes, np.uint8)]) / deviation
-        order = np.argsort(-standard, kind="stable")[: len(_FURTHER_SHARES) + 1]
-        leads, best = np.maximum(standard[order] - self._baseline, 0), order[0]
-        breadth = leads[1:] @ _FURTHER_SHARES[: len(leads) - 1]
-        place, shape = item.places[best], item.shapes[best]
-        return Nearness(float(leads[0]), float(breadth), place, shape, float(cosines[best]))
+        means, deviation = self._scaled(vector, selection)
+        cosines = dot(unit(np.concatenate([item.codes for item in items])), vector)
+        shapes = np.frombuffer(b"".join(item.shapes for item in items), np.uint8)
+        standard = ((cosines - means[shapes]) / deviation - self._baseline).tolist()
+        measured, start = {}, 0
+        for item in items:
+            own = range(start, start := start + len(item.places))
+            best, *rest = nlargest(len(_FURTHER_SHARES) + 1, own, key=standard.__getitem__)
+            breadth = sum(
+                max(standard[n], 0) * w for n, w in zip(rest, _FURTHER_SHARES, strict=False)
+            )
+            place, shape = item.places[best - own.start], item.shapes[best - own.start]
+            lead = max(standard[best], 0)
+            measured[item.key] = Nearness(lead, breadth, place, shape, float(cosines[best]))
+        return measured
 
     def _scaled(self, vector: Vectors, selection: Selection) -> tuple[Vectors, float]:
         """Return the mean cosine of each shape in the scope, and the deviation from those."""

@@ -17,7 +17,7 @@ from pensieve.search.meaning.shelf import Embedded, Mark, unit
 from pensieve.search.models.embedder import Vectors
 from pensieve.search.scope import Scope
 
-_PIECES_PER_ITEM = 6
+_PIECES_PER_ITEM = 4
 _MOST_ROUNDS = 4
 _ADDED_AT_ONCE = 8192
 

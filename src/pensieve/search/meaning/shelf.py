@@ -73,6 +73,12 @@ def unit(rows: NDArray[Any]) -> Vectors:
     return vectors
 
 
+def dot(rows: Vectors, vector: Vectors) -> Vectors:
+    """Not `@`, whose BLAS threads would spin on the cores that the search needs."""
+    products: Vectors = np.einsum("ij,j->i", rows, vector)
+    return products
+
+
 class Shelf:
     """One thread writes. Searches have their own connection, so they never wait for it."""
 

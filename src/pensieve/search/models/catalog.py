@@ -39,6 +39,7 @@ _MODELS = (
         revision="751bff37182d3f1213fa05d7196b954e230abad9",
         files=("tokenizer.json", "onnx/model_quantized.onnx"),
         graph="onnx/model_quantized.onnx",
+        most_tokens=256,
     ),
     Model(
         name="embeddinggemma-2",

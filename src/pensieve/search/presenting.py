@@ -1,0 +1,78 @@
+"""Turns ranked items into hits, each at the line that best shows why it was found."""
+
+from collections.abc import Iterable, Mapping
+
+from pensieve.search.index import Snapshot
+from pensieve.search.items import Hit, Passage
+from pensieve.search.meaning.pieces import Shape, window_at
+from pensieve.search.meaning.sense import Nearness
+from pensieve.search.query import Query
+from pensieve.search.ranked import Ranked
+from pensieve.search.snippets import Snippet, best_line, snippet
+
+_NAMED_OUTRIGHT = 0.5
+
+
+class Presenter:
+    def __init__(self, snapshot: Snapshot, query: Query, weights: Mapping[str, float]) -> None:
+        self._snapshot, self._query, self._weights = snapshot, query, weights
+
+    def hits(self, items: Iterable[Ranked], limit: int) -> list[Hit]:
+        hits: dict[tuple[str, str, str], Hit] = {}
+        for ranked in items:
+            item, area, shown = ranked.entry.item, ranked.area, self._snippet(ranked)
+            path = area.locate(item.path)
+            hit = Hit(
+                id=f"{path}:{shown.line}" if ranked.entry.lines else path,
+                kind=item.kind,
+                path=path,
+                line=shown.line,
+                title=item.title,
+                snippet=shown.text,
+                score=round(ranked.score, 4),
+                highlights=shown.highlights,
+                source=item.source,
+                branch=area.branch,
+                locator=_window(ranked.near) or item.locator(shown.line),
+                author=", ".join(item.people) or None,
+                unread=item.unread,
+            )
+            # The same line in another checkout of the repo says nothing new.
+            hits.setdefault((area.repo or area.source, item.path, shown.text), hit)
+            if len(hits) == limit:
+                break
+        return list(hits.values())
+
+    def _snippet(self, ranked: Ranked) -> Snippet:
+        evidence, weights = ranked.evidence, self._weights
+        if evidence and evidence.line and evidence.line <= ranked.entry.lines:
+            whole = Passage(0, 1, 0, self._snapshot.text(ranked.entry.item.id), ())
+            return snippet(whole, evidence.line - 1, weights)
+        if evidence and evidence.signals["place"] > _NAMED_OUTRIGHT:
+            evidence, weights = None, {}
+        elif ranked.near and ranked.is_by_meaning and (shown := self._at(ranked.key, ranked.near)):
+            return shown
+        passage = (evidence and evidence.passage) or self._snapshot.opening(ranked.key)
+        if passage is None:
+            return Snippet(1, "", ())
+        if evidence and evidence.offset is not None:
+            return snippet(passage, passage.text.count("\n", 0, evidence.offset), weights)
+        exact = (
+            "" if self._query.text.islower() and self._query.text.isalpha() else self._query.text
+        )
+        return snippet(passage, best_line(passage, weights, exact), weights)
+
+    def _at(self, key: int, near: Nearness) -> Snippet | None:
+        """Show the definition that was nearest, or else the best line of the passage."""
+        passage, weights = self._snapshot.passage_at(key, near.place), self._weights
+        is_whole_file = near.place == 1 and near.shape == Shape.OUTLINE
+        if not passage or self._query.phrases or (is_whole_file and weights):
+            return None
+        index = near.place - passage.line
+        if all(passage.text.count("\n", 0, each.offset) != index for each in passage.definitions):
+            index = best_line(passage, weights)
+        return snippet(passage, index, weights)
+
+
+def _window(near: Nearness | None) -> str | None:
+    return window_at(near.place) if near and near.shape in (Shape.VIDEO, Shape.AUDIO) else None
