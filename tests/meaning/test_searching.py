@@ -106,7 +106,13 @@ def test_similar(meant, shop, home):
     assert similar(meant, text="purchase automobile", scope="clinic") == []
     with pytest.raises(OutOfScopeError):
         similar(meant, shop / "disk.py", scope="clinic")
-    for bad in ({}, {"id": shop / "disk.py", "text": "x"}, {"id": shop}, {"text": "x" * 30_000}):
+    for bad in (
+        {},
+        {"id": shop / "disk.py", "text": "x"},
+        {"id": shop},
+        {"id": shop / "disk.py:9"},
+        {"text": "x" * 30_000},
+    ):
         with pytest.raises(InvalidRequestError):
             similar(meant, **bad)
 
@@ -137,3 +143,19 @@ def test_a_described_picture_and_a_spoken_sentence_are_found(meant, home):
     assert (hit.title, hit.locator) == ("talk.m4a", "1:00-1:05")
     assert meant.search("broken").hits[0].unread
     assert meant.inner.status().meaning.unread[0].startswith("broken.png")
+
+
+def test_a_hit_by_meaning_names_its_own_cue_and_line(meant, home):
+    cues = "1\n00:00:01,000 --> 00:00:02,000\nGood evening\n\n"
+    cues += "2\n00:12:30,000 --> 00:12:32,000\nCall the doctor\n"
+    code = "'use strict';\n\n/**\n * Buy a car.\n */\nfunction go() {}\n"
+    meant.choose(write(home / "mixed", {"news.srt": cues, "buy_car.js": code}), "on")
+    meant.inner.sync(vectors=True)
+    hit = meant.search("physician").hits[0]
+    assert (hit.locator, hit.snippet) == ("12:30", "Call the doctor")
+    assert meant.search("purchase automobile").hits[0].snippet == "function go() {}"
+
+
+def test_the_search_that_starts_the_daemon_waits_if_words_find_nothing(meant, shop):
+    meant.restart()
+    assert meant.titles("purchase automobile") == ["garage/sales.py"]

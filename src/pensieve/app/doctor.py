@@ -47,6 +47,9 @@ def check_daemon(status: Mapping[str, Any], *, is_index_damaged: bool) -> Iterat
         )
     else:
         yield Finding("index", "ok", "Every file matches its checksum.")
+    if problem := status["meaning"]["problem"]:
+        remedy = "Mend that and run `pensieve sync --vectors`, or see `pensieve models list`."
+        yield Finding("model", "warning", problem, remedy)
     for source in status["sources"]:
         yield from _check_source(source)
     for agent in status["agents"]:

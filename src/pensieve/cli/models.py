@@ -23,7 +23,13 @@ def describe(meaning: Json) -> str:
         meaning[stage] and meaning[stage]["done"] for stage in STAGES
     )
     head = f"Searching by words and meaning, with {meaning['serving']}."
-    lines = [harmless(head if meaning["serving"] and has_begun else "Searching by words for now.")]
+    lines = [
+        harmless(
+            head
+            if meaning["serving"] and has_begun
+            else "Searching by words until there are vectors."
+        )
+    ]
     if meaning["serving"] and meaning["model"] not in (None, meaning["serving"]):
         lines.append(harmless(f"{meaning['model']} takes over when it has caught up."))
     if download := meaning["download"]:
@@ -42,7 +48,7 @@ def _report(arguments: Namespace, offers: Json) -> None:
         print_json(offers)
         return
     for model in offers["models"]:
-        facts = [model["title"], model["languages"]]
+        facts = [model["title"], model["languages"] and f"languages: {model['languages']}"]
         if model["download_bytes"]:
             facts.append(sized(model["download_bytes"]) + " downloaded" * model["downloaded"])
         print(f"{'*' if model['chosen'] else ' '} {styled(model['name'], 'path')}", end="  ")
@@ -66,7 +72,15 @@ def use(arguments: Namespace) -> None:
     if arguments.key:
         key = getpass.getpass("Key: ") if sys.stdin.isatty() else sys.stdin.readline().strip()
     client = client_for(arguments)
-    _report(arguments, client.use_model(_named(arguments.model), name=arguments.name, key=key))
+    offers = client.use_model(_named(arguments.model), name=arguments.name, key=key)
+    if arguments.json:
+        print_json(offers)
+        return
+    chosen = next(model for model in offers["models"] if model["chosen"])
+    print(harmless(f"{chosen['title']} is the search model."))
+    if chosen["runtime"] == "remote":
+        print("All indexed text, and your queries, will be sent to that server.")
+    print("Its vectors are made in the background. `pensieve sync --vectors` waits for them.")
 
 
 def remove(arguments: Namespace) -> None:

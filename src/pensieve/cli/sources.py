@@ -121,6 +121,8 @@ def sync(arguments: Namespace) -> int:
         counts = [counted(len(active) + len(agents), "source")]
         counts += [files] * bool(active or not agents) + [sessions] * bool(agents)
         print(f"Synced {', '.join(counts)}, in {time.monotonic() - started:.1f} s.")
+        if arguments.vectors:
+            print(describe(now["meaning"]))
         if now["agents"] and not (agents or now["setup"]):
             tell("No sessions are read until you run `pensieve setup threads`.")
     for problem in now["problems"]:

@@ -50,7 +50,7 @@ class Presenter:
             return snippet(whole, evidence.line - 1, weights)
         if evidence and evidence.signals["place"] > _NAMED_OUTRIGHT:
             evidence, weights = None, {}
-        elif ranked.near and ranked.is_by_meaning and (shown := self._at(ranked.key, ranked.near)):
+        elif ranked.near and ranked.is_by_meaning and (shown := self._at(ranked, ranked.near)):
             return shown
         passage = (evidence and evidence.passage) or self._snapshot.opening(ranked.key)
         if passage is None:
@@ -62,16 +62,23 @@ class Presenter:
         )
         return snippet(passage, best_line(passage, weights, exact), weights)
 
-    def _at(self, key: int, near: Nearness) -> Snippet | None:
-        """Show the definition that was nearest, or else the best line of the passage."""
-        passage, weights = self._snapshot.passage_at(key, near.place), self._weights
+    def _at(self, ranked: Ranked, near: Nearness) -> Snippet | None:
+        """Show the definition that was nearest, or else the best line from there on."""
+        passage, weights = self._snapshot.passage_at(ranked.key, near.place), self._weights
         is_whole_file = near.place == 1 and near.shape == Shape.OUTLINE
         if not passage or self._query.phrases or (is_whole_file and weights):
             return None
-        index = near.place - passage.line
-        if all(passage.text.count("\n", 0, each.offset) != index for each in passage.definitions):
-            index = best_line(passage, weights)
-        return snippet(passage, index, weights)
+        lines, index = passage.text.split("\n"), near.place - passage.line
+        if any(passage.text.count("\n", 0, each.offset) == index for each in passage.definitions):
+            return snippet(passage, index, weights)
+        end = next((n - passage.line for n, _ in ranked.entry.item.marks if n > near.place), None)
+        start = next((n for n, line in enumerate(lines[:end]) if n >= index and _says(line)), index)
+        part = Passage(0, passage.line + start, 0, "\n".join(lines[start:end]), ())
+        return snippet(part, best_line(part, weights), weights) if part.text else None
+
+
+def _says(line: str) -> bool:
+    return any(map(str.isalpha, line))
 
 
 def _window(near: Nearness | None) -> str | None:

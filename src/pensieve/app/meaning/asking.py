@@ -50,6 +50,9 @@ class Asking:
     def __init__(self, embedding: Embedding, text: str, *, is_patient: bool = False) -> None:
         """A patient query waits for a model to load. Any other only sets it loading."""
         self._embedding, self._text, self._is_patient = embedding, text, is_patient
+        if is_patient:
+            embedding.wait_until_open(_LOAD_SECONDS)
+        self._was_opening = bool(text) and embedding.is_opening
         self._serving, self._media = (embedding.serving, embedding.media) if text else (None, None)
         self._questions: dict[Space, _Question] = {}
         if self._serving and self._serving.asker.is_loaded:
@@ -61,7 +64,8 @@ class Asking:
 
     @property
     def was_loading(self) -> bool:
-        return any(each.hindrance == _LOADING for each in self._questions.values())
+        is_loading = any(each.hindrance == _LOADING for each in self._questions.values())
+        return is_loading or (self._was_opening and not self.was_used)
 
     def text(self, shelf: str) -> Sense | None:
         space = self._serving
@@ -86,7 +90,7 @@ class Asking:
                 share = f"{outlines.done:,} of {outlines.total:,}"
                 notes.append(f"Meaning covers {share} source files so far.")
             return notes
-        why = (text and text.hindrance) or status.problem
+        why = (text and text.hindrance) or status.problem or _LOADING * self._was_opening
         if status.state == "downloading":
             why = "The model is being downloaded."
         elif not why and status.state == "filling":

@@ -67,7 +67,7 @@ class Embedding:
         self._retry_at, self._retry_seconds = float("inf"), _FIRST_RETRY_SECONDS
         self._pruned_at = -float("inf")
         self._urges = self._urges_served = self._interruptions = 0
-        self._is_stopping = self._has_reopened = False
+        self._is_stopping = self._has_opened = self._has_reopened = False
         self._changed, self._turn = threading.Condition(), threading.Lock()
         self._thread = threading.Thread(target=self._work, name="embedding", daemon=True)
 
@@ -99,6 +99,16 @@ class Embedding:
     def has_vectors(self) -> bool:
         space = self.serving
         return bool(space and any(stock.matrix.width for stock in list(space.stocks.values())))
+
+    @property
+    def is_opening(self) -> bool:
+        """The daemon has just started, and is still reading its vectors."""
+        return not self._has_opened and self.choice.is_on and self.is_busy()
+
+    def wait_until_open(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self.is_opening and time.monotonic() < deadline:
+            time.sleep(_TICK_SECONDS / 20)
 
     def is_busy(self) -> bool:
         is_wanted = self.choice.is_on or bool(self._spaces.all())
@@ -158,6 +168,7 @@ class Embedding:
 
     def catch_up(self, seconds: float) -> None:
         """Wait for a few edits to be embedded, though not for a first filling."""
+        self.wait_until_open(seconds)
         deadline = time.monotonic() + seconds
         with self._changed:
             self._changed.notify_all()
@@ -279,6 +290,10 @@ class Embedding:
         if serving := spaces.serving:
             for feed in self._feeds:
                 serving.stock(feed.name)
+            if not self._has_opened and self.has_vectors and self.traffic.is_recent:
+                # The search that started the daemon came too soon to do this itself.
+                serving.asker.warm()
+        self._has_opened = True
         if wanted := spaces.wanted:
             if not self._fetch(wanted.model, choice):
                 return False

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _IS_OFF = (
     "`similar` needs search by meaning, which is off. `pensieve sync --vectors` switches it on."
 )
+_NO_TEXT = "It has no text. Pictures and sound are read only if the `media` setting says so."
 _EDIT_SECONDS = 10
 
 
@@ -129,6 +130,8 @@ class Similar:
             target = self._reader.find(id, caller)
             if target.kind == "folder":
                 raise InvalidRequestError(f"{target.path} is a folder. Give a file in it.")
+            if (target.line or 0) > len(target.lines):
+                raise InvalidRequestError(f"{target.path} has only {len(target.lines)} lines.")
 
             def keys(view: View, _: Progress | None, snapshot: Snapshot) -> set[int]:
                 entry = entry_at(snapshot, view, target.path)
@@ -163,7 +166,7 @@ class Similar:
     def _why_not(self, subject: str) -> str:
         status = self._embedding.status()
         soon = "`pensieve sync --vectors` waits for them." if status.state != "ready" else ""
-        return f"{subject} no vectors. {status.problem or soon or 'There is no text to go by.'}"
+        return f"{subject} no vectors. {status.problem or soon or _NO_TEXT}"
 
 
 def _around(line: int | None) -> Callable[[list[int]], list[int]]:

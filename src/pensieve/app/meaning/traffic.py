@@ -8,6 +8,7 @@ from contextlib import contextmanager
 _AFTER_A_SEARCH_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 2
 _SOURCES_IN_USE = 8
+_RECENT_SECONDS = 60
 
 
 class Traffic:
@@ -27,6 +28,10 @@ class Traffic:
         finally:
             with self._lock:
                 self._searches, self._searched_at = self._searches - 1, time.monotonic()
+
+    @property
+    def is_recent(self) -> bool:
+        return bool(self._searches or 0 < self._searched_at > time.monotonic() - _RECENT_SECONDS)
 
     def give_way(self) -> None:
         """Never for long, since a steady stream of searches must not stop the filling."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from pensieve.search.filters import Selection
 from pensieve.search.meaning.background import Background
+from pensieve.search.meaning.pieces import Shape
 from pensieve.search.meaning.sense import Nearness
 from pensieve.search.meaning.shelf import dot, unit
 from pensieve.search.models.embedder import Vectors
@@ -66,7 +67,10 @@ class Likeness:
             breadth = sum(
                 max(standard[n], 0) * w for n, w in zip(rest, _FURTHER_SHARES, strict=False)
             )
-            place, shape = item.places[best - own.start], item.shapes[best - own.start]
+            # The outline of a whole file says nothing of where in it to look.
+            is_whole = best == own.start and item.shapes[0] == Shape.OUTLINE
+            shown = (rest[0] if is_whole and rest else best) - own.start
+            place, shape = item.places[shown], item.shapes[shown]
             lead = max(standard[best], 0)
             measured[item.key] = Nearness(lead, breadth, place, shape, float(cosines[best]))
         return measured

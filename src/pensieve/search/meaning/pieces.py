@@ -55,6 +55,7 @@ _BODY_CHARS, _REST_CHARS, _PROSE_CHARS, _COMMENT_CHARS = 900, 2400, 1500, 200
 _FEWEST_BODY_LINES, _FEWEST_REST_CHARS = 4, 300
 _MOST_OUTLINE_WORDS = 64
 _MOST_LEAD_IN_LINES = 40
+_MANY_MARKS = 150
 MOST_PIECES = 20_000
 _LONGEST_WINDOW = 100
 
@@ -83,7 +84,7 @@ def pieces_of(item: Item, role: Role, text: str, stage: Stage) -> list[Piece]:
     if is_own_code:
         pieces += _of_code(item.path, text, definitions, stage)
     elif item.kind != "code" and role != Role.BORROWED:
-        pieces += _of_prose(item.title, text, definitions)
+        pieces += _of_prose(item, text)
     return pieces[:MOST_PIECES]
 
 
@@ -164,12 +165,23 @@ def _of_rest(heading: str, lines: list[str], start: int, end: int) -> Iterator[P
         start = cut
 
 
-def _of_prose(title: str, text: str, headings: list[Definition]) -> Iterator[Piece]:
-    name = _spaced_path(title)
-    for passage in passages(text, headings, _PROSE_CHARS):
-        if passage.text.strip():
-            own = passage.text[: passage.length]
-            yield Piece(passage.line, Shape.PROSE, (prose(f"{name}: {own}"),))
+def _of_prose(item: Item, text: str) -> Iterator[Piece]:
+    name = _spaced_path(item.title)
+    for first_line, part in _parts(text, [line for line, _ in item.marks]):
+        for passage in passages(part, find_definitions(part, item.language), _PROSE_CHARS):
+            if (own := passage.text[: passage.length]).strip():
+                yield Piece(first_line + passage.line - 1, Shape.PROSE, (prose(f"{name}: {own}"),))
+
+
+def _parts(text: str, marks: list[int]) -> Iterator[tuple[int, str]]:
+    """Cut at each page, slide or sheet, so that a hit can name it. Subtitles go a few at a time."""
+    lines, start = text.split("\n") if marks else [text], 0
+    fewest_chars = _FEWEST_REST_CHARS if len(marks) > _MANY_MARKS else 1
+    for end in (mark - 1 for mark in marks):
+        if sum(map(len, lines[start:end])) >= fewest_chars:
+            yield start + 1, "\n".join(lines[start:end])
+            start = end
+    yield start + 1, "\n".join(lines[start:])
 
 
 def _named_lines(text: str, definitions: Iterable[Definition]) -> Iterator[tuple[int, Definition]]:
