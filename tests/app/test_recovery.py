@@ -60,7 +60,8 @@ def test_a_damaged_index_is_rebuilt(app, home, damage):
 
 def test_the_index_may_be_deleted_while_in_use(app, home):
     app.search("word", repo := make_repo(home / "r", {"a.py": "word"}))
-    shutil.rmtree(app.data / "index")
+    # The daemon may add a file to a folder just as it is being emptied.
+    shutil.rmtree(app.data / "index", ignore_errors=True)
     write(repo, {"b.py": "word"})
     assert len(app.titles("word")) == 2
 

@@ -22,9 +22,9 @@ class Terminal:
         self._descriptor = descriptor
         self._shown = b""
 
-    def wait_for(self, text):
+    def wait_for(self, text, seconds=WAIT_SECONDS):
         """Reads until the client has shown this text since the last key."""
-        deadline = time.monotonic() + WAIT_SECONDS
+        deadline = time.monotonic() + seconds
         while text not in self._text():
             assert time.monotonic() < deadline, f"{text!r} never showed:\n{self._text()[-3000:]}"
             self._read(0.1)
@@ -52,7 +52,14 @@ class Terminal:
 
     def enter(self, line, once=None):
         self.press(line)
-        self.wait_for(once or line.strip())
+        try:
+            self.wait_for(once or line.strip(), WAIT_SECONDS / 2)
+        except AssertionError:
+            # A busy client can drop keys, or clear its line late.
+            self.press(CLEAR_LINE)
+            self._read(2)
+            self.press(line)
+            self.wait_for(once or line.strip())
         self.press("\r")
 
     def _text(self):

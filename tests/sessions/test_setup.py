@@ -72,11 +72,18 @@ def test_choosing_a_source_takes_back_its_removal(app, places):
     assert sources_found(app) == {"small"}
 
 
-@pytest.mark.parametrize("word", ["agents/nobody", "repos//not/there", "images", "banana"])
+@pytest.mark.parametrize("word", ["agents/nobody", "repos//not/there", "banana"])
 def test_a_wrong_word_changes_nothing(app, word):
     with pytest.raises((InvalidRequestError, NotFoundError), match=word.split("/")[-1]):
         app.inner.setup.start("developer", ["agents/claude", word])
     assert app.inner.status().setup is None
+
+
+def test_media_are_switched_on_by_name_in_developer_mode_only(app):
+    with pytest.raises(InvalidRequestError, match="images"):
+        app.inner.setup.start("threads", ["images"])
+    app.inner.setup.start("developer", ["agents/claude", "Images", "audio"])
+    assert app.inner.settings.current().media == ["images", "audio"]
 
 
 def test_a_folder_moved_by_a_variable_is_remembered(app, home, monkeypatch):
