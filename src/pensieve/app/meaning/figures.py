@@ -17,8 +17,9 @@ class Figures:
 
 
 FIGURES = {
-    "granite": Figures(45, 153_000_000, None, None, None),
-    "minilm": Figures(130, 99_000_000, None, None, None),
+    "granite": Figures(56, 155_000_000, 0.904, 0.357, 0.76),
+    "minilm": Figures(135, 103_000_000, 0.894, 0.274, 0.70),
+    "embeddinggemma-2": Figures(6.1, 1_330_000_000, None, None, None),
 }
 
 _FLOORS = {"granite": 0.78, "minilm": 0.2, "embeddinggemma-2": 0.6}
