@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from pensieve.app.about import About, about
+from pensieve.app.addons import Addons
 from pensieve.app.choices import Choices
 from pensieve.app.demo.sample import Sample
 from pensieve.app.feedback import Feedback
 from pensieve.app.finder import Finder
 from pensieve.app.forgetting import Forgetting
 from pensieve.app.freshness import Freshness, Progress
+from pensieve.app.hooks.answers import Hooks
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.inventory import Inventory
 from pensieve.app.library import Library
@@ -34,11 +36,13 @@ from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.report import agent_statuses
 from pensieve.app.setup import Setup
 from pensieve.app.status import Status, source_status
+from pensieve.app.suggestions import Suggestions
 from pensieve.app.threads.browser import Browser as ThreadBrowser
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.rows import Rows
 from pensieve.app.threads.starter import Starter
 from pensieve.app.threads.tidy import Tidy
+from pensieve.app.tool_usage import ToolUsage
 from pensieve.app.views import Caller, Views
 from pensieve.core.build import VERSION
 from pensieve.core.database import open_database
@@ -116,6 +120,18 @@ class Application:
             embedding,
             self.rows,
             self.releases,
+        )
+        self.addons, self.tool_usage = Addons(data), ToolUsage(self._database)
+        self.suggestions = Suggestions(self.finder, embedding)
+        self.hooks = Hooks(
+            data,
+            self.suggestions,
+            self.threads,
+            self.tidy,
+            recorder,
+            keeper,
+            self.library,
+            self.tool_usage,
         )
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()
@@ -197,6 +213,7 @@ class Application:
         self._keeper.close()
         self._recorder.close()
         self._indexer.close()
+        self.tool_usage.flush()
         self._database.dispose()
 
     def _sweep(self, *, urgent: bool) -> None:
@@ -207,6 +224,7 @@ class Application:
     def _keep_schedule(self) -> None:
         # The wall clock, because it goes on while the machine sleeps.
         swept, pause = time.time(), 0
+        self.addons.on_start()
         while not self._stopping.wait(pause):
             pause = _TICK_SECONDS
             try:
@@ -215,6 +233,8 @@ class Application:
                 self.library.current()
                 self.embedding.follow_settings()
                 self.releases.check_if_due()
+                self.hooks.tick()
+                self.tool_usage.flush()
                 if abs(time.time() - swept) >= self.settings.current().sweep_seconds:
                     swept = time.time()
                     self._recorder.lookout.mark(None)

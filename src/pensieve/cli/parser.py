@@ -71,7 +71,8 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     _add_search(commands)
     if only != "search":
         groups = (_add_reading, _add_threads, _add_launches, _add_sessions, _add_setup, _add_repo)
-        for add in (*groups, _add_models, _add_scope, _add_settings, _add_app, _add_daemon):
+        managing = (_add_agents, _add_models, _add_work, _add_scope, _add_settings)
+        for add in (*groups, *managing, _add_app, _add_daemon):
             add(commands)
     return parser
 
@@ -248,6 +249,29 @@ def _add_repo(commands: Commands) -> None:
     ):
         action = _command(actions, name, f"sources.{name}", text)
         action.add_argument("path", nargs="?", default=".", help="default: the current folder")
+
+
+def _add_agents(commands: Commands) -> None:
+    integrate = _command(commands, "integrate", "integrate.integrate", "connect your coding agents")
+    integrate.add_argument(
+        "names", nargs="*", metavar="name", help="recommended, agents or add-ons; none lists them"
+    )
+    integrate.add_argument("--remove", action="store_true", help="take out what was added")
+    integrate.add_argument("--dry-run", action="store_true", help="only show the diff")
+    hook = _command(commands, "hook", "hook.run", "answer an agent's hook on stdin", json=False)
+    hook.add_argument("event", help="start, prompt, edit or stop")
+    hook.add_argument("--agent", metavar="NAME", default="claude", help="whose hook it is")
+
+
+def _add_work(commands: Commands) -> None:
+    actions = _group(commands, "work", "have summaries written")
+    _command(actions, "status", "work.status", "show the engine, and the jobs that wait")
+    use = _command(actions, "use", "work.use", "choose what writes them")
+    use.add_argument("engine", help="agent, builtin, cli or server")
+    use.add_argument("target", nargs="?", help="for cli a template or a command; for server a URL")
+    use.add_argument("--model", metavar="NAME", help="the model to use")
+    use.add_argument("--key", action="store_true", help="with a server: read its key from stdin")
+    _command(actions, "run", "work.run", "return when the engine has done every job that waits")
 
 
 def _add_models(commands: Commands) -> None:

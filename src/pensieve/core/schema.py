@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -110,3 +110,17 @@ branch_tips = Table(
     Column("was_pushed", Boolean, nullable=False),
 )
 """Where each thread's unmerged branch was last seen, which git forgets when it is deleted."""
+
+tool_calls = Table(
+    "tool_calls",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("tool", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("failures", BigInteger, nullable=False),
+    Column("empty", BigInteger, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("reply_bytes", BigInteger, nullable=False),
+    Column("file_bytes", BigInteger, nullable=False),
+)
+"""Sums of agents' calls. No query or reply is kept, so `forget` has nothing to do here."""

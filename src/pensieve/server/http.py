@@ -15,7 +15,9 @@ from pensieve.app.application import Application
 from pensieve.core.build import VERSION
 from pensieve.core.paths import HOST
 from pensieve.core.sign_in import SignIns
+from pensieve.server.api.agents import agent_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
+from pensieve.server.api.hooks import hook_routes
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.models import model_routes
 from pensieve.server.api.screens import screen_routes
@@ -23,6 +25,7 @@ from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
 from pensieve.server.api.sign_in import sign_in_routes
 from pensieve.server.api.threads import thread_routes
+from pensieve.server.api.work import work_routes
 from pensieve.server.guard import BEARER, Guard
 from pensieve.server.mcp.endpoint import McpEndpoint
 from pensieve.server.protocol import Protocol
@@ -81,6 +84,9 @@ class Server(uvicorn.Server):
             model_routes(self._application),
             session_routes(self._application),
             thread_routes(self._application),
+            agent_routes(self._application),
+            hook_routes(self._application),
+            work_routes(self._application),
             manage_routes(self._application, self.stop),
             screen_routes(self._application),
             sign_in_routes(self._sign_ins, self._address),

@@ -12,6 +12,7 @@ from pensieve.server.mcp import setup_tools
 from pensieve.server.mcp.admin_tools import add_admin_tools
 from pensieve.server.mcp.thread_tools import add_thread_tools
 from pensieve.server.mcp.tools import add_tools
+from pensieve.server.mcp.work_tools import add_work_tools
 
 _INSTRUCTIONS = (
     "Pensieve has an up-to-date index of the user's code, documents and agent sessions. Call "
@@ -55,4 +56,5 @@ def build_server(application: Application, *, all_tools: bool) -> MCPServer:
     setup_tools.add_setup_tools(server, application)
     if all_tools:
         add_admin_tools(server, application)
+        add_work_tools(server, application)
     return server

@@ -1,0 +1,1 @@
+"""What the daemon says to an agent's hooks."""

@@ -1,0 +1,1 @@
+"""What Pensieve adds to agents: its server, instructions, skills, hooks and plugin."""
