@@ -1,0 +1,166 @@
+"""Where each agent keeps its hooks, and the entries that make it run `pensieve hook`.
+
+An event is left out where the agent is not documented to take context from it. `stop` is only for
+agents whose sessions are kept. Windsurf is missing because its hooks can block, but add nothing.
+"""
+
+import re
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pensieve.core.quoting import shell_line
+
+_SECONDS = 10
+"""When the agent gives up on a hook that has not even started. Ours has a far shorter deadline."""
+
+_OURS = re.compile(
+    r"""(?:^|[\s/\\'"])pensieve(?:\.exe)?['"]? (?:.* )?hook (?:start|prompt|edit|stop) --agent \w"""
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger:
+    name: str
+    """What the agent calls the event."""
+    matcher: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    event: str
+    """`start`, `prompt`, `edit` or `stop`."""
+    path: tuple[str, ...]
+    """The keys that lead to a list."""
+    value: dict[str, Any]
+    """What to append to that list."""
+
+
+@dataclass(frozen=True, slots=True)
+class HookFile:
+    agent: str
+    """Its name after `--agent`."""
+    file: str
+    """Within the agent's config folder, unless it starts with `~/`."""
+    triggers: Mapping[str, Trigger]
+    handler: Mapping[str, Any]
+    """What goes beside the command."""
+    is_grouped: bool = True
+    """Whether commands are in a list of their own, beside the matcher."""
+    windows_shell: str = "powershell"
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """Keys that the file needs at its top, to be added if it lacks them."""
+    note: str = ""
+    """What the user must do before the hooks run."""
+
+    def entries(self, words: Sequence[str], platform: str = sys.platform) -> list[Entry]:
+        """`words` run Pensieve, as `/bin/pensieve` or `python -m pensieve --data D` do."""
+        if platform != "win32" or self.windows_shell == "bash":
+            return self.entries_for_line(shlex.join(words))
+        line = shell_line(words, platform=platform)
+        # PowerShell takes a quoted program for a string, unless it is told to call it.
+        program = f"& {line}" if line.startswith("'") else line
+        # Qwen Code would choose cmd, which quotes in another way.
+        shell = {"shell": "powershell"} if self.windows_shell == "cmd" else {}
+        return [self._entry(event, program, "", shell) for event in self.triggers]
+
+    def entries_for_line(self, line: str) -> list[Entry]:
+        """The same from a line for a POSIX shell, which may hold variables."""
+        # Status 2 blocks the agent, and a broken or older install might exit with it.
+        return [self._entry(event, line, " || true", {}) for event in self.triggers]
+
+    def _entry(self, event: str, program: str, ending: str, more: Mapping[str, str]) -> Entry:
+        trigger = self.triggers[event]
+        command = f"{program} hook {event} --agent {self.agent}{ending}"
+        handler = {"type": "command", "command": command, **self.handler, **more}
+        matcher = {"matcher": trigger.matcher} if trigger.matcher else {}
+        value = matcher | ({"hooks": [handler]} if self.is_grouped else handler)
+        return Entry(event, ("hooks", trigger.name), value)
+
+
+def _like_claude(edit_tools: str) -> dict[str, Trigger]:
+    return {
+        "start": Trigger("SessionStart"),
+        "prompt": Trigger("UserPromptSubmit"),
+        "edit": Trigger("PostToolUse", edit_tools),
+        "stop": Trigger("Stop"),
+    }
+
+
+HOOK_FILES = {
+    hooks.agent: hooks
+    for hooks in (
+        HookFile(
+            "claude",
+            "settings.json",
+            _like_claude("Edit|MultiEdit|Write"),
+            {"timeout": _SECONDS},
+            windows_shell="bash",
+        ),
+        HookFile(
+            "codex",
+            "hooks.json",
+            _like_claude("apply_patch"),
+            {"timeout": _SECONDS},
+            note="Codex runs new hooks only once you trust them: type /hooks in Codex.",
+        ),
+        HookFile(
+            "gemini",
+            "settings.json",
+            {
+                "start": Trigger("SessionStart"),
+                "prompt": Trigger("BeforeAgent"),
+                "edit": Trigger("AfterTool", "^(write_file|replace)$"),
+                "stop": Trigger("AfterAgent"),
+            },
+            {"name": "pensieve", "timeout": _SECONDS * 1000},
+        ),
+        HookFile(
+            "qwen",
+            "settings.json",
+            _like_claude("^(write_file|edit)$"),
+            # Older versions count milliseconds, and newer ones still do so from 1,000 up.
+            {"name": "pensieve", "timeout": _SECONDS * 1000},
+            windows_shell="cmd",
+        ),
+        HookFile(
+            "cursor",
+            "hooks.json",
+            {"start": Trigger("sessionStart"), "edit": Trigger("postToolUse", "Write")},
+            {"timeout": _SECONDS},
+            is_grouped=False,
+            extras={"version": 1},
+        ),
+        HookFile(
+            "vscode",
+            "~/.copilot/hooks/pensieve.json",
+            # It has no matchers, so `edit` hears of every tool.
+            {"start": Trigger("SessionStart"), "edit": Trigger("PostToolUse")},
+            {"timeout": _SECONDS},
+            is_grouped=False,
+        ),
+    )
+}
+
+
+def is_ours(value: object) -> bool:
+    """Tell whether an item of an event's list runs `pensieve hook`, and nothing else."""
+    if not isinstance(value, Mapping):
+        return False
+    if isinstance(handlers := value.get("hooks"), list):
+        return bool(handlers) and all(map(is_ours, handlers))
+    return isinstance(command := value.get("command"), str) and bool(_OURS.search(command))
+
+
+def ours_in(values: Sequence[object]) -> list[tuple[int | str, ...]]:
+    """Return where our entries are in an event's list: `(2,)`, or `(2, "hooks", 0)` for a command
+    in a group to which the user has added another."""
+    found: list[tuple[int | str, ...]] = []
+    for index, value in enumerate(values):
+        if is_ours(value):
+            found.append((index,))
+        elif isinstance(value, Mapping) and isinstance(handlers := value.get("hooks"), list):
+            found += [(index, "hooks", *inner) for inner in ours_in(handlers)]
+    return found
