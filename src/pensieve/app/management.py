@@ -1,18 +1,24 @@
 """Changes to sources, scopes and settings, and reports on them."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+
+from pydantic import ValidationError
 
 from pensieve.app.choices import Choice
 from pensieve.app.freshness import Freshness
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library, absolute
+from pensieve.app.meaning.choice import chosen_server, is_on
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.report import AgentStatus, agent_statuses
 from pensieve.app.setup import Setup
 from pensieve.app.source import Source
 from pensieve.app.status import SourceStatus, skipped_examples, source_status
 from pensieve.app.views import Caller, Views, scope_entry
+from pensieve.core.agent_settings import allowed_to_agents, refusal, shown_to_agents
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.paths import real, relative
 from pensieve.core.settings import BUILT_IN_SCOPES, DISCOVERY, Settings, source_path
@@ -156,17 +162,25 @@ class Management:
 
         return self._settings.update(without)
 
-    def update_settings(self, changes: Mapping[str, object]) -> Settings:
+    def update_settings(self, changes: Mapping[str, object], *, by_agent: bool = False) -> Settings:
         def checked(now: Settings) -> Mapping[str, object]:
             scopes, default = changes.get("scopes", now.scopes), changes.get("default_scope")
             known = [*BUILT_IN_SCOPES, *(scopes if isinstance(scopes, dict) else ())]
             if default and default not in known:
                 raise InvalidRequestError(f"There is no scope {default!r}.")
-            return changes
+            return _as_an_agent_may(now, changes) if by_agent else changes
 
         settings = self._settings.update(checked)
         self._library.current()
         return settings
+
+    def settings_for_agent(self) -> str:
+        """Return the settings as JSON, less whatever may be a secret."""
+        return json.dumps(shown_to_agents(self._settings.current()), ensure_ascii=False)
+
+    def update_settings_for_agent(self, changes: Mapping[str, object]) -> str:
+        self.update_settings(changes, by_agent=True)
+        return self.settings_for_agent()
 
     def _folder_status(self, path: str, source: Source | None) -> FolderStatus:
         if source is None:
@@ -175,3 +189,14 @@ class Management:
         inside = [each for each in self._library.sources if relative(each.root, source.root)]
         own, *others = (source_status(each, self._indexer) for each in (source, *inside))
         return FolderStatus(source.root, source.is_searchable, own, examples, others)
+
+
+def _as_an_agent_may(now: Settings, changes: Mapping[str, object]) -> Mapping[str, object]:
+    allowed = allowed_to_agents(now, changes)
+    # What is not valid is refused when it is saved, with the reason.
+    with suppress(ValidationError):
+        after = Settings.model_validate({**now.model_dump(), **allowed})
+        # Switching meaning on would send every text to a server that is named but not in use.
+        if chosen_server(after) and is_on(after) and not is_on(now):
+            raise refusal("search_by_meaning")
+    return allowed

@@ -1,6 +1,7 @@
 """Every setting, defined once. The API's schema and the manual's table come from here."""
 
 import os
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -10,6 +11,8 @@ from pensieve.core.paths import real
 BUILT_IN_SCOPES = ("auto", "all")
 SOURCE_CATEGORIES = ("repos", "files", "agents", "connections")
 DISCOVERY = "repos/discover"
+
+EngineName = Literal["agent", "builtin", "cli", "server"]
 
 
 def _is_absolute(path: str) -> bool:
@@ -40,6 +43,20 @@ def source_path(name: str) -> str | None:
 
 Folder = Annotated[str, AfterValidator(_folder)]
 SourceName = Annotated[str, AfterValidator(_source)]
+
+
+@dataclass(frozen=True, slots=True)
+class Guarded:
+    """Marks a setting that an agent may not change.
+
+    Put it on whatever can run a program, send something away, spend money or uncover a file.
+    """
+
+    harmless: tuple[object, ...] = ()
+    """The values that an agent may set all the same."""
+    may_grow: bool = False
+    """An agent may add to the list."""
+    is_command: bool = False
 
 
 class FileTypeSetting(BaseModel):
@@ -87,14 +104,14 @@ class Settings(BaseModel):
         ge=0,
         description="The most folders to watch on Linux; never over half of the system's limit.",
     )
-    exclude: list[str] = Field(
+    exclude: Annotated[list[str], Guarded(may_grow=True)] = Field(
         [
             *"node_modules bower_components .venv site-packages __pycache__ .tox".split(),
             *".mypy_cache .pytest_cache .ruff_cache ~/Library ~/AppData".split(),
         ],
         description="Folders never entered: names, or paths when they have a slash. Globs work.",
     )
-    exclude_files: list[str] = Field(
+    exclude_files: Annotated[list[str], Guarded(may_grow=True)] = Field(
         [], description="Globs of files never read or listed, on top of the built-in secret names."
     )
     file_types: dict[str, FileTypeSetting] = Field(
@@ -110,17 +127,44 @@ class Settings(BaseModel):
     search_by_meaning: Literal["auto", "on", "off"] = Field(
         "auto", description="`on`, `off`, or `auto`, which is on in Developer mode."
     )
-    search_model: str = Field(
+    search_model: Annotated[str, Guarded(("granite", "minilm", "embeddinggemma-2"))] = Field(
         "granite",
         description="`granite`, `minilm`, `embeddinggemma-2`, a model's folder, or the URL of an "
         "OpenAI-compatible embeddings server.",
     )
-    search_model_name: str = Field("", description="The model to ask such a server for.")
+    search_model_name: Annotated[str, Guarded()] = Field(
+        "", description="The model to ask such a server for."
+    )
     media: list[Literal["images", "video", "audio"]] = Field(
         [], description="What is found by what it shows or says: `images`, `video`, `audio`."
     )
     model_idle_seconds: float = Field(
         540, ge=1, le=86_400, description="How long a model stays in memory after a search."
+    )
+    text_engine: Annotated[EngineName, Guarded(("agent",))] = Field(
+        "agent",
+        description="What writes [summaries](summaries.md): `builtin`, `cli`, `server`, or "
+        "`agent`, with which Pensieve runs nothing.",
+    )
+    engine_command: Annotated[str, Guarded(is_command=True)] = Field(
+        "claude",
+        description="For `cli`: `claude`, `codex`, `gemini`, `qwen`, `ollama`, or a command that "
+        "reads a prompt on stdin.",
+    )
+    engine_url: Annotated[str, Guarded()] = Field(
+        "", description="For `server`: the URL of an OpenAI-compatible server."
+    )
+    engine_model: Annotated[str, Guarded()] = Field(
+        "", description="The engine's model; empty is that engine's default."
+    )
+    engine_rate: Annotated[float, Guarded()] = Field(
+        20, ge=0.01, le=6000, description="The most jobs that an engine starts in a minute."
+    )
+    engine_daily_jobs: Annotated[int, Guarded()] = Field(
+        200, ge=0, description="The most jobs for `cli` or `server` in 24 hours; 0 is no limit."
+    )
+    summary_days: Annotated[int, Guarded((0,))] = Field(
+        30, ge=0, le=36_500, description="Sessions active in this many days get a summary."
     )
     scopes: dict[str, list[SourceName]] = Field({}, description="Named lists of sources.")
     default_scope: str = Field(
@@ -133,21 +177,21 @@ class Settings(BaseModel):
     appearance: Literal["system", "light", "dark"] = Field(
         "system", description="The app's colours: `system`, `light` or `dark`."
     )
-    check_for_updates: bool = Field(
+    check_for_updates: Annotated[bool, Guarded((False,))] = Field(
         False, description="Whether to ask `release_repo` for a newer release once a day."
     )
-    release_repo: str = Field(
+    release_repo: Annotated[str, Guarded()] = Field(
         "", description="The git repo whose tags are releases; empty is the one installed from."
     )
-    terminal: str = Field(
+    terminal: Annotated[str, Guarded(("auto", "none"), is_command=True)] = Field(
         "auto",
         description="Where an agent is started for you: `auto`, `tmux`, a terminal program's "
         "name, or `none` to be given the command.",
     )
-    pull_requests: bool = Field(
+    pull_requests: Annotated[bool, Guarded((False,))] = Field(
         True, description="Whether to ask GitHub, through `gh`, for your branches' pull requests."
     )
-    github_hosts: list[str] = Field(
+    github_hosts: Annotated[list[str], Guarded(([],))] = Field(
         [], description="GitHub Enterprise hosts to ask, besides `github.com` and `$GH_HOST`."
     )
     long_lived_branches: list[str] = Field(
@@ -188,7 +232,9 @@ class Settings(BaseModel):
     def _projects_in_capitals(cls, repos: dict[str, str]) -> dict[str, str]:
         return {project.strip().upper(): repo for project, repo in repos.items()}
 
-    @field_validator("editor", "mode", "appearance", "search_by_meaning", mode="before")
+    @field_validator(
+        "editor", "mode", "appearance", "search_by_meaning", "text_engine", mode="before"
+    )
     @classmethod
     def _any_case(cls, word: object) -> object:
         return word.strip().lower() if isinstance(word, str) else word
