@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pensieve.app.indexing import indexer
-from pensieve.sources.files.watching import RecursiveWatcher
+from pensieve.sources.files.watching import RecursiveWatcher, start_watcher
 
 from support import App, commit, eventually, git, make_repo, write
 
@@ -116,3 +116,13 @@ def test_a_change_is_indexed_with_no_search_to_prompt_it(app, repo):
     app.configure(sweep_seconds=1)
     write(repo, {"new.py": "word"})
     assert eventually(lambda: app.source(repo).files == 4)
+
+
+@pytest.mark.parametrize("start", [start_watcher, RecursiveWatcher])
+def test_a_closed_watcher_ignores_late_callers(tmp_path, start):
+    watcher = start(print)
+    assert watcher.add(str(tmp_path))
+    watcher.close()
+    watcher.remove(str(tmp_path))
+    watcher.flush()
+    assert not watcher.add(str(tmp_path))

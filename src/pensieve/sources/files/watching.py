@@ -90,9 +90,8 @@ class InotifyWatcher:
 
     def add(self, folder: str) -> bool:
         with self._lock:
-            if folder not in self._watches and len(self._folders) >= min(
-                self.limit, self._fair_share
-            ):
+            is_full = len(self._folders) >= min(self.limit, self._fair_share)
+            if self._inotify.closed or (is_full and folder not in self._watches):
                 return False
             try:
                 watch = self._inotify.add_watch(folder, self._mask)
@@ -121,7 +120,7 @@ class InotifyWatcher:
         with self._lock:
             changed: set[str] = set()
             lost = False
-            for event in self._inotify.read(timeout=0):
+            for event in () if self._inotify.closed else self._inotify.read(timeout=0):
                 lost = lost or bool(event.mask & self._flags.Q_OVERFLOW)
                 if folder := self._folders.get(event.wd):
                     changed.add(os.path.join(folder, event.name) if event.name else folder)
@@ -141,7 +140,10 @@ class InotifyWatcher:
             self._closed.set()
             os.write(self._closer, b"\0")
             self._thread.join()
-            self._inotify.close()
+            # A thread that is still asking git may come back to a closed watcher.
+            with self._lock:
+                self._inotify.close()
+                self._folders.clear()
             os.close(self._closer)
             os.close(self._closing)
 
@@ -156,9 +158,12 @@ class RecursiveWatcher:
         self._lock = threading.Lock()
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
+        self._is_closed = False
 
     def add(self, folder: str) -> bool:
         with self._lock:
+            if self._is_closed:
+                return False
             if self._roots.isdisjoint(ancestors(folder)):
                 self._roots.add(folder)
                 self._restart()
@@ -175,6 +180,7 @@ class RecursiveWatcher:
 
     def close(self) -> None:
         with self._lock:
+            self._is_closed = True
             self._roots.clear()
             self._stop.set()
             if self._thread:
