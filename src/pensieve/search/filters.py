@@ -46,7 +46,9 @@ class Selection:
     notes: list[str] = field(default_factory=list)
 
     def narrow(self, keys: Iterable[int]) -> None:
-        self.keys = set(keys) if self.keys is None else self.keys.intersection(keys)
+        """A set is kept, not copied. It may be a remembered one, so `keys` is never changed."""
+        given = keys if isinstance(keys, set) else set(keys)
+        self.keys = given if self.keys is None else self.keys & given
 
     def searching(self, table: Table) -> Callable[[Query, int], Hits]:
         """Return a function that gives a query's best hits within the selection.

@@ -41,7 +41,7 @@ class Likeness:
 
     def nearest(self, selection: Selection, count: int) -> list[int]:
         passing = self._matrix.passing(selection)
-        if not passing.any() or (vector := self._vector) is None:
+        if not passing or (vector := self._vector) is None:
             return []
         means, deviation = self._scaled(vector, selection)
         found = self._matrix.nearest(vector, passing, max(count, _ALSO_RANS))

@@ -2,8 +2,9 @@
 
 import threading
 from array import array
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,8 +23,8 @@ _MOST_ROUNDS = 4
 _ADDED_AT_ONCE = 8192
 
 _Mask = NDArray[np.bool_]
-Passing = _Mask
-"""For each item, by its number, whether a search may return it."""
+Passing = dict[int, _Mask]
+"""For each shape that has any, the vectors that a search may return."""
 
 
 class Near(NamedTuple):
@@ -45,7 +46,10 @@ class _Rows:
 
     index: TurboQuantIndex
     owners: "array[int]" = field(default_factory=lambda: array("i"))
-    """For each, the number of its item."""
+    """For each, the number of its item. An item's pieces are added together, so these ascend."""
+
+    def slots_of(self, number: int) -> slice:
+        return slice(bisect_left(self.owners, number), bisect_right(self.owners, number))
 
     def search(self, query: Vectors, count: int, mask: _Mask) -> tuple[Vectors, NDArray[np.int64]]:
         scores, slots = self.index.search(_padded(query[None]), count, mask=mask)
@@ -124,25 +128,29 @@ class Matrix:
             self._remove(keys)
 
     def passing(self, selection: Selection) -> Passing:
+        """This needs no query vector, so it can be done while the model makes one."""
         with self._lock:
-            return self._passing(selection)
+            items = self._passing(selection)
+            masks = {shape: items.take(rows.owners) for shape, rows in self._shapes.items()}
+        return {shape: mask for shape, mask in masks.items() if mask.any()}
 
     def nearest(self, query: Vectors, passing: Passing, count: int) -> list[Near]:
         """Return, for each shape, the best piece of each of about `count` items that pass."""
         found = []
         with self._lock:
-            for shape, rows in self._shapes.items():
-                owners = np.array(rows.owners, np.intp)
-                allowed = np.pad(passing, (0, len(self._keys) - len(passing)))
+            for shape, allowed in passing.items():
+                rows = self._shapes[shape]
+                mask = np.pad(allowed, (0, len(rows.owners) - len(allowed)))
                 best: dict[int, float] = {}
-                # One long file can fill the list with its pieces, so ask again without it.
                 for _ in range(_MOST_ROUNDS):
-                    if len(best) >= count or not (mask := allowed.take(owners)).any():
-                        break
                     scores, slots = rows.search(query, count * _PIECES_PER_ITEM, mask)
-                    for score, number in zip(scores.tolist(), owners[slots].tolist(), strict=True):
-                        best.setdefault(number, score)
-                    allowed[list(best)] = False
+                    for score, slot in zip(scores.tolist(), slots.tolist(), strict=True):
+                        best.setdefault(rows.owners[slot], score)
+                    if len(best) >= count or len(slots) < count * _PIECES_PER_ITEM:
+                        break
+                    # One long file can fill the list with its pieces, so ask again without it.
+                    for number in best:
+                        mask[rows.slots_of(number)] = False
                 found += [Near(self._keys[n], shape, score) for n, score in best.items()]
         return found
 
@@ -155,7 +163,6 @@ class Matrix:
                 owners = np.array(rows.owners)
                 slots = np.flatnonzero(passing[owners])
                 slots = slots[:: max(slots.size // count, 1)]
-                # An item's pieces are added together, so its slots are a run.
                 within = slots - np.searchsorted(owners, owners[slots])
                 keys = map(self._keys.__getitem__, owners[slots].tolist())
                 spots += [Spot(k, shape, n) for k, n in zip(keys, within.tolist(), strict=True)]
@@ -192,10 +199,8 @@ class Matrix:
                 mask[numbers] = True
         return mask
 
-    def _with_keys(self, keys: Iterable[int]) -> _Mask:
-        mask = np.zeros(len(self._keys), bool)
-        mask[[n for n in map(self._numbers.get, keys) if n is not None]] = True
-        return mask
+    def _with_keys(self, keys: Collection[int]) -> _Mask:
+        return np.isin(np.array(self._keys), np.fromiter(keys, np.int64, len(keys)))
 
 
 def _padded(vectors: Vectors) -> Vectors:
