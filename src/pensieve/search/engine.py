@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from pensieve.search import folders
+from pensieve.search import confidence, folders
 from pensieve.search.candidates import gather, shortlist_size
 from pensieve.search.filters import Selection, select
 from pensieve.search.index import Snapshot
@@ -54,6 +54,10 @@ class Engine:
         query = parse(raw, datetime.now())
         query = replace(query, text="", filters=(*query.filters, *filters))
         return _Search(self, query, limit).nearest(unlike)
+
+    def sure(self, text: str, limit: int) -> list[Hit]:
+        """Return only what a text plainly refers to. Nothing in it is query syntax."""
+        return _Search(self, Query(text), limit).sure()
 
     def search(self, raw: str, limit: int, filters: Iterable[Filter] = ()) -> Answer:
         now, extra = datetime.now(), tuple(filters)
@@ -124,6 +128,15 @@ class _Search:
         cosine = near.cosine if near and near.shape not in MEDIA_SHAPES else None
         notes = list(dict.fromkeys(self._notes))
         return Answer(hits[: self._limit], notes, self._coverage(self._ranked), cosine)
+
+    def sure(self) -> list[Hit]:
+        if not self._terms.weights:
+            return []
+        ranked, selection = self._items(), Selection(self._engine.scope)
+        named = list(confidence.named(self._snapshot, selection, self._wording))
+        proven = [*confidence.printed(ranked), *named]
+        self._ranked = proven or confidence.stands_out(ranked, self._coverage(ranked))
+        return self._item_hits()
 
     def nearest(self, unlike: set[int]) -> Answer:
         selection = self._select(self._query).checked(self._snapshot)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from pensieve.search.documents import Entry
+from pensieve.search.index import Snapshot
+from pensieve.search.items import Definition, Passage
 from pensieve.search.meaning.pieces import MEDIA_SHAPES
 from pensieve.search.meaning.sense import Nearness, in_fair_order
 from pensieve.search.ranking import Ranking
 from pensieve.search.roles import Role
-from pensieve.search.scope import Area
+from pensieve.search.scope import Area, Scope
 from pensieve.search.signals import Evidence
 from pensieve.search.wording import Wording
 
@@ -28,6 +30,15 @@ class Ranked:
     evidence: Evidence | None = None
     near: Nearness | None = None
     is_by_meaning: bool = False
+
+
+def at_definition(
+    snapshot: Snapshot, scope: Scope, key: int, passage: Passage, where: Definition, score: float
+) -> Ranked | None:
+    entry = snapshot.with_key(key)
+    if not (entry and (area := scope.area_of(entry.item))):
+        return None
+    return Ranked(key, entry, area, score, Evidence({"place": 0.0}, passage, where.offset))
 
 
 def best_first(ranked: Ranked) -> tuple[float, str]:

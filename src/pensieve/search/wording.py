@@ -146,7 +146,7 @@ def _names(text: str, words: list[str]) -> tuple[Name, ...]:
     for position, word in enumerate(words):
         if is_unspaced(word) or word[0].isdigit() or word.lower() in STOP_WORDS:
             continue
-        if len(split(word)) > 1 or "_" in word or f"{word}(" in text:
+        if len(split(word)) > 1 or "_" in word or f"{word}(" in text or f"`{word}`" in text:
             certainty = _IDENTIFIER_IN_A_SENTENCE
         elif (word[0].isupper() and position > 0) or f".{word}" in text or f"::{word}" in text:
             certainty = _CAPITALISED_WORD
