@@ -21,7 +21,12 @@ from pensieve.core.redaction.redactor import Redactor
 
 Kind = Literal["bug", "idea"]
 
+USER = "user"
+
 MOST_CHARS = 10_000
+MOST_AGENT_CHARS = 2000
+MOST_FROM_AGENTS_A_DAY = 10
+MOST_FROM_AGENTS = 100
 _LONGEST_ADDRESS = 7000
 """GitHub refuses one of about 8,000 characters."""
 _GITHUB = re.compile(r"(?:\w+://)?(?:git@)?github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
@@ -33,6 +38,7 @@ class Report:
     time: str
     kind: Kind
     by: str
+    """`user`, or `agent` with its client's name in brackets if that is known."""
     text: str
     version: str
 
@@ -58,13 +64,28 @@ class Feedback:
         return Reports(reports, links, len(read) - len(reports))
 
     def add(self, kind: Kind, text: str, by: str) -> Reports:
-        if not 0 < len(text := text.encode(errors="replace").decode().strip()) <= MOST_CHARS:
-            raise InvalidRequestError(f"A report has from 1 to {MOST_CHARS:,} characters.")
-        masked = Redactor(()).text(text)
-        report = Report(os.urandom(6).hex(), iso(time.time()), kind, by, masked, VERSION)
+        report = _new_report(kind, text, by, MOST_CHARS)
         with self._lock:
             self._write([*self._lines(), msgspec.json.encode(report).decode()])
         return self.reports()
+
+    def add_from_agent(self, kind: Kind, text: str, client: str) -> None:
+        """An agent in a loop must not bury the user's own reports. A repeat is kept once."""
+        name = re.sub(r"[^\w .-]", "", client)[:40].strip()
+        report = _new_report(kind, text, f"agent ({name})" if name else "agent", MOST_AGENT_CHARS)
+        with self._lock:
+            lines = self._lines()
+            earlier = [each for each in map(_report, lines) if each and each.by != USER]
+            if any(each.text == report.text for each in earlier):
+                return
+            day_ago = iso(time.time() - 86_400)
+            recent = sum(each.time > day_ago for each in earlier)
+            if recent >= MOST_FROM_AGENTS_A_DAY or len(earlier) >= MOST_FROM_AGENTS:
+                raise InvalidRequestError(
+                    "This was not kept, as enough reports from agents wait in Settings > Feedback. "
+                    "Do not try again: tell the user instead."
+                )
+            self._write([*lines, msgspec.json.encode(report).decode()])
 
     def delete(self, id: str) -> Reports:
         with self._lock:
@@ -83,6 +104,13 @@ class Feedback:
         write_private(str(self._file), "".join(f"{line}\n" for line in lines))
 
 
+def _new_report(kind: Kind, text: str, by: str, most_chars: int) -> Report:
+    if not 0 < len(text := text.encode(errors="replace").decode().strip()) <= most_chars:
+        raise InvalidRequestError(f"A report has from 1 to {most_chars:,} characters.")
+    masked = Redactor(()).text(text)
+    return Report(os.urandom(6).hex(), iso(time.time()), kind, by, masked, VERSION)
+
+
 def _report(line: str) -> Report | None:
     try:
         return msgspec.json.decode(line, type=Report)
@@ -92,8 +120,9 @@ def _report(line: str) -> Report | None:
 
 def _link(repo: str, report: Report) -> str:
     title, text = quote(report.text.partition("\n")[0][:80]), report.text
+    author = "" if report.by == USER else f", written by an {report.by}"
     while True:
-        body = quote(f"{text}\n\nPensieve {report.version} on {platform.system()}")
+        body = quote(f"{text}\n\nPensieve {report.version} on {platform.system()}{author}")
         link = f"https://github.com/{repo}/issues/new?title={title}&body={body}"
         if len(link) <= _LONGEST_ADDRESS:
             return link

@@ -2,11 +2,10 @@
 
 import os
 import shutil
-import subprocess
 import sys
-import threading
 
 from pensieve.app.reader import Reader, Target
+from pensieve.app.screen import start_detached
 from pensieve.app.views import Caller
 from pensieve.core.errors import NotFoundError
 from pensieve.core.settings_file import SettingsFile
@@ -53,9 +52,5 @@ class Opener:
             )
         if program.lower().endswith((".cmd", ".bat")) and set(command[-1]) & set('&|<>^%"!'):
             raise NotFoundError("This name cannot be passed safely to the editor's batch file.")
-        quiet = subprocess.DEVNULL
-        process = subprocess.Popen(
-            [program, *command[1:]], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
-        )
-        threading.Thread(target=process.wait, daemon=True).start()
+        start_detached([program, *command[1:]])
         return command

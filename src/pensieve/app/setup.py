@@ -9,6 +9,7 @@ from typing import Literal
 from pensieve.agents.registry import AGENTS, agent_named
 from pensieve.app.choices import Choice
 from pensieve.app.library import Library, existing_folder
+from pensieve.app.meaning.choice import MEDIA_MODEL, lacking
 from pensieve.app.scan import (
     DOCUMENT_FOLDERS,
     Candidate,
@@ -50,6 +51,8 @@ class Chosen:
     """The repos and folders. `repos/discover` stands for every repo that is found."""
     off: list[str]
     """The agents that were found, and are left out or in `disabled`."""
+    problem: str | None = None
+    """Why the images, video or audio that were asked for cannot be read yet, and the remedy."""
 
 
 class Setup:
@@ -119,7 +122,8 @@ class Setup:
             (each, is_switched_off(agent, settings)) for each, agent, _ in scan_agents(settings)
         ]
         unread = [each.id for each, is_off in found if is_off]
-        return Chosen(mode, [each for each, is_off in found if not is_off], others, unread)
+        problem = lacking(MEDIA_MODEL, media=True) if media else None
+        return Chosen(mode, [each for each, is_off in found if not is_off], others, unread, problem)
 
     def add(self, path: str) -> str:
         """Note a folder for when Developer mode starts, and return its source's id."""

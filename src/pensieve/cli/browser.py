@@ -1,18 +1,10 @@
 """Hands a sign-in link to the user's browser, and to the user."""
 
 import os
-import sys
 import webbrowser
-from collections.abc import Mapping
 
+from pensieve.app.screen import has_screen
 from pensieve.cli.terminal import tell
-
-
-def has_screen(environ: Mapping[str, str], platform: str = sys.platform) -> bool:
-    """Without one, `webbrowser` would spend the link on a text browser or on another's desk."""
-    if environ.get("BROWSER") or environ.get("DISPLAY") or environ.get("WAYLAND_DISPLAY"):
-        return True
-    return platform in ("darwin", "win32") and not environ.get("SSH_CONNECTION")
 
 
 def show(link: str, *, opens: bool) -> None:

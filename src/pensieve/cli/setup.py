@@ -22,7 +22,7 @@ from pensieve.cli.terminal import (
 from pensieve.core.errors import InvalidRequestError
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Json
+    from pensieve.client.client import Client, Json
 
 _GROUPS = {"agent": "Agent sessions", "repo": "Repos", "folder": "Folders"}
 _WORDS = ("threads", "recommended", "agents", "repos/discover", "images", "video", "audio")
@@ -34,18 +34,29 @@ pensieve setup recommended    also index everything marked [x]
 pensieve setup ID…            exactly these; a folder's path will do too"""
 
 
-def setup(arguments: Namespace) -> None:
+def setup(arguments: Namespace) -> int:
     client = client_for(arguments)
     words = [_as_source(word) for word in arguments.sources]
     if not words:
         found = client.scan()
         (print_json if arguments.json else _print_findings)(found)
-        return
+        return 0
     mode = "threads" if "threads" in words else "developer"
     chosen = client.setup(mode, [word for word in words if word != "threads"])
     if arguments.json:
         print_json(chosen)
-        return
+    else:
+        _print_chosen(chosen, client)
+    if chosen["problem"]:
+        tell(
+            "Setup is saved, but images, video and audio are found by name only for now. "
+            f"{chosen['problem']}\nThen run `pensieve stop`, and the next command loads them."
+        )
+    return 1 if chosen["problem"] else 0
+
+
+def _print_chosen(chosen: Json, client: Client) -> None:
+    mode = chosen["mode"]
     print(styled(f"{mode.capitalize()} mode is on.", "good"))
     for agent in chosen["agents"]:
         print(f"  {agent['name']}: {counted(agent['files'], 'session')}, {sized(agent['bytes'])}")
@@ -55,9 +66,8 @@ def setup(arguments: Namespace) -> None:
     if chosen["off"]:
         print(f"Switched off: {', '.join(chosen['off'])}")
     if mode == "developer" and (meaning := client.status()["meaning"])["state"] != "off":
-        print(
-            harmless(meaning["problem"] or f"Search by meaning follows, with {meaning['model']}.")
-        )
+        problem = meaning["problem"] != chosen["problem"] and meaning["problem"]
+        print(harmless(problem or f"Search by meaning follows, with {meaning['model']}."))
     if chosen["agents"] or chosen["sources"]:
         print("Reading goes on in the background. `pensieve sync` waits for it.")
     elif not chosen["off"]:

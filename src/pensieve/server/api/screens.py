@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from pensieve.app.about import About
 from pensieve.app.application import Application
-from pensieve.app.feedback import Kind, Reports
+from pensieve.app.feedback import USER, Kind, Reports
 from pensieve.app.inventory import Holdings
 from pensieve.app.releases import Release
 from pensieve.core.settings import Settings
@@ -100,7 +100,7 @@ def screen_routes(application: Application) -> APIRouter:
     @routes.post("/feedback")
     def report(request: FeedbackRequest) -> Reports:
         """Keep a report. Nothing is sent."""
-        return application.feedback.add(request.kind, request.text, "user")
+        return application.feedback.add(request.kind, request.text, USER)
 
     @routes.delete("/feedback/{id}")
     def delete_report(id: str) -> Reports:

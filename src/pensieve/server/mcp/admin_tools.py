@@ -81,13 +81,14 @@ def add_admin_tools(server: MCPServer, application: Application) -> None:
 
     @tool(server)
     def get_settings() -> str:
-        """Return the settings in force."""
-        return settings.current().model_dump_json()
+        """Return the settings in force, without secrets."""
+        return management.settings_for_agent()
 
     @tool(server, read_only=False)
     def update_settings(changes: dict[str, Any]) -> str:
-        """Change the settings given, by name. null restores a default."""
-        return management.update_settings(changes).model_dump_json()
+        """Change the settings given, by name. null restores a default. Secrets, and commands to
+        run, are for the user to set."""
+        return management.update_settings_for_agent(changes)
 
     @tool(server, read_only=False)
     def file_types(

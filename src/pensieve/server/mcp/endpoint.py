@@ -10,14 +10,15 @@ from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pensieve.app.application import Application
+from pensieve.core.sign_in import SignIns
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer
 
 
 class McpEndpoint:
-    def __init__(self, application: Application) -> None:
-        self._application = application
+    def __init__(self, application: Application, sign_ins: SignIns | None = None) -> None:
+        self._application, self._sign_ins = application, sign_ins
         self._apps: dict[bool, ASGIApp] = {}
         self._starting = anyio.Lock()
         self._tasks: TaskGroup
@@ -42,7 +43,7 @@ class McpEndpoint:
 
         from pensieve.server.mcp.server import build_server
 
-        server = build_server(self._application, all_tools=all_tools)
+        server = build_server(self._application, all_tools=all_tools, sign_ins=self._sign_ins)
         # Our guard has already checked Host and Origin, and more strictly.
         unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
         app = server.streamable_http_app(

@@ -1,6 +1,7 @@
-"""What every tool shares: how it is declared, and who is calling."""
+"""What every tool shares: how it is declared, who is calling, and what it found."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
 from inspect import cleandoc
 from typing import ParamSpec
@@ -9,11 +10,22 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+from starlette.requests import Request
 
 from pensieve.app.views import Caller
 from pensieve.core.errors import PensieveError
 
 P = ParamSpec("P")
+
+_FINDING = "pensieve.finding"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What the count of a call needs to know, and its text does not say."""
+
+    is_empty: bool = False
+    file_bytes: int = 0
 
 
 def tool(
@@ -40,8 +52,28 @@ def tool(
     return register
 
 
+def request_of(context: Context) -> Request:
+    request = context.request_context.request
+    assert isinstance(request, Request), "MCP is served over HTTP alone"
+    return request
+
+
+def note(context: Context, finding: Finding) -> None:
+    request_of(context).scope[_FINDING] = finding
+
+
+def noted(context: Context) -> Finding:
+    finding: Finding = request_of(context).scope.get(_FINDING, Finding())
+    return finding
+
+
+def client_name(context: Context) -> str:
+    """Clients from before the 2026 protocol give it only in a handshake, which is not kept."""
+    client = context.session.client_params
+    return client.client_info.name if client else ""
+
+
 def caller_of(context: Context) -> Caller:
     """The scope is part of the connection's URL, so no tool argument can widen it."""
-    request = context.request_context.request
-    assert request is not None, "MCP is served over HTTP alone"
+    request = request_of(context)
     return Caller(request.query_params.get("scope") or "all", request.query_params.get("cwd"))

@@ -7,12 +7,21 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 
 from pensieve.app.application import Application
+from pensieve.app.feedback import Kind
+from pensieve.app.finder import Results
 from pensieve.app.overview import overview
+from pensieve.app.token_value import text_bytes
 from pensieve.server.mcp import render
-from pensieve.server.mcp.support import caller_of, tool
+from pensieve.server.mcp.support import Finding, caller_of, client_name, note, tool
 
 INDEX_SECONDS = 45
 """Clients give up on a call after a minute."""
+
+
+def _hits(ctx: Context, found: Results) -> str:
+    size = sum(text_bytes(hit.path, hit.kind) for hit in found.hits[:1])
+    note(ctx, Finding(is_empty=not found.hits, file_bytes=size))
+    return render.results(found)
 
 
 def add_tools(server: MCPServer, application: Application) -> None:
@@ -28,13 +37,15 @@ def add_tools(server: MCPServer, application: Application) -> None:
         results = application.finder.search(
             query, caller_of(ctx), kind=kind, within=path, limit=limit
         )
-        return render.results(results)
+        return _hits(ctx, results)
 
     @tool(server)
     def read(ctx: Context, id: str, start: int | None = None, lines: int | None = None) -> str:
         """Read the lines or turns around a search hit, or list a folder. id: a hit's id, a path, or
         path:first-last. To go on, give the start that the answer ends with."""
-        return render.excerpt(application.reader.read(id, caller_of(ctx), start, lines))
+        excerpt = application.reader.read(id, caller_of(ctx), start, lines)
+        note(ctx, Finding(file_bytes=text_bytes(excerpt.path, excerpt.kind)))
+        return render.excerpt(excerpt)
 
     @tool(server)
     def similar(
@@ -50,7 +61,7 @@ def add_tools(server: MCPServer, application: Application) -> None:
         found = application.similar.find(
             id, text, caller_of(ctx), kind=kind, within=path, limit=limit
         )
-        return render.results(found)
+        return _hits(ctx, found)
 
     @tool(server)
     def repo(ctx: Context, repo: str | None = None, part: Literal["overview"] = "overview") -> str:
@@ -85,3 +96,10 @@ def add_tools(server: MCPServer, application: Application) -> None:
     def open_item(ctx: Context, id: str) -> str:
         """Show a search hit to the user, in their editor."""
         return f"Opened {application.opener.open(id, caller_of(ctx))[-1]}"
+
+    @tool(server, read_only=False)
+    def report_feedback(ctx: Context, text: str, kind: Kind = "bug") -> str:
+        """Call this when a Pensieve tool fails, or search misses what you then find another way.
+        text: the call, what came back and what should have. It stays on this machine."""
+        application.feedback.add_from_agent(kind, text, client_name(ctx))
+        return "Kept for the user, in Settings > Feedback. Go on with your task."

@@ -40,7 +40,7 @@ export function Feedback() {
         ${reports.map((report) => html`<div class="field report" key=${report.id}>
           <div class="row wraps">
             <${Tag}>${report.kind}<//><span
-              class="dim grow">${moment(report.time)}${report.by !== "user" && ` · ${report.by}`}</span>
+              class="dim grow">${moment(report.time)} · by ${report.by === "user" ? "you" : `an ${report.by}`}</span>
             ${links[report.id] && html`<${Button} icon="ExternalLink" href=${links[report.id]} target="_blank"
               rel="noreferrer">Send to GitHub<//>`}
             <${CopyButton} kind="quiet" label="Copy the report" text=${report.text} />
@@ -49,6 +49,6 @@ export function Feedback() {
           </div>
           <div><${Plain} text=${report.text} /></div>
         </div>`)}
-        ${!reports.length && html`<${Field} name="No reports" text="Those that you save are listed here." />`}
+        ${!reports.length && html`<${Field} name="No reports" text="Those that you or your agents save are listed here." />`}
       </div>`}<//><//>`;
 }
