@@ -1,0 +1,63 @@
+"""Adds, replaces and deletes a table of plain values within a table, such as `[servers.name]`.
+
+tomlkit reads and renders. The edit itself is made in the text, because tomlkit counts the comments
+above the next table as part of this one, and would delete them with it.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from pensieve.agents.editing.paragraphs import appended, cut, newline_of
+
+
+def parse(text: str) -> dict[str, Any]:
+    """Raises `ValueError`."""
+    try:
+        return tomlkit.parse(text).unwrap()
+    except TOMLKitError as error:
+        raise ValueError(str(error)) from None
+
+
+def span(text: str, parent: str, name: str) -> tuple[int, int] | None:
+    """Return where a table with a header of its own is, up to the end of its last value."""
+    gap, last = r"(?:[ \t]*(?:#.*)?\r?\n)*", r"[^\r\n]*"
+    header = rf"^[ \t]*\[\s*{_key(parent)}\s*\.\s*{_key(name)}\s*\]{last}"
+    found = re.search(rf"{header}(?:\r?\n{gap}[ \t]*[^\s\[#]{last})*", text, re.MULTILINE)
+    return found.span() if found else None
+
+
+def put(text: str, parent: str, name: str, value: Mapping[str, object]) -> str:
+    table = tomlkit.dumps({parent: {name: value}}).strip()
+    if where := span(text, parent, name):
+        return text[: where[0]] + table.replace("\n", newline_of(text)) + text[where[1] :]
+    if name in parse(text).get(parent, {}):
+        text = delete(text, parent, name)
+    # An inline table is closed to any header that follows.
+    if inline := re.search(rf"^[ \t]*{_key(parent)}[ \t]*=[ \t]*\{{", text, re.MULTILINE):
+        comma = "," * bool(parse(text).get(parent))
+        return text[: inline.end()] + _inline(name, value) + comma + text[inline.end() :]
+    return appended(text, table)
+
+
+def delete(text: str, parent: str, name: str) -> str:
+    if where := span(text, parent, name):
+        return cut(text, *where)
+    if (inline := _inline(name, parse(text)[parent][name])) in text:
+        return re.sub(f"{re.escape(inline)},?", "", text, count=1)
+    document: Any = tomlkit.parse(text)
+    del document[parent][name]
+    return tomlkit.dumps(document)
+
+
+def _inline(name: str, value: Mapping[str, object]) -> str:
+    table = tomlkit.inline_table()
+    table.update(value)
+    return f" {name} = {table.as_string()}"
+
+
+def _key(name: str) -> str:
+    return rf"""["']?{re.escape(name)}["']?"""
