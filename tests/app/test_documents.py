@@ -85,6 +85,7 @@ def test_a_hang_costs_one_document(attempts, app, home, monkeypatch):
     assert "time" in reasons(app, "slow", folder)["slow.pdf"]
 
 
+@pytest.mark.slow
 def test_nothing_waits_behind_a_slow_document(attempts, app, home):
     app.search("before", folder := write(home / "f", {"a.py": "before"}))
     write(folder, {"slow.pdf": pdf("eventual")})
@@ -101,6 +102,7 @@ def test_nothing_waits_behind_a_slow_document(attempts, app, home):
     assert app.source(folder).skipped == {}
 
 
+@pytest.mark.slow
 def test_a_document_that_changes_or_goes_while_it_is_read(attempts, app, home):
     (home / "go").touch()
     folder = write(home / "f", {"slow.pdf": pdf("first")})
@@ -116,6 +118,7 @@ def test_a_document_that_changes_or_goes_while_it_is_read(attempts, app, home):
     assert found == [[], [], [], ["slow.pdf"]]
 
 
+@pytest.mark.slow
 def test_workers_that_cannot_run_blame_no_document(attempts, app, home, monkeypatch):
     monkeypatch.delenv("PYTHONPATH")
     folder = write(home / "f", {"a.pdf": pdf("word")})

@@ -112,7 +112,7 @@ def test_a_failure_in_mid_commit_is_reported_and_loses_nothing(
     assert app.titles("during") == []
 
 
-@pytest.mark.parametrize("culprit", ["crash", "hang"])
+@pytest.mark.parametrize("culprit", ["crash", pytest.param("hang", marks=pytest.mark.slow)])
 def test_a_crash_or_a_hang_in_a_worker_costs_one_file(culprit, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))
     groups = (["a", culprit], ["b"])

@@ -122,6 +122,7 @@ def test_definitions(extension):
     assert [each.name for each in found] == expected.split()
 
 
+@pytest.mark.slow
 def test_no_text_makes_the_patterns_run_away():
     """Each input is big enough that quadratic work would take hours."""
     script = r"""

@@ -40,6 +40,7 @@ def test_it_starts_on_demand_in_a_private_folder_and_stops_whole(cli, home):
     assert cli.processes() == []
 
 
+@pytest.mark.slow
 def test_a_port_held_by_something_else_is_explained_and_gets_no_token(cli):
     status = cli.json("status")
     os.kill(status["pid"], signal.SIGKILL)
@@ -60,6 +61,7 @@ def test_a_daemon_of_another_version_is_replaced(cli):
     assert [process.pid for process in cli.processes()] == [second] != [first]
 
 
+@pytest.mark.slow
 def test_a_deleted_token_is_replaced(cli):
     cli.json("status")
     old = (cli.data / "token").read_text()
@@ -68,6 +70,7 @@ def test_a_deleted_token_is_replaced(cli):
     assert (cli.data / "token").read_text() not in ("", old)
 
 
+@pytest.mark.slow
 def test_it_exits_when_its_data_folder_is_deleted(cli):
     cli.json("status")
     shutil.rmtree(cli.data)
@@ -75,6 +78,7 @@ def test_it_exits_when_its_data_folder_is_deleted(cli):
     assert not cli.data.exists()
 
 
+@pytest.mark.slow
 def test_in_the_foreground_with_repos_for_this_run(cli, home):
     repo = make_repo(home / "r", {"a.py": "word"})
     daemon = cli.start("--no-open", "--repos", repo)
@@ -110,6 +114,7 @@ def test_searches_answer_during_a_first_index_which_resumes_after_a_kill(cli, ho
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
+@pytest.mark.slow
 def test_ignored_folders_take_no_watches(cli, home):
     ignored = {f"{top}/p{n}/a.js": "" for top in ("node_modules", "out") for n in range(200)}
     repo = write(make_repo(home / "r", {"src/a.py": "", ".gitignore": "out/"}), ignored)

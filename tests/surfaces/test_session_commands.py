@@ -71,6 +71,7 @@ def test_a_mistake_is_one_sentence(shared_cli, arguments):
 
 
 @pytest.mark.parametrize(("answer", "left"), [("n", 1), ("y", 0)])
+@pytest.mark.slow
 def test_forget_asks_first_on_a_terminal(cli, home, answer, left):
     chat = Chat(home).turn("Go").save()
     cli.json("setup", "threads")
@@ -85,6 +86,7 @@ def test_forget_asks_first_on_a_terminal(cli, home, answer, left):
     assert len(cli.json("sessions")["sessions"]) == left
 
 
+@pytest.mark.slow
 def test_a_folder_that_may_not_be_read_is_reported_and_is_not_gone(cli, home):
     if os.geteuid() == 0:
         need("setpriv")

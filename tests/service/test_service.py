@@ -1,19 +1,18 @@
-"""`pensieve service`, against fakes that run what was recorded, and against a private systemd."""
+"""`pensieve service`, against fakes that run what was recorded."""
 
 import json
 import os
 import plistlib
-import shlex
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
+from service_fakes import AWKWARD, FakeRegistry, files_in, on_linux, python_in, script
 
 from pensieve.app.service import failures, supervisor
 from pensieve.app.service.control import Service
@@ -26,112 +25,9 @@ from pensieve.client import launcher
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import DataFolder
 
-from support import eventually, is_alive, make_repo, need, write
+from support import eventually, is_alive, need, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it would use the real registry")
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs systemd")
-
-PYTHON = sys.executable
-AWKWARD = """a b%h$HOME${X}$$'"\\n&<>;=é中"""
-
-FAKE = r'''
-"""systemctl and launchctl, as far as Pensieve uses them. It supervises nothing."""
-import os, plistlib, re, shlex, subprocess, sys
-from pathlib import Path
-
-state = Path(__file__).parent
-verb, *words = [word for word in sys.argv[1:] if word != "--user"]
-units = Path.home() / ".config/systemd/user"
-name = os.path.basename(words[-1]).removesuffix(".plist") if words else ""
-link, loaded, off = units / "default.target.wants" / name, state / f"{name}.job", state / "off"
-
-
-def start(command, environment):
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    subprocess.Popen(command, env=environment, cwd="/", start_new_session=True, **quiet)
-
-
-def values(key):
-    lines = re.findall(rf"^{key}=(.*)", (units / name).read_text("utf-8"), re.M)
-    return [word.replace("%%", "%") for line in lines for word in shlex.split(line)]
-
-
-if (state / "absent").exists() or (state / f"refuses-{verb}").exists():
-    sys.exit(f"Failed to {verb}.")
-match Path(__file__).name, verb:
-    case "systemctl", "enable":
-        link.parent.mkdir(exist_ok=True)
-        link.is_symlink() or link.symlink_to(words[0])
-    case "systemctl", "disable":
-        link.unlink(missing_ok=True)
-    case "systemctl", "is-enabled":
-        print("enabled" if link.exists() else "disabled")
-        sys.exit(not link.exists())
-    case "systemctl", "restart":
-        command = [word.replace("$$", "$") for word in values("ExecStart")]
-        start(command, dict(each.split("=", 1) for each in values("Environment")))
-    case "systemctl", "show-environment" | "reset-failed" | "stop" | "daemon-reload":
-        pass
-    case "launchctl", "print":
-        sys.exit(113 if words[0].count("/") == 2 and not loaded.exists() else 0)
-    case "launchctl", "print-disabled":
-        print('\t"local.pensieve" => ' + ("disabled" if off.exists() else "enabled"))
-    case "launchctl", "enable" | "disable":
-        off.touch() if verb == "disable" else off.unlink()
-    case "launchctl", "bootstrap":
-        if loaded.exists() or off.exists():
-            sys.exit("Bootstrap failed: 5: Input/output error")
-        loaded.touch()
-        job = plistlib.loads(Path(words[1]).read_bytes())
-        start(job["ProgramArguments"], job["EnvironmentVariables"])
-    case "launchctl", "bootout":
-        loaded.unlink() if loaded.exists() else sys.exit(3)
-    case "launchctl", "kickstart":
-        sys.exit(not loaded.exists())
-    case _:
-        sys.exit(f"Unknown command {verb}.")
-'''
-
-
-class FakeRegistry(dict):
-    def get(self, key, name):
-        return super().get((key, name))
-
-    def set(self, key, name, text):
-        self[key, name] = text
-
-    def delete(self, key, name):
-        self.pop((key, name), None)
-
-
-def script(path, text):
-    write(path.parent, {path.name: text})
-    path.chmod(0o755)
-    return path
-
-
-def python_in(folder):
-    """This interpreter and its packages, at another path."""
-    for name in ("python", "pythonw.exe"):
-        script(folder / name, f'#!/bin/sh\nexec {shlex.quote(PYTHON)} "$@"\n')
-    return str(folder / "python")
-
-
-def files_in(home):
-    found = (path for path in home.rglob("*") if path.is_symlink() or path.is_file())
-    return [path for path in found if ".pensieve" not in path.parts]
-
-
-@pytest.fixture(autouse=True)
-def fakes(home, tmp_path, monkeypatch):
-    """First on PATH for every test, so that none can reach the developer's own manager."""
-    folder = tmp_path / "fakes"
-    for name in ("systemctl", "launchctl"):
-        script(folder / name, f"#!{sys.executable} -IS\n{FAKE}")
-    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-    for name in ("DBUS_SESSION_BUS_ADDRESS", "INVOCATION_ID", "LOCALAPPDATA"):
-        monkeypatch.delenv(name, raising=False)
-    return folder
 
 
 @pytest.fixture
@@ -443,147 +339,3 @@ def test_the_commands_import_nothing_heavy():
     code = "import sys, json, pensieve.cli.service; print(json.dumps(list(sys.modules)))"
     modules = set(json.loads(subprocess.check_output([sys.executable, "-c", code])))
     assert not modules & {"fastapi", "pydantic", "rich", "sqlalchemy", "tantivy"}
-
-
-LOOPBACK_UP = """
-import fcntl, socket, struct
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
-fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
-"""
-BOOT = f"""
-mount -t cgroup2 none /sys/fs/cgroup && mount -t tmpfs none /run && mkdir -p /run/systemd/system &&
-{shlex.join([PYTHON, "-c", LOOPBACK_UP])} && exec /usr/lib/systemd/systemd --user
-"""
-
-
-class PrivateSystemd:
-    """A real `systemd --user` with its own namespaces, cgroup and units. `cli` runs inside."""
-
-    def __init__(self, cli, folder, cgroup):
-        self._cli, self._cgroup = cli, cgroup
-        targets = dict.fromkeys(("default.target", "basic.target"), "[Unit]\n")
-        units = write(folder / "units", targets)
-        (folder / "run").mkdir(mode=0o700)
-        cli.environment["XDG_RUNTIME_DIR"] = str(folder / "run")
-        cli.environment["PATH"] = os.environ["PATH"].partition(os.pathsep)[2]
-        self._environment = cli.environment | {
-            "SYSTEMD_UNIT_PATH": f"{cli.home}/.config/systemd/user:{units}",
-            "SYSTEMD_GENERATOR_PATH": str(folder / "none"),
-            "SYSTEMD_ENVIRONMENT_GENERATOR_PATH": str(folder / "none"),
-        }
-
-    def log_in(self):
-        enter = f'echo $$ > {shlex.quote(str(self._cgroup))}/cgroup.procs && exec "$@"'
-        command = ["sh", "-c", enter, "sh", "unshare", "-rmnC", "sh", "-c", BOOT]
-        self._process = subprocess.Popen(command, env=self._environment)
-        socket_file = Path(self._environment["XDG_RUNTIME_DIR"], "systemd/private")
-        eventually(lambda: socket_file.exists() or self._process.poll() is not None)
-        if self._process.poll() is not None:
-            pytest.skip("systemd cannot run in namespaces here")
-        target = f"--target={self._process.pid}"
-        self._cli.prefix = ["nsenter", target, "-U", "-m", "-n", "--preserve-credentials"]
-        eventually(lambda: self.ctl("is-active", "default.target") == "active")
-
-    def log_out(self):
-        self._cli.prefix = []
-        self._process.kill()
-        self._process.wait()
-        while pids := [
-            pid for file in self._cgroup.rglob("cgroup.procs") for pid in file.read_text().split()
-        ]:
-            for pid in pids:
-                with suppress(psutil.NoSuchProcess):
-                    psutil.Process(int(pid)).kill()
-        Path(self._environment["XDG_RUNTIME_DIR"], "systemd/private").unlink(missing_ok=True)
-
-    def ctl(self, *words):
-        command = [*self._cli.prefix, "systemctl", "--user", *words]
-        done = subprocess.run(command, env=self._cli.environment, capture_output=True, text=True)
-        return done.stdout.strip()
-
-    def show(self, unit, name):
-        return self.ctl("show", "--value", f"--property={name}", unit)
-
-
-@pytest.fixture
-def real(cli, tmp_path_factory):
-    for program in ("/usr/lib/systemd/systemd", "unshare", "nsenter"):
-        need(program)
-    mounts = [each.mountpoint for each in psutil.disk_partitions(True) if each.fstype == "cgroup2"]
-    ours = Path("/proc/self/cgroup").read_text().rpartition("0::/")[2].strip()
-    try:
-        (cgroup := Path(mounts[0], ours, f"pensieve-test-{os.getpid()}")).mkdir()
-    except (IndexError, OSError):
-        pytest.skip("this user cannot make a cgroup")
-    manager = PrivateSystemd(cli, tmp_path_factory.mktemp("systemd"), cgroup)
-    try:
-        manager.log_in()
-        yield manager
-    finally:
-        manager.log_out()
-        for folder, _, _ in os.walk(cgroup, topdown=False):
-            os.rmdir(folder)
-
-
-@on_linux
-@pytest.mark.slow
-def test_a_real_systemd_restarts_after_a_crash_and_at_login_only(real, cli):
-    data = cli.home / ".pensieve" / AWKWARD
-    cli.environment |= {"PENSIEVE_HOME": str(data), "CODEX_HOME": f"/{AWKWARD}", "GH_TOKEN": "x"}
-    earlier = cli.json("status")["pid"]
-    now = cli.json("service", "install")
-    unit, daemon = now["name"], psutil.Process(now["pid"])
-    assert int(real.show(unit, "MainPID")) == daemon.pid != earlier
-    assert daemon.cmdline()[-2:] == [str(data), "0"]
-    assert daemon.environ()["CODEX_HOME"] == f"/{AWKWARD}"
-    assert "GH_TOKEN" not in daemon.environ()
-    assert not cli.json("service", "install")["changed"]
-
-    daemon.kill()
-    eventually(lambda: not is_alive(daemon) and cli.json("service", "status")["managed"])
-    assert real.show(unit, "NRestarts") == "1"
-
-    cli.run("stop")
-    eventually(lambda: real.show(unit, "SubState") == "dead")
-    outside = cli.json("status")["pid"]
-    real.ctl("start", unit)
-    eventually(lambda: real.show(unit, "SubState") == "dead")
-    assert (real.show(unit, "NRestarts"), cli.json("status")["pid"]) == ("0", outside)
-    cli.run("stop")
-
-    real.log_out()
-    real.log_in()
-    eventually(lambda: cli.json("service", "status")["managed"])
-
-    assert cli.json("service", "remove") == {"removed": True}
-    assert (real.show(unit, "LoadState"), files_in(cli.home)) == ("not-found", [])
-    assert not cli.json("service", "status")["running"]
-
-
-@on_linux
-@pytest.mark.slow
-def test_under_a_real_systemd_an_editor_finds_the_screen_and_stays(real, cli, tmp_path):
-    said = tmp_path / "editor"
-    script(tmp_path / "bin/zed", f'#!/bin/sh\necho "$$ $DISPLAY" >> {said}\nexec sleep 300\n')
-    said.touch()
-    cli.environment["PATH"] += f":{tmp_path}/bin"
-    # The manager does not share this.
-    cli.environment["XDG_CONFIG_HOME"] = str(cli.home / "elsewhere")
-    repo = make_repo(cli.home / "repo", {"a.py": "def needle(): ...\n"})
-    assert cli.json("service", "install")["enabled"]
-    cli.json("settings", "set", "editor", "zed")
-    hit = cli.json("search", "needle", repo)["hits"][0]["id"]
-    real.ctl("set-environment", "DISPLAY=:77")
-    code = f"import pensieve; pensieve.Client().open({hit!r})"
-
-    def opens_on_the_screen():
-        subprocess.run([*cli.prefix, sys.executable, "-c", code], env=cli.environment, check=True)
-        return ":77" in said.read_text()
-
-    eventually(opens_on_the_screen, 90)
-    editor = psutil.Process(int(said.read_text().split()[0]))
-    real.ctl("restart", "pensieve.service")
-    eventually(lambda: cli.json("service", "status")["managed"])
-    assert cli.json("service", "remove") == {"removed": True}
-    assert is_alive(editor)
-    assert [path for path in files_in(cli.home) if repo not in path.parents] == []
