@@ -14,7 +14,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 COMMAND = str(Path(sys.executable).with_name("pensieve"))
-_FOR_DOWNLOADS = ("HF_HUB_", "HF_ENDPOINT", "SSL_CERT_", "HTTPS_PROXY")
+_INHERITED = ("HF_HUB_", "HF_ENDPOINT", "SSL_CERT_", "HTTPS_PROXY", "PYTHONPATH")
+"""What downloads need, and where the code under test is."""
 
 
 @dataclass(frozen=True)
@@ -27,35 +28,53 @@ class Sandbox:
 
     @property
     def environment(self) -> dict[str, str]:
-        downloads = {n: value for n, value in os.environ.items() if n.startswith(_FOR_DOWNLOADS)}
+        inherited = {n: value for n, value in os.environ.items() if n.startswith(_INHERITED)}
         own = {"HOME": str(self.home), "PATH": os.environ["PATH"], "PENSIEVE_PORT": "0"}
-        return downloads | own
+        return inherited | own
 
-    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
+    def start(self, *arguments: str, errors: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [COMMAND, *arguments, "--json"],
             env=self.environment,
             cwd=self.home,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=errors,
         )
 
     def run(self, *arguments: str) -> Any:
-        process = self.start(*arguments)
-        output, _ = process.communicate()
+        process = self.start(*arguments, errors=subprocess.PIPE)
+        output, errors = process.communicate()
         if process.returncode:
-            raise SystemExit(f"pensieve {arguments} exited with {process.returncode}")
+            said = errors.decode(errors="replace")[-2000:]
+            raise SystemExit(f"pensieve {arguments} exited with {process.returncode}: {said}")
         return json.loads(output)
 
     def card(self) -> dict[str, Any]:
         return json.loads((self.data / "daemon.json").read_bytes())
 
     def get(self, route: str, **parameters: object) -> Any:
+        return self._request("GET", f"/api/v1/{route}?{urlencode(parameters)}")
+
+    def ask_mcp(self, repo: Path, method: str, **parameters: object) -> Any:
+        """Make the request that `pensieve mcp` makes for an agent that works in a repo."""
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}
+        target = f"/mcp?{urlencode({'scope': 'auto', 'cwd': repo})}"
+        reply = self._request("POST", target, json.dumps(request))
+        if "error" in reply or reply["result"].get("isError"):
+            raise SystemExit(f"{request} gave {reply}")
+        return reply["result"]
+
+    def call_tool(self, repo: Path, name: str, **arguments: object) -> str:
+        result = self.ask_mcp(repo, "tools/call", name=name, arguments=arguments)
+        return "".join(block["text"] for block in result["content"])
+
+    def _request(self, method: str, target: str, body: str | None = None) -> Any:
         """Make one request on a new connection, as a script would."""
         connection = http.client.HTTPConnection("127.0.0.1", self.card()["port"])
-        token = (self.data / "token").read_text()
-        target = f"/api/v1/{route}?{urlencode(parameters)}"
-        connection.request("GET", target, headers={"Authorization": f"Bearer {token}"})
+        headers = {"Authorization": f"Bearer {(self.data / 'token').read_text()}"}
+        if body:
+            headers |= {"Accept": "application/json", "Content-Type": "application/json"}
+        connection.request(method, target, body, headers)
         reply = connection.getresponse()
         content = json.load(reply)
         connection.close()

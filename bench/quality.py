@@ -118,19 +118,27 @@ def print_ablations(cases: list[Case]) -> None:
         application.close()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("benchmark", type=Path)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--ablations", action="store_true", help="also score without each signal")
-    parser.add_argument("--misses", action="store_true", help="list the queries not ranked first")
-    parser.add_argument("--baselines", action="store_true", help="also score ripgrep and BM25")
     parser.add_argument("--models", nargs="+", default=[], help="also score with each of these")
     parser.add_argument("--only", nargs="+", metavar="CORPUS", help="leave the other corpora out")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep models and vectors here")
+
+
+def chosen_cases(arguments: argparse.Namespace) -> list[Case]:
+    cases = load(arguments.benchmark, arguments.corpora)
+    return [case for case in cases if not arguments.only or case.corpus["name"] in arguments.only]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_arguments(parser)
+    parser.add_argument("--ablations", action="store_true", help="also score without each signal")
+    parser.add_argument("--misses", action="store_true", help="list the queries not ranked first")
+    parser.add_argument("--baselines", action="store_true", help="also score ripgrep and BM25")
     arguments = parser.parse_args()
-    cases = list(load(arguments.benchmark, arguments.corpora))
-    cases = [case for case in cases if not arguments.only or case.corpus["name"] in arguments.only]
+    cases = chosen_cases(arguments)
 
     print("Public NDCG@10, the right file first (and in the top ten) for each style, and the")
     print("median time of a query of several words.\n")
