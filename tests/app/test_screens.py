@@ -120,9 +120,11 @@ def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
                 found.add(file.relative_to(source).as_posix())
     on_loopback = {"cli/daemon.py", "client/transport.py", "server/daemon.py", "server/http.py"}
     for_models = {"search/models/download.py", "search/models/remote.py"}
+    for_models |= {"search/models/servers.py", "app/work/engines/server.py"}
+    on_loopback.add("app/work/engines/builtin.py")
     assert found - on_loopback == {"sources/git/remote.py", *for_models}
     switches = [each.setting for each in shared_app.inner.about().connections]
-    assert [getattr(Settings(), name) for name in switches] == [True, False, "auto"]
+    assert [getattr(Settings(), name) for name in switches] == [True, False, "auto", "agent"]
 
 
 def test_feedback(app):

@@ -29,7 +29,7 @@ def test_each_setting_is_guarded_or_known_to_be_harmless():
         {"engine_model": "someone/model"},
         {"engine_rate": 6000},
         {"engine_daily_jobs": 0},
-        {"summary_days": 9000},
+        {"summary_sessions": 9000},
         {"search_model": "http://127.0.0.1:9/v1"},
         {"search_model": "/tmp/model"},
         {"release_repo": "https://example.invalid/repo"},

@@ -2,12 +2,14 @@
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from pensieve.agents.registry import AGENTS
 from pensieve.app.meaning.choice import chosen_server, is_on
 from pensieve.app.releases import Release, Releases
+from pensieve.app.work.engines.templates import TEMPLATES
 from pensieve.core.build import VERSION
 from pensieve.core.paths import DataFolder, real
 from pensieve.core.settings import Settings
@@ -49,7 +51,11 @@ def about(data: DataFolder, settings: Settings, releases: Releases, *, is_sample
         agents={agent.id: agent.label for agent in AGENTS.values()},
         release_repo=releases.repo,
         release=releases.last,
-        connections=[*_connections(settings, releases.repo), _to_model(settings)],
+        connections=[
+            *_connections(settings, releases.repo),
+            _to_model(settings),
+            _to_engine(settings),
+        ],
     )
 
 
@@ -76,8 +82,28 @@ def _connections(settings: Settings, release_repo: str) -> list[Connection]:
     ]
 
 
+def _hub() -> str:
+    return urlsplit(os.environ.get("HF_ENDPOINT") or "https://huggingface.co").netloc
+
+
+def _to_engine(settings: Settings) -> Connection:
+    engine, hosts = settings.text_engine, ["The engine that you choose in Settings → Models"]
+    when = "For each of the latest sessions, once it has gone quiet."
+    sends = "Its prompts and replies, edited files' names and commits, with known secrets masked."
+    if engine == "builtin":
+        hosts, when = [_hub()], "Once for each model that you choose, to download it."
+        sends = "A request for the model's files. Nothing about your work."
+    elif engine == "cli":
+        template = TEMPLATES.get(settings.engine_command.strip())
+        hosts = [f"The model provider of {template.label if template else 'your command'}"]
+    elif engine == "server":
+        with suppress(ValueError):
+            hosts = [urlsplit(settings.engine_url.strip()).netloc.rpartition("@")[2]]
+    return Connection("Summaries", "text_engine", engine != "agent", hosts, when, sends)
+
+
 def _to_model(settings: Settings) -> Connection:
-    hub = urlsplit(os.environ.get("HF_ENDPOINT") or "https://huggingface.co").netloc
+    hub = _hub()
     hosts, when = [hub], "Once for each model that you choose, to download it."
     sends = "A request for the model's files. Nothing about your work."
     if model := chosen_server(settings):

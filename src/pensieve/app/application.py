@@ -20,6 +20,7 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.inventory import Inventory
 from pensieve.app.library import Library
 from pensieve.app.management import Management
+from pensieve.app.meaning.choice import is_on
 from pensieve.app.meaning.embedding import Embedding
 from pensieve.app.meaning.models import Models
 from pensieve.app.meaning.similar import Similar
@@ -34,6 +35,7 @@ from pensieve.app.sessions.projects import Projects
 from pensieve.app.sessions.recall import Recall
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.report import agent_statuses
+from pensieve.app.sessions.summaries import Summaries
 from pensieve.app.setup import Setup
 from pensieve.app.status import Status, source_status
 from pensieve.app.suggestions import Suggestions
@@ -44,9 +46,16 @@ from pensieve.app.threads.starter import Starter
 from pensieve.app.threads.tidy import Tidy
 from pensieve.app.tool_usage import ToolUsage
 from pensieve.app.views import Caller, Views
+from pensieve.app.work.control import Work
+from pensieve.app.work.desk import Desk
+from pensieve.app.work.runner import Runner
+from pensieve.app.work.session_summaries import SessionSummaries
 from pensieve.core.build import VERSION
 from pensieve.core.database import open_database
+from pensieve.core.jobs import Jobs
 from pensieve.core.paths import DataFolder
+from pensieve.core.redaction.redactor import Redactor
+from pensieve.core.settings import Settings
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.sources.transcripts.archive import Archive
@@ -56,6 +65,11 @@ log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1
 _REFRESH_SECONDS = 60
+
+
+def _barred_in_a_sample(settings: Settings) -> str | None:
+    runs_a_model = is_on(settings) or settings.text_engine != "agent"
+    return "The demo downloads no model and starts no engine." if runs_a_model else None
 
 
 class Application:
@@ -73,10 +87,13 @@ class Application:
         self.is_sample = sample is not None
         tickets, ask = (lambda: sample.tickets, sample.poll) if sample else (tickets, poll)
         self._database = open_database(data.database)
-        self.settings = SettingsFile(data.settings)
+        self.settings = SettingsFile(data.settings, _barred_in_a_sample if sample else None)
         self._indexer = indexer = Indexer(data)
         archive, projects = Archive(self._database), Projects(self._database)
-        self._recorder = recorder = Recorder(Path(data.index), archive, projects, self.settings)
+        jobs = Jobs(self._database)
+        self._recorder = recorder = Recorder(
+            Path(data.index), archive, projects, self.settings, Summaries(jobs)
+        )
         self._keeper = keeper = Keeper(
             self._database, archive, recorder, projects, self.settings, tickets, ask
         )
@@ -85,7 +102,14 @@ class Application:
         )
         recorder.on_dropping = lambda: embedding.erase(["sessions"])
         self.forgetting = Forgetting(
-            self._database, archive, recorder, projects, indexer, keeper, embedding
+            self._database,
+            archive,
+            recorder,
+            projects,
+            indexer,
+            keeper,
+            embedding,
+            lambda: self.work,
         )
         choices = Choices(self._database)
         self.library = Library(
@@ -111,6 +135,10 @@ class Application:
         self.rows, self.releases = Rows(keeper), Releases(self.settings)
         self.feedback = Feedback(data, lambda: self.releases.repo)
         self.inventory = Inventory(data, self.settings, self.library, indexer, recorder)
+        kinds = [SessionSummaries(access, views, recorder, self.settings)]
+        desk = Desk(jobs, kinds, views, lambda: Redactor(archive.tombstones().texts))
+        runner = Runner(data, self.settings.current, jobs, desk, is_off=self.is_sample)
+        self.work = Work(data, self.settings, jobs, desk, runner)
         self.monitor = Monitor(
             self.settings,
             self.library,
@@ -120,6 +148,7 @@ class Application:
             embedding,
             self.rows,
             self.releases,
+            self.work,
         )
         self.addons, self.tool_usage = Addons(data), ToolUsage(self._database)
         self.suggestions = Suggestions(self.finder, embedding)
@@ -138,6 +167,7 @@ class Application:
         recorder.start()
         keeper.start()
         embedding.start()
+        runner.start()
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
 
     def status(self) -> Status:
@@ -147,10 +177,14 @@ class Application:
         is_busy = is_recording or self._sweeping.locked() or self._indexer.is_busy()
         is_busy = is_busy or self._keeper.is_busy() or self.embedding.is_busy()
         meaning = self.embedding.status()
+        has_engine = settings.text_engine != "agent"
+        work = self.work.status(catch_up=has_engine and not is_recording)
+        # Asked again, since an answer that has just come is still to be indexed.
+        is_busy = is_busy or work.busy or (has_engine and self._recorder.is_busy())
         statuses = [source_status(source, self._indexer) for source in sources]
         reading = Progress(pipeline.done, pipeline.total) if pipeline.total else None
         problems = [self.settings.problem, self._recorder.problem, self._keeper.problem]
-        problems += [each.problem for each in statuses]
+        problems += [each.problem for each in statuses] + [work.problem]
         return Status(
             *(os.getpid(), VERSION, self._port, self._data.path, is_busy),
             problems=list(filter(None, problems)),
@@ -161,6 +195,7 @@ class Application:
             building_threads=self._keeper.progress,
             meaning=meaning,
             mode="hybrid" if self.embedding.has_vectors else "words",
+            work=work,
         )
 
     def sync(self, *, vectors: bool = False) -> Status:
@@ -202,6 +237,7 @@ class Application:
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
         self._stopping.set()
+        self.work.runner.stop()
         self.embedding.stop()
         self._keeper.stop()
         self._recorder.stop()
@@ -209,6 +245,7 @@ class Application:
 
     def close(self) -> None:
         self.stop()
+        self.work.runner.close()
         self.embedding.close()
         self._keeper.close()
         self._recorder.close()
@@ -232,6 +269,8 @@ class Application:
                     self._indexer.rebuild(self._indexer.storage)
                 self.library.current()
                 self.embedding.follow_settings()
+                self.models.follow_settings()
+                self.work.runner.follow_settings()
                 self.releases.check_if_due()
                 self.hooks.tick()
                 self.tool_usage.flush()

@@ -7,6 +7,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -19,6 +20,7 @@ from pensieve.app.sessions.access import SESSION_ID, SHORTEST_ID
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.threads.keeper import Keeper
+from pensieve.app.work.control import Work
 from pensieve.core.database import erase_deleted
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.redaction.fingerprints import FORGOTTEN, find_forgotten, fingerprints
@@ -40,6 +42,7 @@ from pensieve.threads import ledger
 SHORTEST_TEXT, LONGEST_TEXT = 6, 10_000
 _ONLY_MASKS = re.compile(r"(?:\[REDACTED:[\w-]+\]|\W)*+")
 _LONGEST_WAIT = 86_400
+_OWN_RUNS = "The transcripts that an agent kept of writing summaries, which may quote it."
 _OUT_OF_REACH = "Any backup or other copy of the data folder, and anything exported from it."
 
 
@@ -66,10 +69,11 @@ class Forgetting:
         indexer: Indexer,
         keeper: Keeper,
         embedding: Embedding,
+        work: Callable[[], Work],
     ) -> None:
         self._database, self._archive, self._recorder = database, archive, recorder
         self._projects, self._indexer, self._keeper = projects, indexer, keeper
-        self._embedding = embedding
+        self._embedding, self._work = embedding, work
         self.progress: Progress | None = None
         indexer.forgotten = archive.tombstones().texts
         if archive.unerased_kinds():
@@ -89,15 +93,17 @@ class Forgetting:
         return self._forget(partial(self._plan_text, text), dry_run)
 
     def _forget(self, plan: Callable[[], tuple[Tombstones, Forgotten]], dry_run: bool) -> Forgotten:
-        self._recorder.wait(_LONGEST_WAIT, for_long_work=True)
-        tombstones, report = plan()
-        if not dry_run:
+        # An engine must not go on sending it, nor leave a transcript with it that is read too late.
+        with nullcontext() if dry_run else self._work().runner.held():
+            self._recorder.wait(_LONGEST_WAIT, for_long_work=True)
+            tombstones, report = plan()
+            if not dry_run:
 
-            def bury_and_erase() -> None:
-                self._archive.bury(tombstones)
-                self._erase()
+                def bury_and_erase() -> None:
+                    self._archive.bury(tombstones)
+                    self._erase()
 
-            self._recorder.alone(bury_and_erase).result()
+                self._recorder.alone(bury_and_erase).result()
         return replace(report, dry_run=dry_run)
 
     def _kept(self) -> Iterator[Transcript]:
@@ -159,7 +165,7 @@ class Forgetting:
             sorted({id for _, id, fate in fates if fate == "drop"}),
             sorted({id for _, id, fate in fates if fate == "blank"}),
             _originals([each for each, _, fate in fates if fate != "keep"]),
-            [_OUT_OF_REACH],
+            [*[_OWN_RUNS] * any(o.head.is_own_run for _, o in openings), _OUT_OF_REACH],
         )
 
     def _own_turns(self, name: str, openings: list[tuple[Transcript, Opening]]) -> frozenset[int]:
@@ -199,12 +205,15 @@ class Forgetting:
             self._indexer.forgotten = marks
             self._indexer.rebuild(self._indexer.storage)
         self._embedding.erase(["sessions", *["files"] * ("text" in kinds)])
+        self._work().desk.erase(tombstones.sessions)
         ledger.erase(self._database, tombstones.sessions, Redactor(tombstones.texts).text)
         erase_deleted(self._database)
         self._archive.finish_erasing()
 
     def _erase_session(self, transcript: Transcript, tombstones: Tombstones) -> None:
-        fate = fate_of(transcript.agent, self._opening(transcript), tombstones)
+        opening = self._opening(transcript)
+        # The prompt of one of our own runs quotes a session, and nothing says which.
+        fate = "drop" if opening.head.is_own_run else fate_of(transcript.agent, opening, tombstones)
         if fate != "keep":
             self._archive.drop(transcript, only_replaced=fate == "blank")
         if fate == "blank":
@@ -226,6 +235,8 @@ class Forgetting:
             if (after := change(before)) != before:
                 changed[id] = (len(after), compress(after))
         if changed:
+            # Its summary may say the same in other words. This goes first, in case of a kill.
+            self._work().desk.drop([f"{transcript.agent}/{self._opening(transcript).head.id}"])
             self._archive.rewrite(transcript, changed)
 
 

@@ -12,6 +12,7 @@ from pensieve.app.releases import Releases
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.rows import Rows
+from pensieve.app.work.control import Work
 from pensieve.core.build import VERSION, last_changed
 from pensieve.core.settings_file import SettingsFile
 
@@ -23,7 +24,8 @@ class Pulse:
     sessions: str
     sources: str
     settings: str
-    """Each of these five is a mark, which differs when the thing does."""
+    work: str
+    """Each of these six is a mark, which differs when the thing does."""
     busy: bool
     reading: Progress | None
     """Transcripts."""
@@ -47,10 +49,11 @@ class Monitor:
         embedding: Embedding,
         rows: Rows,
         releases: Releases,
+        work: Work,
     ) -> None:
         self._settings, self._library, self._indexer = settings, library, indexer
         self._recorder, self._keeper, self._rows, self._releases = recorder, keeper, rows, releases
-        self._embedding = embedding
+        self._embedding, self._work = embedding, work
         self._build = f"{VERSION}+{last_changed()}"
 
     def pulse(self) -> Pulse:
@@ -68,6 +71,7 @@ class Monitor:
             sessions=_mark(id(store), store.revision, bool(pipeline.total)),
             sources=_mark(id(storage), storage.revision, is_indexing, states),
             settings=_mark(settings.model_dump_json(), self._releases.last),
+            work=_mark(self._work.mark()),
             busy=is_reading or is_indexing or keeper.is_behind,
             reading=Progress(pipeline.done, pipeline.total) if pipeline.total else None,
             building=keeper.progress,

@@ -8,6 +8,7 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.meaning.report import MeaningStatus
 from pensieve.app.sessions.report import AgentStatus
 from pensieve.app.source import Origin, Source, SourceState
+from pensieve.app.work.report import WorkStatus
 from pensieve.sources.files.ledger import State
 from pensieve.sources.files.rules import Skip
 
@@ -58,6 +59,7 @@ class Status:
     meaning: MeaningStatus
     mode: Literal["words", "hybrid"]
     """`hybrid` once there are vectors to search."""
+    work: WorkStatus
 
 
 def source_status(source: Source, indexer: Indexer) -> SourceStatus:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import sys
+import textwrap
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -132,7 +133,10 @@ def _print_facts(detail: Json) -> None:
     tokens, parent = detail["tokens"], detail["parent"]
     branches = dict.fromkeys(place["branch"] for place in detail["places"] if place["branch"])
     inherited = counted(detail["inherited_turns"], "turn")
+    when = ", before the last turns" * detail["summary_outdated"]
+    summary = f"{detail['summary']} ({detail['summary_by']}{when})" if detail["summary"] else ""
     facts = {
+        "Summary": textwrap.wrap(summary, max(shutil.get_terminal_size().columns - 13, 20)),
         "Session": [f"{detail['id']} ({', '.join([detail['agent'], *detail['models']])})"],
         "Folder": [home_path(detail["cwd"] or "")],
         "Branch": [" → ".join(branches)],

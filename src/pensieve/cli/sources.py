@@ -6,6 +6,7 @@ import time
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from pensieve.cli import work
 from pensieve.cli.models import describe
 from pensieve.cli.progress import with_progress
 from pensieve.cli.terminal import client_for, counted, harmless, print_json, sized, styled, tell
@@ -95,7 +96,8 @@ def overall_status(arguments: Namespace) -> None:
     print(f"{styled('Pensieve ' + now['version'], 'bold')}  {activity}")
     print(harmless(f"pid {now['pid']}, port {now['port']}, data in {now['data']}"))
     mode = f"{now['setup'].capitalize()} mode. " if now["setup"] else ""
-    print(f"{mode}{describe(now['meaning'])}\n")
+    print(f"{mode}{describe(now['meaning'])}")
+    print(f"{work.headline(now['work'])}\n" if now["work"]["engine"] != "agent" else "")
     if reading := now["reading_sessions"]:
         print(f"Reading sessions, {reading['done']:,} of {reading['total']:,}")
     for agent in now["agents"]:
@@ -127,7 +129,8 @@ def sync(arguments: Namespace) -> int:
             tell("No sessions are read until you run `pensieve setup threads`.")
     for problem in now["problems"]:
         tell(f"pensieve: {problem}")
-    return 1 if now["problems"] else 0
+    # The sync does not wait for the engine, and has not failed if that has.
+    return 1 if set(now["problems"]) - {now["work"]["problem"]} else 0
 
 
 def _report(arguments: Namespace, folder: Json) -> None:

@@ -89,6 +89,34 @@ class Client:
     def remove_model(self, model: str, *, name: str = "") -> Json:
         return self._call("POST", "/models/remove", {"model": model, "name": name})
 
+    def work(self) -> Json:
+        """Say which engine writes summaries, and how many jobs wait."""
+        return self._get("/work")
+
+    def use_engine(
+        self, engine: str, target: str = "", *, model: str = "", key: str | None = None
+    ) -> Json:
+        """`target` is a template or a command for `cli`, and a URL for `server`."""
+        chosen = {"engine": engine, "target": target, "model": model, "key": key}
+        return self._call("POST", "/work/use", chosen)
+
+    def run_work(self) -> Json:
+        """Start the engine on every open job. `work()["busy"]` is true until it has finished."""
+        return self._call("POST", "/work/run")
+
+    def pending_work(
+        self, *, limit: int = 3, scope: str | None = None, cwd: StrPath | None = None
+    ) -> Json:
+        """Return `{"jobs": [{"id", "kind", "prompt"}], "total"}`."""
+        return self._get("/work/pending", limit=limit, **self._where(scope, cwd))
+
+    def submit_work(
+        self, id: str, answer: str, *, scope: str | None = None, cwd: StrPath | None = None
+    ) -> Json:
+        """`accepted` is false if another answer came first."""
+        answered = {"id": id, "answer": answer, **self._where(scope, cwd)}
+        return self._call("POST", "/work/submit", answered)
+
     def read(
         self,
         id: str,

@@ -22,6 +22,7 @@ class DataFolder:
         self.log = self._file("pensieve.log")
         self.start_log = self._file("start.log")
         self.daemon_lock = self._file("daemon.lock")
+        self.engine_lock = self._file("engine.lock")
         self.start_lock = self._file("start.lock")
         self.daemon_card = self._file("daemon.json")
 

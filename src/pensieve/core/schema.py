@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0004"
+REVISION = "0005"
 
 metadata = MetaData()
 
@@ -124,3 +124,30 @@ tool_calls = Table(
     Column("file_bytes", BigInteger, nullable=False),
 )
 """Sums of agents' calls. No query or reply is kept, so `forget` has nothing to do here."""
+
+text_jobs = Table(
+    "text_jobs",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("version", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("rank", Double, nullable=False),
+    Column("due", Double, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("problem", Text, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("answer_version", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Index("jobs_in_order", "state", "rank"),
+)
+"""Each subject's latest job and its latest answer. `core.jobs` explains the columns."""
+
+engine_runs = Table(
+    "engine_runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Double, nullable=False),
+)
+"""When a text engine was asked in the last day, so that a restart does not reset its limit."""

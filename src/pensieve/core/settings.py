@@ -161,10 +161,10 @@ class Settings(BaseModel):
         20, ge=0.01, le=6000, description="The most jobs that an engine starts in a minute."
     )
     engine_daily_jobs: Annotated[int, Guarded()] = Field(
-        200, ge=0, description="The most jobs for `cli` or `server` in 24 hours; 0 is no limit."
+        500, ge=0, description="The most jobs for `cli` or `server` in 24 hours; 0 is no limit."
     )
-    summary_days: Annotated[int, Guarded((0,))] = Field(
-        30, ge=0, le=36_500, description="Sessions active in this many days get a summary."
+    summary_sessions: Annotated[int, Guarded((0,))] = Field(
+        200, ge=0, le=1_000_000, description="How many of the latest sessions get a summary."
     )
     scopes: dict[str, list[SourceName]] = Field({}, description="Named lists of sources.")
     default_scope: str = Field(
@@ -213,6 +213,13 @@ class Settings(BaseModel):
     @classmethod
     def _as_a_switch(cls, wish: object) -> object:
         return ("on" if wish else "off") if isinstance(wish, bool) else wish
+
+    @field_validator("text_engine", mode="before")
+    @classmethod
+    def _only_off_is_a_switch(cls, wish: object) -> object:
+        if wish is True:
+            raise ValueError("choose an engine in Settings → Models, or with `pensieve work use`")
+        return "agent" if wish is False else wish
 
     @field_validator("scopes")
     @classmethod

@@ -49,8 +49,9 @@ class SettingsFile:
     defaults would index what the user had excluded.
     """
 
-    def __init__(self, path: str) -> None:
-        self._path = Path(path)
+    def __init__(self, path: str, barred: Callable[[Settings], str | None] | None = None) -> None:
+        """`barred` gives the reason, if there is one, why some settings may not be saved."""
+        self._path, self._barred = Path(path), barred
         self._last_good = self._path.with_suffix(".last-good.json")
         self._lock = threading.RLock()
         self._seen: object = object()
@@ -80,11 +81,13 @@ class SettingsFile:
             values = {**self._values, **changes}
             values = {k: v for k, v in values.items() if v is not None or k not in changes}
             try:
-                Settings.model_validate(values)
+                changed = Settings.model_validate(values)
                 content = _dump(values)
             except ValueError as error:
                 reason = _describe(error) if isinstance(error, ValidationError) else error
                 raise InvalidRequestError(f"Nothing was changed. {reason}.") from None
+            if self._barred and (why := self._barred(changed)):
+                raise InvalidRequestError(why)
             write_private(str(self._path.resolve()), content)
             return self.current()
 

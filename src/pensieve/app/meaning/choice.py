@@ -1,12 +1,11 @@
 """What the settings ask of search by meaning."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from pensieve.core.errors import PensieveError
-from pensieve.core.paths import DataFolder, write_private
+from pensieve.core.keys import key_for
+from pensieve.core.paths import DataFolder
 from pensieve.core.settings import Settings
 from pensieve.search.models.catalog import BUILT_IN, missing_extra, resolve
 from pensieve.search.models.model import Model
@@ -65,7 +64,7 @@ def chosen_server(settings: Settings) -> Model | None:
 
 def model_of(name: str, remote_name: str, data: DataFolder) -> Model:
     model = resolve(name, remote_name)
-    return resolve(name, remote_name, _keys(data).get(model.name, "")) if model.url else model
+    return resolve(name, remote_name, key_for(data, model.name)) if model.url else model
 
 
 def lacking(model: Model, *, media: bool = False) -> str | None:
@@ -73,18 +72,3 @@ def lacking(model: Model, *, media: bool = False) -> str | None:
         what = "Reading pictures and sound" if media else model.title
         return f"{what} needs more packages. In Pensieve's clone, run: {command}"
     return None
-
-
-def keep_key(data: DataFolder, model: Model, key: str) -> None:
-    """A key is tied to its server's URL, and kept out of the settings, which agents can read."""
-    keys = {**_keys(data), model.name: key}
-    write_private(data.model_keys, json.dumps({url: each for url, each in keys.items() if each}))
-
-
-def _keys(data: DataFolder) -> dict[str, str]:
-    try:
-        return dict(json.loads(Path(data.model_keys).read_bytes()))
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError, TypeError) as error:
-        raise PensieveError(f"{data.model_keys} cannot be read: {error}. Delete it.") from None

@@ -15,6 +15,7 @@ from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.session import Session, Summary, iso, sessions_of
 from pensieve.app.sessions.shelf import Shelf
 from pensieve.app.sessions.store import Store
+from pensieve.app.sessions.summaries import Summaries
 from pensieve.app.views import View
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.search.index import catching_panics
@@ -36,6 +37,7 @@ class Sight:
     projects: Projects
     reach: Reach
     indexing: Progress | None
+    summaries: Summaries
 
     def sessions(self, where: str = "1", *values: object) -> list[Session]:
         rows = self.store.catalog.rows(f"kind = 'session' AND {where}", *values)
@@ -123,4 +125,6 @@ class Access:
             if len(self._reaches) > _REACHES_REMEMBERED:
                 self._reaches.clear()
             reach = self._reaches[key] = reach_of(view, agents, self._projects)
-        return Sight(recorder.store, recorder.shelf, self._projects, reach, progress)
+        return Sight(
+            recorder.store, recorder.shelf, self._projects, reach, progress, recorder.summaries
+        )

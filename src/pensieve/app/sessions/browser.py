@@ -42,6 +42,11 @@ class Outline(Summary):
     children: list[str]
     """Its forks and subagents."""
     malformed_lines: int
+    summary: str | None
+    """A model wrote it."""
+    summary_by: str | None
+    summary_outdated: bool
+    """The session has gone on since."""
 
 
 @dataclass(kw_only=True)
@@ -191,10 +196,14 @@ class Browser:
 
 def _outline(sight: Sight, session: Session) -> Outline:
     children = (each.first.id for each in sight.sessions("parent = ?", session.first.id))
+    written = sight.summaries.of(session)
     return Outline(
         **vars(sight.summary(session)),
         children=[id for id in children if id != session.first.id],
         malformed_lines=sum(row.head.malformed for row in session.rows),
+        summary=written.text if written else None,
+        summary_by=written.author if written else None,
+        summary_outdated=bool(written and written.is_outdated),
     )
 
 

@@ -9,7 +9,7 @@ from pensieve.agents.registry import AGENTS
 from pensieve.app.freshness import Progress
 from pensieve.app.sessions.access import Access, Sight
 from pensieve.app.sessions.catalog import slots
-from pensieve.app.sessions.quoting import defused, event_lines
+from pensieve.app.sessions.quoting import defused, event_lines, quoted
 from pensieve.app.sessions.session import Session, iso
 from pensieve.app.views import View
 from pensieve.core.errors import InvalidRequestError
@@ -130,7 +130,7 @@ class Recall:
                 events = session.events(sight.store.catalog, turn, turn)
                 lines = list(event_lines(event for _, event in events))
             else:
-                lines = _around(sight, session, turn, int(id[4] or 0))
+                lines = [*_summary(sight, session), *_around(sight, session, turn, int(id[4] or 0))]
             facts = [
                 summary.title,
                 summary.cwd and f"in {summary.cwd}",
@@ -171,6 +171,13 @@ def _hit(sight: Sight, session: Session, found: Found) -> Hit:
         time=iso(found.time or session.updated),
         archived=is_archived,
     )
+
+
+def _summary(sight: Sight, session: Session) -> list[str]:
+    if not (written := sight.summaries.of(session)):
+        return []
+    when = ", before its last turns" * written.is_outdated
+    return [f"The session, as a model summarised it{when}:", *quoted(written.text)]
 
 
 def _ends(sight: Sight, session: Session, turn: int) -> tuple[list[ev.Event], list[ev.Event]]:

@@ -12,6 +12,7 @@ from pensieve.app.sessions.pipeline import Pipeline
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.sessions.shelf import Shelf
 from pensieve.app.sessions.store import Store
+from pensieve.app.sessions.summaries import Summaries
 from pensieve.core.errors import DaemonError, PensieveError
 from pensieve.core.memory import return_free_memory
 from pensieve.core.settings import Settings
@@ -35,8 +36,14 @@ _RETRY_SECONDS = 60
 
 class Recorder:
     def __init__(
-        self, index: Path, archive: Archive, projects: Projects, settings: SettingsFile
+        self,
+        index: Path,
+        archive: Archive,
+        projects: Projects,
+        settings: SettingsFile,
+        summaries: Summaries,
     ) -> None:
+        self.summaries, self._summarised = summaries, set[str]()
         self._index, self._archive = index, archive
         self._projects, self._settings = projects, settings
         self._workers = Workers(most=_MOST_WORKERS)
@@ -116,6 +123,10 @@ class Recorder:
             self._changed.notify_all()
         return done
 
+    def note_summary(self, subject: str) -> None:
+        """Have a new summary indexed."""
+        self._summarised.add(subject)
+
     def check(self) -> bool:
         """Tell whether the index is damaged. This reads all of it, which no sync should have to."""
         store = self.store
@@ -152,7 +163,8 @@ class Recorder:
     def _has_work(self) -> bool:
         is_followed = self.folders == self.lookout.folders
         # In this order, since the thread starts working before it takes the marks.
-        return self.lookout.has_marks or bool(self._actions) or not is_followed or self._is_working
+        is_asked = self.lookout.has_marks or bool(self._actions or self._summarised)
+        return is_asked or not is_followed or self._is_working
 
     def _work(self) -> None:
         while not self.is_stopping:
@@ -212,6 +224,8 @@ class Recorder:
         self.pipeline = Pipeline(self._archive, self.shelf, self.store, self._workers)
         for transcript in sorted(wanted, key=lambda each: -each.modified):
             self.pipeline.parse(transcript)
+        # A kill may have come between an answer and its commit.
+        self.store.stage_summaries(self.summaries.texts(None))
         self.lookout.follow(folders, self._wanted[1])
 
     def _step(self) -> bool:
@@ -219,6 +233,8 @@ class Recorder:
         if time.monotonic() - self._looked_at > _QUIET_SECONDS:
             self._looked, self._looked_at = self._requested, time.monotonic()
             self._act()
+            if subjects := [self._summarised.pop() for _ in range(len(self._summarised))]:
+                self.store.stage_summaries(self.summaries.texts(subjects))
             if self.lookout.has_marks:
                 self.pipeline.read(self.shelf.compare(self.lookout.look()))
                 self._wake()
@@ -240,7 +256,7 @@ class Recorder:
     def _commit(self) -> bool:
         if has_staged := self.store.has_staged:
             self._projects.learn(self.store.staged_heads())
-            for number in self.store.commit(self.shelf.is_archived):
+            for number in self.store.commit(self.shelf.is_archived, self.summaries.texts):
                 self.pipeline.parse(self.shelf.by_number[number])
         self._committed_at = time.monotonic()
         return has_staged

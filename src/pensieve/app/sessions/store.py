@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from pensieve.app.sessions.catalog import COLUMNS, Catalog, Row, encode_head, sl
 from pensieve.app.sessions.jobs import Derived
 from pensieve.core.errors import DamagedIndexError
 from pensieve.search.conversations.index import ConversationIndex, ConversationSnapshot
-from pensieve.search.conversations.slots import title_slot
+from pensieve.search.conversations.slots import summary_slot, title_slot
 from pensieve.sources.transcripts.archive import Transcript
 from pensieve.sources.transcripts.intake import compress
 from pensieve.sources.transcripts.lineage import Member, descents
@@ -160,7 +160,24 @@ class Store:
             )
             self._touched.add(number)
 
-    def commit(self, is_archived: Callable[[int], bool]) -> set[int]:
+    def stage_summaries(self, summaries: Mapping[str, str]) -> None:
+        """Have the next commit index those, by `agent/id`, that the index lacks."""
+        query = "SELECT number FROM sessions WHERE id = ? AND agent = ? AND kind = 'session'"
+        for subject, text in summaries.items():
+            agent, _, id = subject.partition("/")
+            for (number,) in self._db.execute(query, (id, agent)).fetchall():
+                held = self.catalog.passages([summary_slot(number)]).values()
+                if [each.text for each in held] != [text]:
+                    self._db.execute(
+                        "UPDATE sessions SET is_pending = 1 WHERE number = ?", (number,)
+                    )
+                    self._touched.add(number)
+
+    def commit(
+        self,
+        is_archived: Callable[[int], bool],
+        summaries_of: Callable[[Collection[str]], Mapping[str, str]],
+    ) -> set[int]:
         """Show what is staged to searches. Return the transcripts that must be parsed afresh."""
         if not self._touched:
             return set()
@@ -168,11 +185,13 @@ class Store:
         afresh = self._settle_lineage(is_archived)
         for number in afresh:
             self.remove(number)
+        named = self._db.execute("SELECT agent || '/' || id FROM sessions WHERE is_pending")
+        summaries = summaries_of([subject for (subject,) in named])
         for number in self._touched:
             if number not in self._new:
                 self.words.remove_item(number)
             for row in self._rows("number = ? AND kind IN ('session', 'memory')", number):
-                self._index_item(row)
+                self._index_item(row, summaries.get(f"{row.agent}/{row.id}", ""))
         self._db.commit()
         changed = self._db.execute("SELECT id FROM sessions WHERE is_pending")
         self.cards.renew(self._touched, {id for (id,) in changed} | {id for _, id in self._kin})
@@ -255,7 +274,7 @@ class Store:
                 self.words.remove_passages(start, end)
         return True
 
-    def _index_item(self, row: Row) -> None:
+    def _index_item(self, row: Row, summary: str) -> None:
         head = row.head
         first = """SELECT title FROM turns WHERE number = ?1 AND title != ''
             ORDER BY turn <= ?2, NOT is_request, turn LIMIT 1"""
@@ -265,7 +284,9 @@ class Store:
         if head.turns > row.unsearched or row.parent:
             row.title = title
             item = item_of(row.agent, row.kind, head.cwd, own_title(row), head.updated)
-            self.words.add_item(row.number, item, f"{head.cwd}/{row.id}")
-            text = compress(item.title.encode())
-            place = (title_slot(row.number), head.updated, text)
-            self._db.execute("REPLACE INTO passages VALUES (?, 0, 0, ?, ?)", place)
+            self.words.add_item(row.number, item, f"{head.cwd}/{row.id}", summary)
+            texts = {title_slot(row.number): item.title}
+            texts |= {summary_slot(row.number): summary} if summary else {}
+            for slot, text in texts.items():
+                place = (slot, head.updated, compress(text.encode()))
+                self._db.execute("REPLACE INTO passages VALUES (?, 0, 0, ?, ?)", place)

@@ -11,7 +11,7 @@ from pensieve.search.conversations.index import ConversationSnapshot, Turn
 from pensieve.search.conversations.leads import Lead, leads_for
 from pensieve.search.conversations.matching import Match, Matcher
 from pensieve.search.conversations.questions import has_no_subject, read_question
-from pensieve.search.conversations.slots import title_slot
+from pensieve.search.conversations.slots import summary_slot
 from pensieve.search.filters import Selection, select
 from pensieve.search.items import Item
 from pensieve.search.meaning.sense import Nearness, Sense, in_fair_order, ranked_by
@@ -98,8 +98,8 @@ class ConversationEngine:
 
 
 def _spots(key: int, lead: Lead, *, each_turn: bool) -> list[tuple[float, int]]:
-    """A title names no turn, so it is shown only if no turn matches nearly as well."""
-    turns = [spot for spot in lead.passages if spot[1] != title_slot(key)]
+    """A title or a summary names no turn, so it is shown only if no turn matches nearly as well."""
+    turns = [spot for spot in lead.passages if spot[1] < summary_slot(key)]
     if each_turn and turns:
         return turns
     return turns[:1] if turns and turns[0][0] >= lead.passages[0][0] / 2 else lead.passages[:1]

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import tantivy
 from tantivy import DocAddress, FieldType, Query
 
-from pensieve.search.conversations.slots import SAID, title_slot
+from pensieve.search.conversations.slots import SAID, summary_slot, title_slot
 from pensieve.search.documents import tags_of
 from pensieve.search.index import Snapshot, WordsIndex, schema_of
 from pensieve.search.items import Item, Passage
@@ -86,10 +86,12 @@ class ConversationIndex(WordsIndex):
         )
         self._open_writers()[1].delete_documents_by_query(slots)
 
-    def add_item(self, key: int, item: Item, place: str) -> None:
+    def add_item(self, key: int, item: Item, place: str, summary: str = "") -> None:
         """`place` is what `in:` looks in. The title is a passage too, so one query finds both."""
         if item.title:
             self.add_passages(key, item, [(title_slot(key), SAID, terms(item.title))])
+        if summary:
+            self.add_passages(key, item, [(summary_slot(key), SAID, terms(summary))])
         document = tantivy.Document(
             key=key,
             role=0,
@@ -102,4 +104,4 @@ class ConversationIndex(WordsIndex):
     def remove_item(self, key: int) -> None:
         own = Query.term_query(self._indexes[0].schema, "key", key)
         self._open_writers()[0].delete_documents_by_query(own)
-        self.remove_passages(title_slot(key), title_slot(key) + 1)
+        self.remove_passages(summary_slot(key), title_slot(key) + 1)

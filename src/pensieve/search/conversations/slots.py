@@ -15,5 +15,9 @@ def title_slot(key: int) -> int:
     return slot_of(key + 1) - 1
 
 
+def summary_slot(key: int) -> int:
+    return title_slot(key) - 1
+
+
 def key_of(slot: int) -> int:
     return slot >> (_PART_BITS + _PIECE_BITS)

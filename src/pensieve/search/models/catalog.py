@@ -5,13 +5,13 @@ import shlex
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.search.models import servers
 from pensieve.search.models.folders import describe_folder
 from pensieve.search.models.model import Model, fingerprint
 
-__all__ = ["BUILT_IN", "Model", "missing_extra", "resolve"]
+__all__ = ["BUILT_IN", "Model", "extra_command", "missing_extra", "resolve"]
 
 # An identity ends in a number. Raise it when a change in how the model is run changes its vectors.
 _MODELS = (
@@ -96,8 +96,10 @@ def missing_extra(model: Model, *, media: bool = False) -> str | None:
     if model.runtime not in ("gemma", "sentence-transformers"):
         return None
     extra = "media" if media and model.reads_media else "gemma"
-    if all(map(find_spec, _EXTRAS[extra])):
-        return None
+    return None if all(map(find_spec, _EXTRAS[extra])) else extra_command(extra)
+
+
+def extra_command(extra: str) -> str:
     # Without -e, pip would replace the clone's code by a copy that `git pull` does not update.
     if sys.platform == "win32":
         return f'"{sys.executable}" -m pip install -e ".[{extra}]"'
@@ -105,24 +107,8 @@ def missing_extra(model: Model, *, media: bool = False) -> str | None:
 
 
 def _describe_server(address: str, remote_name: str, key: str) -> Model:
-    try:
-        parts = urlsplit(address)
-        is_whole = parts.hostname and parts.port != 0 and address.isprintable()
-    except ValueError:
-        is_whole = False
-    if not is_whole:
-        raise InvalidRequestError("The embeddings server's URL needs a valid host and port.")
-    if "@" in parts.netloc:
-        raise InvalidRequestError(
-            "Leave the name and password out of the embeddings server's URL, and set its key."
-        )
-    if not (key.isascii() and key.isprintable()):
-        raise InvalidRequestError("The embeddings server's key must be one line of ASCII text.")
-    path = parts.path.rstrip("/") or "/v1"
-    path = path if path.endswith("/embeddings") else f"{path}/embeddings"
-    parts = parts._replace(netloc=parts.netloc.lower(), path=path, fragment="")
-    # Some gateways take a secret in the query, so that is sent and never shown.
-    shown = parts._replace(query="").geturl()
+    parts = servers.endpoint(address, "/embeddings", key, "embeddings server")
+    shown = servers.shown(parts)
     return Model(
         name=shown,
         title=f"{remote_name or 'The model'} at {parts.netloc}",

@@ -3,17 +3,42 @@
 import errno
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from pensieve.core.errors import first_line
 from pensieve.search.models import modernbert
 from pensieve.search.models.model import Model
 
+_FOR_TRANSFORMERS = (".json", ".safetensors", ".jinja", ".model", ".txt")
+
+
+def with_files(model: Model, folder: Path) -> Model | str:
+    """Ask the hub for a model's files and their size. A string says what went wrong."""
+    _keep_quiet()
+    import huggingface_hub as hub
+
+    try:
+        info = hub.model_info(model.repo, revision=model.revision, token=False)
+        names = (each.rfilename for each in info.siblings or ())
+        files = model.files or tuple(
+            name for name in names if name.endswith(_FOR_TRANSFORMERS) and Path(name).name == name
+        )
+        if not (model.files or any(name.endswith(".safetensors") for name in files)):
+            return (
+                f"{model.repo} has no safetensors weights. Name a GGUF file in it, if it has one."
+            )
+        revision = info.sha or model.revision
+        urls = (hub.hf_hub_url(model.repo, name, revision=revision) for name in files)
+        size = sum(hub.get_hf_file_metadata(url, token=False).size or 0 for url in urls)
+    except Exception as error:
+        return _explain(error, model, folder)
+    return replace(model, files=files, revision=revision, download_bytes=size)
+
 
 def install(model: Model, folder: Path) -> str | None:
     """Returns what went wrong, as a sentence."""
-    # The hub's client reads these when it is imported.
-    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+    _keep_quiet()
     try:
         for name in model.files:
             if not (folder / name).exists():
@@ -25,6 +50,11 @@ def install(model: Model, folder: Path) -> str | None:
     except Exception as error:
         return _explain(error, model, folder)
     return None
+
+
+def _keep_quiet() -> None:
+    # The hub's client reads these when it is imported.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
 
 
 def _obtain(model: Model, name: str, folder: Path) -> None:

@@ -118,3 +118,5 @@ def _build(setup: Setup) -> Embedder:
             from pensieve.search.models.remote import Remote
 
             return Remote(model, patient=setup.background)
+        case _:
+            raise ModelError(f"{model.title} makes no vectors.")

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-Runtime = Literal["onnx", "modernbert", "gemma", "sentence-transformers", "remote"]
+Runtime = Literal[
+    "onnx", "modernbert", "gemma", "sentence-transformers", "remote", "llama.cpp", "transformers"
+]
+"""The last two write text, and the others make vectors."""
 Pooling = Literal["mean", "cls", "max", "lasttoken"]
 
 

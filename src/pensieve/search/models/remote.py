@@ -3,9 +3,6 @@
 import re
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 import msgspec
@@ -14,6 +11,7 @@ from pensieve.core.errors import ModelError
 from pensieve.search.models.embedder import Vectors
 from pensieve.search.models.guest import unit_length
 from pensieve.search.models.model import Model
+from pensieve.search.models.servers import is_loopback, refusal, retry_after
 
 # OpenAI takes 2,048 texts and 300,000 tokens at once. Servers on a laptop are slower or stricter.
 _BATCH = 32
@@ -45,8 +43,7 @@ class Remote:
         self._client = httpx2.Client(
             headers={"Authorization": f"Bearer {model.key}"} if model.key else {},
             timeout=httpx2.Timeout(_TIMEOUT if patient else _QUERY_TIMEOUT, connect=5),
-            # A proxy must not get text that was meant to stay on this machine.
-            trust_env=urlsplit(model.url).hostname not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=not is_loopback(model.url),
         )
 
     def embed(self, texts: Sequence[str], *, tokens: int, as_query: bool) -> Vectors:
@@ -64,11 +61,7 @@ class Remote:
                 return self._embed(texts[:half]) + self._embed(texts[half:])
             if len(texts[0]) > _SHORTEST_CUT:
                 return self._embed([texts[0][: len(texts[0]) // 2]])
-        if response.status_code in (401, 403):
-            # OpenAI's answer quotes a part of the key.
-            raise self._failure("refused the key" if self._model.key else "wants a key")
-        reason = self._without_secrets(_reason(response))[:200].rstrip(". ")
-        raise self._failure(f"answered {response.status_code}: {reason}")
+        raise self._failure(refusal(response, self._model.url, self._model.key))
 
     def _post(self, texts: list[str]) -> httpx2.Response:
         body: dict[str, object] = {"input": texts}
@@ -88,7 +81,7 @@ class Remote:
                 if is_last:
                     raise self._failure("broke off its answer") from None
             else:
-                wait = _retry_after(response, wait)
+                wait = retry_after(response, wait)
                 if is_last or wait > _LONGEST_WAIT or not _may_pass(response):
                     return response
             time.sleep(wait)
@@ -109,12 +102,6 @@ class Remote:
     def _failure(self, what: str) -> ModelError:
         return ModelError(f"The embeddings server at {self._model.name} {what}.")
 
-    def _without_secrets(self, text: str) -> str:
-        in_query = [value for _, value in parse_qsl(urlsplit(self._model.url).query)]
-        for secret in filter(None, (self._model.key, *in_query)):
-            text = text.replace(secret, "…")
-        return text
-
 
 def _is_too_big(response: httpx2.Response) -> bool:
     status = response.status_code
@@ -125,21 +112,3 @@ def _may_pass(response: httpx2.Response) -> bool:
     if response.status_code == 429:
         return "insufficient_quota" not in response.text
     return response.status_code in (408, 500, 502, 503, 504) and not _is_too_big(response)
-
-
-def _retry_after(response: httpx2.Response, default: float) -> float:
-    """The header holds seconds or a date."""
-    header = response.headers.get("Retry-After", "")
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-    return default
-
-
-def _reason(response: httpx2.Response) -> str:
-    with suppress(ValueError):
-        match response.json():
-            case {"error": {"message": str(said)}} | {"error": str(said)} | {"message": str(said)}:
-                return " ".join(said.split())
-    return response.reason_phrase

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from pensieve.core.errors import ModelError
 from pensieve.core.lock import Lock
 from pensieve.core.workers import Worker, WorkerLostError
 from pensieve.search.models import modernbert
 from pensieve.search.models.model import Model
+
+T = TypeVar("T")
 
 _READY = "ready"
 _PATIENCE = 24 * 3600
@@ -27,6 +30,18 @@ def is_present(model: Model, models: Path) -> bool:
     if model.runtime == "modernbert" and not modernbert.is_converted(folder):
         return False
     return not model.files or all((folder / name).exists() for name in (_READY, *model.files))
+
+
+def is_fetched(model: Model, models: Path) -> bool:
+    """For a model whose files only the hub can list."""
+    return (models / model.identity / _READY).exists() and is_present(model, models)
+
+
+def with_files(model: Model, models: Path, should_stop: Callable[[], bool]) -> Model | None:
+    """Complete a model of which only the name is known. None means that it was told to stop."""
+    if model.download_bytes:
+        return model
+    return _run_child(_list, model, models / model.identity, lambda _: None, should_stop)
 
 
 def fetch(
@@ -54,7 +69,7 @@ def fetch(
             if path.is_file() and path.relative_to(folder).as_posix() not in model.files:
                 path.unlink()
         if _run_child(
-            model, folder, lambda done: on_progress(min(done, total), total), should_stop
+            _install, model, folder, lambda done: on_progress(min(done, total), total), should_stop
         ):
             (folder / _READY).touch()
             on_progress(total, total)
@@ -72,34 +87,45 @@ def remove(model: Model, models: Path) -> None:
 
 
 def _run_child(
-    model: Model, folder: Path, report: Callable[[int], None], should_stop: Callable[[], bool]
-) -> bool:
+    work: Callable[[tuple[Model, Path]], T | str],
+    model: Model,
+    folder: Path,
+    report: Callable[[int], None],
+    should_stop: Callable[[], bool],
+) -> T | None:
+    """`work` returns a string if it fails. None means that it was told to stop."""
     worker = Worker()
     try:
         with ThreadPoolExecutor(1, "model-download") as thread:
-            call = thread.submit(worker.call, _install, (model, folder), _PATIENCE)
+            call = thread.submit(worker.call, work, (model, folder), _PATIENCE)
             try:
                 while not call.done():
                     if should_stop():
-                        return False
+                        return None
                     report(_bytes_in(folder))
                     wait([call], _POLL_SECONDS)
             finally:
                 worker.kill()
-        problem = call.result()
+        outcome = call.result()
     except WorkerLostError:
-        problem = f"The process that fetches {model.title} ended early. Try again."
+        outcome = f"The process that fetches {model.title} ended early. Try again."
     finally:
         worker.end()
-    if problem:
-        raise ModelError(problem)
-    return True
+    if isinstance(outcome, str):
+        raise ModelError(outcome)
+    return outcome
 
 
-def _install(task: tuple[Model, Path]) -> str | None:
+def _install(task: tuple[Model, Path]) -> str | bool:
     from pensieve.search.models.download import install
 
-    return install(*task)
+    return install(*task) or True
+
+
+def _list(task: tuple[Model, Path]) -> Model | str:
+    from pensieve.search.models import download
+
+    return download.with_files(*task)
 
 
 def _bytes_in(folder: Path) -> int:

@@ -1,0 +1,1 @@
+"""The ways to have a prompt answered in the background."""

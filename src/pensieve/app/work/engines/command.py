@@ -1,0 +1,83 @@
+"""The `cli` engine: a command that is run once for each job, with the prompt on stdin."""
+
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from pensieve.app.work.engines.engine import (
+    POLL_SECONDS,
+    Deadline,
+    Engine,
+    JobError,
+    UnavailableError,
+    last_words,
+)
+from pensieve.app.work.engines.templates import TEMPLATES, Template
+from pensieve.core.errors import InvalidRequestError
+from pensieve.core.supervised import Supervised
+from pensieve.sources.transcripts.turns import OWN_RUN_FOLDER
+
+_MOST_BYTES = 5_000_000
+
+
+class CommandEngine(Engine):
+    def __init__(self, command: str, model: str) -> None:
+        program, *arguments = _words(command)
+        self._program = os.path.expanduser(program)
+        if not arguments and program in TEMPLATES:
+            self._template = template = TEMPLATES[program]
+            model = model or template.model
+        elif model:
+            raise InvalidRequestError("With a command of your own, name the model in the command.")
+        else:
+            self._template = template = Template(os.path.basename(program), tuple(arguments), "")
+        if model.startswith("-") or not model.isprintable():
+            raise InvalidRequestError(f"{model!r} is not a model's name.")
+        self._model = [*template.model_flag, model] if model else []
+        self.title = f"{template.label} ({model})" if model else template.label
+
+    def check(self) -> None:
+        self._path()
+
+    def answer(self, prompt: str, deadline: Deadline) -> str:
+        template = self._template
+        command = [self._path(), *template.arguments, *template.more(), *self._model]
+        folder = tempfile.mkdtemp(prefix=OWN_RUN_FOLDER)
+        for name, content in template.files.items():
+            Path(folder, name).parent.mkdir(exist_ok=True)
+            Path(folder, name).write_text(content, encoding="utf-8")
+        environment = {**os.environ, **template.environment, "PWD": folder, "NO_COLOR": "1"}
+        # Agents replace `@path` in a prompt by that file, even inside a quotation.
+        run = Supervised(command, environment, folder, prompt.replace("@", "＠"))
+        try:
+            while (code := run.exit_code) is None:
+                deadline.check()
+                if run.bytes_written > _MOST_BYTES:
+                    raise JobError(f"{template.label} wrote over {_MOST_BYTES // 10**6} MB.")
+                time.sleep(POLL_SECONDS)
+        finally:
+            output, errors = run.end()
+        if code:
+            said = last_words(f"{errors}\n{output}")
+            raise JobError(f"{template.label} exited with {code}: {said}.")
+        return output
+
+    def _path(self) -> str:
+        if path := shutil.which(self._program):
+            return os.path.abspath(path)
+        how = f" To install it: {self._template.install}" * bool(self._template.install)
+        raise UnavailableError(f"{self._program} is not a program on the daemon's PATH.{how}")
+
+
+def _words(command: str) -> list[str]:
+    try:
+        words = shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
+    except ValueError as error:
+        raise InvalidRequestError(f"The engine's command cannot be read: {error}.") from None
+    if not words or "\0" in command:
+        raise InvalidRequestError(f"Name one of {', '.join(TEMPLATES)}, or give a command.")
+    return words

@@ -1,0 +1,88 @@
+"""`work`: what writes summaries, and how far it has got."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import sys
+import time
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from pensieve.cli.terminal import client_for, counted, harmless, print_json, sized, styled, tell
+
+if TYPE_CHECKING:
+    from pensieve.client.client import Json
+
+_POLL_SECONDS, _LINE_SECONDS = 0.25, 5
+_NO_ENGINE = (
+    "No engine runs. An agent connected with --all-tools can answer the jobs, "
+    "or choose one with `pensieve work use`."
+)
+
+
+def headline(work: Json) -> str:
+    writer = f"Summaries are written by {work['title'] or 'an engine that is not set up'}."
+    return harmless(f"{_NO_ENGINE if work['engine'] == 'agent' else writer}\n{_counts(work)}")
+
+
+def _counts(work: Json) -> str:
+    if download := work["download"]:
+        return f"Downloading the model, {sized(download['done'])} of {sized(download['total'])}."
+    given_up = f", {work['failed']:,} given up" * bool(work["failed"])
+    limit = " The rest wait for engine_daily_jobs." * work["at_daily_limit"]
+    return f"{work['answered']:,} written, {work['waiting']:,} waiting{given_up}.{limit}"
+
+
+def _report(arguments: Namespace, work: Json) -> None:
+    if arguments.json:
+        print_json(work)
+        return
+    print(headline(work))
+    for each in work["failures"]:
+        fate = "given up" if each["given_up"] else "to be tried again"
+        print(styled(f"    {each['subject']}, {fate}: {each['problem']}", "dim"))
+
+
+def status(arguments: Namespace) -> None:
+    _report(arguments, work := client_for(arguments).work())
+    if work["problem"] and not arguments.json:
+        print(styled(work["problem"], "bad"))
+
+
+def use(arguments: Namespace) -> None:
+    key, model, target = None, arguments.model or "", arguments.target or ""
+    if arguments.key:
+        key = getpass.getpass("Key: ") if sys.stdin.isatty() else sys.stdin.readline().strip()
+    if arguments.engine == "builtin" and os.path.exists(model):
+        model = os.path.abspath(model)
+    if target.startswith(("./", "../")):
+        # It is run in another folder.
+        program, space, rest = target.partition(" ")
+        target = f'"{os.path.abspath(program)}"{space}{rest}'
+    work = client_for(arguments).use_engine(arguments.engine, target, model=model, key=key)
+    _report(arguments, work)
+    if work["engine"] in ("cli", "server"):
+        tell(
+            f"The text of {counted(work['waiting'], 'session')} goes to it now, and that of each "
+            "new one later. If it is paid for, each is a request. To stop: pensieve work use agent"
+        )
+    elif work["download_bytes"] is not None:
+        size = f" ({sized(work['download_bytes'])})" * bool(work["download_bytes"])
+        tell(f"The model{size} is downloaded from Hugging Face for the first job.")
+
+
+def run(arguments: Namespace) -> int:
+    client = client_for(arguments)
+    client.sync()
+    work, told_at, told = client.run_work(), time.monotonic(), ""
+    while work["busy"]:
+        time.sleep(_POLL_SECONDS)
+        work = client.work()
+        if time.monotonic() - told_at > _LINE_SECONDS and _counts(work) != told and work["busy"]:
+            tell(told := _counts(work))
+            told_at = time.monotonic()
+    _report(arguments, work)
+    if work["problem"]:
+        tell(f"pensieve: {work['problem']}")
+    return 1 if work["problem"] or work["failures"] or work["at_daily_limit"] else 0

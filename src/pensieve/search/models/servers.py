@@ -1,0 +1,71 @@
+"""What is common to asking any OpenAI-compatible server, for vectors or for text."""
+
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING
+from urllib.parse import SplitResult, parse_qsl, urlsplit
+
+from pensieve.core.errors import InvalidRequestError
+
+if TYPE_CHECKING:
+    import httpx2
+
+
+def endpoint(address: str, route: str, key: str, server: str) -> SplitResult:
+    """Check a URL and its key, and end the URL in a route. `server` is what errors call it."""
+    try:
+        parts = urlsplit(address)
+        is_whole = parts.hostname and parts.port != 0 and address.isprintable()
+    except ValueError:
+        is_whole = False
+    if not is_whole or parts.scheme not in ("http", "https"):
+        raise InvalidRequestError(f"The {server}'s URL needs http(s):// and a valid host and port.")
+    if "@" in parts.netloc:
+        raise InvalidRequestError(
+            f"Leave the name and password out of the {server}'s URL, and set its key."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise InvalidRequestError(f"The {server}'s key must be one line of ASCII text.")
+    path = parts.path.rstrip("/") or "/v1"
+    path = path if path.endswith(route) else path + route
+    return parts._replace(netloc=parts.netloc.lower(), path=path, fragment="")
+
+
+def shown(url: SplitResult) -> str:
+    """Some gateways take a secret in the query, so that is sent and never shown."""
+    return url._replace(query="").geturl()
+
+
+def is_loopback(url: str) -> bool:
+    """A proxy must not get text that was meant to stay on this machine."""
+    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def refusal(response: "httpx2.Response", url: str, key: str) -> str:
+    """Say what the server did, as the rest of a sentence, with no secret in it."""
+    if response.status_code in (401, 403):
+        # OpenAI's answer quotes a part of the key.
+        return "refused the key" if key else "wants a key"
+    reason = _reason(response)
+    for secret in filter(None, (key, *(value for _, value in parse_qsl(urlsplit(url).query)))):
+        reason = reason.replace(secret, "…")
+    return f"answered {response.status_code}: {reason[:200].rstrip('. ')}"
+
+
+def retry_after(response: "httpx2.Response", default: float) -> float:
+    """The header holds seconds or a date."""
+    header = response.headers.get("Retry-After", "")
+    with suppress(ValueError):
+        return max(0.0, float(header))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+    return default
+
+
+def _reason(response: "httpx2.Response") -> str:
+    with suppress(ValueError):
+        match response.json():
+            case {"error": {"message": str(said)}} | {"error": str(said)} | {"message": str(said)}:
+                return " ".join(said.split())
+    return response.reason_phrase

@@ -1,0 +1,256 @@
+"""The runner, with a command and with a server of the test's own."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import anyio
+import psutil
+import pytest
+from mcp import Client as McpClient
+from mcp import StdioServerParameters
+
+from pensieve.app.application import Application
+from pensieve.app.demo.sample import Sample
+from pensieve.app.work.engines import engine as engines
+from pensieve.core.errors import InvalidRequestError, ModelError
+from pensieve.core.lock import Lock
+from pensieve.core.paths import DataFolder
+
+from chat import stored_bytes
+from support import COMMAND, eventually, is_alive
+from work_support import FakeChat, answer, session, settled
+
+HANGS = """
+import os, subprocess, sys, time
+detached = subprocess.check_output("setsid sleep 300 >/dev/null 2>&1 & echo $!", shell=True)
+open(sys.argv[1], "w").write(f"{os.getcwd()} {os.getpid()} {int(detached)}.")
+time.sleep(300)
+"""
+
+
+@pytest.fixture
+def server():
+    with FakeChat() as started:
+        yield started
+
+
+@pytest.fixture
+def work(threads):
+    threads.configure(engine_rate=6000)
+    return threads.inner.work
+
+
+def python(code, *arguments):
+    return shlex.join([sys.executable, "-c", code, *map(str, arguments)])
+
+
+def hanging(file):
+    eventually(lambda: file.exists() and file.read_text().endswith("."))
+    folder, *pids = file.read_text()[:-1].split()
+    return Path(folder), [psutil.Process(int(pid)) for pid in pids]
+
+
+def test_a_server_with_a_key_and_its_first_chat_model(threads, work, home, server):
+    chat, server.key = session(home), "sesame"
+    work.use("server", server.url, key="not-sesame")
+    now = settled(threads)
+    assert (now.problem.endswith("refused the key."), now.waiting, now.failures) == (True, 1, [])
+    assert (threads.inner.status().problems, len(server.requests)) == ([now.problem], 1)
+    work.use("server", key="sesame")
+    assert settled(threads).answered == 1
+    assert server.requests[-1]["model"] == "talker"
+    assert threads.session(chat.id).summary_by.startswith("talker at 127.0.0.1")
+    threads.inner.sync()
+    assert (settled(threads).waiting, len(server.requests)) == (0, 2)
+    shown = [threads.inner.settings.current(), threads.inner.about(), work.status()]
+    assert "sesame" not in repr(shown) + (threads.data / "settings.json").read_text()
+    work.use("server", f"{server.url}/other")
+    session(home, day=3)
+    assert settled(threads).problem.endswith("wants a key.")
+
+
+def test_failures_are_remembered_and_an_engine_that_keeps_failing_rests(
+    threads, work, home, server
+):
+    server.status = 500
+    for day in range(1, 6):
+        session(home, day=day)
+    work.use("server", server.url, "talker")
+    assert "Out of order" in settled(threads).problem
+    assert len(server.requests) == 3
+    threads.restart()
+    assert (len(settled(threads).failures), len(server.requests)) == (5, 5)
+    server.status = 200
+    threads.inner.work.run()
+    assert (settled(threads).answered, settled(threads).failures) == (5, [])
+
+
+def test_the_rate_and_the_daily_limit(threads, work, home, server):
+    for day in range(1, 5):
+        session(home, day=day)
+    threads.configure(engine_daily_jobs=2)
+    work.use("server", server.url, "talker")
+    assert (settled(threads).answered, settled(threads).at_daily_limit) == (2, True)
+    threads.restart()
+    assert settled(threads).answered == 2
+    threads.configure(engine_daily_jobs=0, engine_rate=0.01)
+    runner = threads.inner.work.runner
+    eventually(lambda: threads.inner.work.status().answered == 3 and not runner.is_answering)
+    assert runner._step() > 0
+    assert (len(server.requests), threads.inner.status().busy) == (3, True)
+
+
+def test_an_agent_that_answers_first_wins_and_the_lock_is_held(threads, work, home, server):
+    chat = session(home)
+    server.released.clear()
+    work.use("server", server.url, "talker")
+    eventually(lambda: server.requests)
+    assert Lock(str(threads.data / "engine.lock")).is_held()
+    answer(threads, "The agent was quicker.")
+    server.released.set()
+    settled(threads)
+    assert threads.session(chat.id).summary == "The agent was quicker."
+
+
+def test_forgetting_breaks_off_the_job_in_hand(threads, work, home, server):
+    chat, server.text = session(home), "A kumquat."
+    server.released.clear()
+    work.use("server", server.url, "talker")
+    eventually(lambda: server.requests)
+    threads.inner.forgetting.session(chat.id)
+    server.released.set()
+    assert settled(threads).answered == 0
+    assert b"kumquat" not in stored_bytes(threads.data)
+
+
+def test_a_command_gets_the_prompt_in_an_empty_folder(threads, work, home):
+    chat = session(home, "Read @/some/file")
+    facts = "os.getcwd(), os.listdir(), os.nice(0), (t := sys.stdin.read())[:13], '@' in t"
+    work.use("cli", python(f"import json, os, sys; print(json.dumps([{facts}]))"))
+    settled(threads)
+    folder, files, niceness, start, has_mention = json.loads(threads.session(chat.id).summary)
+    assert (Path(folder).name[:12], os.path.exists(folder)) == ("pensieve-ai-", False)
+    assert (files, niceness >= 10, start, has_mention) == ([], True, "[pensieve-ai]", False)
+
+
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        ("raise SystemExit('Not signed in')", "exited with 1: Not signed in."),
+        ("pass", "The answer is empty."),
+        ("while True: print('x' * 9999)", "wrote over 5 MB."),
+    ],
+)
+def test_a_command_that_fails(threads, work, home, code, said):
+    session(home)
+    work.use("cli", python(code))
+    assert settled(threads).failures[0].problem.endswith(said)
+
+
+def test_the_time_limit_ends_every_process(threads, work, home, tmp_path, monkeypatch):
+    session(home)
+    work.use("cli", python(HANGS, tmp_path / "pids"))
+    folder, processes = hanging(tmp_path / "pids")
+    monkeypatch.setattr(engines, "JOB_SECONDS", 0)
+    assert "no answer in" in settled(threads).failures[0].problem
+    assert (any(map(is_alive, processes)), folder.exists()) == (False, False)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        ("nonsense",),
+        ("cli", "'unclosed"),
+        ("cli", "cat -", "a-model"),
+        ("cli", "claude", "--dangerous"),
+        ("server", "localhost:1234"),
+        ("server", "http://me:pw@localhost/v1"),
+        ("server", "http://localhost/v1", "", "two\nlines"),
+        ("builtin", "", "../../up"),
+        ("builtin", "", "/no/such.gguf"),
+        ("builtin", "", "", "a key"),
+    ],
+    ids=str,
+)
+def test_a_bad_choice_changes_nothing(shared_app, choice):
+    with pytest.raises(InvalidRequestError):
+        shared_app.inner.work.use(*choice)
+    assert shared_app.inner.settings.current().text_engine == "agent"
+
+
+def test_what_is_missing_is_named_with_its_install_command(shared_app, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr("pensieve.app.work.engines.builtin.find_spec", lambda name: None)
+    for choice, command in {
+        ("cli", "codex"): "npm install",
+        ("builtin",): "install llama.cpp",
+        ("builtin", "", "some/model"): "pip install",
+    }.items():
+        with pytest.raises(ModelError, match=command):
+            shared_app.inner.work.use(*choice)
+
+
+def test_the_demo_starts_no_engine_and_downloads_nothing(home, server):
+    (data := DataFolder(home / "data")).create()
+    Sample().save(data)
+    demo = Application(data)
+    try:
+        for attempt in (
+            lambda: demo.work.use("server", server.url),
+            lambda: demo.models.use("minilm"),
+            lambda: demo.sync(vectors=True),
+            lambda: demo.management.update_settings({"text_engine": "builtin"}),
+        ):
+            with pytest.raises(InvalidRequestError, match="demo"):
+                attempt()
+        Path(data.settings).write_text('{"text_engine": "cli"}')
+        assert demo.work.status().engine == "agent"
+    finally:
+        demo.close()
+
+
+@pytest.mark.slow
+def test_a_killed_daemon_leaves_no_process_and_loses_no_job(cli, home, tmp_path):
+    chat = session(home)
+    cli.json("setup", "threads")
+    cli.json("work", "use", "cli", python(HANGS, tmp_path / "pids"))
+    folder, processes = hanging(tmp_path / "pids")
+    psutil.Process(cli.json("status")["pid"]).kill()
+    eventually(lambda: not any(map(is_alive, processes)) and not folder.exists())
+    told = cli.run("work", "use", "cli", "echo It was mended.")
+    assert "If it is paid for" in told.stderr
+    assert cli.json("work", "run")["answered"] == 1
+    assert "It was mended. (echo)" in cli.run("session", chat.id).stdout
+    session(home, day=3)
+    cli.json("work", "use", "cli", "false")
+    failed = cli.run("work", "run")
+    assert (failed.returncode, "false exited with 1" in failed.stdout) == (1, True)
+
+
+@pytest.mark.slow
+def test_an_agent_answers_over_mcp(cli, home):
+    chat = session(home)
+    cli.json("setup", "threads")
+    cli.json("sync")
+    relay = StdioServerParameters(
+        command=COMMAND, args=["mcp", "--all-tools"], env=cli.environment, cwd=home
+    )
+
+    async def talk():
+        async with McpClient(relay) as client:
+
+            async def said(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).content[0].text
+
+            id = (await said("pending_work")).partition("Job ")[2].partition(":")[0]
+            answers = [await said("submit_work", id=id, answer=each) for each in ("One.", "Two.")]
+            return [*answers, await said("pending_work")]
+
+    assert [each[:6] for each in anyio.run(talk)] == ["Saved.", "Not sa", "No job"]
+    assert cli.json("session", chat.id)["summary"] == "One."
+    session(home, day=3)
+    (job,) = cli.client().pending_work()["jobs"]
+    assert cli.client().submit_work(job["id"], "Three.") == {"accepted": True}
