@@ -13,6 +13,9 @@ from typing import Any
 
 from pensieve.core.quoting import shell_line
 
+AFTER_EDIT = "Pensieve found existing code"
+"""How the `edit` hook's text begins. Qwen Code stores it unmarked, as part of the tool's result."""
+
 _SECONDS = 10
 """When the agent gives up on a hook that has not even started. Ours has a far shorter deadline."""
 

@@ -6,12 +6,15 @@ import shlex
 import shutil
 import stat
 import sys
+import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
+from pensieve.core import hook_misses
 from pensieve.core.errors import GitError, SettingsError
 from pensieve.core.paths import DataFolder, real
 from pensieve.core.settings import BUILT_IN_SCOPES, Settings
@@ -20,6 +23,15 @@ from pensieve.sources.git.command import git
 
 _OLDEST_GIT = (2, 31)
 _LEAST_FREE_BYTES = 500_000_000
+_DAY = 86_400
+_MISSES = {
+    "down": ("the daemon was not running", "`pensieve service install` starts it at login."),
+    "late": ("the daemon was too slow", "If that is common, raise PENSIEVE_HOOK_MS."),
+    "no_input": ("the agent's input did not end in time", "Check the hook's command."),
+    "too_large": ("the agent sent more than 1 MB", ""),
+    "refused": ("the arguments or the input were not understood", "Run `pensieve integrate`."),
+    "failed": ("the request failed", "See pensieve.log in the data folder."),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +46,7 @@ def check_installation(data: DataFolder) -> Iterator[Finding]:
     yield _check_git()
     yield from _check_data_folder(data)
     yield from _check_settings(data)
+    yield from _check_hooks(data)
 
 
 def check_daemon(status: Mapping[str, Any], *, is_index_damaged: bool) -> Iterator[Finding]:
@@ -110,6 +123,15 @@ def _check_settings(data: DataFolder) -> Iterator[Finding]:
         yield Finding("settings", "error", detail, "Run `pensieve settings unset default_scope`.")
     else:
         yield Finding("settings", "ok", data.settings if values else "the defaults")
+
+
+def _check_hooks(data: DataFolder) -> Iterator[Finding]:
+    for miss, count in Counter(hook_misses.since(data, time.time() - _DAY)).most_common():
+        if miss in _MISSES:
+            calls = "A hook call" if count == 1 else f"{count:,} hook calls"
+            reason, remedy = _MISSES[miss]
+            detail = f"{calls} in the last day went unanswered, because {reason}."
+            yield Finding("hooks", "warning", detail, remedy)
 
 
 def _check_agent(agent: Mapping[str, Any]) -> Iterator[Finding]:

@@ -3,16 +3,43 @@
 import io
 import os
 import sys
-from importlib import import_module
 
-from pensieve.cli.parser import parse
-from pensieve.cli.terminal import tell
 from pensieve.core.errors import PensieveError
 
 _INTERRUPTED = 130
+_HOOK_OPTIONS = ("--agent", "--data", "--port")
 
 
 def main() -> int:
+    words, options = _read_plainly(sys.argv[1:])
+    # Argparse would double a hook's time, and its status for bad arguments blocks an agent.
+    if words[:1] == ["hook"] and not options.keys() & {"-h", "--help"}:
+        from pensieve.cli.hook import answer
+
+        answer(" ".join(words[1:]), *map(options.get, _HOOK_OPTIONS))
+    return _run_command()
+
+
+def _read_plainly(argv: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Tell words from options, as far as a hook needs."""
+    words, options, rest = [], {}, iter(argv)
+    for word in rest:
+        if word in _HOOK_OPTIONS:
+            options[word] = next(rest, "")
+        elif word.startswith("-") and word != "--repos":
+            name, _, value = word.partition("=")
+            options[name] = value
+        else:
+            words.append(word)
+    return words, options
+
+
+def _run_command() -> int:
+    from importlib import import_module
+
+    from pensieve.cli.parser import parse
+    from pensieve.cli.terminal import tell
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

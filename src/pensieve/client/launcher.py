@@ -1,6 +1,5 @@
 """Finds the daemon of a data folder, starts one, or stops it."""
 
-import json
 import os
 import sys
 import time
@@ -12,6 +11,10 @@ from pensieve.core.errors import DaemonError
 from pensieve.core.lock import Lock
 from pensieve.core.paths import DataFolder
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
 _START_SECONDS = 120
 _STOP_SECONDS = 15
 
@@ -21,16 +24,26 @@ class Daemon:
 
     def __init__(self, data: DataFolder) -> None:
         with open(data.daemon_card, "rb") as file:
-            self._card: dict[str, object] = json.load(file)
-        self.pid = int(str(self._card["pid"]))
-        self.port = int(str(self._card["port"]))
+            self._card = file.read()
+        self.pid, self.port = self._number(b"pid"), self._number(b"port")
         self.token = read_token(data)
 
+    def _number(self, key: bytes) -> int:
+        # Importing `json` brings in `re`, and the two would be a third of a hook's time.
+        rest = self._card.partition(b'"%b":' % key)[2]
+        return int(rest.partition(b",")[0].partition(b"}")[0])
+
     def is_outdated(self) -> bool:
-        if self._card.get("version") != build.VERSION:
+        import json
+
+        try:
+            card: dict[str, object] = json.loads(self._card)
+        except ValueError:
             return True
-        is_ours = self._card.get("package") == build.PACKAGE_FOLDER
-        return is_ours and self._card.get("changed") != build.last_changed()
+        if card.get("version") != build.VERSION:
+            return True
+        is_ours = card.get("package") == build.PACKAGE_FOLDER
+        return is_ours and card.get("changed") != build.last_changed()
 
     def send(
         self, method: str, target: str, body: bytes = b"", headers: dict[str, str] | None = None
@@ -47,7 +60,7 @@ def find(data: DataFolder) -> Daemon | None:
     """
     try:
         return Daemon(data) if Lock(data.daemon_lock).is_held() else None
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError):
         return None
 
 
@@ -81,26 +94,37 @@ def ensure(data: DataFolder, port: int, repos: list[str], *, replace_outdated: b
         turn.release()
 
 
-def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
+def start_unwaited(data: DataFolder, port: int) -> None:
+    """Have another process `ensure` the daemon, so that it takes its turn with other callers."""
+    with open(os.devnull, "wb") as nowhere:
+        _detached(["pensieve.client", data.path, str(port)], nowhere.fileno())
+
+
+def _detached(module_and_arguments: list[str], output: int) -> "Popen[bytes]":
     import subprocess
+
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    return subprocess.Popen(
+        # -P and the working directory keep a repo's own modules from being imported.
+        [sys.executable, "-P", "-Xutf8", "-m", *module_and_arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        cwd=os.path.abspath(os.sep),
+        start_new_session=True,
+        creationflags=flags,
+    )
+
+
+def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
     import threading
 
     if os.path.exists(data.daemon_card):
         os.remove(data.daemon_card)
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     with open(data.start_log, "wb") as errors:
-        process = subprocess.Popen(
-            # -P and the working directory keep a repo's own modules from being imported.
-            [sys.executable, "-P", "-Xutf8", "-m", "pensieve.server", data.path, str(port), *repos],
-            stdin=subprocess.DEVNULL,
-            stdout=errors,
-            stderr=errors,
-            cwd=os.path.abspath(os.sep),
-            start_new_session=True,
-            creationflags=flags,
-        )
+        process = _detached(["pensieve.server", data.path, str(port), *repos], errors.fileno())
     # A long-lived caller would otherwise keep the daemon as a zombie once it exits.
     threading.Thread(target=process.wait, daemon=True).start()
     deadline = time.monotonic() + _START_SECONDS

@@ -1,10 +1,11 @@
 """One HTTP request to the daemon on loopback.
 
 `http.client` takes longer to import than a search takes to run. HTTP/1.0 needs no more than this:
-the reply is never chunked, and ends when the connection closes.
+the reply is never chunked, and ends when the connection closes. Even `socket` would add a tenth
+to a hook's time, for the enums that it puts around `_socket`.
 """
 
-import socket
+import _socket
 
 from pensieve.core.paths import HOST
 
@@ -29,11 +30,13 @@ def exchange(
     """Return the status and body of the reply, or raise `OSError` if there was no whole one."""
     fields = {"Host": f"{HOST}:{port}", "Content-Length": str(len(body)), **headers}
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-    with socket.socket() as connection:
+    connection = _socket.socket()
+    try:
         connection.connect((HOST, port))
         connection.sendall(f"{method} {target} HTTP/1.0\r\n{head}\r\n".encode("ascii") + body)
-        with connection.makefile("rb") as stream:
-            reply = stream.read()
+        reply = b"".join(iter(lambda: connection.recv(1 << 16), b""))
+    finally:
+        connection.close()
     reply_head, separator, content = reply.partition(b"\r\n\r\n")
     if not separator:
         raise ConnectionError("the connection closed before a reply")

@@ -1,13 +1,42 @@
-"""Answers each event."""
+"""Answers each event from what is known already. The agent is waiting, so nothing else may be."""
 
+import math
+import os
+import time
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import islice
+from typing import Literal, TypeVar
+
+from pensieve.app.hooks import wording
+from pensieve.app.hooks.edits import additions
+from pensieve.app.hooks.installed import holds_our_hooks, hook_files
+from pensieve.app.hooks.leftovers import Leftovers
+from pensieve.app.hooks.payloads import Payload, read_payload
+from pensieve.app.hooks.said import Said
 from pensieve.app.library import Library
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.suggestions import Suggestions
+from pensieve.app.threads.board import WAITING, Item
 from pensieve.app.threads.browser import Browser
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.tidy import Tidy
 from pensieve.app.tool_usage import ToolUsage
+from pensieve.app.views import Caller
 from pensieve.core.paths import DataFolder
+from pensieve.search.items import Hit
+from pensieve.sources.git.checkout import find_root
+from pensieve.threads.states import RUNNING_SECONDS
+
+Event = Literal["start", "prompt", "edit", "stop"]
+Key = TypeVar("Key", bound=Hashable)
+Hint = TypeVar("Hint")
+
+_MOST_FILES, _MOST_HITS, _MOST_REPOS = 5, 3, 20
+_SPARE_SECONDS = 0.03
+"""How long before its deadline a start stops waiting for a repo's first stale hint."""
+_LONGEST_WAIT_SECONDS = 10
+_AHEAD_SECONDS, _KEPT_SECONDS = 60, 12 * 3600
+_STALE, _STALE_IS_OWED = "stale", "stale is owed"
 
 
 class Hooks:
@@ -21,7 +50,115 @@ class Hooks:
         keeper: Keeper,
         library: Library,
         usage: ToolUsage,
-    ) -> None: ...
+    ) -> None:
+        self._suggestions, self._threads, self._usage = suggestions, threads, usage
+        self._recorder, self._keeper, self._library = recorder, keeper, library
+        self._leftovers, self._said = Leftovers(tidy), Said()
+        self._files, self._is_in_use = hook_files(), False
+        self._looked_ahead = -math.inf
 
     def tick(self) -> None:
         """The schedule calls this every second. It must not block."""
+        self._is_in_use = self._is_in_use or any(map(holds_our_hooks, self._files))
+        is_due = time.monotonic() - self._looked_ahead > _AHEAD_SECONDS
+        if self._is_in_use and is_due and not self._keeper.is_behind:
+            repos = self._likely_repos()
+            self._looked_ahead = time.monotonic() if repos else self._looked_ahead
+            self._leftovers.want(repos, _KEPT_SECONDS)
+
+    def answer(
+        self, event: Event, agent: str, body: bytes, cwd: str | None, until: float | None
+    ) -> bytes:
+        """Return what the hook is to print. It stops listening at `until`, by the wall clock."""
+        began, reply, failed = time.monotonic(), b"", True
+        payload = read_payload(agent, body, cwd)
+        if payload.is_own_run or event not in payload.hooks.triggers:
+            return b""
+        self._is_in_use = True
+        handlers = {"start": self._start, "prompt": self._prompt, "edit": self._edit}
+        try:
+            if event == "stop":
+                self._stop(payload)
+            elif context := handlers[event](payload, math.inf if until is None else until):
+                reply = payload.reply(event, context)
+            failed = until is not None and time.time() > until
+        finally:
+            self._usage.count(
+                f"hook:{event}",
+                time.monotonic() - began,
+                failed=failed,
+                empty=not reply and event != "stop",
+                reply_bytes=len(reply),
+            )
+        return reply
+
+    def _start(self, payload: Payload, until: float) -> str:
+        if not (root := find_root(payload.cwd)):
+            return ""
+        stale = self._stale(
+            payload, min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS)
+        )
+        caller, states = Caller("auto", payload.cwd), ("open", "loose_ends")
+        items = self._threads.threads(caller, states=states, repo=root, wait=0).items
+        closest = next((each for each in items if _can_be_offered(each, payload.session)), None)
+        hints = {closest.story.id: wording.closest_thread(closest.thread())} if closest else {}
+        return "\n".join(self._new(payload, hints | stale, until))
+
+    def _stale(self, payload: Payload, seconds: float) -> dict[str, str]:
+        root = find_root(payload.cwd)
+        items = self._leftovers.of(root, seconds) if root else []
+        if items is None:
+            self._said.claim(payload.session, [_STALE_IS_OWED])
+        return {_STALE: wording.stale_hint(items)} if items else {}
+
+    def _prompt(self, payload: Payload, until: float) -> str:
+        if not (prompt := payload.prompt):
+            return ""
+        hits = self._suggestions.for_prompt(prompt, Caller("auto", payload.cwd))
+        stale = self._stale(payload, 0) if self._said.has(payload.session, _STALE_IS_OWED) else {}
+        found = self._hits(wording.FOR_PROMPT, hits, payload, until)
+        return "\n".join(filter(None, [found, *self._new(payload, stale, until)]))
+
+    def _edit(self, payload: Payload, until: float) -> str:
+        hits: list[Hit] = []
+        slowest = 0.0
+        for path, added in islice(additions(payload).items(), _MOST_FILES):
+            # Some hits in time are worth more than all of them too late.
+            if (began := time.time()) + 2 * slowest < until:
+                hits += self._suggestions.for_edit(path, added, Caller("auto", payload.cwd))
+                slowest = max(slowest, time.time() - began)
+        return self._hits(wording.FOR_EDIT, hits, payload, until)
+
+    def _stop(self, payload: Payload) -> None:
+        if (path := payload.transcript).isprintable() and os.path.isabs(path):
+            self._recorder.lookout.mark([os.path.realpath(path)])
+        # This only ends the recorder's pause. The keeper follows whatever is recorded.
+        self._recorder.wait(0, for_long_work=False)
+
+    def _hits(self, heading: str, hits: Sequence[Hit], payload: Payload, until: float) -> str:
+        # By their text, since an edit above a hit changes its line.
+        keyed = {(heading, hit.path, hit.snippet): hit for hit in hits[:_MOST_HITS]}
+        new = self._new(payload, keyed, until)
+        return wording.hit_list(heading, new, payload.cwd) if new else ""
+
+    def _new(self, payload: Payload, hints: Mapping[Key, Hint], until: float) -> list[Hint]:
+        """What comes too late does not count as told, so the session may yet hear it."""
+        new = self._said.claim(payload.session, hints) if time.time() < until else set()
+        return [hint for key, hint in hints.items() if key in new]
+
+    def _likely_repos(self) -> list[str]:
+        """Those that agents were last in, then the indexed ones."""
+        items = sorted(self._keeper.board.items.values(), key=lambda each: -each.story.updated)
+        folders = [item.story.cwd for item in items]
+        folders += [each.root for each in self._library.sources if each.state == "on"]
+        usable = (each for each in dict.fromkeys(folders) if os.path.isabs(each))
+        roots = filter(None, map(find_root, filter(str.isprintable, usable)))
+        return list(islice(roots, _MOST_REPOS))
+
+
+def _can_be_offered(item: Item, session: str) -> bool:
+    """Not the session's own thread, one that an agent is at work on, or one yet to be examined."""
+    evidence = item.evidence
+    is_running = evidence.is_mid_turn and time.time() < evidence.last_session + RUNNING_SECONDS
+    is_awaited = any(WAITING in each.doubts for each in evidence.findings)
+    return not (session in item.story.sessions or is_running or is_awaited)

@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -79,6 +80,12 @@ class Tidy:
             key=lambda each: (each.verdict, each.kind != "worktree", each.path, each.branch or "")
         )
         return StaleReport(items, [problem for each in found for problem in each.problems])
+
+    def unhurried(self, roots: Iterable[str]) -> Iterator[list[StaleItem]]:
+        """For the background: each repo's worktrees and branches, with one git at a time."""
+        places, use = Places(self._projects), self._use(_PATIENCE_SECONDS)
+        for home in map(places.home_at, roots):
+            yield self._look(home, use, set()).items if home else []
 
     def _use(self, seconds: float) -> _Use:
         """Every session counts, whatever the caller may see: it can only make a verdict safer."""

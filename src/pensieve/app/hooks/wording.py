@@ -1,0 +1,41 @@
+"""The words that hooks add to a conversation. Stored text follows a `>`, and ends with its line."""
+
+from collections.abc import Sequence
+
+from pensieve.agents.hooks import AFTER_EDIT
+from pensieve.app.threads.brief import QUOTED, line, thread_list
+from pensieve.core.paths import relative
+from pensieve.search.items import Hit
+from pensieve.threads.card import Thread
+from pensieve.threads.stale import StaleItem
+from pensieve.threads.steps import counted
+
+_SNIPPET_CHARS = 160
+FOR_PROMPT = "Pensieve searched for this request. Read these before you search again:"
+FOR_EDIT = f"{AFTER_EDIT} like what you just added. Reuse it if it fits:"
+
+
+def closest_thread(thread: Thread) -> str:
+    return (
+        "Pensieve: this unfinished thread is the closest to done in this repo. Do the user's "
+        "request first. At a natural pause, offer to close it; the `thread` tool has the details.\n"
+        + thread_list([thread], 1)
+    )
+
+
+def stale_hint(items: Sequence[StaleItem]) -> str:
+    worktrees = sum(each.kind == "worktree" for each in items)
+    branches = len(items) - worktrees
+    counts = [counted(worktrees, "idle worktree")] * bool(worktrees)
+    counts += [f"{branches:,} merged branch{'es' * (branches > 1)}"] * bool(branches)
+    return (
+        f"Pensieve: this repo has {' and '.join(counts)}. At a natural pause, offer to clean up; "
+        "the `stale` tool says what is safe. Ask before you remove anything."
+    )
+
+
+def hit_list(heading: str, hits: Sequence[Hit], cwd: str) -> str:
+    lines = (
+        line(f"{relative(hit.id, cwd) or hit.id} > {hit.snippet[:_SNIPPET_CHARS]}") for hit in hits
+    )
+    return "\n".join([heading, *lines, QUOTED])
