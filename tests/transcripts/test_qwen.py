@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from pensieve.app.hooks.wording import FOR_EDIT, hit_list
+from pensieve.search.items import Hit
 from pensieve.sources.transcripts import events as ev
 from pensieve.sources.transcripts.formats.qwen import QwenParser
 from pensieve.sources.transcripts.offline import read_home
@@ -54,6 +56,15 @@ def read(home, *records):
 
 def of_kind(session, kind):
     return [event for _, event in session.events if isinstance(event, kind)]
+
+
+def test_what_our_edit_hook_added_to_a_result_is_taken_out(tmp_path):
+    hits = [Hit("/shop/a.py:1", "code", "/shop/a.py", 1, "a.py", "def total():")] * 2
+    added = hit_list(FOR_EDIT, hits, "/shop").replace(">", "&gt;")
+    response = {"output": f"Written.\n\n{added}\nAnother hook's note"}
+    edit = used("write_file", {"file_path": "b.py", "content": "x"}, response)
+    (result,) = of_kind(read(tmp_path, said("user", "Go"), *edit), ev.Result)
+    assert result.text == "Written.\nAnother hook's note"
 
 
 @pytest.mark.parametrize(

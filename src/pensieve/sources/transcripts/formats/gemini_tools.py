@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pensieve.agents.hooks import AFTER_EDIT
 from pensieve.sources.transcripts.events import Call, Edit, Event, Outcome, Result, Todo, Todos
 from pensieve.sources.transcripts.formats.base import Record, as_json, text_of, todo_status
 from pensieve.sources.transcripts.formats.gemini_parts import without_injected
@@ -21,6 +22,7 @@ _REFUSAL = re.compile(
 )
 _STOPPED = re.compile(r"Command (?:was (?:automatically )?cancelled|timed out)")
 _UNTRUSTED = re.compile(r"<untrusted_context[^>\n]*>\n(.*)\n</untrusted_context>", re.DOTALL)
+_FROM_OUR_HOOK = re.compile(rf"\n\n?{AFTER_EDIT}.*(?:\n.*? (?:>|&gt;).*)*")
 _OUTPUT = re.compile(r"^Output: ", re.MULTILINE)
 _FIELDS_FROM_LAST = ("Background PIDs", "Signal", "Exit Code")
 
@@ -52,7 +54,7 @@ def answered(call: str, tool: str, arguments: Record, answer: Answer) -> Iterato
     if tool == _SHELL and outcome != "refused":
         yield from _command(call, str(arguments.get("command", "")), answer, text, outcome)
         return
-    yield Result(call, text, outcome)
+    yield Result(call, _FROM_OUR_HOOK.sub("", text) if tool in _EDITORS else text, outcome)
     if outcome != "ok":
         return
     if tool in _EDITORS:
