@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -104,8 +105,22 @@ def output_of(*command):
     return done.stdout
 
 
+@contextmanager
+def ready():
+    """Clients start servers only in a trusted folder, and a listing waits just a few seconds."""
+    os.environ |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+    os.environ |= {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    trust = {"projects": {os.getcwd(): {"hasTrustDialogAccepted": True}}}
+    write(Path.home(), {".claude.json": json.dumps(trust)})
+    output_of(COMMAND, "status")
+    try:
+        yield
+    finally:
+        output_of(COMMAND, "stop")
+
+
+@ready()
 def use_the_plugin(folder):
-    os.environ |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "PENSIEVE_PORT": "0"}
     for name in ("plugin", ".claude-plugin"):
         shutil.copytree(ROOT / name, folder / "a repo" / name)
     (folder / "home/.local/bin").mkdir(parents=True)
@@ -114,10 +129,7 @@ def use_the_plugin(folder):
         output_of("claude", "plugin", "validate", "--strict", target)
     output_of("claude", "plugin", "marketplace", "add", str(folder / "a repo"))
     output_of("claude", "plugin", "install", plugin.ID)
-    try:
-        return [output_of("claude", "mcp", "list"), output_of(COMMAND, "integrate", "claude")]
-    finally:
-        output_of(COMMAND, "stop")
+    return [output_of("claude", "mcp", "list"), output_of(COMMAND, "integrate", "claude")]
 
 
 @pytest.mark.slow
@@ -130,9 +142,8 @@ def test_the_real_client_validates_installs_and_connects_to_it(tmp_path):
     assert integrating.count("skipped") == 3
 
 
+@ready()
 def share_the_files(folder, name):
-    os.environ |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "PENSIEVE_PORT": "0"}
-    os.environ["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
     program = programs.CLIENTS[name].program
 
     def listed():
@@ -142,12 +153,9 @@ def share_the_files(folder, name):
     output_of(COMMAND, "integrate", program)
     scope = [] if program == "codex" else ["--scope", "user"]
     output_of(program, "mcp", "add", *scope, "other", "true")
-    try:
-        both = listed()
-        removal = json.loads(output_of(COMMAND, "integrate", program, "--remove", "--json"))
-        return [both, [each["action"] for each in removal["results"][:3]], listed()]
-    finally:
-        output_of(COMMAND, "stop")
+    both = listed()
+    removal = json.loads(output_of(COMMAND, "integrate", program, "--remove", "--json"))
+    return [both, [each["action"] for each in removal["results"][:3]], listed()]
 
 
 @pytest.mark.slow

@@ -148,7 +148,7 @@ def test_what_the_user_wrote_under_our_names_is_kept_and_named(user, home):
         CODEX: '[mcp_servers.pensieve]\nurl = "http://127.0.0.1:8765/mcp"\n',
         ".agents/skills/pensieve-plan/SKILL.md": "Mine",
     }
-    write(home, own)
+    write(home, own).joinpath(".claude").mkdir()
     before = user.snapshot()
     for act in (user.add, user.remove):
         for result in act("cursor-mcp", "codex-mcp", "pensieve-plan").values():
@@ -192,6 +192,19 @@ def test_removal_works_after_the_data_folder_was_deleted(user, home):
     assert (home / CURSOR).read_text() == '{"mcpServers": {"a": {}}}'
     assert (home / CODEX).read_text() == "a = 1\n"
     assert not (home / ".agents/skills/pensieve-plan/SKILL.md").exists()
+
+
+def test_our_folders_go_even_if_the_user_deleted_the_file_in_them(user, home):
+    user.has(".cursor")
+    user.add("pensieve-plan")
+    (home / ".agents/skills/pensieve-plan/SKILL.md").unlink()
+    user.remove("pensieve-plan")
+    assert list(user.snapshot()) == [".cursor"]
+
+
+def test_instructions_that_codex_would_not_read_are_pointed_out(user, home):
+    write(home, {".codex/AGENTS.override.md": "Mine"})
+    assert "AGENTS.override.md is there" in user.add("codex")["codex-instructions"].notes[0]
 
 
 def test_a_write_by_another_program_meanwhile_is_not_lost(user, home, monkeypatch):

@@ -48,6 +48,7 @@ class Places:
     skills: Path | None = None
     """Its own skills folder."""
     reads_shared_skills: bool = True
+    instructions_override: Path | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +79,8 @@ def _claude(machine: Machine) -> Places:
 
 def _codex(machine: Machine) -> Places:
     folder = machine.folder("CODEX_HOME", ".codex")
-    return Places(folder, (folder / "config.toml",), folder / "AGENTS.md")
+    servers, override = (folder / "config.toml",), folder / "AGENTS.override.md"
+    return Places(folder, servers, folder / "AGENTS.md", instructions_override=override)
 
 
 def _cursor(machine: Machine) -> Places:

@@ -1,6 +1,7 @@
 """Every add-on, with the files and links that it is made of on this machine."""
 
 import difflib
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,12 @@ from pensieve.integrate.text_slots import Block, TomlServer, WholeFile
 Kind = Literal["mcp", "instructions", "hooks", "skill"]
 
 _KIND_GROUPS = {"instructions.md": "instructions", "hooks": "hooks", "skills": "skill"}
+_MOMENTS = {
+    "start": "as a session starts",
+    "prompt": "at each prompt",
+    "edit": "after an edit",
+    "stop": "as a turn ends",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +117,10 @@ class Catalog:
         if places.instructions:
             block = Edit(places.instructions, (Block(texts.instructions()),), host.id)
             text = "Tells it to search before it greps, and to offer to close unfinished work."
-            yield Addon(f"{host.id}-instructions", "instructions", host.id, text, (block,))
+            name, override = f"{host.id}-instructions", places.instructions_override
+            is_hidden = bool(override and os.path.exists(override))
+            advice = f"While {override} is there, {host.label} reads that instead." * is_hidden
+            yield Addon(name, "instructions", host.id, text, (block,), advice=advice)
         if hooks := HOOK_FILES.get(host.id):
             entries = hooks.entries(self._command.words, self._machine.platform)
             slots = (
@@ -119,7 +129,8 @@ class Catalog:
             )
             base = self._machine.home if hooks.file.startswith("~/") else places.folder
             edit = Edit(base / hooks.file.removeprefix("~/"), slots, host.id)
-            text = f"Run Pensieve at: {', '.join(each.event for each in entries)}."
+            *others, last = (_MOMENTS[each.event] for each in entries)
+            text = f"Run Pensieve {', '.join(others)}{' and ' * bool(others)}{last}."
             yield Addon(f"{host.id}-hooks", "hooks", host.id, text, (edit,), advice=hooks.note)
 
     def _skilled(self, hosts: set[str]) -> list[str]:

@@ -24,9 +24,11 @@ class Disk:
             self._pretended[file.path] = TextFile(file.path, content)
             return
         self._make_folders(file.path)
-        with files.folder_lock(locked) if locked else nullcontext():
-            files.write(file, content)
-        self._prune_folders(file.path)
+        try:
+            with files.folder_lock(locked) if locked else nullcontext():
+                files.write(file, content)
+        finally:
+            self.prune_folders(file.path)
 
     def link(self, path: Path, target: Path) -> None:
         if not self._is_dry:
@@ -36,7 +38,7 @@ class Disk:
     def unlink(self, path: Path) -> None:
         if not self._is_dry:
             path.unlink()
-            self._prune_folders(path)
+            self.prune_folders(path)
 
     def _make_folders(self, path: Path) -> None:
         for folder in reversed(path.parents):
@@ -44,10 +46,13 @@ class Disk:
                 folder.mkdir()
                 self.receipts.folders = sorted({*self.receipts.folders, str(folder)})
 
-    def _prune_folders(self, path: Path) -> None:
+    def prune_folders(self, path: Path) -> None:
         """Remove the folders above a path that were made for us, as far as they are empty."""
         for folder in path.parents:
-            if str(folder) not in self.receipts.folders or os.listdir(folder):
+            if self._is_dry or str(folder) not in self.receipts.folders:
                 return
-            folder.rmdir()
+            if folder.exists():
+                if folder.is_symlink() or os.listdir(folder):
+                    return
+                folder.rmdir()
             self.receipts.folders.remove(str(folder))

@@ -136,7 +136,7 @@ class Installer:
                 result.notes += outcome.notes
                 if outcome.is_kept and not result.problems:
                     result.action = "kept"
-            # Links would lead nowhere, or are the way to a skill that the user has made theirs.
-            if is_shared_skill and (result.problems or (remove and result.action == "kept")):
+            # The links to a skill that is broken, or is the user's own, stay as they are.
+            if is_shared_skill and result.action in ("failed", "kept"):
                 break
         return result

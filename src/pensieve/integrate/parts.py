@@ -46,7 +46,8 @@ def change(part: Edit | Link, addon: str, disk: Disk, *, remove: bool) -> Outcom
         return _change_link(part, disk, remove)
     # Nothing of ours can be behind a link that leads nowhere.
     if remove and not os.path.exists(part.path):
-        disk.receipts.files.pop(os.path.realpath(part.path), None)
+        disk.receipts.files.pop(real := os.path.realpath(part.path), None)
+        disk.prune_folders(Path(real))
         return Outcome()
     for _ in range(_TRIES):
         try:
@@ -71,7 +72,7 @@ def _change_file(part: Edit, addon: str, disk: Disk, remove: bool) -> Outcome:
         text = slot.remove(text, receipt) if remove else slot.install(text, receipt, addon)
         if state == "edited" or (state == "outdated" and text == earlier):
             why = "was changed by hand" if written else "was not added by this Pensieve"
-            remedy = "Delete it there" + (" if it should go" if remove else ", and add this again")
+            remedy = "Delete it there if it should go" if remove else "To get ours, delete it first"
             notes.append(f"In {part.path}, {slot.name} {why}, so it was kept. {remedy}.")
             is_kept = True
         elif state == "outdated" and not written:
