@@ -48,6 +48,7 @@ VIEWS = {
     "sources": ("/settings/sources", lambda page: page.get_by_text("2 skipped").click(), ".env"),
     "file-types": ("/settings/file-types", None, ".py"),
     "models": ("/settings/models", None, "The demo downloads no model"),
+    "agents": ("/settings/agents", None, "The demo changes no agent"),
     "scopes": ("/settings/scopes", None, "Search in"),
     "scope": ("/settings/scopes?scope=billing", None, "All sessions of Codex"),
     "privacy": ("/settings/privacy", None, "Outbound connections"),

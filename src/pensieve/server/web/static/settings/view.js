@@ -3,6 +3,7 @@ import { place } from "../lib/router.js";
 import { Button } from "../ui/controls.js";
 import { Page } from "../ui/page.js";
 import { Empty } from "../ui/states.js";
+import { Agents } from "./agents.js";
 import { Feedback } from "./feedback.js";
 import { FileTypes } from "./file-types.js";
 import { General } from "./general.js";
@@ -16,6 +17,7 @@ export const PAGES = [
   { id: "sources", name: "Sources", view: Sources },
   { id: "file-types", name: "File types", view: FileTypes },
   { id: "models", name: "Models", view: Models },
+  { id: "agents", name: "Agents", view: Agents },
   { id: "scopes", name: "Scopes", view: Scopes },
   { id: "privacy", name: "Privacy", view: Privacy },
   { id: "feedback", name: "Feedback", view: Feedback },
