@@ -60,9 +60,19 @@ def test_a_hit_is_told_once_in_a_session_even_if_its_line_moves(shared_app, sugg
     assert (path, added) == (str(folder / "new.py"), "def f(): ...\n")
 
 
-def test_what_came_too_late_is_told_the_next_time(shared_app, suggesting):
+def test_what_came_too_late_counts_as_failed_and_is_told_the_next_time(
+    shared_app, suggesting, monkeypatch
+):
+    counted = []
+    usage = shared_app.inner.tool_usage
+    monkeypatch.setattr(usage, "count", lambda tool, _, **facts: counted.append((tool, facts)))
     assert told(shared_app, "prompt", suggesting.folder, until=time.time() - 1, prompt="a") == ""
-    assert "cart.py" in told(shared_app, "prompt", suggesting.folder, prompt="a")
+    context = told(shared_app, "prompt", suggesting.folder, prompt="a")
+    assert "cart.py" in context
+    late, (tool, facts) = counted
+    assert late == ("hook:prompt", {"failed": True, "empty": True, "reply_bytes": 0})
+    assert (tool, facts["failed"], facts["empty"]) == ("hook:prompt", False, False)
+    assert facts["reply_bytes"] > len(context)
 
 
 @pytest.mark.parametrize(

@@ -136,6 +136,12 @@ def test_with_a_daemon_that_is_down_then_up_then_frozen(home, cli):
     assert "> Add the café\n" in context
     assert start(stdin="not JSON") == start("--agent", "nobody") == ""
 
+    # A parameter that the shortcut does not know sends a request on to the route.
+    for body, status in (({"cwd": str(shop.root)}, 200), ({"cwd": "/"}, 204), ([], 400)):
+        targets = ("/api/v1/hooks/start", "/api/v1/hooks/start?to=route")
+        short, routed = (daemon.send("POST", each, json.dumps(body).encode()) for each in targets)
+        assert (short[0], short) == (status, routed)
+
     elsewhere.environment["PENSIEVE_HOOK_MS"] = "2000"
     os.kill(daemon.pid, signal.SIGSTOP)
     try:

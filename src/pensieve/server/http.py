@@ -29,7 +29,7 @@ from pensieve.server.api.work import work_routes
 from pensieve.server.guard import BEARER, Guard
 from pensieve.server.mcp.endpoint import McpEndpoint
 from pensieve.server.protocol import Protocol
-from pensieve.server.shortcut import SearchShortcut
+from pensieve.server.shortcut import Shortcut
 
 _REQUEST_THREADS = 200
 """Requests that wait for a first index each hold one, and must not crowd out the rest."""
@@ -46,7 +46,7 @@ class Server(uvicorn.Server):
     ) -> None:
         self._sign_ins, self._address = sign_ins, f"http://{HOST}:{port}"
         self._application, self._is_wanted = application, is_wanted
-        api = SearchShortcut(self._build_api(), application.finder, _REQUEST_THREADS)
+        api = Shortcut(self._build_api(), application.finder, application.hooks, _REQUEST_THREADS)
         super().__init__(
             uvicorn.Config(
                 Guard(api, token, sign_ins, port),

@@ -32,7 +32,7 @@ Key = TypeVar("Key", bound=Hashable)
 Hint = TypeVar("Hint")
 
 _MOST_FILES, _MOST_HITS, _MOST_REPOS = 5, 3, 20
-_SPARE_SECONDS = 0.03
+_SPARE_SECONDS = 0.025
 """How long before its deadline a start stops waiting for a repo's first stale hint."""
 _LONGEST_WAIT_SECONDS = 10
 _AHEAD_SECONDS, _KEPT_SECONDS = 60, 12 * 3600
@@ -95,14 +95,12 @@ class Hooks:
     def _start(self, payload: Payload, until: float) -> str:
         if not (root := find_root(payload.cwd)):
             return ""
-        stale = self._stale(
-            payload, min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS)
-        )
         caller, states = Caller("auto", payload.cwd), ("open", "loose_ends")
         items = self._threads.threads(caller, states=states, repo=root, wait=0).items
         closest = next((each for each in items if _can_be_offered(each, payload.session)), None)
         hints = {closest.story.id: wording.closest_thread(closest.thread())} if closest else {}
-        return "\n".join(self._new(payload, hints | stale, until))
+        seconds = min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS)
+        return "\n".join(self._new(payload, hints | self._stale(payload, seconds), until))
 
     def _stale(self, payload: Payload, seconds: float) -> dict[str, str]:
         root = find_root(payload.cwd)

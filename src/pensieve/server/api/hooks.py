@@ -27,6 +27,10 @@ def hook_routes(application: Application) -> APIRouter:
         """Take the JSON that an agent gives its hook, and return what the hook should print."""
         body = await request.body()
         reply = await run_in_threadpool(application.hooks.answer, event, agent, body, cwd, until)
-        return Response(reply, media_type="application/json") if reply else Response(None, 204)
+        return hook_response(reply)
 
     return router
+
+
+def hook_response(reply: bytes) -> Response:
+    return Response(reply, media_type="application/json") if reply else Response(None, 204)
