@@ -23,6 +23,8 @@ class Headless:
     login: tuple[str, ...]
     variables: Mapping[str, str] = field(default_factory=dict)
     server_extras: Mapping[str, object] = field(default_factory=dict)
+    inner_calls: tuple[str, ...] = ()
+    """How the ids start of calls that a script made. The model's call is the script alone."""
     cost: Callable[[str], float | None] = lambda _: None
     """Reads dollars from its output. The rest comes from its transcript."""
 
@@ -56,6 +58,7 @@ HEADLESS = {
             {"CODEX_HOME": ".codex", "HOME": ""},
             login=("login",),
             server_extras={"required": True},
+            inner_calls=("exec-",),
         ),
         Headless(
             "gemini",

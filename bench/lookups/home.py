@@ -106,7 +106,8 @@ class Home:
         finally:
             self._forget()
         replies = [each.facts.last_words for each in sessions if each.parent is None]
-        calls = [event for each in sessions for _, event in each.events if isinstance(event, Call)]
+        # By id, since a subagent's transcript may repeat its parent's calls.
+        calls = {e.id: e for each in sessions for _, e in each.events if isinstance(e, Call)}
         tokens = sum(sum(astuple(each.facts.tokens)) for each in sessions)
         # With no token spent the model was never reached, even if the client tried until the end.
         if status or not tokens:
@@ -115,8 +116,8 @@ class Home:
             raise AgentError(f"`{self._agent.id}` {ending}, and gave no answer.\n{said}")
         return Run(
             "" if status is None else "\n".join(filter(None, replies)),
-            len(calls),
-            sum(call.server == _SERVER for call in calls),
+            sum(not id.startswith(self._agent.inner_calls) for id in calls),
+            sum(call.server == _SERVER for call in calls.values()),
             *(tokens, round(seconds, 2), self._agent.cost(output)),
             timed_out=status is None,
         )

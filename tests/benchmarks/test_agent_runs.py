@@ -12,7 +12,7 @@ from pensieve.integrate.texts import instructions
 
 from rig import driver, programs, sandbox
 from rig.model import Call, Model
-from rig.script import Mcp, Write
+from rig.script import Mcp, Run, Write
 from support import ROOT, eventually, git, make_repo, need, write
 
 pytestmark = pytest.mark.slow
@@ -28,11 +28,8 @@ CODE = """def settle_open_invoices(ledger):
 """
 DESCRIBED = "DESC: Adds up what is owed, then empties the books.\nQUERY: sum debts and reset"
 CLIENTS = {"claude": "claude-code", "codex": "codex", "gemini": "gemini"}
-LOOKS = {
-    "claude": Call("Grep", {"pattern": "pensieve-lookups|below nothing"}),
-    "codex": Call("exec_command", {"cmd": "grep -rlE 'pensieve-lookups|below nothing' ."}),
-    "gemini": Call("grep_search", {"pattern": "pensieve-lookups|below nothing"}),
-}
+SOUGHT = "pensieve-lookups|below nothing"
+GREP_TOOLS = {"claude": "Grep", "gemini": "grep_search"}
 REFUSALS = {"claude": "No such tool", "codex": "read-only sandbox", "gemini": "Did you mean"}
 
 
@@ -60,7 +57,7 @@ def play(folder, agent):
 
     kind = driver.load(CLIENTS[agent])
     model = Model(kind.dialect, folder / "requests.jsonl")
-    client = kind(write(own, {".lookups": ""}), repo, model, "functions")
+    client = kind(write(own, {".lookups": ""}), repo, model, "default")
     client.configure()
     model.aside = client.aside
     environment = client.environment | {"PYTHONPATH": str(ROOT / "src")}
@@ -87,7 +84,10 @@ def play(folder, agent):
     before, sent = files_in(user), []
 
     def without_pensieve():
-        yield "", LOOKS[agent]
+        if agent in GREP_TOOLS:
+            yield "", Call(GREP_TOOLS[agent], {"pattern": SOUGHT})
+        else:
+            yield "", next(client.calls(Run(f"grep -rlE '{SOUGHT}' .")))
         yield "", next(client.calls(Write("notes.txt", "It is in billing.\n")))
         sent.append(json.dumps(model.requests[-1].body))
         yield "ANSWER: main.py", None
@@ -151,7 +151,7 @@ def test_a_benchmark_from_tasks_to_report(agent, tmp_path):
         if outcome["arm"] == "grep":
             assert "pay/billing.py" in sent
             assert REFUSALS[agent] in sent
-            assert "pensieve" not in sent.lower().replace("pensieve-lookups|", "")
+            assert "pensieve" not in sent.lower().replace(SOUGHT, "")
         else:
             assert json.dumps(instructions().strip())[1:-1] in sent
             assert FOR_PROMPT in sent

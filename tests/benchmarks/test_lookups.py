@@ -3,8 +3,10 @@
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from lookups import records, report, running
 from lookups.agents import HEADLESS
@@ -14,8 +16,9 @@ from lookups.home import ARMS, AgentError, Home
 from lookups.records import Outcome, Task
 from lookups.workspace import Workspace, claimed, files_of, workspace
 
+from chat import Chat
 from daemon import Sandbox
-from support import ROOT, git, make_repo, write
+from support import ROOT, eventually, git, is_alive, make_repo, write
 
 BILLING = '''import errors
 
@@ -167,15 +170,32 @@ def test_no_folder_of_the_users_is_taken_over(home):
         pass
 
 
+def standing_in(home, monkeypatch, script, seconds):
+    write(home, {"bin/claude": f"#!/bin/sh\n{script}\n"}).joinpath("bin/claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
+    agent = Home(HEADLESS["claude"], home / "own", None, seconds)
+    agent.equip(ARMS["grep"], "")
+    return agent
+
+
+@pytest.mark.slow
+def test_an_agent_that_runs_out_of_time_is_ended_and_has_not_answered(home, monkeypatch):
+    Chat(home).turn("Where?", "ANSWER: a.py").save()
+    script = 'cp -R .claude/projects "$CLAUDE_CONFIG_DIR"; sleep 600 & echo $! > pid; wait'
+    run = standing_in(home, monkeypatch, script, 3).ask("Where?", home)
+    assert (run.timed_out, run.reply, run.tokens > 0) == (True, "", True)
+    assert not (home / "own/.claude/projects").exists()
+    with suppress(psutil.NoSuchProcess):
+        child = psutil.Process(int((home / "pid").read_text()))
+        eventually(lambda: not is_alive(child))
+
+
 @pytest.mark.parametrize(
     ("script", "said"),
     [("echo Not signed in; exit 1", "(?s)exited with 1.*Not signed in"), ("sleep 60", "of time")],
 )
 def test_an_agent_that_fails_gives_no_outcome(home, monkeypatch, script, said):
-    write(home, {"bin/claude": f"#!/bin/sh\n{script}\n"}).joinpath("bin/claude").chmod(0o755)
-    monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
-    agent = Home(HEADLESS["claude"], home / "own", None, 60 if "exit" in script else 0.05)
-    agent.equip(ARMS["grep"], "")
+    agent = standing_in(home, monkeypatch, script, 60 if "exit" in script else 0.05)
     with pytest.raises(AgentError, match=said):
         agent.ask("Where?", home)
 

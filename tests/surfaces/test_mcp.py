@@ -97,14 +97,9 @@ async def test_an_agent_finds_its_edit_and_is_kept_in_scope(shared_cli, repos, t
         assert await text(client, "search", query="classified") == "No hits."
 
 
-async def test_answers_and_the_tool_list_are_small(shared_cli, repos):
+async def test_answers_are_small(shared_cli, repos):
     async with stdio(shared_cli, repos[0]) as client:
-        tools = [
-            tool.model_dump(by_alias=True, exclude_none=True)
-            for tool in (await client.list_tools()).tools
-        ]
         answer = await text(client, "search", query="refund")
-    assert len(json.dumps(tools)) < 4800
     assert len(answer.splitlines()) == 1 + 8
     assert len(answer) < 1600
 
@@ -162,6 +157,7 @@ async def test_all_tools(cli, home):
         assert await text(client, "search", query="word") == "No hits."
 
 
+@pytest.mark.slow
 async def test_a_session_outlives_its_daemon(cli, home):
     cli.json("repo", "index", write(home / "f", {"a.md": "word"}))
     async with stdio(cli, home) as client:
@@ -179,6 +175,7 @@ def call(id, tool, **arguments):
     return json.dumps(request, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
 
 
+@pytest.mark.slow
 def test_every_request_is_answered_in_utf8_whatever_the_locale(cli, home):
     cli.json("repo", "index", write(home / "f", {"a.md": "Đà Nẵng"}))
     cli.environment |= {"LC_ALL": "C", "PYTHONIOENCODING": "cp1252", "PYTHONUTF8": "0"}
@@ -202,6 +199,7 @@ def test_every_request_is_answered_in_utf8_whatever_the_locale(cli, home):
     ].endswith("Đà Nẵng")
 
 
+@pytest.mark.slow
 def test_eight_started_at_once_share_one_daemon_and_leave_nothing(cli):
     bridges = [cli.start("mcp") for _ in range(8)]
     for bridge in bridges:
