@@ -7,7 +7,8 @@
 A script (`script.py`, `scenario.py`) says what happens in words that no client owns. A driver
 (`driver.py`) turns it into one client's command lines and tool calls, and `model.py` serves those
 calls in a dialect, which is one vendor's HTTP API. `play.py` runs it all inside `sandbox.py` and
-works out, from the script and from git, what a transcript reader should find.
+works out, from the script and from git, what a transcript reader should find. `connected.py`
+plays one turn in a home that Pensieve has been added to.
 
 To add a client:
 

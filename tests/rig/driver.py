@@ -47,6 +47,9 @@ class Driver:
         """Points the client at `self.model.url` and `MCP_SERVERS`, and lets it act unasked."""
         raise NotImplementedError
 
+    def accept_pensieve(self):
+        """Gives the consent that the client asks of a person, after `pensieve integrate`."""
+
     def start(self, prompt):
         """Runs the first turn of a session, and returns the session's id."""
         raise NotImplementedError

@@ -36,6 +36,12 @@ class Client(Driver):
         files = {".claude/settings.json": settings, ".claude.json": {"mcpServers": servers}}
         write(self.home, {name: json.dumps(content) for name, content in files.items()})
 
+    def accept_pensieve(self):
+        file = self.home / ".claude/settings.json"
+        settings = json.loads(file.read_text())
+        settings["permissions"]["allow"] += ["mcp__pensieve", "mcp__plugin_pensieve_pensieve"]
+        file.write_text(json.dumps(settings))
+
     def start(self, prompt):
         return self._turn(prompt)
 

@@ -54,6 +54,16 @@ class Client(Driver):
             config += f"command = {json.dumps(command)}\nargs = {json.dumps(arguments)}\n"
         write(self.home, {".codex/config.toml": config})
 
+    def accept_pensieve(self):
+        """What `/hooks` does."""
+        with self.app_server() as server:
+            (listed,) = server.ask("hooks/list", cwds=[str(self.repo)])["data"]
+            assert {hook["trustStatus"] for hook in listed["hooks"]} == {"untrusted"}, listed
+            trust = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in listed["hooks"]}
+            # Unless a server is required, a turn does not wait for a slow one.
+            for key, value in (("hooks.state", trust), ("mcp_servers.pensieve.required", True)):
+                server.ask("config/value/write", keyPath=key, value=value, mergeStrategy="upsert")
+
     def start(self, prompt):
         return self._turn(prompt)
 
