@@ -221,3 +221,16 @@ def test_search_is_asked_again_while_the_model_loads(page, cli, home):
     page.route("**/api/v1/search?*", lambda route: route.fulfill(json=early), times=1)
     page.goto("/search?q=flour")
     expect(page.get_by_role("option", name="kitchen.md")).to_be_visible()
+
+
+def test_a_server_that_was_left_can_be_removed(page, cli, home):
+    cli.json("search", "car", write(home / "notes", NOTES))
+    with FakeEmbeddings({}) as server:
+        for name in ("earlier", "later"):
+            cli.json("models", "use", server.url, "--name", name)
+            cli.json("sync", "--vectors")
+        page.goto("/settings/models")
+        page.get_by_role("button", name="Remove earlier at").click()
+        page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+        expect(page.get_by_role("group", name="earlier at")).to_have_count(0)
+    assert len(list(cli.data.glob("index/vectors-*-remote-*"))) == 1

@@ -72,6 +72,7 @@ def test_a_server_with_a_key_and_its_first_chat_model(threads, work, home, serve
     assert settled(threads).problem.endswith("wants a key.")
 
 
+@pytest.mark.slow
 def test_failures_are_remembered_and_an_engine_that_keeps_failing_rests(
     threads, work, home, server
 ):
@@ -88,6 +89,7 @@ def test_failures_are_remembered_and_an_engine_that_keeps_failing_rests(
     assert (settled(threads).answered, settled(threads).failures) == (5, [])
 
 
+@pytest.mark.slow
 def test_the_rate_and_the_daily_limit(threads, work, home, server):
     for day in range(1, 5):
         session(home, day=day)
@@ -103,6 +105,7 @@ def test_the_rate_and_the_daily_limit(threads, work, home, server):
     assert (len(server.requests), threads.inner.status().busy) == (3, True)
 
 
+@pytest.mark.slow
 def test_an_agent_that_answers_first_wins_and_the_lock_is_held(threads, work, home, server):
     chat = session(home)
     server.released.clear()
@@ -115,6 +118,7 @@ def test_an_agent_that_answers_first_wins_and_the_lock_is_held(threads, work, ho
     assert threads.session(chat.id).summary == "The agent was quicker."
 
 
+@pytest.mark.slow
 def test_forgetting_breaks_off_the_job_in_hand(threads, work, home, server):
     chat, server.text = session(home), "A kumquat."
     server.released.clear()
@@ -136,10 +140,12 @@ def test_a_command_gets_the_prompt_in_an_empty_folder(threads, work, home):
     assert (files, niceness >= 10, start, has_mention) == ([], True, "[pensieve-ai]", False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "said"),
     [
         ("raise SystemExit('Not signed in')", "exited with 1: Not signed in."),
+        ("print(input())", "only repeats the prompt."),
         ("pass", "The answer is empty."),
         ("while True: print('x' * 9999)", "wrote over 5 MB."),
     ],
@@ -150,6 +156,7 @@ def test_a_command_that_fails(threads, work, home, code, said):
     assert settled(threads).failures[0].problem.endswith(said)
 
 
+@pytest.mark.slow
 def test_the_time_limit_ends_every_process(threads, work, home, tmp_path, monkeypatch):
     session(home)
     work.use("cli", python(HANGS, tmp_path / "pids"))

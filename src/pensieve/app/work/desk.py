@@ -16,7 +16,7 @@ from pensieve.core.redaction.redactor import Redactor
 from pensieve.sources.transcripts.turns import OWN_RUN_MARKER
 
 MOST_AT_ONCE = 5
-_MARKER_LINE = f"{OWN_RUN_MARKER} A text job from Pensieve. It needs no file or command."
+_MARKER_LINE = f"{OWN_RUN_MARKER} A text job from Pensieve."
 _MOST_RAW_CHARS = 100_000
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -110,6 +110,8 @@ class Desk:
         with self._taking:
             if not (text := self.tidied(_THOUGHTS.sub("", answer), kind.most_chars)):
                 raise InvalidRequestError("The answer is empty.")
+            if text.startswith(OWN_RUN_MARKER):
+                raise InvalidRequestError("The answer only repeats the prompt.")
             is_first = self._jobs.answer(job, text, self.tidied(author, 80))
         if is_first:
             kind.answered(job.subject)

@@ -43,7 +43,7 @@ class ServerEngine(Engine):
     ) -> None:
         """Hosted APIs disagree on `options` such as `max_tokens`, so only ours gets any."""
         self._url, self._model, self._key, self._options = url, model, key, options or {}
-        self.title = f"{model or 'The first chat model'} at {url.netloc}"
+        self.title = f"{model or 'the first chat model'} at {url.netloc}"
 
     def answer(self, prompt: str, deadline: Deadline) -> str:
         model = self._model or self._first_chat_model(deadline)

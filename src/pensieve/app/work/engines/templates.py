@@ -49,14 +49,18 @@ unbounded_connection_retries unified_exec view_image"""
 _CODEX_SETTINGS = (
     *(f"features.{name}=false" for name in _CODEX_FEATURES.split()),
     *("notify=[]", "web_search=disabled", "approval_policy=never", "project_doc_max_bytes=0"),
-    "tools.update_plan.enabled=false",
+    *("tools.update_plan.enabled=false", "agents.enabled=false"),
+    "skills.include_instructions=false",
 )
 _GEMINI_SETTINGS = {
     "tools": {"core": []},
     "hooksConfig": {"enabled": False},
     "skills": {"enabled": False},
-    "context": {"fileName": "pensieve-ai-none.md"},
 }
+# Any that a later version adds is listed, but `--max-tool-calls` lets none run.
+_QWEN_TOOLS = """agent cron_create cron_delete cron_list enter_worktree exit_worktree get_goal glob
+grep_search list_agents loop_wakeup read_file read_mcp_resource record_artifact report_findings
+send_message skill task_stop todo_write tool_call tool_search update_goal web_fetch"""
 
 TEMPLATES = {
     "claude": Template(
@@ -96,6 +100,7 @@ TEMPLATES = {
         (
             *("--safe-mode", "--chat-recording=false", "--max-tool-calls", "0"),
             *("--approval-mode", "default", "--system-prompt", _ROLE),
+            *("--exclude-tools", ",".join(_QWEN_TOOLS.split())),
         ),
         "npm install -g @qwen-code/qwen-code",
     ),

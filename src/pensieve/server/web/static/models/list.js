@@ -32,10 +32,10 @@ export const Install = ({ text, command }) => html`<div class="install">
 function Offer({ offer, readsMedia, onRemove }) {
   const { title, languages, measured, install } = offer;
   const isInUse = offer.chosen && isMeaningOn.value;
-  const canBeRemoved = offer.downloaded && offer.download_bytes > 0 && !isInUse && !readsMedia;
+  const canBeRemoved = (offer.download_bytes > 0 ? offer.downloaded : offer.has_vectors) && !isInUse && !readsMedia;
   const name = html`${title}${isInUse && html`<${Tag} tone="accent">chosen<//>`}${readsMedia && html`<${Tag}>reads media<//>`}`;
   const facts = [
-    originOf(offer),
+    (isInUse || offer.runtime !== "remote") && originOf(offer),
     sizeOf(offer),
     languages && `Languages: ${languages}`,
     !measured && "Speed and quality not measured",
@@ -44,7 +44,7 @@ function Offer({ offer, readsMedia, onRemove }) {
     <${Field} name=${name} text=${facts.filter(Boolean).join(" · ")}>
       ${canBeRemoved && html`<${Button} kind="quiet" label="Remove ${title}" onClick=${onRemove}>Remove<//>`}
       ${!isInUse && html`<${Button} label="Use ${title}" disabled=${about.value.sample}
-        onClick=${() => (offer.chosen ? chooseAgain() : chooseModel(offer.name))}>Use<//>`}
+        onClick=${() => (offer.chosen ? chooseAgain() : chooseModel(offer.name, offer.remote_name))}>Use<//>`}
     <//>
     ${measured && html`<${Figures} measured=${measured} />`}
     ${install && html`<${Install} text="It needs more packages." command=${install} />`}
@@ -54,7 +54,7 @@ function Offer({ offer, readsMedia, onRemove }) {
 export function ModelList({ offers: { models, media, media_model: mediaModel }, reload }) {
   const [leaving, setLeaving] = useState(null);
   const close = () => setLeaving(null);
-  const remove = () => post("/models/remove", { model: leaving.name }).then(reload).then(close);
+  const remove = () => post("/models/remove", { model: leaving.name, name: leaving.remote_name }).then(reload).then(close);
   return html`<${Section} title="Models"
     text=${html`A built-in model is downloaded once, from Hugging Face, and runs on this machine. <a href="/settings/privacy">Privacy</a> lists what is sent.`}>
     <div class="panel">
@@ -68,7 +68,9 @@ export function ModelList({ offers: { models, media, media_model: mediaModel }, 
     </p>
     ${leaving && html`<${Dialog} title="Remove ${leaving.title}?" onClose=${close}
       footer=${html`<${Button} onClick=${close}>Cancel<//><${Button} kind="danger" onClick=${remove}>Remove<//>`}>
-      <p>Its files and its vectors are deleted. To be used again, it must be downloaded and read everything anew.</p>
+      <p>${leaving.download_bytes
+        ? "Its files and its vectors are deleted. To be used again, it must be downloaded and read everything anew."
+        : "Its vectors are deleted, and nothing of your own. To be used again, it must read everything anew."}</p>
     <//>`}
   <//>`;
 }

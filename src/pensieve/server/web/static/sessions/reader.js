@@ -101,7 +101,7 @@ function Session({ session, back }) {
   function draw(index) {
     const { turn, error } = turnAt(index + 1);
     if (turn)
-      return html`<${Turn} turn=${turn} session=${session.id}
+      return html`${index === 0 && html`<${Summary} session=${session} />`}<${Turn} turn=${turn} session=${session.id}
       isLinked=${hash !== "end" && index + 1 === linked} />`;
     return html`<div class="turn is-awaited"><p
       class="dim">Turn ${number(index + 1)}${error && `: ${error.message}`}</p></div>`;
@@ -127,6 +127,13 @@ function Session({ session, back }) {
       <//><//>`}
   <//>`;
 }
+
+const Summary = ({ session: { summary, summary_by: author, summary_outdated: isOutdated } }) =>
+  summary &&
+  html`<div class="session-summary" role="note" aria-label="Summary">
+    <p class="dim">Summary by ${author}${isOutdated && ", before the last turns"}</p>
+    <p dir="auto">${summary}</p>
+  </div>`;
 
 function About({ session }) {
   useBoard();

@@ -6,6 +6,7 @@ import { Media } from "../models/media.js";
 import { originOf, useOffers } from "../models/offers.js";
 import { ModelFolder, ModelServer } from "../models/own.js";
 import { MeaningState } from "../models/status.js";
+import { Summaries } from "../models/summaries.js";
 import { Switch } from "../ui/controls.js";
 import { Field, Section } from "../ui/page.js";
 import { Loaded } from "../ui/states.js";
@@ -32,6 +33,7 @@ export function Models() {
     </div><//>
     <${ModelList} offers=${offers} reload=${resource.reload} />
     <${Media} offers=${offers} />
-    ${!about.value.sample && html`<${ModelFolder} /><${ModelServer} />`}`}
+    ${!about.value.sample && html`<${ModelFolder} /><${ModelServer} />`}
+    <${Summaries} />`}
   <//>`;
 }
