@@ -141,7 +141,7 @@ def test_toml_comes_back(top, end, newline, is_ended):
     assert remove(slots, edited + later, receipt) == text + later
 
 
-prose = st.text("a# \n", max_size=6)
+prose = st.text("a# \n\r", max_size=6)
 
 
 @settings(max_examples=EXAMPLES)

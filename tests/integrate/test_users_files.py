@@ -12,7 +12,7 @@ from pensieve.agents.editing import files
 from pensieve.app.demo.sample import Sample
 from pensieve.core.errors import InvalidRequestError
 
-from support import write
+from support import git, write
 
 CURSOR, CODEX, CLAUDE = ".cursor/mcp.json", ".codex/config.toml", ".claude/settings.json"
 OTHER = {"type": "command", "command": "other-tool start"}
@@ -257,6 +257,17 @@ def test_a_dry_run_shows_our_lines_and_none_of_the_users_values(user, home):
     assert not os.path.exists(user.data.path)
     assert "".join(each.diff for each in user.add("recommended").values()) == diff
     assert "SECRET" not in "".join(each.diff for each in user.remove("all", dry_run=True).values())
+
+
+def test_the_diff_is_one_that_git_can_apply_where_there_is_nothing_to_hide(user, home):
+    flags = dict.fromkeys(map(str, range(50)), True)
+    text = json.dumps({"a": flags, "mcpServers": {"a": {}}, "z": flags}, indent=2)
+    write(home, {CURSOR: text})
+    diff = user.add("cursor-mcp")["cursor-mcp"].diff
+    assert diff.splitlines()[2].startswith("@@ -53,5 +53,")
+    write(home, {"change.diff": diff.replace(str(home), "a")})
+    git(home, "apply", "--reverse", "change.diff")
+    assert (home / CURSOR).read_text() == text
 
 
 def test_the_demo_changes_nothing(user):

@@ -6,12 +6,12 @@ is all one line. So both texts are masked before they are compared.
 
 import difflib
 import json
-import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from pensieve.agents.editing.jsonc import COMMENT, STRING
 
+_CONTEXT = 2
 _MOST_SHARED_CHARS = 120
 _NUMBER = r"(?<![\w.-])\d{6,}(?![\w-])"
 _JSON = re.compile(rf"{STRING}(?P<key>\s*:)?|{COMMENT}|{_NUMBER}")
@@ -26,17 +26,28 @@ def diff(path: str, before: str | None, after: str | None, ours: Iterable[object
     known = set(_strings(list(ours)))
     old, new = (_masked(path, text or "", known) for text in (before, after))
     old_lines, new_lines = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in _clipped(old, new))
-    lines = difflib.unified_diff(
-        old_lines,
-        new_lines,
-        "/dev/null" if before is None else path,
-        "/dev/null" if after is None else path,
-        n=0 if path.endswith(".md") else 2,
-    )
-    ended = (
-        each if each[-1] == "\n" else f"{each}\n\\ No newline at end of file\n" for each in lines
-    )
-    return "".join(ended).encode(errors="replace").decode()
+    hunks = "".join(_hunks(old_lines, new_lines, 0 if path.endswith(".md") else _CONTEXT))
+    source, target = ("/dev/null" if text is None else path for text in (before, after))
+    return f"--- {source}\n+++ {target}\n{hunks}".encode(errors="replace").decode()
+
+
+def _hunks(old: list[str], new: list[str], context: int) -> Iterator[str]:
+    # difflib takes seconds over a large file's many equal lines, so it gets only the middle.
+    head = _shared(old, new)
+    tail = max(_shared(old[head:][::-1], new[head:][::-1]) - context, 0)
+    head = max(head - context, 0)
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    for line in list(difflib.unified_diff(old, new, n=context))[2:]:
+        if line.startswith("@@"):
+            yield re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + head), line)
+        else:
+            yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def _shared(old: Sequence[str], new: Sequence[str]) -> int:
+    """Return how many lines or characters both start with."""
+    differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return next(differing, min(len(old), len(new)))
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -63,8 +74,10 @@ def _masked(path: str, text: str, known: Collection[str]) -> str:
 
 def _clipped(old: str, new: str) -> tuple[str, str]:
     """Shorten what a changed line has in common before and after the change."""
+    if all(len(line) <= _MOST_SHARED_CHARS for line in old.split("\n")):
+        return old, new
     for _ in ("the start", "the end"):
-        shared = len(os.path.commonprefix([old, new]))  # noqa: RUF071 - these are not paths
+        shared = _shared(old, new)
         line, kept = old.rfind("\n", 0, shared) + 1, shared - _MOST_SHARED_CHARS
         if kept > line:
             old, new = (f"{text[:line]}…{text[kept:]}" for text in (old, new))

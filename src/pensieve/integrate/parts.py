@@ -85,7 +85,6 @@ def _change_file(part: Edit, addon: str, disk: Disk, remove: bool) -> Outcome:
         content = None if after is None else file.encode(after)
         disk.write(file, content, part.path if part.is_locked else None)
         diff = diffs.diff(str(part.path), None if file.content is None else before, after, ours)
-        diff = diff or f"--- {part.path}\n+++ {part.path}\n"
     disk.receipts.files[str(file.path)] = receipt
     if not receipt.slots:
         del disk.receipts.files[str(file.path)]

@@ -2,7 +2,6 @@
 
 import re
 
-_BREAK_BEFORE = re.compile(r"\r?\n\Z")
 _BREAK_AFTER = re.compile(r"\A\r?\n")
 
 
@@ -22,8 +21,9 @@ def appended(text: str, lines: str) -> str:
 def cut(text: str, start: int, end: int) -> str:
     """`start` begins a line and `end` ends one."""
     before, after = text[:start], text[end:]
-    if (shorter := _BREAK_BEFORE.sub("", before)).endswith("\n"):
+    newline = "\r\n" if before.endswith("\r\n") else "\n"
+    if (shorter := before.removesuffix(newline)).endswith("\n"):
         before = shorter
     if not after:
-        return _BREAK_BEFORE.sub("", before)
+        return before.removesuffix(newline)
     return before + _BREAK_AFTER.sub("", after)
