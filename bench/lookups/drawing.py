@@ -63,10 +63,11 @@ class Code:
             kind = file_type(path)
             if kind.kind != "code" or not (text := read_file(str(repo / path)).text):
                 continue
-            defined = list(_definitions(path, text, kind.language))
-            # A test's own definition would be a right answer too, so it counts here.
+            role = role_of(Item(path, "code", "", path, path, 0, kind.language))
+            # A test's own definition would be a right answer too. A bundle's copy would not.
+            defined = [] if role is Role.BORROWED else [*_definitions(path, text, kind.language)]
             self._times_defined.update(each.name for each in defined)
-            if role_of(Item(path, "code", "", path, path, 0, kind.language)) is Role.SOURCE:
+            if role is Role.SOURCE:
                 self._texts[path] = text
                 self._definitions += defined
 

@@ -37,6 +37,7 @@ def defined_twice():
 '''
 FILES = {
     "pay/billing.py": BILLING,
+    "dist/bundle.py": BILLING,
     "main.py": 'settle_open_invoices(defined_twice())\nprint("both of the files say this")\n',
     "tests/test_it.py": 'def defined_twice():\n    raise Error("only a test says all this")\n',
 }
@@ -213,4 +214,4 @@ def test_search_alone_is_scored_on_exact_tasks(home, monkeypatch):
     with tempfile.TemporaryDirectory() as folder:
         monkeypatch.setenv("TMPDIR", folder)
         table = run("agent_search.py", "find", "--repo", "all", "--search-model", "none")
-    assert "| literal, 1 | 100% (100%) | 100% (100%) |" in table
+    assert "| literal, 1 | 100% (100%) | 0% (100%) |" in table
