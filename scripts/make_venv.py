@@ -1,12 +1,16 @@
 """Makes .venv for `./run` (argument `run`) or for `./check` (`dev`), at the pinned versions."""
 
 import fcntl
+import re
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
+TICK_SECONDS = 1 if sys.stderr.isatty() else 10
 
 
 def was_made_here(ready: Path) -> bool:
@@ -21,19 +25,63 @@ def is_current(ready: Path) -> bool:
     )
 
 
+class Progress:
+    """Says what is going on, and for how long. On a terminal it keeps to one line."""
+
+    def __init__(self, doing: str) -> None:
+        self.doing = doing
+        self._began, self._done = time.monotonic(), threading.Event()
+        self._thread = threading.Thread(target=self._tick)
+
+    def __enter__(self) -> "Progress":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def _tick(self) -> None:
+        wipe, end = ("\r\x1b[K", "") if sys.stderr.isatty() else ("", "\n")
+        while not self._done.is_set():
+            line = f"{time.monotonic() - self._began:4.0f} s  {self.doing}"
+            print(wipe + line, end=end, file=sys.stderr, flush=True)
+            self._done.wait(TICK_SECONDS)
+        print(wipe, end="", file=sys.stderr, flush=True)
+
+
+def run(command: list[str | Path], progress: Progress) -> str | None:
+    """Follow pip's stages. Return the end of the output if the command fails."""
+    output, fetched = "", 0
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
+    with subprocess.Popen(command, cwd=ROOT, **pipes) as process:
+        for line in process.stdout:
+            output += line
+            if found := re.match(r"Collecting ([\w.-]+)", line):
+                fetched += 1
+                progress.doing = f"Fetching package {fetched}: {found[1]}"
+            elif line.startswith("Installing collected packages"):
+                progress.doing = f"Installing {line.count(',') + 1} packages"
+    return output[-4000:] if process.returncode else None
+
+
 def install(purpose: str) -> None:
     print("Setting up .venv, which takes a minute and happens once.", flush=True)
-    # This command says for itself what to install where the system's Python lacks pip.
-    create = [sys.executable, "-m", "venv", "--clear", str(VENV)]
-    if not was_made_here(VENV / "ready-run") and subprocess.run(create, check=False).returncode:
-        sys.exit(1)
-    target = ".[dev]" if purpose == "dev" else "."
-    pip = [VENV / "bin" / "python", "-m", "pip", "--disable-pip-version-check", "install"]
-    options = ["--constraint", "constraints.txt", "--editable", target]
-    done = subprocess.run([*pip, *options], cwd=ROOT, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(f"{done.stdout[-2000:]}{done.stderr[-2000:]}\nInstalling the dependencies failed.")
-    subprocess.run([VENV / "bin" / "python", "-m", "compileall", "-q", ROOT / "src"], check=False)
+    python, target = VENV / "bin" / "python", ".[dev]" if purpose == "dev" else "."
+    pip = [python, "-u", "-m", "pip", "--disable-pip-version-check", "install"]
+    failure = None
+    with Progress("Making the environment") as progress:
+        # This command says for itself what to install where the system's Python lacks pip.
+        if not was_made_here(VENV / "ready-run"):
+            failure = run([sys.executable, "-m", "venv", "--clear", VENV], progress)
+        if failure is None:
+            progress.doing = "Reading the list of packages"
+            failure = run([*pip, "--constraint", "constraints.txt", "--editable", target], progress)
+        if failure is None:
+            progress.doing = "Compiling"
+            run([python, "-m", "compileall", "-q", ROOT / "src"], progress)
+    if failure is not None:
+        sys.exit(f"{failure}\nSetting up .venv failed.")
     for name in {"run", purpose}:
         (VENV / f"ready-{name}").write_text(f"{ROOT}\n")
 

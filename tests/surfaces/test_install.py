@@ -1,7 +1,8 @@
-"""The three ways to get Pensieve, each from a copy of the tracked files and used from elsewhere."""
+"""The ways to get Pensieve, each from a copy of the tracked files and used from elsewhere."""
 
 import json
 import os
+import pty
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from support import ROOT, make_repo
+from pensieve.core.build import VERSION
+
+from support import ROOT, commit, make_repo, write
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +38,11 @@ def clone(home, monkeypatch):
 @pytest.mark.parametrize("way", ["run", "wheel", "git"])
 def test_install_and_search(clone, home, way):
     command = clone / "run"
-    if way != "run":
+    if way == "run":
+        first = subprocess.run([command, "--version"], capture_output=True, text=True)
+        assert first.stdout == f"pensieve {VERSION}\n", first.stderr
+        assert " s  Making the environment\n" in first.stderr
+    else:
         run(sys.executable, "-m", "venv", home / "venv")
         pip, command = home / "venv/bin/pip", home / "venv/bin/pensieve"
         package = f"git+{clone.as_uri()}"
@@ -60,3 +67,57 @@ def test_install_and_search(clone, home, way):
     finally:
         run(command, "stop")
     assert hits[0]["title"] == "src/pensieve/search/query.py"
+
+
+def piped(*arguments, **options):
+    """Run install.sh as `curl … | sh -s --` does."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+    script = (ROOT / "install.sh").read_text()
+    return subprocess.run(["/bin/sh", "-s", "--", *map(str, arguments)], input=script, **options)
+
+
+def test_the_script_installs_upgrades_and_starts_only_on_a_terminal(clone, home, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)
+    elsewhere = write(home / "elsewhere", dict.fromkeys(("pip.py", "venv.py"), "exit(9)"))
+    done, command = piped(clone.as_uri(), cwd=elsewhere), home / ".local/bin/pensieve"
+    assert done.returncode == 0, done.stderr
+    assert "not on your PATH" in done.stdout
+    assert not (home / ".pensieve").exists()
+    (home / ".claude").mkdir()
+    run(command, "integrate", "recommended")
+    server = json.loads((home / ".claude.json").read_text())["mcpServers"]["pensieve"]
+    assert server["command"] == str(command)
+
+    newer = "import sys\ndef main(): print('newer', sys.argv[1:])"
+    commit(clone, {"src/pensieve/cli/main.py": newer})
+    screen, terminal = pty.openpty()
+    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as output:
+        assert piped(clone.as_uri(), stdout=output).returncode == 0
+        assert shown.read(10_000).endswith(b"newer []\r\n")
+
+    write(clone, {"src/pensieve/cli/main.py": "def main(): print('newest')"})
+    assert run("sh", shutil.copy(ROOT / "install.sh", clone)).startswith("Installed newest as")
+
+
+def test_the_script_says_what_is_missing_and_changes_nothing(home):
+    def complaint(*arguments, programs=None):
+        environment = dict(os.environ)
+        for name in programs or ():
+            if not (home / "bin" / name).exists():
+                (home / "bin" / name).symlink_to(shutil.which(name))
+            environment["PATH"] = str(home / "bin")
+        done = piped(*arguments, env=environment, cwd=home)
+        assert (done.returncode, done.stdout) == (1, "")
+        return done.stderr.splitlines()[-1]
+
+    (home / "bin").mkdir()
+    assert "Say where Pensieve is" in complaint()
+    assert "neither a folder nor a git URL" in complaint("nowhere")
+    assert "is not Pensieve's repo" in complaint(home)
+    assert "could not be cloned" in complaint((home / "gone").as_uri())
+    assert "no git on PATH" in complaint(ROOT, programs=["grep"])
+    assert "needs Python 3.11" in complaint(ROOT, programs=["git", "mktemp", "rm", "mkdir"])
+    write(home, {".local/bin/pensieve": "another program"})
+    assert "not put there by this script" in complaint(ROOT)
+    assert (home / ".local/bin/pensieve").read_text() == "another program"
+    assert not (home / ".local/share/pensieve/venv").exists()
