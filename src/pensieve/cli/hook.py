@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _EVENTS = ("start", "prompt", "edit", "stop")
-_DEADLINE_MS, _LONGEST_MS = 70, 60_000
-"""With the interpreter's start, a hook that gives up has still taken under 100 ms."""
+_DEADLINE_MS, _LONGEST_MS = 60, 60_000
+"""This leaves a slow machine 40 ms of a hook's 100 in which to start the interpreter."""
 _MOST_BYTES = 1_000_000
 """The daemon's limit for a request."""
 
