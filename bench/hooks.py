@@ -127,7 +127,8 @@ def measure(box: Sandbox, source: Path, count: int) -> None:
     box.run("integrate", "claude-hooks")
     settle()
     print("| Daemon | Hook | Calls | Median, ms | p95, ms | Delivered |\n" + "|---" * 6 + "|")
-    for name, calls in rounds(_EVENTS, count).items():
+    up = rounds(_EVENTS, count)
+    for name, calls in up.items():
         row("Up", name, calls, delivered(name, calls) if name in _EVENTS[:3] else "")
 
     os.kill(pid := box.card()["pid"], signal.SIGSTOP)
@@ -148,7 +149,8 @@ def measure(box: Sandbox, source: Path, count: int) -> None:
         eventually((box.data / "daemon.json").exists, 60)
         settle()
         for name in _EVENTS[:3]:
-            firsts[name].append(call(box, commands[name], payload(name)))
+            answered = max(up[name], key=lambda each: each.has_printed).payload
+            firsts[name].append(call(box, commands[name], answered))
         box.run("stop")
     row("Down", "start, which starts it", starts)
     box.run("sync")
