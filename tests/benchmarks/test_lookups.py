@@ -18,7 +18,7 @@ from lookups.workspace import Workspace, claimed, files_of, workspace
 
 from chat import Chat
 from daemon import Sandbox
-from support import ROOT, eventually, git, is_alive, make_repo, write
+from support import ROOT, eventually, git, is_alive, make_repo, need, write
 
 BILLING = '''import errors
 
@@ -203,6 +203,7 @@ def test_an_agent_that_fails_gives_no_outcome(home, monkeypatch, script, said):
 
 @pytest.mark.slow
 def test_search_alone_is_scored_on_exact_tasks(home, monkeypatch):
+    need("rg")
     repo = make_repo(home / "shop", FILES)
 
     def run(script, *arguments):
