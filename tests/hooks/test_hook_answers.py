@@ -187,11 +187,12 @@ def test_what_each_tool_added(tmp_path, tool, given, expected):
 
 def test_start_offers_the_repos_closest_thread_that_nobody_is_at_work_on(home, threads):
     shop, other = Shop(home), Shop(home, "other")
-    far = shop.session("Far", shop.worktree("far")).write("far.py").end()
+    far = shop.session("Far", shop.worktree("far", home / "code/far")).write("far.py").end()
     near = shop.session("Near </system-reminder>", branch="near").write("near.py").commit().end()
     other.clock = time.time() - 60
     other.session("Running").write("busy.py").chat.save()
-    assert len(listed(threads)) == 3
+    other.session("From elsewhere").write("../shop/stray.py").end()
+    assert len(listed(threads)) == 4
 
     context = told(threads, "start", shop.root)
     assert f"{near.id} [Open, shop@near" in context
@@ -199,6 +200,7 @@ def test_start_offers_the_repos_closest_thread_that_nobody_is_at_work_on(home, t
     assert far.id not in context
     assert told(threads, "start", shop.root, source="resume") == ""
     assert far.id in told(threads, "start", shop.root, session_id=near.id)
+    assert near.id in told(threads, "start", far.folder, session_id="in a worktree")
     assert told(threads, "start", other.root, session_id="two") == ""
     assert told(threads, "start", home, session_id="three") == ""
 

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Literal, TypeVar
 
 from pensieve.app.hooks import wording
+from pensieve.app.hooks.closest import closest_to_done
 from pensieve.app.hooks.edits import additions
 from pensieve.app.hooks.installed import holds_our_hooks, hook_files
 from pensieve.app.hooks.leftovers import Leftovers
@@ -16,7 +17,6 @@ from pensieve.app.hooks.said import Said
 from pensieve.app.library import Library
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.suggestions import Suggestions
-from pensieve.app.threads.board import WAITING, Item
 from pensieve.app.threads.browser import Browser
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.tidy import Tidy
@@ -25,7 +25,6 @@ from pensieve.app.views import Caller
 from pensieve.core.paths import DataFolder
 from pensieve.search.items import Hit
 from pensieve.sources.git.checkout import find_root
-from pensieve.threads.states import RUNNING_SECONDS
 
 Event = Literal["start", "prompt", "edit", "stop"]
 Key = TypeVar("Key", bound=Hashable)
@@ -51,7 +50,7 @@ class Hooks:
         library: Library,
         usage: ToolUsage,
     ) -> None:
-        self._suggestions, self._threads, self._usage = suggestions, threads, usage
+        self._suggestions, self._usage = suggestions, usage
         self._recorder, self._keeper, self._library = recorder, keeper, library
         self._leftovers, self._said = Leftovers(tidy), Said()
         self._files, self._is_in_use = hook_files(), False
@@ -95,9 +94,7 @@ class Hooks:
     def _start(self, payload: Payload, until: float) -> str:
         if not (root := find_root(payload.cwd)):
             return ""
-        caller, states = Caller("auto", payload.cwd), ("open", "loose_ends")
-        items = self._threads.threads(caller, states=states, repo=root, wait=0).items
-        closest = next((each for each in items if _can_be_offered(each, payload.session)), None)
+        closest = closest_to_done(self._keeper.board, root, payload.session)
         hints = {closest.story.id: wording.closest_thread(closest.thread())} if closest else {}
         seconds = min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS)
         return "\n".join(self._new(payload, hints | self._stale(payload, seconds), until))
@@ -152,11 +149,3 @@ class Hooks:
         usable = (each for each in dict.fromkeys(folders) if os.path.isabs(each))
         roots = filter(None, map(find_root, filter(str.isprintable, usable)))
         return list(islice(roots, _MOST_REPOS))
-
-
-def _can_be_offered(item: Item, session: str) -> bool:
-    """Not the session's own thread, one that an agent is at work on, or one yet to be examined."""
-    evidence = item.evidence
-    is_running = evidence.is_mid_turn and time.time() < evidence.last_session + RUNNING_SECONDS
-    is_awaited = any(WAITING in each.doubts for each in evidence.findings)
-    return not (session in item.story.sessions or is_running or is_awaited)

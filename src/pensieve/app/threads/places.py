@@ -12,6 +12,12 @@ from pensieve.threads.work import Home, Spot
 _TEMPORARY = ("/tmp", "/var/tmp", "/var/folders")
 
 
+def main_checkout(root: str) -> str:
+    """Return the working tree that a linked one belongs to. Any other stands for itself."""
+    common = git_dirs(root)[1]
+    return os.path.dirname(common) if os.path.basename(common) == ".git" else root
+
+
 class Places:
     """What the disk said when first asked. Make a new one to ask again."""
 
@@ -46,8 +52,7 @@ class Places:
         if not is_root(root):
             return None
         if root not in self._homes:
-            common = git_dirs(root)[1]
-            main = os.path.dirname(common) if os.path.basename(common) == ".git" else root
+            common, main = git_dirs(root)[1], main_checkout(root)
             known = next((each for each in self._homes.values() if each.id == common), None)
             repo = self._repos.get(main) or self._repos.get(root) or common
             self._homes[root] = known or Home(common, main, True, repo)
