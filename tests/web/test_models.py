@@ -78,7 +78,7 @@ def test_a_server_from_a_wrong_key_to_a_search(page, cli, home, server):
     garage.click()
     press(page, "Find similar")
     expect(page.get_by_text("Similar to garage.md")).to_be_visible()
-    expect(page.get_by_role("option").first).to_contain_text("service.md")
+    expect(page.get_by_role("dialog").get_by_role("option").first).to_contain_text("service.md")
     expect(garage).to_have_count(0)
     assert faults(page) == []
     press(page, "Find similar")

@@ -21,7 +21,7 @@ SETTINGS = {
     "qwen": ".qwen/settings.json",
 }
 CODEX_TOOLS = {"exec", "wait", "request_user_input_async", "send_message_to_user_async"}
-INSTRUCTIONS = (".claude/CLAUDE.md", ".gemini/GEMINI.md", ".qwen/QWEN.md")
+INSTRUCTIONS = (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md", ".qwen/QWEN.md")
 
 
 def summarise(folder, client):
@@ -93,7 +93,7 @@ def test_a_real_client_writes_a_summary_and_does_nothing_else(client, tmp_path):
         "sessions": 1,
         "waiting": 0,
         "ran": [],
-        "leaked": ["medlar"] * (client == "gemini"),
+        "leaked": ["medlar"] * (client in ("codex", "gemini")),
         "requests": 1,
         "kept": int(client == "gemini"),
     }
