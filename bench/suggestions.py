@@ -15,8 +15,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from quality import Case, load
-
 from pensieve.app.application import Application
 from pensieve.app.suggestions import Suggestions
 from pensieve.app.views import Caller
@@ -25,6 +23,8 @@ from pensieve.search.definitions import find_definitions
 from pensieve.search.items import Item, Standing
 from pensieve.search.roles import Role, role_of
 from pensieve.sources.files.filetypes import file_type
+
+from quality import Case, load
 
 SENTENCES = (
     *("{}", "{}", "can you look at {}", "I need to change this: {}. Keep the tests passing."),

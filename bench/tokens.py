@@ -15,10 +15,10 @@ from itertools import tee
 from statistics import mean, median
 
 from grepping import Search, searches
-from quality import STYLES, Case, add_arguments, chosen_cases
 from tokenizers import Tokenizer
 
 from daemon import Sandbox, sandbox
+from quality import STYLES, Case, add_arguments, chosen_cases
 
 LIMITS = (8, 25, 100)
 """The hits that an agent asks for, as each reply fails it. The first is the tool's default."""

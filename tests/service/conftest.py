@@ -2,6 +2,7 @@ import os
 import sys
 
 import pytest
+
 from service_fakes import FAKE, script
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from service_fakes import AWKWARD, PYTHON, files_in, on_linux, script
 
+from service_fakes import AWKWARD, PYTHON, files_in, on_linux, script
 from support import eventually, is_alive, make_repo, need, write
 
 LOOPBACK_UP = """

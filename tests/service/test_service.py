@@ -12,7 +12,6 @@ from pathlib import Path
 
 import psutil
 import pytest
-from service_fakes import AWKWARD, FakeRegistry, files_in, on_linux, python_in, script
 
 from pensieve.app.service import failures, supervisor
 from pensieve.app.service.control import Service
@@ -25,6 +24,7 @@ from pensieve.client import launcher
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import DataFolder
 
+from service_fakes import AWKWARD, FakeRegistry, files_in, on_linux, python_in, script
 from support import eventually, is_alive, need, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it would use the real registry")

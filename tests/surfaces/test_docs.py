@@ -9,12 +9,7 @@ import pytest
 
 import pensieve
 from pensieve.cli.parser import build_parser
-from pensieve.server.api.manage import manage_routes
-from pensieve.server.api.screens import screen_routes
-from pensieve.server.api.search import search_routes
-from pensieve.server.api.sessions import session_routes
-from pensieve.server.api.sign_in import sign_in_routes
-from pensieve.server.api.threads import thread_routes
+from pensieve.server.http import Server
 from pensieve.server.mcp.server import build_server
 from pensieve.sources.files.rules import Skip
 from pensieve.threads.card import json_schema
@@ -43,15 +38,10 @@ def test_settings():
 
 
 def test_routes_and_python_names(shared_app):
-    routes = [
-        *search_routes(shared_app.inner).routes,
-        *session_routes(shared_app.inner).routes,
-        *thread_routes(shared_app.inner).routes,
-        *manage_routes(shared_app.inner, print).routes,
-        *screen_routes(shared_app.inner).routes,
-        *sign_in_routes(None, "").routes,
+    api = Server(shared_app.inner, "token", None, 0, bool)._build_api().openapi()
+    names = [
+        f"{method.upper()} {path}" for path, methods in api["paths"].items() for method in methods
     ]
-    names = [f"{method} /api/v1{route.path_format}" for route in routes for method in route.methods]
     names += [name for name in (*vars(pensieve.Client), *pensieve.__all__) if name[0] != "_"]
     assert [name for name in names if f"`{name}`" not in page("api.md")] == []
 

@@ -1,11 +1,13 @@
 import { html } from "../vendor/ui.js";
 import { homePath } from "../lib/format.js";
-import { about, changeSettings, loadBasics } from "../lib/live.js";
+import { about, changeSettings, loadBasics, settings } from "../lib/live.js";
 import { Switch } from "../ui/controls.js";
 import { Field, Section } from "../ui/page.js";
 
-// The demo must download no model.
-const isBarred = (setting) => about.value.sample && setting === "search_by_meaning";
+// The demo must download no model, and an engine is chosen in Models: here it can only go off.
+const isBarred = (setting) =>
+  (about.value.sample && setting === "search_by_meaning") ||
+  (setting === "text_engine" && settings.value.text_engine === "agent");
 
 const Connection = ({ of: { name, setting, on, hosts, when, sends } }) => html`<${Field} name=${name} text=${html`<dl
   class="terms">
