@@ -1,6 +1,7 @@
 """Sessions in search, in scopes and in projects."""
 
 import shutil
+import time
 
 import pytest
 from markdown_it import MarkdownIt
@@ -30,6 +31,20 @@ def test_a_plain_question_finds_the_turn_ahead_of_the_code(threads, home):
     assert {hit.kind for hit in threads.search("charge", repo).hits} == {"code"}
     assert {hit.kind for hit in threads.search("charge", repo, kind="session").hits} == {"session"}
     assert {hit.kind for hit in threads.search("charge -kind:session").hits} == {"code"}
+
+
+def test_the_turn_that_is_asking_comes_last(threads, home):
+    repo = make_repo(home / "shop", {"charge.py": "def charge(card):\n    return card\n"})
+    threads.choose(repo, "on")
+    earlier = Chat(home, repo).turn("Log each charge").save()
+    asking, words = Chat(home, repo), "customers see a double charge at checkout"
+    asking.clock = time.time() - 60
+    asking.user(words).reply("I will look.").call("Grep", pattern="charge").save()
+    assert found(threads, words, cwd=repo)[-1] == asking.id
+    assert found(threads, words, cwd=repo, kind="session") == [earlier.id, asking.id]
+    assert found(threads, words)[0] == asking.id
+    asking.result("charge.py").reply("It is retried.").save()
+    assert found(threads, words, cwd=repo)[0] == asking.id
 
 
 def test_filters_and_syntax(threads, home):

@@ -151,16 +151,9 @@ class Application:
             self.work,
         )
         self.addons, self.tool_usage = Addons(data), ToolUsage(self._database)
-        self.suggestions = Suggestions(self.finder, embedding)
+        self.suggestions = Suggestions(self.finder)
         self.hooks = Hooks(
-            data,
-            self.suggestions,
-            self.threads,
-            self.tidy,
-            recorder,
-            keeper,
-            self.library,
-            self.tool_usage,
+            self.suggestions, self.tidy, recorder, keeper, self.library, self.tool_usage
         )
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()

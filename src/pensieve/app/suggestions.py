@@ -17,7 +17,7 @@ _MOST_ADDED_CHARS = 30_000
 
 
 class Suggestions:
-    def __init__(self, finder: Finder, _: object = None) -> None:
+    def __init__(self, finder: Finder) -> None:
         self._finder = finder
 
     def for_prompt(self, prompt: str, caller: Caller) -> list[Hit]:

@@ -92,7 +92,9 @@ def overall_status(arguments: Namespace) -> None:
     if arguments.json:
         print_json(now)
         return
-    activity = styled("indexing", "warn") if now["busy"] else styled("up to date", "good")
+    has_problem = now["problems"] or now["meaning"]["problem"]
+    resting = styled("needs attention", "warn") if has_problem else styled("up to date", "good")
+    activity = styled("indexing", "warn") if now["busy"] else resting
     print(f"{styled('Pensieve ' + now['version'], 'bold')}  {activity}")
     print(harmless(f"pid {now['pid']}, port {now['port']}, data in {now['data']}"))
     mode = f"{now['setup'].capitalize()} mode. " if now["setup"] else ""

@@ -61,7 +61,7 @@ class Server(uvicorn.Server):
         )
 
     def _build_api(self) -> FastAPI:
-        mcp = McpEndpoint(self._application)
+        mcp = McpEndpoint(self._application, self._sign_ins)
 
         @asynccontextmanager
         async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -17,12 +17,10 @@ from pensieve.app.hooks.said import Said
 from pensieve.app.library import Library
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.suggestions import Suggestions
-from pensieve.app.threads.browser import Browser
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.tidy import Tidy
 from pensieve.app.tool_usage import ToolUsage
 from pensieve.app.views import Caller
-from pensieve.core.paths import DataFolder
 from pensieve.search.items import Hit
 from pensieve.sources.git.checkout import find_root
 
@@ -41,9 +39,7 @@ _STALE, _STALE_IS_OWED = "stale", "stale is owed"
 class Hooks:
     def __init__(
         self,
-        data: DataFolder,
         suggestions: Suggestions,
-        threads: Browser,
         tidy: Tidy,
         recorder: Recorder,
         keeper: Keeper,

@@ -1,8 +1,9 @@
 """Sessions as search hits, and the text behind such a hit."""
 
 import re
+import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from pensieve.agents.registry import AGENTS
@@ -13,6 +14,7 @@ from pensieve.app.sessions.quoting import defused, event_lines, quoted
 from pensieve.app.sessions.session import Session, iso
 from pensieve.app.views import View
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.paths import relative
 from pensieve.search.conversations.blend import SessionHit
 from pensieve.search.conversations.engine import ConversationEngine, Findings, Found
 from pensieve.search.index import Snapshot
@@ -25,6 +27,7 @@ from pensieve.sources.transcripts import events as ev
 
 _MOST_CHARS = 20_000
 _NEIGHBOUR_CHARS = 600
+_UNDER_WAY_SECONDS = 900
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +112,10 @@ class Recall:
                 for each in found
                 if each.key in cards
             ]
-            return Recalled(hits, notes, sight.indexing)
+            sessions = {card.session.first.id: card.session for card in cards.values()}
+            own = [e for e in hits if _is_under_way(sight, sessions, e.hit, view.home)]
+            last = [SessionHit(replace(each.hit, score=0.0), 0.0, None) for each in own]
+            return Recalled([e for e in hits if e not in own] + last, notes, sight.indexing)
 
         return self._access.look(view, attempt, wait)
 
@@ -171,6 +177,19 @@ def _hit(sight: Sight, session: Session, found: Found) -> Hit:
         time=iso(found.time or session.updated),
         archived=is_archived,
     )
+
+
+def _is_under_way(sight: Sight, sessions: dict[str, Session], hit: Hit, home: str | None) -> bool:
+    """An agent searches for the words of its prompt, which nothing matches better than itself."""
+    session = sessions.get(hit.session or "")
+    if not (home and session and hit.line == session.turns):
+        return False
+    is_here = relative(session.first.head.cwd, home) is not None
+    if not is_here or time.time() - session.updated > _UNDER_WAY_SECONDS:
+        return False
+    events = (event for _, event in session.events(sight.store.catalog, hit.line))
+    steps = [each for each in events if isinstance(each, ev.Prompt | ev.Reply | ev.Call)]
+    return bool(steps) and not isinstance(steps[-1], ev.Reply)
 
 
 def _summary(sight: Sight, session: Session) -> list[str]:
