@@ -69,19 +69,35 @@ def test_with_the_plugin_claude_code_gets_nothing_more(user, home):
     assert user.add("claude")["claude-hooks"].action == "added"
 
 
-def test_at_start_only_the_data_folder_that_added_the_hooks_removes_them(user, home):
+def test_at_start_only_the_data_folder_that_added_things_removes_them(user, home):
+    user.has(".claude", ".codex", "elsewhere")
+    user.add("all")
+    enable(file := home / "elsewhere/settings.json", is_on=False)
+    before = user.snapshot()
     user.environ["CLAUDE_CONFIG_DIR"] = str(home / "elsewhere")
-    file = write(home, {"elsewhere/settings.json": "{}"}) / "elsewhere/settings.json"
-    user.add("claude")
+    user.add("all")
     del user.environ["CLAUDE_CONFIG_DIR"]
     user.addons.on_start()
-    enable(file)
+    file.write_text(file.read_text().replace("false", "true"))
+    installed = user.snapshot()
+    assert {"elsewhere/.claude.json", "elsewhere/skills/pensieve-plan"} < installed.keys()
     shutil.copytree(user.data.path, home.parent / "copy")
     for name in ("other", "copy"):
         user.on(name).addons.on_start()
-    assert "hook start" in file.read_text()
+    assert user.snapshot() == installed
     user.addons.on_start()
-    assert json.loads(file.read_text()) == {"enabledPlugins": {plugin.ID: True}}
+    file.write_text(file.read_text().replace("true", "false"))
+    assert user.snapshot() == before
+
+
+@pytest.mark.parametrize(("env", "is_kept"), [("{}", False), ('{"A": "1"}', True)])
+def test_at_start_the_server_goes_unless_it_holds_the_users_settings(user, home, env, is_kept):
+    file = write(home, {".claude.json": "{}"}) / ".claude.json"
+    user.add("claude-mcp")
+    file.write_text(file.read_text().replace('"args"', f'"env": {env}, "args"'))
+    enable(home / SETTINGS)
+    user.addons.on_start()
+    assert ("pensieve" in file.read_text()) == is_kept
 
 
 def test_a_damaged_record_does_not_stop_the_daemon(user, caplog):

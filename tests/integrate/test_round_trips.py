@@ -66,9 +66,9 @@ newlines = st.sampled_from(["\n", "\r\n"])
 
 def install(slots, text, receipt):
     for slot in slots:
-        text = slot.install(text, receipt, "addon")
+        text = slot.install(text, receipt)
         assert slot.state(text, receipt) == "installed"
-        assert slot.install(text, receipt, "addon") == text
+        assert slot.install(text, receipt) == text
     return text
 
 

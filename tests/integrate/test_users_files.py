@@ -160,7 +160,7 @@ def test_what_the_user_wrote_under_our_names_is_kept_and_named(user, home):
 def test_what_the_user_changed_since_is_kept_and_named(user, home):
     user.has(".claude")
     user.add("claude-mcp", "claude-instructions", "pensieve-search")
-    rewrite(home / ".claude.json", '"args"', '"env": {"A": "1"}, "args"')
+    rewrite(home / ".claude.json", '"mcp"', '"mcp", "--all-tools"')
     rewrite(home / ".claude/CLAUDE.md", "grep", "rg")
     rewrite(home / ".agents/skills/pensieve-search/SKILL.md", "grep", "rg")
     edited = user.snapshot()

@@ -9,8 +9,10 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from pensieve.agents.hosts import HOSTS, Machine
 from pensieve.core.quoting import shell_line
 
 AFTER_EDIT = "Pensieve found existing code"
@@ -19,9 +21,14 @@ AFTER_EDIT = "Pensieve found existing code"
 _SECONDS = 10
 """When the agent gives up on a hook that has not even started. Ours has a far shorter deadline."""
 
-_OURS = re.compile(
-    r"""(?:^|[\s/\\'"])pensieve(?:\.exe)?['"]? (?:.* )?hook (?:start|prompt|edit|stop) --agent \w"""
+_HOOK = r"hook +(?:start|prompt|edit|stop) +--agent[ =]+\w+"
+_OURS = re.compile(rf"""(?<![\w.-])pensieve(?:\.exe)?['"]? (?:.* )?{_HOOK}""")
+_WORD = r"""(?:[^\s'"`;&|<>()]|'[^']*'|"[^"`()]*")+"""
+_PLAIN = re.compile(
+    rf"(?:& )?(?P<program>{_WORD})(?P<module>(?: -P)? -m pensieve)?"
+    rf"(?: +--(?:data|port)[ =]{_WORD})* +{_HOOK}(?: *\|\| *true)?"
 )
+_PROGRAM = re.compile(r"""(?:^|[/\\'"])pensieve(?:\.exe)?['"]?$""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +64,11 @@ class HookFile:
     """Keys that the file needs at its top, to be added if it lacks them."""
     note: str = ""
     """What the user must do before the hooks run."""
+
+    def path(self, machine: Machine) -> Path:
+        if self.file.startswith("~/"):
+            return machine.home / self.file[2:]
+        return HOSTS[self.agent].places(machine).folder / self.file
 
     def entries(self, words: Sequence[str], platform: str = sys.platform) -> list[Entry]:
         """`words` run Pensieve, as `/bin/pensieve` or `python -m pensieve --data D` do."""
@@ -148,22 +160,30 @@ HOOK_FILES = {
 }
 
 
-def is_ours(value: object) -> bool:
-    """Tell whether an item of an event's list runs `pensieve hook`, and nothing else."""
+def is_ours(value: object, *, plainly: bool = False) -> bool:
+    """Tell whether each command in an item of an event's list runs `pensieve hook`.
+
+    With `plainly` it must do nothing else: only such a command can be replaced without loss.
+    """
     if not isinstance(value, Mapping):
         return False
     if isinstance(handlers := value.get("hooks"), list):
-        return bool(handlers) and all(map(is_ours, handlers))
-    return isinstance(command := value.get("command"), str) and bool(_OURS.search(command))
+        return bool(handlers) and all(is_ours(each, plainly=plainly) for each in handlers)
+    if not isinstance(command := value.get("command"), str):
+        return False
+    if not plainly:
+        return bool(_OURS.search(command))
+    match = _PLAIN.fullmatch(command.strip())
+    return bool(match and (match["module"] or _PROGRAM.search(match["program"])))
 
 
-def ours_in(values: Sequence[object]) -> list[tuple[int | str, ...]]:
+def ours_in(values: Sequence[object], *, plainly: bool = False) -> list[tuple[int | str, ...]]:
     """Return where our entries are in an event's list: `(2,)`, or `(2, "hooks", 0)` for a command
     in a group to which the user has added another."""
     found: list[tuple[int | str, ...]] = []
     for index, value in enumerate(values):
-        if is_ours(value):
+        if is_ours(value, plainly=plainly):
             found.append((index,))
         elif isinstance(value, Mapping) and isinstance(handlers := value.get("hooks"), list):
-            found += [(index, "hooks", *inner) for inner in ours_in(handlers)]
+            found += [(index, "hooks", *inner) for inner in ours_in(handlers, plainly=plainly)]
     return found

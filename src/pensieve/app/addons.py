@@ -50,7 +50,7 @@ class Addons:
                 return
             for result in self._installer(self.usual_port(DEFAULT_PORT)).yield_to_plugin():
                 for file in result.files:
-                    log.info("Claude Code has the plugin, so Pensieve's hooks left %s.", file)
+                    log.info("Claude Code has the plugin, so %s left %s.", result.name, file)
                 for line in (*result.notes, *result.problems):
                     log.warning("%s", line)
         except Exception:

@@ -36,6 +36,8 @@ class Edit:
     is_locked: bool = False
     is_wanted: bool = True
     """False for what an earlier install may have needed, and removal must still look for."""
+    folder: str = ""
+    """See `Use.folder`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ class Link:
     target: Path
     agent: str
     is_wanted: bool = True
+    folder: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +59,11 @@ class Addon:
     is_recommended: bool = True
     advice: str = ""
     """What the user must do once it is added."""
+
+
+def _folder(places: Places) -> str:
+    """The agents that have instructions are those whose folder a variable can choose."""
+    return os.path.realpath(places.folder) if places.instructions else ""
 
 
 class Catalog:
@@ -109,13 +117,19 @@ class Catalog:
                 yield Addon(each.name, each.kind, host, each.text, own)
 
     def _of(self, host: Host, places: Places) -> Iterator[Addon]:
+        folder = _folder(places)
         entry = {**host.server_extras, **self._command.server()}
         kind = TomlServer if places.servers[0].suffix == ".toml" else JsonServer
         server = (kind(host.servers_key, entry),)
-        files = tuple(Edit(path, server, host.id, host.locks_servers) for path in places.servers)
+        files = tuple(
+            Edit(path, server, host.id, host.locks_servers, folder=folder)
+            for path in places.servers
+        )
         yield Addon(f"{host.id}-mcp", "mcp", host.id, "The tools, in every project.", files)
         if places.instructions:
-            block = Edit(places.instructions, (Block(texts.instructions()),), host.id)
+            block = Edit(
+                places.instructions, (Block(texts.instructions()),), host.id, folder=folder
+            )
             text = "Tells it to search before it greps, and to offer to close unfinished work."
             name, override = f"{host.id}-instructions", places.instructions_override
             is_hidden = bool(override and os.path.exists(override))
@@ -127,8 +141,7 @@ class Catalog:
                 *(NeededKey(key, value) for key, value in hooks.extras.items()),
                 *(Hook(each.path, each.value) for each in entries),
             )
-            base = self._machine.home if hooks.file.startswith("~/") else places.folder
-            edit = Edit(base / hooks.file.removeprefix("~/"), slots, host.id)
+            edit = Edit(hooks.path(self._machine), slots, host.id, folder=folder)
             *others, last = (_MOMENTS[each.event] for each in entries)
             text = f"Run Pensieve {', '.join(others)}{' and ' * bool(others)}{last}."
             yield Addon(f"{host.id}-hooks", "hooks", host.id, text, (edit,), advice=hooks.note)
@@ -144,11 +157,12 @@ class Catalog:
             if not places.skills:
                 continue
             is_wanted = host in self.served and not places.reads_shared_skills
+            folder = _folder(places)
             # Windows keeps links for administrators and developer mode.
             if self._machine.platform == "win32":
                 copy = places.skills / name / "SKILL.md"
-                parts.append(Edit(copy, slots, host, is_wanted=is_wanted))
+                parts.append(Edit(copy, slots, host, is_wanted=is_wanted, folder=folder))
             else:
-                parts.append(Link(places.skills / name, shared, host, is_wanted))
+                parts.append(Link(places.skills / name, shared, host, is_wanted, folder))
         is_recommended = name == texts.SEARCH_SKILL
         return Addon(name, "skill", None, texts.purpose_of(name), tuple(parts), is_recommended)

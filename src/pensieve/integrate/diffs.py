@@ -7,9 +7,10 @@ is all one line. So both texts are masked before they are compared.
 import difflib
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 
 from pensieve.agents.editing.jsonc import COMMENT, STRING
+from pensieve.core.sequences import shared_start
 
 _CONTEXT = 2
 _MOST_SHARED_CHARS = 120
@@ -33,8 +34,8 @@ def diff(path: str, before: str | None, after: str | None, ours: Iterable[object
 
 def _hunks(old: list[str], new: list[str], context: int) -> Iterator[str]:
     # difflib takes seconds over a large file's many equal lines, so it gets only the middle.
-    head = _shared(old, new)
-    tail = max(_shared(old[head:][::-1], new[head:][::-1]) - context, 0)
+    head = shared_start(old, new)
+    tail = max(shared_start(old[head:][::-1], new[head:][::-1]) - context, 0)
     head = max(head - context, 0)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     for line in list(difflib.unified_diff(old, new, n=context))[2:]:
@@ -42,12 +43,6 @@ def _hunks(old: list[str], new: list[str], context: int) -> Iterator[str]:
             yield re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + head), line)
         else:
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-
-
-def _shared(old: Sequence[str], new: Sequence[str]) -> int:
-    """Return how many lines or characters both start with."""
-    differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(differing, min(len(old), len(new)))
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -77,7 +72,7 @@ def _clipped(old: str, new: str) -> tuple[str, str]:
     if all(len(line) <= _MOST_SHARED_CHARS for line in old.split("\n")):
         return old, new
     for _ in ("the start", "the end"):
-        shared = _shared(old, new)
+        shared = shared_start(old, new)
         line, kept = old.rfind("\n", 0, shared) + 1, shared - _MOST_SHARED_CHARS
         if kept > line:
             old, new = (f"{text[:line]}…{text[kept:]}" for text in (old, new))

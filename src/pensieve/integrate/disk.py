@@ -12,11 +12,19 @@ from pensieve.integrate.receipts import Receipts
 class Disk:
     def __init__(self, receipts: Receipts, *, is_dry: bool) -> None:
         self.receipts, self._is_dry = receipts, is_dry
+        self.has_record = bool(receipts.files)
+        """Without one the data folder may be new, and what looks like ours probably is."""
         self._pretended: dict[Path, TextFile] = {}
 
     def read(self, path: Path) -> TextFile:
         file = files.read(path)
         return self._pretended.get(file.path, file)
+
+    def recorded_as(self, file: TextFile) -> Path:
+        """Hard links to one file share the receipt of the first that we wrote."""
+        known = self.receipts.files
+        twins = (Path(each) for each in known if files.is_same(each, file.path))
+        return file.path if str(file.path) in known else next(twins, file.path)
 
     def write(self, file: TextFile, content: bytes | None, locked: Path | None = None) -> None:
         files.refuse_read_only(files.read(file.path) if self._is_dry else file)

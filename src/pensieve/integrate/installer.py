@@ -19,7 +19,6 @@ from pensieve.integrate.receipts import Receipts
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "skipped", "failed"]
 
 _LOCK_SECONDS = 30
-_HOOKS = "claude-hooks"
 
 
 @dataclass(slots=True)
@@ -60,25 +59,37 @@ class Installer:
         return Report(dry_run, results)
 
     def yield_to_plugin(self) -> list[Result]:
-        """Take out the hooks that this data folder gave a Claude Code that now has the plugin.
-
-        The receipts name the file, since the daemon may lack the shell's CLAUDE_CONFIG_DIR.
-        """
-        receipts = Receipts.of(self._data)
-        doubled = [
-            Path(path)
-            for path, receipt in receipts.files.items()
-            if any(each.addon == _HOOKS for each in receipt.slots.values())
-            and plugin.is_enabled(Path(path))
-        ]
-        if receipts.data != self._data.path or not doubled:
+        """Take out what this data folder gave a Claude Code that now has the plugin."""
+        if not any(self._doubled(Receipts.of(self._data))):
             return []
-        (addon,) = self._catalog.chosen([_HOOKS], to_remove=True)
+        results = []
         with self._disk(is_dry=False) as disk:
-            moved = tuple(replace(addon.parts[0], path=path) for path in doubled)
-            result = self._remove(replace(addon, parts=moved), disk)
-            disk.receipts.save(self._data)
-        return [result]
+            for addon in list(self._doubled(disk.receipts)):
+                # Nobody asked for this removal, so nothing of the user's may go with it.
+                if parts.holds_settings(part := addon.parts[0], disk):
+                    note = f"In {part.path}, the server has settings of yours, so it was kept."
+                    results.append(Result(addon.name, "kept", notes=[note]))
+                else:
+                    results.append(self._remove(addon, disk))
+                    disk.receipts.save(self._data)
+        return results
+
+    def _doubled(self, receipts: Receipts) -> Iterator[Addon]:
+        """The receipts name the files, since the daemon may lack the shell's CLAUDE_CONFIG_DIR."""
+        if receipts.data != self._data.path:
+            return
+        addons = {each.name: each for each in self._catalog.chosen(["claude"], to_remove=True)}
+        uses = dict.fromkeys(
+            use
+            for path, receipt in receipts.files.items()
+            for written in receipt.slots.values()
+            for use in parts.live_uses(path, written.uses)
+            if use.agent == "claude" and use.addon in addons
+        )
+        for use in uses:
+            if plugin.is_enabled(Path(use.folder, "settings.json")):
+                part = replace(addons[use.addon].parts[0], path=Path(use.path), folder=use.folder)
+                yield replace(addons[use.addon], parts=(part,))
 
     @contextmanager
     def _disk(self, is_dry: bool) -> Iterator[Disk]:

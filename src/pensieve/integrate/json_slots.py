@@ -9,7 +9,7 @@ from pensieve.agents.editing import paragraphs
 from pensieve.agents.editing.jsonc import Document, Keys, is_blank
 from pensieve.integrate.command import is_plain_server
 from pensieve.integrate.receipts import Receipt
-from pensieve.integrate.slots import Slot, State
+from pensieve.integrate.slots import Server, Slot, State
 
 
 def _at(value: Any, keys: Keys) -> Any:
@@ -109,16 +109,20 @@ class _JsonSlot(Slot):
         return document.source(keys)
 
 
-class JsonServer(_JsonSlot):
+class JsonServer(Server, _JsonSlot):
     def __init__(self, servers_key: str, wanted: dict[str, Any]) -> None:
-        super().__init__('the server "pensieve"', (servers_key,), "pensieve", wanted)
+        super().__init__(Server.name, (servers_key,), "pensieve", wanted)
 
-    def find(self, text: str) -> Any:
-        found = super().find(text)
-        # Clients add an empty `env` when they save the file.
-        if isinstance(found, dict) and found.get("env") == {}:
-            del found["env"]
-        return found
+    def _entry(self, text: str) -> Any:
+        return _JsonSlot.find(self, text)
+
+    def put(self, text: str, receipt: Receipt) -> str:
+        if (found := self.find(text)) is None:
+            return super().put(text, receipt)
+        for key, value in self.wanted.items():
+            if found.get(key) != value:
+                text = _JsonSlot(key, (*self._within, "pensieve"), key, value).put(text, receipt)
+        return text
 
     def replaceable_source(self, text: str) -> str | None:
         return self._source(text) if is_plain_server(self.find(text)) else None
@@ -130,7 +134,9 @@ class Hook(_JsonSlot):
         self.hook_list = tuple(path)
 
     def _locate(self, container: Any) -> Keys | None:
-        return next(iter(hooks.ours_in(container)), None)
+        # A command of the user's that runs Pensieve fills the slot too, or it would run twice.
+        found = hooks.ours_in(container, plainly=True) or hooks.ours_in(container)
+        return next(iter(found), None)
 
     def _is_among_others(self, keys: Keys) -> bool:
         """The user may have put a command of their own in our group."""
@@ -149,8 +155,9 @@ class Hook(_JsonSlot):
         return {**self.wanted, "hooks": [found]} if self._is_among_others(keys) else found
 
     def replaceable_source(self, text: str) -> str | None:
-        is_alike = _without_commands(self.find(text)) == _without_commands(self.wanted)
-        return self._source(text) if is_alike else None
+        found = self.find(text)
+        is_alike = _without_commands(found) == _without_commands(self.wanted)
+        return self._source(text) if is_alike and hooks.is_ours(found, plainly=True) else None
 
 
 def _without_commands(value: Any) -> Any:

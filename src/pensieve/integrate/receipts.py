@@ -14,22 +14,41 @@ from pensieve.core.paths import DataFolder, write_private
 FILE_NAME = "integrations.json"
 
 
-class Written(Struct):
+class Use(Struct, frozen=True):
+    """An add-on that relies on a slot. Where files are linked, several rely on one."""
+
     addon: str
+    agent: str | None
+    folder: str
+    """The agent's, for one that can be set up in several."""
+    path: str
+    """By which it reaches the slot, with links unresolved."""
+
+    def is_same(self, other: "Use") -> bool:
+        return (self.addon, self.agent, self.folder) == (other.addon, other.agent, other.folder)
+
+
+class Written(Struct):
     value: Any
     earlier: str | None = None
     """The text that it replaced, which removal puts back."""
     hook_list: tuple[str, ...] = ()
     """The keys of a hook's list, for a later version that has no such hook."""
+    uses: list[Use] = []
+
+    def leave(self, use: Use) -> None:
+        self.uses = [each for each in self.uses if not each.is_same(use)]
 
 
 class Receipt(Struct):
-    """For one file. Several add-ons may share it, and the last to leave tidies up."""
+    """For one file or link. Several add-ons may share it, and the last to leave tidies up."""
 
     is_new: bool = False
     slots: dict[str, Written] = {}
     containers: dict[str, str | None] = {}
     """JSON objects and lists, by their keys: the text of an empty one, or None for a new one."""
+    theirs: set[str] = set()
+    """Slots that already held just what we would write, so that we added nothing."""
 
 
 class Receipts(Struct):
@@ -48,8 +67,8 @@ class Receipts(Struct):
             return cls(data.path)
         except (OSError, ValueError, msgspec.MsgspecError) as error:
             raise SettingsError(
-                f"{file} cannot be read ({error}). Delete it: removal will then leave empty "
-                "files and folders behind, and nothing worse."
+                f"{file} cannot be read ({error}). Delete it: removal will then take out only "
+                "what is exactly as this version would write it."
             ) from None
 
     def save(self, data: DataFolder) -> None:

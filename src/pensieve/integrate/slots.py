@@ -35,35 +35,78 @@ class Slot(ABC):
         """The reverse of replacing what `replaceable_source` gave."""
         return text
 
+    def settings_in(self, text: str) -> list[str]:
+        """Return the keys that the user or the agent has put beside ours."""
+        return []
+
+    def _is_still(self, found: Any, value: Any) -> bool:
+        return bool(found == value)
+
+    def _is_current(self, found: Any) -> bool:
+        return bool(found == self.wanted)
+
     def state(self, text: str, receipt: Receipt) -> State:
         found = self.find(text)
         if found is None:
             return "absent"
         if found == self.wanted:
             return "installed"
-        if written := receipt.slots.get(self.name):
-            return "outdated" if found == written.value else "edited"
-        return "outdated" if self.replaceable_source(text) else "edited"
+        if not (written := receipt.slots.get(self.name)):
+            return "outdated" if self.replaceable_source(text) else "edited"
+        if self._is_current(found):
+            return "installed"
+        return "outdated" if self._is_still(found, written.value) else "edited"
 
-    def install(self, text: str, receipt: Receipt, addon: str) -> str:
-        state = self.state(text, receipt)
+    def install(self, text: str, receipt: Receipt) -> str:
+        state, written = self.state(text, receipt), receipt.slots.get(self.name)
         if state in ("installed", "edited"):
             return text
         earlier = None
         if state == "outdated":
-            written = receipt.slots.get(self.name)
             earlier = written.earlier if written else self.replaceable_source(text)
-        receipt.slots[self.name] = Written(addon, self.wanted, earlier, self.hook_list)
+        uses = written.uses if written else []
+        receipt.slots[self.name] = Written(self.wanted, earlier, self.hook_list, uses)
         return self.put(text, receipt)
 
     def remove(self, text: str, receipt: Receipt) -> str:
-        """What is just as we would write it needs no receipt: the data folder may be new."""
-        found, written = self.find(text), receipt.slots.get(self.name)
-        if found is not None and found not in (self.wanted, written and written.value):
+        """With no receipt, it takes only what is just as we would write it."""
+        state, written = self.state(text, receipt), receipt.slots.get(self.name)
+        if state == "edited" or (state == "outdated" and not written):
             return text
         receipt.slots.pop(self.name, None)
-        if found is None:
+        if state == "absent":
             return text
         if written and written.earlier:
             return self.restore(text, written.earlier)
         return self.drop(text, receipt)
+
+
+class Server(Slot):
+    """Agents keep their own choices in a server's entry, such as `disabled` or a tool's approval.
+
+    So one that we added is ours for as long as its command and arguments are.
+    """
+
+    name = 'the server "pensieve"'
+
+    @abstractmethod
+    def _entry(self, text: str) -> Any: ...
+
+    def find(self, text: str) -> Any:
+        found = self._entry(text)
+        # Clients add an empty `env` when they save the file.
+        if isinstance(found, dict) and found.get("env") == {}:
+            del found["env"]
+        return found
+
+    def settings_in(self, text: str) -> list[str]:
+        found = self.find(text)
+        return sorted(found.keys() - {"type", *self.wanted}) if isinstance(found, dict) else []
+
+    def _is_still(self, found: Any, value: Any) -> bool:
+        return isinstance(found, dict) and all(
+            found.get(key) == value[key] for key in ("command", "args")
+        )
+
+    def _is_current(self, found: Any) -> bool:
+        return isinstance(found, dict) and found | self.wanted == found

@@ -7,19 +7,17 @@ from typing import Any
 from pensieve.agents.editing import paragraphs, toml
 from pensieve.integrate.command import is_plain_server
 from pensieve.integrate.receipts import Receipt
-from pensieve.integrate.slots import Slot
+from pensieve.integrate.slots import Server, Slot
 
 START, END = "<!-- pensieve:start -->", "<!-- pensieve:end -->"
 _MARKERS = re.compile(rf"^[ \t]*({START}|{END})[ \t]*(?=\r?$)", re.MULTILINE)
 
 
-class TomlServer(Slot):
-    name = 'the server "pensieve"'
-
+class TomlServer(Server):
     def __init__(self, servers_key: str, wanted: dict[str, Any]) -> None:
         self._parent, self.wanted = servers_key, wanted
 
-    def find(self, text: str) -> Any:
+    def _entry(self, text: str) -> Any:
         servers = toml.parse(text).get(self._parent, {})
         if not isinstance(servers, dict):
             raise ValueError(f"{self._parent} is not a table")
@@ -27,7 +25,7 @@ class TomlServer(Slot):
 
     def put(self, text: str, receipt: Receipt) -> str:
         edited = toml.put(text, self._parent, "pensieve", self.wanted)
-        return self._checked(text, edited, self.wanted)
+        return self._checked(text, edited, (self.find(text) or {}) | self.wanted)
 
     def drop(self, text: str, receipt: Receipt) -> str:
         return self._checked(text, toml.delete(text, self._parent, "pensieve"), None)
@@ -37,8 +35,11 @@ class TomlServer(Slot):
         return text[slice(*where)] if where and is_plain_server(self.find(text)) else None
 
     def restore(self, text: str, source: str) -> str:
-        start, end = toml.span(text, self._parent, "pensieve") or (0, 0)
-        return self._checked(text, text[:start] + source + text[end:], self.find(source))
+        # An empty `env` may have been there before, and is no setting.
+        has_settings = bool(self.settings_in(text))
+        bare = toml.without_inner_tables(text, self._parent, "pensieve") if has_settings else text
+        start, end = toml.span(bare, self._parent, "pensieve") or (0, 0)
+        return self._checked(text, bare[:start] + source + bare[end:], self.find(source))
 
     def _checked(self, text: str, edited: str, expected: object) -> str:
         if self.find(edited) != expected or self._rest(edited) != self._rest(text):
@@ -100,3 +101,9 @@ class WholeFile(Slot):
         # With no receipt too: an empty SKILL.md would be an error in every agent.
         receipt.is_new = True
         return ""
+
+
+class LinkTarget(WholeFile):
+    """Its text is where a link leads, so that a link has a receipt like any other slot."""
+
+    name = "the link"

@@ -26,6 +26,10 @@ class ChangedError(Exception):
     """Something else wrote the file after it was read."""
 
 
+class DamagedError(OSError):
+    """A write failed halfway and could not be undone. The message names a whole copy."""
+
+
 @dataclass(frozen=True, slots=True)
 class TextFile:
     path: Path
@@ -66,6 +70,17 @@ def read(path: Path) -> TextFile:
     return TextFile(real, real.read_bytes())
 
 
+def is_same(real: str, other: str | Path) -> bool:
+    """Tell whether `other` leads to the file at `real`, by a hard link too.
+
+    If `real` now lies behind a link, what it leads to is no longer the file that had that path.
+    """
+    try:
+        return os.path.samefile(real, other) and os.path.realpath(real) == real
+    except OSError:
+        return False
+
+
 def refuse_dangling(path: Path) -> None:
     """What such a link leads to may be a disk or a dotfiles repo that is not there yet."""
     for each in (path, *path.parents):
@@ -88,7 +103,8 @@ def write(file: TextFile, content: bytes | None) -> None:
         _check(file)
         file.path.unlink()
         return
-    draft = file.path.with_name(f".{file.path.name}.pensieve-{os.getpid()}")
+    # A draft that had to be kept must not be written over by the next.
+    draft = file.path.with_name(f".{file.path.name}.pensieve-{os.urandom(4).hex()}")
     # Agents go on to keep keys in their settings.
     mode = 0o666 if file.content is None and file.path.suffix == ".md" else 0o600
     try:
@@ -97,10 +113,47 @@ def write(file: TextFile, content: bytes | None) -> None:
             output.flush()
             os.fsync(output.fileno())
         _check(file)
-        if not _take_place(draft, file):
-            file.path.write_bytes(content)
-    finally:
+        if _take_place(draft, file):
+            return
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
+    _write_in_place(file, content, draft)
+
+
+def _write_in_place(file: TextFile, content: bytes, draft: Path) -> None:
+    """The draft goes only once the file is known to be whole, with the old content or the new."""
+    try:
+        _overwrite(file.path, content)
+    except OSError as error:
+        with suppress(OSError):
+            _overwrite(file.path, file.content or b"")
+        if not _is_as_read(file):
+            raise DamagedError(
+                f"{file.path} was only partly written: {error.strerror or error}. "
+                f"All that it should hold is in {draft}: copy that over it."
+            ) from error
+        draft.unlink()
+        raise
+    draft.unlink()
+
+
+def _overwrite(path: Path, content: bytes) -> None:
+    """Grow the file first and shorten it last, so that a full disk is met before a byte is lost."""
+    with open(path, "r+b") as output:
+        output.write(content[output.seek(0, os.SEEK_END) :])
+        output.flush()
+        output.seek(0)
+        output.write(content)
+        output.truncate()
+        os.fsync(output.fileno())
+
+
+def _is_as_read(file: TextFile) -> bool:
+    try:
+        return read(file.path).content == file.content
+    except OSError:
+        return False
 
 
 def _check(file: TextFile) -> None:

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from pensieve.agents.hooks import HOOK_FILES
-from pensieve.agents.hosts import HOSTS, Machine
+from pensieve.agents.hosts import Machine
 
 _SIGNS = (b" hook start --agent ", b'"pensieve@')
 """Our entry, or the plugin's in Claude Code's settings."""
@@ -14,10 +14,7 @@ _MOST_BYTES = 1_000_000
 
 def hook_files() -> list[str]:
     machine = Machine(os.environ, sys.platform)
-    return [
-        os.path.join(HOSTS[agent].places(machine).folder, os.path.expanduser(hooks.file))
-        for agent, hooks in HOOK_FILES.items()
-    ]
+    return [str(hooks.path(machine)) for hooks in HOOK_FILES.values()]
 
 
 def holds_our_hooks(path: str) -> bool:
