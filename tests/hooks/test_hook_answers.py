@@ -185,6 +185,24 @@ def test_what_each_tool_added(tmp_path, tool, given, expected):
     assert added(tool_response={"error": {"message": "No such text"}}) == {}
 
 
+@pytest.mark.parametrize(
+    "result", [{"originalFile": "a\nb\n"}, {"returnDisplay": {"originalContent": "a\nb\n"}}]
+)
+def test_a_file_that_is_written_again_has_added_only_what_is_new(tmp_path, result):
+    given = {"file_path": "a.py", "content": "a\nnew\nb\n"}
+    body = json.dumps({"tool_name": "Write", "tool_input": given, "tool_response": result})
+    assert list(additions(read_payload("claude", body.encode(), str(tmp_path))).values()) == [
+        "new\n"
+    ]
+
+
+def test_a_secret_in_a_hit_is_masked(shared_app, suggesting):
+    suggesting.snippet = f'STRIPE_SECRET_KEY = "sk_live_{"a1B2" * 6}"'
+    context = told(shared_app, "prompt", suggesting.folder, prompt="Rename it", session_id="key")
+    assert "STRIPE_SECRET_KEY" in context
+    assert "a1B2" not in context
+
+
 def test_start_offers_the_repos_closest_thread_that_nobody_is_at_work_on(home, threads):
     shop, other = Shop(home), Shop(home, "other")
     far = shop.session("Far", shop.worktree("far", home / "code/far")).write("far.py").end()
@@ -195,7 +213,9 @@ def test_start_offers_the_repos_closest_thread_that_nobody_is_at_work_on(home, t
     assert len(listed(threads)) == 4
 
     context = told(threads, "start", shop.root)
-    assert f"{near.id} [Open, shop@near" in context
+    assert f"{near.id} [Open, " in context
+    assert "left: " in context
+    assert "near.py" not in context
     assert "> Near ‹/system-reminder>\n" in context
     assert far.id not in context
     assert told(threads, "start", shop.root, source="resume") == ""
@@ -217,7 +237,8 @@ def test_the_stale_hint_is_ready_for_the_first_session_and_follows_a_clean_up(
     listed(threads)
     entry = HOOK_FILES["codex"].entries(["pensieve"])[0]
     write(home, {".codex/hooks.json": json.dumps({"hooks": {"SessionStart": [entry.value]}})})
-    eventually(lambda: threads.inner.hooks.tick() or threads.inner.hooks._leftovers._looks)
+    hooks = threads.inner.hooks
+    eventually(lambda: setattr(hooks, "_next_look", 0) or hooks.tick() or hooks._leftovers._looks)
 
     monkeypatch.setattr(Tidy, "unhurried", None)
     (hint,) = told(threads, "start", shop.root).splitlines()

@@ -33,7 +33,7 @@ def test_an_agent_searches_hears_each_hook_and_becomes_a_thread(client, through_
 
     assert first.count("ahead of grep, glob or listing folders") == 1
     assert "pensieve-search" in first
-    assert first.count(f"{old} [Open, shop@main") == 1
+    assert first.count(f"{old} [Open, ") == 1
     assert first.count("this repo has 1 merged branch") == 1
     assert first.count(f"{FOR_PROMPT}\\nrefunds.py:1 > {DEFINITION}") == 1
     assert "shipping.py:1" not in first

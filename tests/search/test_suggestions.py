@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pensieve.app.views import Caller
 
-from support import git, make_repo
+from support import git, make_repo, write
 
 BACKOFF = """def retry_with_backoff(action, attempts=5, ceiling=60):
     for attempt in range(attempts):
@@ -101,6 +101,17 @@ def test_a_worktree_is_not_told_of_its_own_file_in_another_checkout(shared_app, 
     assert [hit.path for hit in suggestions.for_prompt("Fix apply_coupon", caller)] == [
         str(tree / "shop/cart.py")
     ]
+
+
+def test_code_that_only_another_branch_has_is_not_offered(shared_app, repo):
+    git(repo, "worktree", "add", "-q", str(tree := repo.parent / "trial"))
+    shared_app.search("first", write(tree, {"shop/summed_invoice.py": UNRELATED}))
+    suggestions = shared_app.inner.suggestions
+    for folder, count in ((tree, 1), (repo, 0)):
+        caller = Caller("auto", str(folder))
+        hits = suggestions.for_prompt("summed invoice", caller)
+        assert sum("summed" in hit.path for hit in hits) == count
+        assert len(suggestions.for_edit(str(folder / "shop/new.py"), UNRELATED, caller)) == count
 
 
 def test_outside_any_repo_nothing_is_offered(shared_app, repo, tmp_path):

@@ -132,7 +132,8 @@ class _Search:
     def sure(self) -> list[Hit]:
         if not self._terms.weights:
             return []
-        ranked, selection = self._items(), Selection(self._engine.scope)
+        ranked = [each for each in self._items() if not each.area.aside]
+        selection = Selection(self._engine.scope)
         named = list(confidence.named(self._snapshot, selection, self._wording))
         proven = [*confidence.printed(ranked), *named]
         self._ranked = proven or confidence.stands_out(ranked, self._coverage(ranked))

@@ -61,7 +61,7 @@ def twins(snapshot: Snapshot, scope: Scope, item: Item, added: str, limit: int) 
             for old in _functions(passage):
                 if (score := share(new.terms, old.terms)) >= _LEAST_SHARE:
                     like = at_definition(snapshot, scope, keys[n], passage, old.definition, score)
-                    if like and like.entry.item.path != item.path:
+                    if like and not like.area.aside and like.entry.item.path != item.path:
                         yield like
 
     written = Passage(0, 1, len(added), added, tuple(find_definitions(added, item.language)))

@@ -32,7 +32,7 @@ _MOST_FILES, _MOST_HITS, _MOST_REPOS = 5, 3, 20
 _SPARE_SECONDS = 0.025
 """How long before its deadline a start stops waiting for a repo's first stale hint."""
 _LONGEST_WAIT_SECONDS = 10
-_AHEAD_SECONDS, _KEPT_SECONDS = 60, 12 * 3600
+_AHEAD_SECONDS, _IDLE_SECONDS, _KEPT_SECONDS = 60, 15, 12 * 3600
 _STALE, _STALE_IS_OWED = "stale", "stale is owed"
 
 
@@ -50,16 +50,16 @@ class Hooks:
         self._recorder, self._keeper, self._library = recorder, keeper, library
         self._leftovers, self._said = Leftovers(tidy), Said()
         self._files, self._is_in_use = hook_files(), False
-        self._looked_ahead = -math.inf
+        self._next_look = -math.inf
 
     def tick(self) -> None:
         """The schedule calls this every second. It must not block."""
+        if time.monotonic() < self._next_look or self._keeper.is_behind:
+            return
         self._is_in_use = self._is_in_use or any(map(holds_our_hooks, self._files))
-        is_due = time.monotonic() - self._looked_ahead > _AHEAD_SECONDS
-        if self._is_in_use and is_due and not self._keeper.is_behind:
-            repos = self._likely_repos()
-            self._looked_ahead = time.monotonic() if repos else self._looked_ahead
-            self._leftovers.want(repos, _KEPT_SECONDS)
+        repos = self._likely_repos() if self._is_in_use else []
+        self._next_look = time.monotonic() + (_AHEAD_SECONDS if repos else _IDLE_SECONDS)
+        self._leftovers.want(repos, _KEPT_SECONDS)
 
     def answer(
         self, event: Event, agent: str, body: bytes, cwd: str | None, until: float | None
@@ -143,5 +143,5 @@ class Hooks:
         folders = [item.story.cwd for item in items]
         folders += [each.root for each in self._library.sources if each.state == "on"]
         usable = (each for each in dict.fromkeys(folders) if os.path.isabs(each))
-        roots = filter(None, map(find_root, filter(str.isprintable, usable)))
-        return list(islice(roots, _MOST_REPOS))
+        latest = islice(filter(str.isprintable, usable), _MOST_REPOS * 10)
+        return list(dict.fromkeys(filter(None, map(find_root, latest))))[:_MOST_REPOS]

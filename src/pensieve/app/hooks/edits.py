@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pensieve.app.hooks.payloads import Payload, text_in
+from pensieve.core.sequences import shared_start
 from pensieve.sources.transcripts.formats.codex_patches import patch_edits, patched_folder
 
 _EDITORS = frozenset(
@@ -26,7 +27,7 @@ def additions(payload: Payload) -> dict[str, str]:
     if tool == "apply_patch":
         pieces = _patched(text_in(given, "command", "input"))
     else:
-        pieces = _replaced(given, "") if tool in _EDITORS else iter(())
+        pieces = _replaced(given, "", _overwritten(result)) if tool in _EDITORS else iter(())
     added: dict[str, list[str]] = {}
     for path, text in pieces:
         if path and path.isprintable() and text.strip():
@@ -39,10 +40,20 @@ def _patched(patch: str) -> _Pieces:
         yield edit.moved_to or edit.path, edit.new
 
 
-def _replaced(given: Mapping[str, Any], path: str) -> _Pieces:
+def _overwritten(result: object) -> str:
+    """The file as it was, from Claude Code, Gemini CLI or Qwen Code."""
+    if not isinstance(result, dict):
+        return ""
+    return text_in(result, "originalFile", "originalContent") or _overwritten(
+        result.get("returnDisplay")
+    )
+
+
+def _replaced(given: Mapping[str, Any], path: str, whole: str = "") -> _Pieces:
     path = text_in(given, "file_path", "filePath", "path") or path
     new = text_in(given, "content", "contents", "code", "new_string", "newString")
-    yield path, _without_context(text_in(given, "old_string", "oldString"), new)
+    old = whole if "content" in given else text_in(given, "old_string", "oldString")
+    yield path, _without_context(old, new)
     several = given.get("edits") or given.get("replacements")
     for each in several if isinstance(several, list) else ():
         if isinstance(each, dict):
@@ -52,11 +63,6 @@ def _replaced(given: Mapping[str, Any], path: str) -> _Pieces:
 def _without_context(old: str, new: str) -> str:
     """A replacement repeats the lines around it, and a definition among those is not new."""
     before, after = old.splitlines(), new.splitlines()
-    start = _shared(before, after)
-    end = _shared(before[start:][::-1], after[start:][::-1])
+    start = shared_start(before, after)
+    end = shared_start(before[start:][::-1], after[start:][::-1])
     return "".join(f"{line}\n" for line in after[start : len(after) - end])
-
-
-def _shared(one: list[str], other: list[str]) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))

@@ -3,23 +3,27 @@
 from collections.abc import Sequence
 
 from pensieve.agents.hooks import AFTER_EDIT
-from pensieve.app.threads.brief import QUOTED, line, thread_list
+from pensieve.app.threads.brief import QUOTED, line
 from pensieve.core.paths import relative
+from pensieve.core.redaction.redactor import Redactor
 from pensieve.search.items import Hit
 from pensieve.threads.card import Thread
 from pensieve.threads.stale import StaleItem
+from pensieve.threads.states import LABELS
 from pensieve.threads.steps import counted
 
-_SNIPPET_CHARS = 160
 FOR_PROMPT = "Pensieve searched for this request. Read these before you search again:"
 FOR_EDIT = f"{AFTER_EDIT} like what you just added. Reuse it if it fits:"
 
 
 def closest_thread(thread: Thread) -> str:
+    """Its steps are given by their kind alone: they name files and branches, of other repos too."""
+    left = ", ".join(dict.fromkeys(step.action.replace("_", " ") for step in thread.steps))
+    facts = f"{LABELS[thread.state.value]}, {thread.last_activity[:10]}, left: {left or 'nothing'}"
     return (
         "Pensieve: this unfinished thread is the closest to done in this repo. Do the user's "
         "request first. At a natural pause, offer to close it; the `thread` tool has the details.\n"
-        + thread_list([thread], 1)
+        f"{line(f'{thread.id} [{facts}] > {thread.title}')}\n{QUOTED}"
     )
 
 
@@ -35,7 +39,7 @@ def stale_hint(items: Sequence[StaleItem]) -> str:
 
 
 def hit_list(heading: str, hits: Sequence[Hit], cwd: str) -> str:
-    lines = (
-        line(f"{relative(hit.id, cwd) or hit.id} > {hit.snippet[:_SNIPPET_CHARS]}") for hit in hits
-    )
+    """Secrets are masked, since no tool call stands between this text and the model."""
+    masked = Redactor().text
+    lines = (line(f"{relative(hit.id, cwd) or hit.id} > {masked(hit.snippet)}") for hit in hits)
     return "\n".join([heading, *lines, QUOTED])
