@@ -14,9 +14,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
+from pensieve.app.addons import Addons
 from pensieve.core import hook_misses
-from pensieve.core.errors import GitError, SettingsError
-from pensieve.core.paths import DataFolder, real
+from pensieve.core.errors import GitError, PensieveError, SettingsError
+from pensieve.core.paths import DEFAULT_PORT, DataFolder, real
 from pensieve.core.settings import BUILT_IN_SCOPES, Settings
 from pensieve.core.settings_file import read_settings
 from pensieve.sources.git.command import git
@@ -46,6 +47,7 @@ def check_installation(data: DataFolder) -> Iterator[Finding]:
     yield _check_git()
     yield from _check_data_folder(data)
     yield from _check_settings(data)
+    yield from check_addons(Addons(data))
     yield from _check_hooks(data)
 
 
@@ -63,6 +65,8 @@ def check_daemon(status: Mapping[str, Any], *, is_index_damaged: bool) -> Iterat
     if problem := status["meaning"]["problem"]:
         remedy = "Mend that and run `pensieve sync --vectors`, or see `pensieve models list`."
         yield Finding("model", "warning", problem, remedy)
+    if problem := status["work"]["problem"]:
+        yield Finding("summaries", "warning", problem, "Mend that, then run `pensieve work run`.")
     for source in status["sources"]:
         yield from _check_source(source)
     for agent in status["agents"]:
@@ -123,6 +127,21 @@ def _check_settings(data: DataFolder) -> Iterator[Finding]:
         yield Finding("settings", "error", detail, "Run `pensieve settings unset default_scope`.")
     else:
         yield Finding("settings", "ok", data.settings if values else "the defaults")
+
+
+def check_addons(addons: Addons) -> Iterator[Finding]:
+    try:
+        listing = addons.listing(addons.usual_port(DEFAULT_PORT))
+    except PensieveError as error:
+        yield Finding("agents", "warning", str(error))
+        return
+    for each in listing.addons:
+        if each.state == "outdated":
+            detail = f"{each.name} is from another version or install of Pensieve."
+            yield Finding("agents", "warning", detail, f"Run `{listing.command} {each.name}`.")
+        elif each.state == "installed" and each.note:
+            remedy = f"Run `{listing.command} {each.name} --remove`."
+            yield Finding("agents", "warning", f"{each.name}: {each.note}", remedy)
 
 
 def _check_hooks(data: DataFolder) -> Iterator[Finding]:

@@ -30,7 +30,9 @@ from pensieve.search.ranking import Ranking
 from pensieve.search.wording import read_wording
 
 MOST_HITS = 1000
-_ONLY_IN_SCOPE = "Only this scope's sessions were searched. The scope `all` has the rest."
+_ONLY_IN_SCOPE = (
+    "Only this scope's sessions were searched. `pensieve search --scope all` has the rest."
+)
 _NO_SESSIONS = "No agent's sessions are being read. `pensieve setup threads` starts that."
 
 T = TypeVar("T")

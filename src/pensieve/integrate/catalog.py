@@ -11,7 +11,7 @@ from pensieve.agents.hooks import HOOK_FILES
 from pensieve.agents.hosts import HOSTS, Host, Machine, Places
 from pensieve.agents.registry import agent_named
 from pensieve.core.errors import InvalidRequestError
-from pensieve.integrate import plugin, texts
+from pensieve.integrate import hindrances, plugin, texts
 from pensieve.integrate.command import Command
 from pensieve.integrate.json_slots import Hook, JsonServer, NeededKey
 from pensieve.integrate.slots import Slot
@@ -101,6 +101,10 @@ class Catalog:
                 and each.kind == _KIND_GROUPS.get(name, each.kind)
             ]
         host = agent.short if (agent := agent_named(name)) else name
+        owner, _, kind = name.rpartition("-")
+        if owner in HOSTS and kind in ("instructions", "hooks"):
+            how = " Settings → Agents has them to paste into its rules." * (kind != "hooks")
+            raise InvalidRequestError(f"{HOSTS[owner].label} cannot be given {kind} this way.{how}")
         if host not in HOSTS:
             known = ["all", "recommended", *_KIND_GROUPS, *HOSTS, *(a.name for a in self.addons)]
             guess = "".join(f" Is it {each}?" for each in difflib.get_close_matches(name, known, 1))
@@ -131,9 +135,7 @@ class Catalog:
                 places.instructions, (Block(texts.instructions()),), host.id, folder=folder
             )
             text = "Tells it to search before it greps, and to offer to close unfinished work."
-            name, override = f"{host.id}-instructions", places.instructions_override
-            is_hidden = bool(override and os.path.exists(override))
-            advice = f"While {override} is there, {host.label} reads that instead." * is_hidden
+            name, advice = f"{host.id}-instructions", hindrances.to_instructions(host, places)
             yield Addon(name, "instructions", host.id, text, (block,), advice=advice)
         if hooks := HOOK_FILES.get(host.id):
             entries = hooks.entries(self._command.words, self._machine.platform)
@@ -144,7 +146,8 @@ class Catalog:
             edit = Edit(hooks.path(self._machine), slots, host.id, folder=folder)
             *others, last = (_MOMENTS[each.event] for each in entries)
             text = f"Run Pensieve {', '.join(others)}{' and ' * bool(others)}{last}."
-            yield Addon(f"{host.id}-hooks", "hooks", host.id, text, (edit,), advice=hooks.note)
+            advice = hindrances.to_hooks(edit.path) or hooks.note
+            yield Addon(f"{host.id}-hooks", "hooks", host.id, text, (edit,), advice=advice)
 
     def _skilled(self, hosts: set[str]) -> list[str]:
         return [h for h in hosts if self.places[h].skills or self.places[h].reads_shared_skills]

@@ -79,7 +79,8 @@ def _state(addon: Addon, catalog: Catalog, disk: Disk) -> tuple[AddonState, str]
         is_served = addon.agent in catalog.served if addon.agent else addon.parts[0].is_wanted
         return "available" if is_served else "plugin", ""
     if "edited" in states:
-        return "edited", "What is there is your own, and is left as it is."
+        which = "Part of this" if "installed" in states else "What is there"
+        return "edited", f"{which} is your own, and is left as it is."
     is_doubled = addon.agent == "claude" and catalog.has_plugin
     note = "The plugin gives this too, so it can be removed." * is_doubled
     return "installed" if states == {"installed"} else "outdated", note

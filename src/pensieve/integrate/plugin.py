@@ -3,11 +3,10 @@
 import json
 from pathlib import Path
 
-from pensieve.agents.editing import files
-from pensieve.agents.editing.jsonc import Document
 from pensieve.agents.hooks import HOOK_FILES
 from pensieve.core.build import VERSION
 from pensieve.integrate import texts
+from pensieve.integrate.hindrances import setting
 
 ID = "pensieve@pensieve"
 
@@ -16,10 +15,7 @@ _ABOUT = "Search your code, documents and past agent sessions, and finish what a
 
 
 def is_enabled(settings: Path) -> bool:
-    try:
-        return Document(files.read(settings).text()).value["enabledPlugins"][ID] is True
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return False
+    return setting(settings, "enabledPlugins", ID) is True
 
 
 def generated() -> dict[str, str]:

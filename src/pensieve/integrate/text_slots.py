@@ -69,6 +69,13 @@ class Block(Slot):
     def find(self, text: str) -> str | None:
         return text[slice(*self._span(text))].replace("\r\n", "\n") or None
 
+    def _is_still(self, found: str, value: str) -> bool:
+        """A Markdown formatter adds blank lines and wraps the rest anew."""
+        return found.split() == value.split()
+
+    def _is_current(self, found: str) -> bool:
+        return self._is_still(found, self.wanted)
+
     def put(self, text: str, receipt: Receipt) -> str:
         if self.find(text) is None:
             return paragraphs.appended(text, self.wanted)

@@ -31,7 +31,7 @@ def _heading(usage: Usage) -> str:
     hooks = sum(each.calls for name, each in usage.tools.items() if name.startswith(HOOK))
     total = sum(usage.tools.values(), Sums())
     return (
-        f"Counted since {usage.since}, for every agent and scope. Tool calls: "
+        f"From {usage.since} to today, for every agent and scope. Tool calls: "
         f"{total.calls - hooks:,}. Hook runs: {hooks:,}. Bytes returned: {total.reply_bytes:,}."
     )
 

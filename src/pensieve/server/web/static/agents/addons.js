@@ -12,7 +12,7 @@ const TAGS = {
   edited: ["warn", "your own"],
   unreadable: ["bad", "unreadable"],
 };
-const VERBS = { available: ["Install"], installed: ["Remove"], outdated: ["Remove", "Update"] };
+const VERBS = { available: ["Install"], installed: ["Remove"], edited: ["Remove"], outdated: ["Remove", "Update"] };
 
 function Addon({ addon: { name, kind, text, files, state, note }, owner, ask }) {
   const [title, [tone, word] = []] = [KINDS[kind] ?? name, TAGS[state]];
