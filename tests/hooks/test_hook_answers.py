@@ -10,6 +10,7 @@ from pensieve.agents.hooks import HOOK_FILES
 from pensieve.app.hooks.edits import additions
 from pensieve.app.hooks.payloads import read_payload
 from pensieve.app.threads.tidy import Tidy
+from pensieve.core import hook_misses
 from pensieve.core.errors import InvalidRequestError
 from pensieve.search.items import Hit
 
@@ -256,6 +257,18 @@ def test_a_stale_hint_that_was_not_ready_comes_with_a_prompt(home, threads):
     assert "1 merged branch." in eventually(lambda: told(threads, "prompt", shop.root, prompt="Hi"))
     assert told(threads, "prompt", shop.root, prompt="Hi") == ""
     assert told(threads, "prompt", shop.root, prompt="Hi", session_id="never started") == ""
+
+
+def test_a_session_whose_start_found_no_daemon_hears_its_thread_with_a_prompt(home, threads):
+    shop = Shop(home)
+    left = shop.session("Left").write("left.py").end()
+    listed(threads)
+    hook_misses.note(data := threads.inner.hooks._data, "down", "prompt")
+    assert told(threads, "prompt", shop.root, prompt="Hi", session_id="started earlier") == ""
+    hook_misses.note(data, "down", "start")
+    assert left.id in told(threads, "prompt", shop.root, prompt="Hi")
+    assert told(threads, "prompt", shop.root, prompt="Hi") == ""
+    assert told(threads, "prompt", shop.root, prompt="Hi", session_id="started earlier") == ""
 
 
 def test_stop_has_a_transcript_read_that_the_watcher_missed(home, threads, monkeypatch):

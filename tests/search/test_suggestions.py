@@ -63,6 +63,8 @@ def places(hits):
         ('run it with -v in:prod and "see" apply_coupon', ["shop/cart.py:2"]),
         ("log\n" * 5000 + "It must be apply_coupon \udcb2", ["shop/cart.py:2"]),
         ("get_context is slow", []),
+        ("tidy up shop/invoice_export.py", []),
+        ("Ship it. Basket case or not, we go today", []),
         ("I restarted Docker, so please send that to me as JSON once more", []),
         ("run the tests, commit and push", []),
         ("yes", []),
@@ -80,6 +82,11 @@ def test_a_prompt(shared_app, repo, prompt, expected):
     [
         ("shop/mail.py", BACKOFF, ["shop/network.py:4"]),
         ("shop/mail.py", f"{UNRELATED}\n{RENAMED}".replace("\n", "\r\n"), ["shop/network.py:4"]),
+        (
+            "shop/mail.py",
+            BACKOFF.replace(":\n", f':\n    """{UNRELATED}"""\n', 1),
+            ["shop/network.py:4"],
+        ),
         ("shop/network.py", BACKOFF, []),
         ("shop/mail.py", UNRELATED, []),
         ("shop/mail.py", "def get_context():\n    pass\n", []),

@@ -18,8 +18,8 @@ def note(data: DataFolder, reason: str, event: str) -> None:
         os.replace(newer, older)
 
 
-def since(data: DataFolder, moment: float) -> list[str]:
-    """Return their reasons."""
+def since(data: DataFolder, moment: float, event: str = "") -> list[str]:
+    """Return their reasons, for one event or for all."""
     lines: list[str] = []
     for path in _files(data):
         try:
@@ -28,6 +28,7 @@ def since(data: DataFolder, moment: float) -> list[str]:
         except OSError:
             continue
     rows = (row for row in map(str.split, lines) if len(row) > 1 and row[0].isdecimal())
+    rows = (row for row in rows if not event or row[-1] == ascii(event))
     return [row[1] for row in rows if float(row[0]) >= moment]
 
 

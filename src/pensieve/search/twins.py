@@ -26,6 +26,7 @@ _FEWEST_TERMS, _FEWEST_LINES = 20, 5
 _MOST_FUNCTIONS = 4
 _TERMS_ASKED = 32
 _PASSAGES_READ = 6
+_DOCSTRING = re.compile(r'^[ \t]*+""".*?"""\n?', re.MULTILINE | re.DOTALL)
 _COMMENT_LINE = re.compile(r"^[ \t]*+(?://|/\*|\*(?![^ /\n])|# |-- ).*\n?", re.MULTILINE)
 
 
@@ -79,7 +80,7 @@ def _functions(passage: Passage) -> Iterator[_Function]:
     for start, end in zip(starts, ends, strict=False):
         text = passage.text[start.offset : min(end, start.offset + CODE_PASSAGE_CHARS)]
         # Comments at its end are the next one's, and a rewrite would word the others anew.
-        text = _COMMENT_LINE.sub("", text)
+        text = _COMMENT_LINE.sub("", _DOCSTRING.sub("", text))
         if start.standing == Standing.FUNCTION and text.strip().count("\n") + 1 >= _FEWEST_LINES:
             words = frozenset(terms(text).split())
             if len(words) >= _FEWEST_TERMS:

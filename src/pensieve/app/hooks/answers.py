@@ -21,6 +21,8 @@ from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.tidy import Tidy
 from pensieve.app.tool_usage import ToolUsage
 from pensieve.app.views import Caller
+from pensieve.core import hook_misses
+from pensieve.core.paths import DataFolder
 from pensieve.search.items import Hit
 from pensieve.sources.git.checkout import find_root
 
@@ -33,12 +35,14 @@ _SPARE_SECONDS = 0.025
 """How long before its deadline a start stops waiting for a repo's first stale hint."""
 _LONGEST_WAIT_SECONDS = 10
 _AHEAD_SECONDS, _IDLE_SECONDS, _KEPT_SECONDS = 60, 15, 12 * 3600
-_STALE, _STALE_IS_OWED = "stale", "stale is owed"
+_MISSED_SECONDS = 900
+_IS_KNOWN, _IS_OWED = "is known", "is owed"
 
 
 class Hooks:
     def __init__(
         self,
+        data: DataFolder,
         suggestions: Suggestions,
         tidy: Tidy,
         recorder: Recorder,
@@ -46,7 +50,7 @@ class Hooks:
         library: Library,
         usage: ToolUsage,
     ) -> None:
-        self._suggestions, self._usage = suggestions, usage
+        self._data, self._suggestions, self._usage = data, suggestions, usage
         self._recorder, self._keeper, self._library = recorder, keeper, library
         self._leftovers, self._said = Leftovers(tidy), Said()
         self._files, self._is_in_use = hook_files(), False
@@ -88,27 +92,35 @@ class Hooks:
         return reply
 
     def _start(self, payload: Payload, until: float) -> str:
-        if not (root := find_root(payload.cwd)):
-            return ""
-        closest = closest_to_done(self._keeper.board, root, payload.session)
-        hints = {closest.story.id: wording.closest_thread(closest.thread())} if closest else {}
+        self._said.claim(payload.session, [_IS_KNOWN])
         seconds = min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS)
-        return "\n".join(self._new(payload, hints | self._stale(payload, seconds), until))
+        return "\n".join(self._opening(payload, seconds, until))
 
-    def _stale(self, payload: Payload, seconds: float) -> dict[str, str]:
-        root = find_root(payload.cwd)
-        items = self._leftovers.of(root, seconds) if root else []
-        if items is None:
-            self._said.claim(payload.session, [_STALE_IS_OWED])
-        return {_STALE: wording.stale_hint(items)} if items else {}
+    def _opening(self, payload: Payload, seconds: float, until: float) -> list[str]:
+        """What is not known in time is owed, and comes with a prompt."""
+        if not (root := find_root(payload.cwd)):
+            return []
+        closest = closest_to_done(self._keeper.board, root, payload.session)
+        hints = {"thread": wording.closest_thread(closest.thread())} if closest else {}
+        if items := self._leftovers.of(root, seconds):
+            hints["stale"] = wording.stale_hint(items)
+        if items is None or (not closest and self._keeper.is_behind) or time.time() >= until:
+            self._said.claim(payload.session, [_IS_OWED])
+        return self._new(payload, hints, until)
 
     def _prompt(self, payload: Payload, until: float) -> str:
         if not (prompt := payload.prompt):
             return ""
+        # The start of the session that woke the daemon never reached it.
+        is_new = payload.session and self._said.claim(payload.session, [_IS_KNOWN])
+        if is_new and hook_misses.since(self._data, time.time() - _MISSED_SECONDS, "start"):
+            self._said.claim(payload.session, [_IS_OWED])
         hits = self._suggestions.for_prompt(prompt, Caller("auto", payload.cwd))
-        stale = self._stale(payload, 0) if self._said.has(payload.session, _STALE_IS_OWED) else {}
         found = self._hits(wording.FOR_PROMPT, hits, payload, until)
-        return "\n".join(filter(None, [found, *self._new(payload, stale, until)]))
+        is_owed = self._said.has(payload.session, _IS_OWED)
+        return "\n".join(
+            filter(None, [found, *(self._opening(payload, 0, until) if is_owed else ())])
+        )
 
     def _edit(self, payload: Payload, until: float) -> str:
         hits: list[Hit] = []
