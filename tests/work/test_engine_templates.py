@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+from pensieve.app.work.engines.variables import of_providers
+
 from rig import programs, sandbox
 from rig.driver import MCP_SERVERS
 from rig.play import prepare
@@ -38,7 +40,8 @@ def summarise(folder, client):
 
     chat, app = session(home, f"Fix the cart, as @{private} says"), App(home / ".pensieve")
     app.inner.setup.start("threads")
-    app.inner.work.use("cli", programs.CLIENTS[client].program)
+    program = programs.CLIENTS[client].program
+    app.inner.work.use("cli", program, environment=of_providers(program, os.environ))
     wait_for(app)
     app.inner.sync()
     now, requests = settled(app), driver.model.requests
@@ -61,6 +64,9 @@ def summarise(folder, client):
     session(home, day=3)
     wait_for(app)
     assert len(requests) > seen["requests"]
+    app.inner.sync()
+    app.inner.forgetting.session(chat.id)
+    assert not any(each.own_runs for each in app.inner.sync().agents)
     app.close()
     return seen | {"ran": [each.name for each in folder.glob("ran-*")]}
 

@@ -15,6 +15,7 @@ from mcp import StdioServerParameters
 from pensieve.app.application import Application
 from pensieve.app.demo.sample import Sample
 from pensieve.app.work.engines import engine as engines
+from pensieve.app.work.engines.variables import of_providers
 from pensieve.core.errors import InvalidRequestError, ModelError
 from pensieve.core.lock import Lock
 from pensieve.core.paths import DataFolder
@@ -140,6 +141,52 @@ def test_a_command_gets_the_prompt_in_an_empty_folder(threads, work, home):
     assert (files, niceness >= 10, start, has_mention) == ([], True, "[pensieve-ai]", False)
 
 
+def test_a_command_gets_the_users_provider_and_not_the_daemons(threads, work, home, monkeypatch):
+    for name in ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "CLAUDECODE", "NODE_OPTIONS"):
+        monkeypatch.setenv(name, "project")
+    chat, command = session(home), "sh -c 'env | grep -e =project -e ^HOME= -e _KEY= | sort'"
+    work.use("cli", command, environment={"MY_KEY": "sesame"})
+    work.use("cli")
+    assert "sesame" not in repr(settled(threads)) + (threads.data / "settings.json").read_text()
+    assert threads.session(chat.id).summary == f"HOME={home} MY_KEY=$MY_KEY"
+    assert (threads.data / "model-keys.json").stat().st_mode & 0o077 == 0
+    threads.configure(engine_command=f"{command} other")
+    work.run(again=True)
+    threads.inner.sync()
+    settled(threads)
+    assert threads.session(chat.id).summary == f"HOME={home}"
+
+
+def test_only_a_commands_own_providers_are_taken_from_the_shell(tmp_path):
+    (tmp_path / "config.toml").write_text('[model_providers.mine]\nenv_key = "MINE"')
+    names = "ANTHROPIC_BASE_URL OPENAI_API_KEY MINE CLAUDECODE CODEX_SANDBOX AWS_PROFILE GH_TOKEN"
+    shell = dict.fromkeys(names.split(), "1") | {"CODEX_HOME": str(tmp_path)}
+
+    def taken(command, **more):
+        return " ".join(of_providers(command, shell | more)).replace(" CODEX_HOME", "")
+
+    assert taken("claude") == "ANTHROPIC_BASE_URL"
+    assert taken("codex") == "OPENAI_API_KEY MINE"
+    assert taken("llm") == "ANTHROPIC_BASE_URL OPENAI_API_KEY MINE"
+    assert "AWS_PROFILE" in taken("claude", CLAUDE_CODE_USE_BEDROCK="1")
+
+
+@pytest.mark.slow
+def test_the_shells_variables_and_writing_again_by_command(cli, home):
+    chat = session(home)
+    cli.json("setup", "threads")
+    cli.json("settings", "set", "engine_rate", "6000")
+    use = ("work", "use", "cli", "sh -c 'echo At $OPENAI_BASE_URL $MINE.'", "--env", "MINE")
+    assert "Export MINE" in cli.run(*use).stderr
+    for place in ("one", "two"):
+        cli.environment |= {"OPENAI_BASE_URL": place, "MINE": "too"}
+        assert "MINE, OPENAI_BASE_URL" in cli.run(*use).stderr
+        assert cli.json("work", "run", "--again")["answered"] == 1
+        assert cli.json("session", chat.id)["summary"] == f"At {place} too."
+    cli.json("work", "use", "agent")
+    assert cli.json("work", "run", "--again")["answered"] == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "said"),
@@ -179,6 +226,8 @@ def test_the_time_limit_ends_every_process(threads, work, home, tmp_path, monkey
         ("builtin", "", "../../up"),
         ("builtin", "", "/no/such.gguf"),
         ("builtin", "", "", "a key"),
+        ("agent", "", "", None, {"A": "b"}),
+        ("cli", "cat", "", None, {"A=": "b"}),
     ],
     ids=str,
 )

@@ -110,6 +110,7 @@ def test_forgetting_a_session_reaches_its_summary_and_our_own_runs(threads, home
 
 def test_forgetting_a_text_reaches_summaries_and_late_answers(threads, home):
     holder, other = session(home, "Launch Project Falcon", 3), session(home)
+    Chat(home, "/tmp/pensieve-ai-x1").turn(pending(threads).jobs[0].prompt, "A raptor.").save()
     answer(threads, "It is named for a raptor.")
     answer(threads, "Nothing to do with project falcon.")
     session(home, "Project Falcon again", 4)
@@ -123,3 +124,42 @@ def test_forgetting_a_text_reaches_summaries_and_late_answers(threads, home):
     assert pending(threads).total == 1
     stored = stored_bytes(threads.data)
     assert (b"falcon" in stored, b"raptor" in stored) == (False, False)
+
+
+def test_a_project_named_like_our_folders_is_shown_and_outlasts_forgetting(threads, home):
+    mine = session(home, "Peel the kumquat", cwd="/code/pensieve-ai-notebook")
+    session(home, "Peel the medlar", cwd="/tmp/pensieve-ai-notes")
+    threads.inner.forgetting.session(session(home, day=3).id)
+    threads.inner.sync()
+    assert [each.id for each in threads.sessions()] == [mine.id]
+    assert b"medlar" in stored_bytes(threads.data)
+
+
+def test_a_job_is_not_found_in_the_session_that_answered_it(threads, home):
+    chat = Chat(home).user("Do the jobs").call("pending_work").result("> A quince")
+    chat.call("mcp__pensieve__submit_work", id="1", answer="About a quince.").result("Saved.")
+    chat.call("exec", code="tools.mcp__pensieve__submit_work({answer: 'A quince'})").save()
+    assert (len(threads.search("jobs").hits), threads.search("quince").hits) == (1, [])
+
+
+def test_starting_over_deletes_summaries_and_asks_for_those_still_wanted(threads, home):
+    old, _ = session(home), session(home, day=3)
+    answer(threads, "A kumquat.")
+    answer(threads, "A kumquat.")
+    assert len(threads.search("kumquat").hits) == 2
+    threads.configure(summary_sessions=1)
+    assert threads.inner.work.run(again=True).answered == 0
+    threads.inner.sync()
+    assert (threads.search("kumquat").hits, threads.session(old.id).summary) == ([], None)
+    assert pending(threads).total == 1
+
+
+def test_forgetting_a_text_reaches_feedback_old_and_new(threads):
+    feedback, file = threads.inner.feedback, threads.data / "feedback.jsonl"
+    file.write_text("No report, but Project Falcon\n")
+    feedback.add_from_agent("bug", "Missed Project Falcon", "Project Falcon")
+    threads.inner.forgetting.text("Project Falcon")
+    feedback.add_from_agent("bug", "Still no project falcon", "")
+    reports = feedback.add("idea", "Find PROJECT FALCON", "user").reports
+    assert [each.text.split()[-1] for each in reports] == ["[forgotten]"] * 3
+    assert "falcon" not in file.read_text().lower()

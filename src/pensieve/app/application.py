@@ -101,6 +101,11 @@ class Application:
             data, self.settings.current, indexer, recorder, lambda: self.library.sources
         )
         recorder.on_dropping = lambda: embedding.erase(["sessions"])
+
+        def redactor() -> Redactor:
+            return Redactor(archive.tombstones().texts)
+
+        self.feedback = Feedback(data, lambda: self.releases.repo, redactor)
         self.forgetting = Forgetting(
             self._database,
             archive,
@@ -109,6 +114,7 @@ class Application:
             indexer,
             keeper,
             embedding,
+            self.feedback,
             lambda: self.work,
         )
         choices = Choices(self._database)
@@ -133,10 +139,9 @@ class Application:
             self.library, views, self._freshness, indexer, self.settings, self.setup, recorder
         )
         self.rows, self.releases = Rows(keeper), Releases(self.settings)
-        self.feedback = Feedback(data, lambda: self.releases.repo)
         self.inventory = Inventory(data, self.settings, self.library, indexer, recorder)
         kinds = [SessionSummaries(access, views, recorder, self.settings)]
-        desk = Desk(jobs, kinds, views, lambda: Redactor(archive.tombstones().texts))
+        desk = Desk(jobs, kinds, views, redactor)
         runner = Runner(data, self.settings.current, jobs, desk, is_off=self.is_sample)
         self.work = Work(data, self.settings, jobs, desk, runner)
         self.monitor = Monitor(
@@ -153,7 +158,7 @@ class Application:
         self.addons, self.tool_usage = Addons(data), ToolUsage(self._database)
         self.suggestions = Suggestions(self.finder)
         self.hooks = Hooks(
-            self.suggestions, self.tidy, recorder, keeper, self.library, self.tool_usage
+            data, self.suggestions, self.tidy, recorder, keeper, self.library, self.tool_usage
         )
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()

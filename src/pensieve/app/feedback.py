@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
@@ -53,7 +53,10 @@ class Reports:
 
 
 class Feedback:
-    def __init__(self, data: DataFolder, repo: Callable[[], str]) -> None:
+    def __init__(
+        self, data: DataFolder, repo: Callable[[], str], redactor: Callable[[], Redactor]
+    ) -> None:
+        self._redactor = redactor
         self._file, self._repo, self._lock = Path(data.feedback), repo, threading.Lock()
 
     def reports(self) -> Reports:
@@ -64,8 +67,8 @@ class Feedback:
         return Reports(reports, links, len(read) - len(reports))
 
     def add(self, kind: Kind, text: str, by: str) -> Reports:
-        report = _new_report(kind, text, by, MOST_CHARS)
         with self._lock:
+            report = _masked(_new_report(kind, text, by, MOST_CHARS), self._redactor())
             self._write([*self._lines(), msgspec.json.encode(report).decode()])
         return self.reports()
 
@@ -74,7 +77,7 @@ class Feedback:
         name = re.sub(r"[^\w .-]", "", client)[:40].strip()
         report = _new_report(kind, text, f"agent ({name})" if name else "agent", MOST_AGENT_CHARS)
         with self._lock:
-            lines = self._lines()
+            report, lines = _masked(report, self._redactor()), self._lines()
             earlier = [each for each in map(_report, lines) if each and each.by != USER]
             if any(each.text == report.text for each in earlier):
                 return
@@ -96,6 +99,19 @@ class Feedback:
             self._write(kept)
         return self.reports()
 
+    def erase(self) -> None:
+        """Take what has been forgotten out of every line."""
+        with self._lock:
+            redactor, lines = self._redactor(), self._lines()
+            masked = [
+                msgspec.json.encode(_masked(report, redactor)).decode()
+                if (report := _report(line))
+                else redactor.text(line)
+                for line in lines
+            ]
+            if redactor.masks:
+                self._write(masked)
+
     def _lines(self) -> list[str]:
         text = self._file.read_text("utf-8-sig", "replace") if self._file.exists() else ""
         return [line for line in text.split("\n") if line.strip()]
@@ -107,8 +123,11 @@ class Feedback:
 def _new_report(kind: Kind, text: str, by: str, most_chars: int) -> Report:
     if not 0 < len(text := text.encode(errors="replace").decode().strip()) <= most_chars:
         raise InvalidRequestError(f"A report has from 1 to {most_chars:,} characters.")
-    masked = Redactor(()).text(text)
-    return Report(os.urandom(6).hex(), iso(time.time()), kind, by, masked, VERSION)
+    return Report(os.urandom(6).hex(), iso(time.time()), kind, by, text, VERSION)
+
+
+def _masked(report: Report, redactor: Redactor) -> Report:
+    return replace(report, by=redactor.text(report.by), text=redactor.text(report.text))
 
 
 def _report(line: str) -> Report | None:

@@ -13,6 +13,7 @@ from functools import partial
 
 from sqlalchemy import Engine
 
+from pensieve.app.feedback import Feedback
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.meaning.embedding import Embedding
@@ -69,11 +70,12 @@ class Forgetting:
         indexer: Indexer,
         keeper: Keeper,
         embedding: Embedding,
+        feedback: Feedback,
         work: Callable[[], Work],
     ) -> None:
         self._database, self._archive, self._recorder = database, archive, recorder
         self._projects, self._indexer, self._keeper = projects, indexer, keeper
-        self._embedding, self._work = embedding, work
+        self._embedding, self._feedback, self._work = embedding, feedback, work
         self.progress: Progress | None = None
         indexer.forgotten = archive.tombstones().texts
         if archive.unerased_kinds():
@@ -138,8 +140,13 @@ class Forgetting:
                 for id in self._archive.piece_ids(each.number, replaced=None)
             )
         ]
-        changed = [self._opening(each).head.id for each in holders]
-        untouched = ["Your own files, and the names of files and folders.", _OUT_OF_REACH]
+        changed = [each.head.id for each in map(self._opening, holders) if not each.is_marked]
+        own_runs = [_OWN_RUNS] * any(self._opening(each).is_marked for each in self._kept())
+        untouched = [
+            "Your own files, and the names of files and folders.",
+            *own_runs,
+            _OUT_OF_REACH,
+        ]
         return Tombstones(texts=tuple(marks)), Forgotten(
             False, [], list(dict.fromkeys(changed)), _originals(holders), untouched
         )
@@ -165,7 +172,7 @@ class Forgetting:
             sorted({id for _, id, fate in fates if fate == "drop"}),
             sorted({id for _, id, fate in fates if fate == "blank"}),
             _originals([each for each, _, fate in fates if fate != "keep"]),
-            [*[_OWN_RUNS] * any(o.head.is_own_run for _, o in openings), _OUT_OF_REACH],
+            [*[_OWN_RUNS] * any(o.is_marked for _, o in openings), _OUT_OF_REACH],
         )
 
     def _own_turns(self, name: str, openings: list[tuple[Transcript, Opening]]) -> frozenset[int]:
@@ -189,8 +196,12 @@ class Forgetting:
         kinds, tombstones = self._archive.unerased_kinds(), self._archive.tombstones()
         self._recorder.empty_index()
         for transcript in self._kept():
-            if "session" in kinds:
-                self._erase_session(transcript, tombstones)
+            opening = self._opening(transcript)
+            if opening.is_marked:
+                # It quotes or paraphrases a session, and nothing says which.
+                self._archive.drop(transcript)
+            elif "session" in kinds:
+                self._erase_session(transcript, opening, tombstones)
             if "text" in kinds and transcript.state != "forgotten":
                 self._erase_text(transcript, Redactor(tombstones.texts))
         if "text" in kinds:
@@ -202,6 +213,7 @@ class Forgetting:
                 [cwd for said, cwd in folders.items() if any(find_forgotten(said.encode(), marks))],
                 {},
             )
+            self._feedback.erase()
             self._indexer.forgotten = marks
             self._indexer.rebuild(self._indexer.storage)
         self._embedding.erase(["sessions", *["files"] * ("text" in kinds)])
@@ -210,10 +222,10 @@ class Forgetting:
         erase_deleted(self._database)
         self._archive.finish_erasing()
 
-    def _erase_session(self, transcript: Transcript, tombstones: Tombstones) -> None:
-        opening = self._opening(transcript)
-        # The prompt of one of our own runs quotes a session, and nothing says which.
-        fate = "drop" if opening.head.is_own_run else fate_of(transcript.agent, opening, tombstones)
+    def _erase_session(
+        self, transcript: Transcript, opening: Opening, tombstones: Tombstones
+    ) -> None:
+        fate = fate_of(transcript.agent, opening, tombstones)
         if fate != "keep":
             self._archive.drop(transcript, only_replaced=fate == "blank")
         if fate == "blank":

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
+from pensieve.agents.registry import AGENTS, agent_named
 from pensieve.app.choices import Choice
 from pensieve.app.freshness import Freshness
 from pensieve.app.indexing.indexer import Indexer
-from pensieve.app.library import Library, absolute
+from pensieve.app.library import Library, absolute, existing_folder
 from pensieve.app.meaning.choice import chosen_server, is_on
+from pensieve.app.scan import agent_of_folder
+from pensieve.app.sessions.lookout import folders_to_read, is_switched_off
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.report import AgentStatus, agent_statuses
 from pensieve.app.setup import Setup
@@ -24,6 +27,8 @@ from pensieve.core.paths import real, relative
 from pensieve.core.settings import BUILT_IN_SCOPES, DISCOVERY, Settings, source_path
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.git.checkout import find_root
+
+_EVER_MORE_READ = ("off", "name", "content")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +76,13 @@ class Management:
         return self._folder_status(path, self._library.source_at(path))
 
     def choose(
-        self, path: str, choice: Choice, caller: Caller, wait: float | None = None
+        self,
+        path: str,
+        choice: Choice,
+        caller: Caller,
+        wait: float | None = None,
+        *,
+        by_agent: bool = False,
     ) -> FolderStatus:
         """Index, skip or remove the source at a path, and wait for that to take effect."""
         view = self._views.of(caller)
@@ -80,6 +91,8 @@ class Management:
                 f"{path} is outside this scope ({view.name}). "
                 "The user can index it with `pensieve repo index PATH`."
             )
+        if by_agent and choice == "on":
+            self._check_that_an_agent_may_index(path)
         is_new = choice == "on" and not self._library.source_at(path)
         if is_new and (name := self._setup.add_sessions(path)):
             return FolderStatus(absolute(path), True, None, {}, [], self._agent(name, wait))
@@ -91,6 +104,16 @@ class Management:
         elif choice == "removed":
             self._indexer.wait_for_removals()
         return self._folder_status(path, source)
+
+    def _check_that_an_agent_may_index(self, path: str) -> None:
+        now = self._settings.current()
+        if source := self._library.source_at(path):
+            if source.state in ("off", "skipped") and _sends_files(now):
+                raise _would_be_sent()
+        elif _sends_sessions(now):
+            folder = existing_folder(path)
+            if (agent := agent_of_folder(folder)) and not _reads(now, agent, folder):
+                raise _would_be_sent()
 
     def switch(self, name: str, *, on: bool) -> None:
         """Take a source's id or a path. The work that follows goes on in the background."""
@@ -107,7 +130,15 @@ class Management:
             self._setup.switch(name, on=False)
         self._library.current()
 
-    def switch_agent(self, name: str, *, on: bool, wait: float | None = None) -> list[AgentStatus]:
+    def switch_agent(
+        self, name: str, *, on: bool, wait: float | None = None, by_agent: bool = False
+    ) -> list[AgentStatus]:
+        if by_agent and on and _sends_sessions(now := self._settings.current()):
+            named = [
+                each for each in AGENTS.values() if name == "agents" or each is agent_named(name)
+            ]
+            if any(is_switched_off(each.id, now) for each in named):
+                raise _would_be_sent()
         self._setup.switch(name, on=on)
         self._recorder.wait(wait, for_long_work=True)
         return self.agents()
@@ -138,9 +169,10 @@ class Management:
             source_status(s, self._indexer) for s in self._library.current() if view.allows(s.root)
         ]
 
-    def set_file_type(self, extension: str, index: str) -> Settings:
+    def set_file_type(self, extension: str, index: str, *, by_agent: bool = False) -> Settings:
         def changed(now: Settings) -> Mapping[str, object]:
-            return {"file_types": {**now.model_dump()["file_types"], extension: {"index": index}}}
+            types = {"file_types": {**now.model_dump()["file_types"], extension: {"index": index}}}
+            return _as_an_agent_may(now, types) if by_agent else types
 
         return self._settings.update(changed)
 
@@ -199,4 +231,49 @@ def _as_an_agent_may(now: Settings, changes: Mapping[str, object]) -> Mapping[st
         # Switching meaning on would send every text to a server that is named but not in use.
         if chosen_server(after) and is_on(after) and not is_on(now):
             raise refusal("search_by_meaning")
+        if (_sends_sessions(after) and _uncovers_sessions(now, after)) or (
+            _sends_files(after) and _uncovers_files(now, after)
+        ):
+            raise _would_be_sent()
     return allowed
+
+
+def _sends_files(settings: Settings) -> bool:
+    return is_on(settings) and chosen_server(settings) is not None
+
+
+def _sends_sessions(settings: Settings) -> bool:
+    return settings.text_engine in ("cli", "server") or _sends_files(settings)
+
+
+def _reads(settings: Settings, agent: str, folder: str) -> bool:
+    folders = folders_to_read(settings).get(agent, ())
+    return any(relative(folder, each) is not None for each in folders)
+
+
+def _uncovers_sessions(now: Settings, after: Settings) -> bool:
+    # With no mode the setup tools are offered again, and those can switch anything on.
+    return bool(now.mode and not after.mode) or any(
+        not _reads(now, agent, folder)
+        for agent, folders in folders_to_read(after).items()
+        for folder in folders
+    )
+
+
+def _uncovers_files(now: Settings, after: Settings) -> bool:
+    def reach(settings: Settings, extension: str) -> int:
+        setting = settings.file_types.get(extension)
+        return _EVER_MORE_READ.index(setting.index if setting else "content")
+
+    off = [name for name in now.disabled if name.partition("/")[0] != "agents"]
+    return any(name not in after.disabled for name in off) or any(
+        reach(after, extension) > reach(now, extension) for extension in now.file_types
+    )
+
+
+def _would_be_sent() -> OutOfScopeError:
+    return OutOfScopeError(
+        "Nothing was changed. That could read what is now left out, and text is being sent to a "
+        "summary engine or an embeddings server. Only the user can make that change, in the app's "
+        "Settings or with `pensieve setup` or `pensieve settings set`."
+    )

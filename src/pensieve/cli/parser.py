@@ -271,7 +271,11 @@ def _add_work(commands: Commands) -> None:
     use.add_argument("target", nargs="?", help="for cli a template or a command; for server a URL")
     use.add_argument("--model", metavar="NAME", help="the model to use")
     use.add_argument("--key", action="store_true", help="with a server: read its key from stdin")
-    _command(actions, "run", "work.run", "return when the engine has done every job that waits")
+    use.add_argument(
+        "--env", metavar="NAME", action="append", help="with cli: also pass on this variable"
+    )
+    run = _command(actions, "run", "work.run", "return when the engine has done every job")
+    run.add_argument("--again", action="store_true", help="first delete every summary")
 
 
 def _add_models(commands: Commands) -> None:

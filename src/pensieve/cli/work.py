@@ -10,6 +10,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from pensieve.cli.terminal import client_for, counted, harmless, print_json, sized, styled, tell
+from pensieve.core.errors import InvalidRequestError
 
 if TYPE_CHECKING:
     from pensieve.client.client import Json
@@ -50,6 +51,16 @@ def status(arguments: Namespace) -> None:
         print(styled(work["problem"], "bad"))
 
 
+def _variables(command: str, named: list[str]) -> dict[str, str]:
+    # Not at the top, since `status` imports this module.
+    from pensieve.app.work.engines.variables import of_providers
+
+    if unset := [name for name in named if name not in os.environ]:
+        name = unset[0].partition("=")[0]
+        raise InvalidRequestError(f"--env takes the name of a variable that is set. Export {name}.")
+    return of_providers(command, os.environ) | {name: os.environ[name] for name in named}
+
+
 def use(arguments: Namespace) -> None:
     key, model, target = None, arguments.model or "", arguments.target or ""
     if arguments.key:
@@ -60,8 +71,14 @@ def use(arguments: Namespace) -> None:
         # It is run in another folder.
         program, space, rest = target.partition(" ")
         target = f'"{os.path.abspath(program)}"{space}{rest}'
-    work = client_for(arguments).use_engine(arguments.engine, target, model=model, key=key)
+    client, kept = client_for(arguments), None
+    if arguments.engine.strip().lower() == "cli" or arguments.env:
+        command = target.strip() or client.settings()["engine_command"]
+        kept = _variables(command, arguments.env or [])
+    work = client.use_engine(arguments.engine, target, model=model, key=key, environment=kept)
     _report(arguments, work)
+    if kept:
+        tell(f"Kept for it from this shell: {', '.join(sorted(kept))}.")
     if work["engine"] in ("cli", "server"):
         tell(
             f"The text of {counted(work['waiting'], 'session')} goes to it now, and that of each "
@@ -74,6 +91,9 @@ def use(arguments: Namespace) -> None:
 
 def run(arguments: Namespace) -> int:
     client = client_for(arguments)
+    if arguments.again and (work := client.run_work(again=True))["engine"] == "agent":
+        _report(arguments, work)
+        return 0
     client.sync()
     work, told_at, told = client.run_work(), time.monotonic(), ""
     while work["busy"]:

@@ -94,15 +94,28 @@ class Client:
         return self._get("/work")
 
     def use_engine(
-        self, engine: str, target: str = "", *, model: str = "", key: str | None = None
+        self,
+        engine: str,
+        target: str = "",
+        *,
+        model: str = "",
+        key: str | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> Json:
-        """`target` is a template or a command for `cli`, and a URL for `server`."""
-        chosen = {"engine": engine, "target": target, "model": model, "key": key}
-        return self._call("POST", "/work/use", chosen)
+        """`target` is a template or a command for `cli`, and a URL for `server`.
 
-    def run_work(self) -> Json:
-        """Start the engine on every open job. `work()["busy"]` is true until it has finished."""
-        return self._call("POST", "/work/run")
+        `environment` replaces the variables that are kept for that command, such as its key.
+        """
+        variables = None if environment is None else dict(environment)
+        chosen = {"engine": engine, "target": target, "model": model, "key": key}
+        return self._call("POST", "/work/use", {**chosen, "environment": variables})
+
+    def run_work(self, *, again: bool = False) -> Json:
+        """Start the engine on every open job. `work()["busy"]` is true until it has finished.
+
+        `again` first deletes every summary.
+        """
+        return self._call("POST", "/work/run", {"again": again})
 
     def pending_work(
         self, *, limit: int = 3, scope: str | None = None, cwd: StrPath | None = None

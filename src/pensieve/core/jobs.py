@@ -128,6 +128,12 @@ class Jobs:
             update(jobs).where(chosen).values(state="waiting", due=0, failures=0, problem="")
         )
 
+    def reopen(self) -> bool:
+        """Delete every answer, so that its job waits again. Tell whether there was any."""
+        blank = {"answer": "", "answer_version": "", "author": ""}
+        answered = update(jobs).where(jobs.c.answer != "")
+        return bool(self._write(answered.values(**blank, state="waiting", due=0, failures=0)))
+
     def answers(self, kind: str, subjects: Collection[str] | None = None) -> dict[str, Answer]:
         query = select(jobs.c.subject, jobs.c.answer, jobs.c.answer_version, jobs.c.author)
         query = query.where(jobs.c.kind == kind, jobs.c.answer != "")

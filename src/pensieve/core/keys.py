@@ -1,4 +1,4 @@
-"""Keys for model servers. Each is tied to one URL, and kept out of the settings."""
+"""Keys for models. Each is tied to one URL or command, and kept out of the settings."""
 
 import json
 from pathlib import Path

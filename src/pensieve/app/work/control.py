@@ -1,10 +1,12 @@
 """Chooses the engine, reports on it, and hurries it."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import cast, get_args
 
 from pensieve.app.work.desk import Desk
+from pensieve.app.work.engines import variables
 from pensieve.app.work.engines.chat_models import chat_model
 from pensieve.app.work.engines.choice import Choice
 from pensieve.app.work.engines.server import chat_url
@@ -71,9 +73,14 @@ class Work:
         )
 
     def use(
-        self, engine: str, target: str = "", model: str = "", key: str | None = None
+        self,
+        engine: str,
+        target: str = "",
+        model: str = "",
+        key: str | None = None,
+        environment: Mapping[str, str] | None = None,
     ) -> WorkStatus:
-        """A target or a key that is left out stays as it was."""
+        """A target, a key or an environment that is left out stays as it was."""
         if (name := engine.strip().lower()) not in get_args(EngineName):
             known = ", ".join(get_args(EngineName))
             raise InvalidRequestError(f"There is no engine {engine!r}. Choose from {known}.")
@@ -83,6 +90,8 @@ class Work:
             )
         if key is not None and name != "server":
             raise InvalidRequestError("Only the server engine takes a key.")
+        if environment is not None and name != "cli":
+            raise InvalidRequestError("Only the cli engine takes variables.")
         changes: dict[str, object] = {"text_engine": name, "engine_model": model.strip() or None}
         if name in _TARGETS:
             target = target.strip() or getattr(self._settings.current(), _TARGETS[name])
@@ -91,13 +100,21 @@ class Work:
             chosen.check()
         if key is not None:
             keep_key(self._data, shown(chat_url(target, key.strip())), key.strip())
+        if environment is not None:
+            variables.keep(self._data, target.strip(), environment)
         self._settings.update(lambda _: changes)
         self.runner.retry(only_failures=True)
         return self.status()
 
-    def run(self) -> WorkStatus:
-        """Have the engine start now on every job, those that failed or are not yet due included."""
-        if self.runner.choice.name == "agent":
+    def run(self, *, again: bool = False) -> WorkStatus:
+        """Have the engine start now on every job, those that failed or are not yet due included.
+
+        `again` first deletes every answer, and needs no engine.
+        """
+        if again:
+            with self.runner.held():
+                self.desk.start_over()
+        elif self.runner.choice.name == "agent":
             raise InvalidRequestError("No engine is chosen. Choose one with `pensieve work use`.")
         self.desk.catch_up()
         self.runner.retry(only_failures=False)

@@ -128,6 +128,15 @@ class Desk:
         """Remove jobs and answers. A subject that is still there gets a new job."""
         self._jobs.drop(subjects)
 
+    def start_over(self) -> None:
+        """Delete every answer. A subject that is still wanted waits for a new one."""
+        with self._planning, self._taking:
+            had_answers = self._jobs.reopen()
+            self._planned.clear()
+        if had_answers:
+            for kind in self._kinds.values():
+                kind.cleared()
+
     def erase(self, subjects: Collection[str]) -> None:
         """Drop some subjects, and take what has been forgotten out of the other answers."""
         with self._taking:

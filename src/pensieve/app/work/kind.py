@@ -29,3 +29,6 @@ class Kind(Protocol):
 
     def answered(self, subject: str) -> None:
         """Called once an answer is on disk. A kill may come first."""
+
+    def cleared(self) -> None:
+        """Called once every answer has been deleted."""

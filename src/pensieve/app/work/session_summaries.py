@@ -75,6 +75,10 @@ class SessionSummaries:
     def answered(self, subject: str) -> None:
         self._recorder.note_summary(subject)
 
+    def cleared(self) -> None:
+        # The index can replace a summary, but not take one out.
+        self._recorder.rebuild(self._recorder.store)
+
 
 def _is_worth_it(session: Session) -> bool:
     """What a subagent did is told in its parent."""

@@ -15,6 +15,11 @@ class EngineRequest(BaseModel):
     target: str = ""
     model: str = ""
     key: str | None = None
+    environment: dict[str, str] | None = None
+
+
+class RunRequest(BaseModel):
+    again: bool = False
 
 
 class AnswerRequest(BaseModel):
@@ -35,12 +40,17 @@ def work_routes(application: Application) -> APIRouter:
     @routes.post("/work/use")
     def use_engine(request: EngineRequest) -> WorkStatus:
         """Choose `agent`, `builtin`, `cli` with a template or command, or `server` with a URL."""
-        return work.use(request.engine, request.target, request.model, request.key)
+        return work.use(
+            request.engine, request.target, request.model, request.key, request.environment
+        )
 
     @routes.post("/work/run")
-    def run_work() -> WorkStatus:
-        """Start the engine on every open job, those that failed included. This does not wait."""
-        return work.run()
+    def run_work(request: RunRequest | None = None) -> WorkStatus:
+        """Start the engine on every open job, those that failed included. This does not wait.
+
+        `again` first deletes every summary.
+        """
+        return work.run(again=bool(request and request.again))
 
     @routes.get("/work/pending")
     def pending_work(limit: int = 3, scope: ScopeName = None, cwd: Cwd = None) -> Pending:

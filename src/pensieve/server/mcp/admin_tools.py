@@ -17,6 +17,10 @@ from pensieve.server.mcp.tools import INDEX_SECONDS
 def add_admin_tools(server: MCPServer, application: Application) -> None:
     management, settings = application.management, application.settings
 
+    def choose(ctx: Context, path: str, choice: Choice) -> str:
+        caller = caller_of(ctx)
+        return render.folder(management.choose(path, choice, caller, INDEX_SECONDS, by_agent=True))
+
     @tool(server)
     def status(ctx: Context) -> str:
         """Report whether Pensieve is busy, any problems, and the sources in your scope."""
@@ -41,17 +45,17 @@ def add_admin_tools(server: MCPServer, application: Application) -> None:
     def set_source(ctx: Context, source: str, enabled: bool) -> str:
         """Switch a source on or off, by its id or path. Off drops it from the index only."""
         if source.partition("/")[0] == "agents":
-            switched = management.switch_agent(source, on=enabled, wait=INDEX_SECONDS)
+            switched = management.switch_agent(
+                source, on=enabled, wait=INDEX_SECONDS, by_agent=True
+            )
             return "\n".join(render.agents(switched)) or "No agent has left sessions here."
         choice: Choice = "on" if enabled else "removed"
-        return render.folder(
-            management.choose(source_path(source) or source, choice, caller_of(ctx), INDEX_SECONDS)
-        )
+        return choose(ctx, source_path(source) or source, choice)
 
     @tool(server, read_only=False)
     def add_folder(ctx: Context, path: str) -> str:
         """Index a folder and keep it current."""
-        return render.folder(management.choose(path, "on", caller_of(ctx), INDEX_SECONDS))
+        return choose(ctx, path, "on")
 
     @tool(server, read_only=False)
     def remove_folder(ctx: Context, path: str) -> str:
@@ -96,7 +100,7 @@ def add_admin_tools(server: MCPServer, application: Application) -> None:
     ) -> str:
         """List the file types with a setting of their own. Give both arguments to set one."""
         now = (
-            management.set_file_type(extension, index)
+            management.set_file_type(extension, index, by_agent=True)
             if extension and index
             else settings.current()
         )

@@ -10,7 +10,7 @@ import msgspec
 from pensieve.core.jsonlines import parse_line
 from pensieve.core.redaction.fingerprints import Fingerprint
 from pensieve.sources.transcripts.events import Call, Identity, Place, Reply, Title
-from pensieve.sources.transcripts.turns import ERASED, Head, Reading
+from pensieve.sources.transcripts.turns import ERASED, OWN_RUN_MARKER, Head, Reading
 
 _MOST_OPENING_LINES = 500
 _PATHS = frozenset(("cwd", "workdir"))
@@ -37,6 +37,8 @@ class Opening(NamedTuple):
     head: Head
     keys: list[int]
     """Of the turns that were reached."""
+    is_marked: bool
+    """Its first prompt is one of Pensieve's own. A folder's name is too little to delete on."""
 
 
 def read_opening(
@@ -48,7 +50,10 @@ def read_opening(
         if any(isinstance(event, Reply | Call) for event in reading.feed(line)):
             break
     reading.head.id = reading.id
-    return Opening(reading.head, [turn.key for turn in reading.read([])[0]])
+    turns = reading.read([])[0]
+    first = next((turn.title for turn in turns if turn.title), "")
+    is_marked = reading.head.is_own_run and first.startswith(OWN_RUN_MARKER)
+    return Opening(reading.head, [turn.key for turn in turns], is_marked)
 
 
 def fate_of(agent: str, opening: Opening, tombstones: Tombstones) -> Fate:

@@ -1,9 +1,18 @@
 """The text of events, as a person would read it and as search should know it."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from pensieve.core.jsonlines import parse_line
 from pensieve.sources.transcripts import events as ev
+
+_JOB_TOOLS = ("pending_work", "submit_work")
+_JOB_TOOL_IN_A_SCRIPT = re.compile(rf"pensieve_+(?:{'|'.join(_JOB_TOOLS)})\b")
+
+
+def is_about_a_job(call: ev.Call) -> bool:
+    """Such a call carries another session's text or summary, and would keep it past `forget`."""
+    return call.tool.endswith(_JOB_TOOLS) or bool(_JOB_TOOL_IN_A_SCRIPT.search(call.input))
 
 
 def arguments_of(call: ev.Call) -> str:
@@ -37,7 +46,7 @@ def searchable_text(events: Iterable[ev.Event]) -> tuple[str, str]:
                 if not event.is_recall:
                     done.append(event.text)
             case ev.Call():
-                done.append(asked := arguments_of(event))
+                done.append(asked := "" if is_about_a_job(event) else arguments_of(event))
             case ev.Reply() | ev.Prompt(kind="typed" | "brief"):
                 said.append(event.text)
             case ev.Prompt(kind="slash") if " " in event.text:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from pensieve.app.work.engines import variables
 from pensieve.app.work.engines.builtin import BuiltinEngine
 from pensieve.app.work.engines.chat_models import chat_model
 from pensieve.app.work.engines.command import CommandEngine
@@ -31,7 +32,7 @@ class Choice(NamedTuple):
         if self.name == "builtin":
             return BuiltinEngine(chat_model(self.model), Path(data.models))
         if self.name == "cli":
-            return CommandEngine(self.target, self.model)
+            return CommandEngine(self.target, self.model, lambda: variables.kept(data, self.target))
         if self.name == "server":
             url = chat_url(self.target)
             return ServerEngine(url, self.model, lambda: key_for(data, shown(url)))

@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pensieve.app.work.engines.engine import (
@@ -17,6 +18,7 @@ from pensieve.app.work.engines.engine import (
     last_words,
 )
 from pensieve.app.work.engines.templates import TEMPLATES, Template
+from pensieve.app.work.engines.variables import plain, without_secrets
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.supervised import Supervised
 from pensieve.sources.transcripts.turns import OWN_RUN_FOLDER
@@ -25,7 +27,10 @@ _MOST_BYTES = 5_000_000
 
 
 class CommandEngine(Engine):
-    def __init__(self, command: str, model: str) -> None:
+    def __init__(
+        self, command: str, model: str, variables: Callable[[], Mapping[str, str]]
+    ) -> None:
+        self._variables = variables
         program, *arguments = _words(command)
         self._program = os.path.expanduser(program)
         if not arguments and program in TEMPLATES:
@@ -44,13 +49,14 @@ class CommandEngine(Engine):
         self._path()
 
     def answer(self, prompt: str, deadline: Deadline) -> str:
-        template = self._template
-        command = [self._path(), *template.arguments, *template.more(), *self._model]
+        template, variables = self._template, self._variables()
+        environment = {**plain(os.environ), **variables, **template.environment}
+        command = [self._path(), *template.arguments, *template.more(environment), *self._model]
         folder = tempfile.mkdtemp(prefix=OWN_RUN_FOLDER)
         for name, content in template.files.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(content, encoding="utf-8")
-        environment = {**os.environ, **template.environment, "PWD": folder, "NO_COLOR": "1"}
+        environment |= {"PWD": folder, "NO_COLOR": "1"}
         # Agents replace `@path` in a prompt by that file, even inside a quotation.
         run = Supervised(command, environment, folder, prompt.replace("@", "＠"))
         try:
@@ -60,7 +66,7 @@ class CommandEngine(Engine):
                     raise JobError(f"{template.label} wrote over {_MOST_BYTES // 10**6} MB.")
                 time.sleep(POLL_SECONDS)
         finally:
-            output, errors = run.end()
+            output, errors = (without_secrets(each, variables) for each in run.end())
         if code:
             said = last_words(f"{errors}\n{output}")
             raise JobError(f"{template.label} exited with {code}: {said}.")

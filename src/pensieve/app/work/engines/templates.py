@@ -1,13 +1,12 @@
 """How each command-line agent is run for one answer, with as little else as it allows."""
 
 import json
-import os
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pensieve.app.work.engines.engine import UnavailableError
+from pensieve.app.work.engines.variables import codex_config
 
 _ROLE = "You write short texts as asked, and use no tools."
 _NO_SERVER = "pensieve-ai-none"
@@ -25,13 +24,13 @@ class Template:
     environment: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
     """Settings that have no flag, to put in the folder where it runs."""
-    more: Callable[[], list[str]] = list
-    """Arguments that depend on the user's own configuration."""
+    more: Callable[[Mapping[str, str]], list[str]] = lambda _: []
+    """Arguments that depend on the user's own configuration, given the environment."""
 
 
-def _without_codex_servers() -> list[str]:
+def _without_codex_servers(environment: Mapping[str, str]) -> list[str]:
     """`--ignore-user-config` would also drop the user's provider, and send the text elsewhere."""
-    file = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser() / "config.toml"
+    file = codex_config(environment)
     try:
         names = list(tomllib.loads(file.read_text("utf-8")).get("mcp_servers", ()))
     except FileNotFoundError:

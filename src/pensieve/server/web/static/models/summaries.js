@@ -5,6 +5,7 @@ import { counted, number, sized } from "../lib/format.js";
 import { about, loadBasics, pulse, settings } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
 import { Button, Select } from "../ui/controls.js";
+import { Dialog } from "../ui/dialog.js";
 import { Icon } from "../ui/icon.js";
 import { Field, Section } from "../ui/page.js";
 import { Meter, Notice } from "../ui/states.js";
@@ -26,6 +27,16 @@ const MEANS = {
 };
 const OWN = "";
 
+function Again({ work, reload }) {
+  const [isAsking, ask] = useState(false);
+  const again = () => post("/work/run", { again: true }).then(reload).then(() => ask(false));
+  return html`<${Button} onClick=${() => ask(true)}>Start over<//>
+    ${isAsking && html`<${Dialog} title="Delete every summary?" onClose=${() => ask(false)}
+      footer=${html`<${Button} kind="danger" onClick=${again}>Delete them<//>`}>
+      <p>The latest sessions get new ones${work.title ? ` from ${work.title}` : " when an agent or an engine answers"}.</p>
+    <//>`}`;
+}
+
 function State({ work, reload }) {
   const troubles = [work.problem, ...work.failures.map((each) => each.problem)].filter(Boolean);
   const counts = [
@@ -45,6 +56,7 @@ function State({ work, reload }) {
     </div>
     ${canRun && html`<${Button} onClick=${() => post("/work/run").then(reload)}>
       ${troubles.length ? "Try again" : "Write them now"}<//>`}
+    ${work.answered > 0 && !work.busy && html`<${Again} work=${work} reload=${reload} />`}
   </div>`;
 }
 
