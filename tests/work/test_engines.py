@@ -15,13 +15,14 @@ from mcp import StdioServerParameters
 from pensieve.app.application import Application
 from pensieve.app.demo.sample import Sample
 from pensieve.app.work.engines import engine as engines
+from pensieve.app.work.engines.command import CommandEngine
 from pensieve.app.work.engines.variables import of_providers
 from pensieve.core.errors import InvalidRequestError, ModelError
 from pensieve.core.lock import Lock
 from pensieve.core.paths import DataFolder
 
 from chat import stored_bytes
-from support import COMMAND, eventually, is_alive
+from support import COMMAND, eventually, is_alive, write
 from work_support import FakeChat, answer, session, settled
 
 HANGS = """
@@ -310,3 +311,12 @@ def test_an_agent_answers_over_mcp(cli, home):
     session(home, day=3)
     (job,) = cli.client().pending_work()["jobs"]
     assert cli.client().submit_work(job["id"], "Three.") == {"accepted": True}
+
+
+def test_a_command_is_one_program_and_its_arguments(tmp_path):
+    program = write(tmp_path, {"my bin/sum.sh": "#!/bin/sh\n"}) / "my bin/sum.sh"
+    program.chmod(0o755)
+    assert CommandEngine(str(program), "", dict).title == "sum.sh"
+    assert CommandEngine("sh -c 'cat | head -1'", "", dict).title == "sh"
+    with pytest.raises(InvalidRequestError, match="without a shell"):
+        CommandEngine("cat | head -1", "", dict)

@@ -126,12 +126,10 @@ def test_forgetting_a_text_reaches_summaries_and_late_answers(threads, home):
     assert (b"falcon" in stored, b"raptor" in stored) == (False, False)
 
 
-def test_a_project_named_like_our_folders_is_shown_and_outlasts_forgetting(threads, home):
-    mine = session(home, "Peel the kumquat", cwd="/code/pensieve-ai-notebook")
-    session(home, "Peel the medlar", cwd="/tmp/pensieve-ai-notes")
+def test_a_project_named_like_our_folders_keeps_its_archive_through_forgetting(threads, home):
+    session(home, "Peel the medlar", cwd="/code/pensieve-ai-notes")
     threads.inner.forgetting.session(session(home, day=3).id)
     threads.inner.sync()
-    assert [each.id for each in threads.sessions()] == [mine.id]
     assert b"medlar" in stored_bytes(threads.data)
 
 

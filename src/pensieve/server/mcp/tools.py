@@ -90,7 +90,8 @@ def add_tools(server: MCPServer, application: Application) -> None:
         asks."""
         caller = caller_of(ctx)
         folder = os.path.join(caller.cwd or "", os.path.expanduser(path))
-        return render.folder(application.management.choose(folder, "on", caller, INDEX_SECONDS))
+        choose = application.management.choose
+        return render.folder(choose(folder, "on", caller, INDEX_SECONDS, by_agent=True))
 
     @tool(server, read_only=False, name="open")
     def open_item(ctx: Context, id: str) -> str:

@@ -7,7 +7,6 @@ never means handling more than the last part again.
 import ntpath
 import posixpath
 import re
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
 from pathlib import PurePosixPath
@@ -223,21 +222,12 @@ class Reading:
         digest = blake2b(f"{self._turn.key} {opening}".encode(), digest_size=8).digest()
         turn.key = int.from_bytes(digest, signed=True)
         if turn.number == 1:
-            in_our_folder = is_own_folder(self.head.cwd)
+            in_our_folder = ntpath.basename(self.head.cwd).startswith(OWN_RUN_FOLDER)
             self.head.is_own_run = in_our_folder or turn.title.startswith(OWN_RUN_MARKER)
         else:
             self._part = Part(self._part.number + bool(self._part.events), turn.number)
         self._turn = turn
         self._turns.append(turn)
-
-
-def is_own_folder(cwd: str) -> bool:
-    """A user's project may have such a name too, but not among temporary folders."""
-    parent, name = ntpath.split(cwd)
-    # By name too, since the transcript may come from another system. macOS calls it T.
-    return name.startswith(OWN_RUN_FOLDER) and (
-        ntpath.basename(parent).lower() in ("tmp", "temp", "t") or parent == tempfile.gettempdir()
-    )
 
 
 def _counts(usage: ev.Usage) -> tuple[int, int, int, int]:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pensieve.app.work.engines.chat_models import weights_of
 from pensieve.app.work.engines.engine import (
+    NOT_ON_PATH,
     POLL_SECONDS,
     Deadline,
     Engine,
@@ -55,8 +56,7 @@ class BuiltinEngine(Engine):
         if self._model.runtime == "llama.cpp":
             if not shutil.which(_LLAMA):
                 raise UnavailableError(
-                    f"{self.title} needs {_LLAMA} on the daemon's PATH. "
-                    f"To install it: {_INSTALL_LLAMA}"
+                    f"{self.title} needs {_LLAMA} {NOT_ON_PATH} To install it: {_INSTALL_LLAMA}"
                 )
         elif not (find_spec("torch") and find_spec("transformers")):
             command = extra_command("gemma")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pensieve.app.work.engines.engine import (
+    NOT_ON_PATH,
     POLL_SECONDS,
     Deadline,
     Engine,
@@ -24,6 +25,7 @@ from pensieve.core.supervised import Supervised
 from pensieve.sources.transcripts.turns import OWN_RUN_FOLDER
 
 _MOST_BYTES = 5_000_000
+_OF_A_SHELL = frozenset("| || && ; < > >> 2>&1".split())
 
 
 class CommandEngine(Engine):
@@ -76,14 +78,21 @@ class CommandEngine(Engine):
         if path := shutil.which(self._program):
             return os.path.abspath(path)
         how = f" To install it: {self._template.install}" * bool(self._template.install)
-        raise UnavailableError(f"{self._program} is not a program on the daemon's PATH.{how}")
+        raise UnavailableError(f"{self._program} is not a program {NOT_ON_PATH}{how}")
 
 
 def _words(command: str) -> list[str]:
+    if os.path.isabs(whole := os.path.expanduser(command)) and os.path.isfile(whole):
+        return [whole]
     try:
         words = shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
     except ValueError as error:
         raise InvalidRequestError(f"The engine's command cannot be read: {error}.") from None
     if not words or "\0" in command:
         raise InvalidRequestError(f"Name one of {', '.join(TEMPLATES)}, or give a command.")
+    if operators := _OF_A_SHELL.intersection(words):
+        raise InvalidRequestError(
+            f"The command is run without a shell, so {min(operators)} would do nothing. "
+            "Put it in a script, or in sh -c '…'."
+        )
     return words

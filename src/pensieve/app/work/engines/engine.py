@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pensieve.core.errors import ModelError
 
 JOB_SECONDS = 180
+NOT_ON_PATH = "on the daemon's PATH. If your shell has it, run `pensieve stop` and try again."
 POLL_SECONDS = 0.05
 
 Report = Callable[[int, int], None]

@@ -108,7 +108,7 @@ function Form({ engine, work, reload }) {
         onChange=${(value) => change("template", value)} /></label>`}
       ${engine === "server" && input("url", "Address", { placeholder: "http://localhost:11434/v1", inputmode: "url" })}
       ${isOwn
-        ? input("command", "Command, which reads the prompt on stdin", { required: true })
+        ? input("command", "Command", { required: true, placeholder: "Reads the prompt on stdin" })
         : input("model", engine === "builtin" ? "Another model: OWNER/REPO/FILE.gguf, OWNER/REPO, or a path" : "Chat model", {
             placeholder: { builtin: "Qwen3 4B", cli: "The default", server: "The first" }[engine],
           })}
