@@ -30,9 +30,9 @@ BUDGET, FOR_PEOPLE_AND_WHY = 10_000, 1300
 DEFAULT = """search read similar repo projects list_repos current_scope open index_path
     report_feedback stale threads thread cluster thread_page start_todo""".split()
 SETUP = "setup_guide setup_scan setup_add_source setup_start".split()
-MANAGING = """show_search show_visualizer status list_scopes save_scope delete_scope list_sources
-    set_source add_folder remove_folder get_settings update_settings file_types reindex
-    set_thread_state usage_stats token_value pending_work submit_work""".split()
+MANAGING = """add_folder delete_scope file_types get_settings list_scopes list_sources pending_work
+    reindex remove_folder save_scope set_source set_thread_state show_search show_visualizer status
+    submit_work token_value update_settings usage_stats""".split()
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,8 @@ def test_a_server_from_a_wrong_key_to_a_summary(page, visit, cli, home):
 
     section.get_by_label("Written by").select_option("Command line")
     section.get_by_label("Agent", exact=True).select_option("A command of your own")
-    use(stdin="no-such-program -x")
+    section.get_by_placeholder("on stdin").fill("no-such-program -x")
+    use()
     expect(section.get_by_role("alert")).to_contain_text("not a program")
     visit.excuse("503")
     assert cli.client().settings()["text_engine"] == "agent"

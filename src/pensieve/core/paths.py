@@ -1,6 +1,7 @@
 """The data folder and what is in it. Every command imports this, so it avoids pathlib."""
 
 import os
+from _thread import get_ident
 
 from pensieve.core.errors import DaemonError, InvalidRequestError
 
@@ -77,7 +78,7 @@ def ancestors(path: str) -> list[str]:
 
 def write_private(path: str, content: str) -> None:
     """Replace a file in one step, readable by its owner alone, and on disk when this returns."""
-    draft = f"{path}.{os.getpid()}.tmp"
+    draft = f"{path}.{os.getpid()}-{get_ident()}.tmp"
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     with open(descriptor, "w", encoding="utf-8") as file:
         file.write(content)

@@ -1,7 +1,9 @@
 """What every engine does, and the ways in which it can fail."""
 
 import time
+from abc import abstractmethod
 from collections.abc import Callable
+from typing import Protocol
 
 from pensieve.core.errors import ModelError
 
@@ -39,7 +41,7 @@ class Deadline:
             raise JobError(f"There was no answer in {JOB_SECONDS / 60:g} minutes.")
 
 
-class Engine:
+class Engine(Protocol):
     """Making one only checks its settings. All that follows comes from the runner's thread."""
 
     title: str
@@ -52,8 +54,8 @@ class Engine:
     def prepare(self, report: Report, is_interrupted: Callable[[], bool]) -> None:
         """Do what may take longer than a job, such as a download. Called before each job."""
 
-    def answer(self, prompt: str, deadline: Deadline) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def answer(self, prompt: str, deadline: Deadline) -> str: ...
 
     def rest(self) -> None:
         """End whatever is kept running between jobs."""
