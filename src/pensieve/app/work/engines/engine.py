@@ -3,7 +3,6 @@
 import time
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Protocol
 
 from pensieve.core.errors import ModelError
 
@@ -41,7 +40,7 @@ class Deadline:
             raise JobError(f"There was no answer in {JOB_SECONDS / 60:g} minutes.")
 
 
-class Engine(Protocol):
+class Engine:
     """Making one only checks its settings. All that follows comes from the runner's thread."""
 
     title: str
