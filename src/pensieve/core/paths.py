@@ -18,6 +18,7 @@ class DataFolder:
         self.settings = self._file("settings.json")
         self.database = self._file("pensieve.db")
         self.index = self._file("index")
+        self.connections = self._file("connections")
         self.models = self._file("models")
         self.model_keys = self._file("model-keys.json")
         self.log = self._file("pensieve.log")

@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0005"
+REVISION = "0006"
 
 metadata = MetaData()
 
@@ -151,3 +151,35 @@ engine_runs = Table(
     Column("at", Double, nullable=False),
 )
 """When a text engine was asked in the last day, so that a restart does not reset its limit."""
+
+collected_items = Table(
+    "collected_items",
+    metadata,
+    Column("connection", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("record", Text, nullable=False),
+    Column("first_seen", Double, nullable=False),
+)
+"""Each ticket, message and page as it was last read: redacted JSON, under a digest of its id."""
+
+collected_changes = Table(
+    "collected_changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("connection", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("field", Text, nullable=False),
+    Column("before", Text, nullable=False),
+    Column("after", Text, nullable=False),
+    Index("changes_of_item", "connection", "digest"),
+)
+"""What differed between two readings of an item."""
+
+collections = Table(
+    "collections",
+    metadata,
+    Column("connection", Text, primary_key=True),
+    Column("record", Text, nullable=False),
+)
+"""How far each connection has been read, and how its last collection ended, as JSON."""
