@@ -4,7 +4,7 @@ import { COMMAND, useKeys } from "./lib/keys.js";
 import { pulse } from "./lib/live.js";
 import { addressOf, closeOverlay, go, openOverlay, parameter, place } from "./lib/router.js";
 import { openSearch, Palette } from "./search/palette.js";
-import { TABS } from "./tabs.js";
+import { shownTabs, TABS } from "./tabs.js";
 import { Banners, Work } from "./ui/activity.js";
 import { Button, Command } from "./ui/controls.js";
 import { Dialog } from "./ui/dialog.js";
@@ -23,9 +23,10 @@ function toggleSearch(event) {
 
 export function Shell() {
   const tab = TABS.find((each) => each.id === place.value.path[0]);
+  const tabs = shownTabs.value;
   const isOnItsWay = ["search", undefined].includes(place.value.path[0]);
   useKeys({
-    ...Object.fromEntries(TABS.map((each, index) => [index + 1, () => go(addressOf(`/${each.id}`))])),
+    ...Object.fromEntries(tabs.map((each, index) => [index + 1, () => go(addressOf(`/${each.id}`))])),
     "?": () => openOverlay("keys"),
   });
   useEffect(() => {
@@ -38,10 +39,12 @@ export function Shell() {
     <main>
       <${Banners} />
       <${Guarded} key=${tab?.id}>
-        ${tab ? html`<${tab.view} />` : !isOnItsWay && html`<${Nowhere} />`}
+        ${tabs.includes(tab) ? html`<${tab.view} />`
+          : tab ? html`<${ForDevelopers} tab=${tab} />`
+          : !isOnItsWay && html`<${Nowhere} />`}
       <//>
     </main>
-    ${parameter("search") !== null && html`<${Palette} tabs=${TABS} />`}
+    ${parameter("search") !== null && html`<${Palette} tabs=${tabs} />`}
     ${parameter("keys") !== null && html`<${Shortcuts} />`}
   </div>`;
 }
@@ -61,7 +64,7 @@ const Sidebar = ({ current }) => html`<nav class="sidebar" aria-label="Pensieve"
   <button type="button" class="tab" onClick=${openSearch}>
     <${Icon} name="Search" /><span>Search</span><${Keys} keys="${COMMAND} K" />
   </button>
-  ${TABS.map((tab, index) => html`
+  ${shownTabs.value.map((tab, index) => html`
     <a class="tab" href=${tab === current && place.value.path.length === 1 ? `/${tab.id}` : addressOf(`/${tab.id}`)}
       aria-current=${tab === current ? "page" : null} title="${tab.name} (${index + 1})">
       <${Icon} name=${tab.icon} /><span>${tab.name}</span>
@@ -93,13 +96,13 @@ function NewRelease() {
 function Shortcuts() {
   const everywhere = [
     [`${COMMAND} K`, "Search everything"],
-    ...TABS.map((tab, index) => [`${index + 1}`, `Go to ${tab.name}`]),
+    ...shownTabs.value.map((tab, index) => [`${index + 1}`, `Go to ${tab.name}`]),
     ["/", "Filter this list"],
     ["J K", "Next, previous"],
     [`${COMMAND} Enter`, "Confirm a dialog"],
     ["Esc", "Close"],
   ];
-  const groups = [{ name: "Everywhere", keys: everywhere }, ...TABS.filter((tab) => tab.keys)];
+  const groups = [{ name: "Everywhere", keys: everywhere }, ...shownTabs.value.filter((tab) => tab.keys)];
   return html`<${Dialog} title="Keyboard shortcuts" onClose=${() => closeOverlay("keys")}>
     <div class="shortcuts">
       ${groups.map(({ name, keys }) => html`<section>
@@ -113,6 +116,13 @@ function Shortcuts() {
 const Nowhere = () => html`<${Page} title="Not found">
   <${Empty} icon="CircleQuestionMark" title="There is no such page" text="The address may be mistyped.">
     <${Button} href="/threads">Go to Threads<//>
+  <//>
+<//>`;
+
+const ForDevelopers = ({ tab }) => html`<${Page} title=${tab.name}>
+  <${Empty} icon=${tab.icon} title="This tab is part of Developer mode"
+    text="It is made from your repos and files, which Threads mode does not index.">
+    <${Button} href="/setup">Change the mode<//>
   <//>
 <//>`;
 

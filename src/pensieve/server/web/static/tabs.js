@@ -1,11 +1,23 @@
-// Every tab. Its place here gives it its number key, and `VIEWS` in pages.py must name it too.
+// Every tab. Its place among those shown gives it its number key, and `VIEWS` in pages.py must name it too.
+import { computed } from "./vendor/ui.js";
+import { isDeveloper } from "./lib/live.js";
 import { Sessions } from "./sessions/view.js";
 import { Settings } from "./settings/view.js";
 import { THREAD_KEYS, Threads } from "./threads/view.js";
 import { READER_KEYS } from "./sessions/reader.js";
+import { lazy } from "./ui/lazy.js";
+
+const People = lazy("people", async () => (await import("./people/view.js")).People);
+const MapView = lazy("map", async () => (await import("./map/view.js")).MapView);
+const Insights = lazy("insights", async () => (await import("./insights/view.js")).Insights);
 
 export const TABS = [
   { id: "threads", name: "Threads", icon: "ListTree", view: Threads, keys: THREAD_KEYS },
+  { id: "people", name: "People", icon: "Users", view: People, isForDevelopers: true },
+  { id: "map", name: "Map", icon: "Orbit", view: MapView, isForDevelopers: true },
+  { id: "insights", name: "Insights", icon: "ChartColumn", view: Insights, isForDevelopers: true },
   { id: "sessions", name: "Sessions", icon: "MessagesSquare", view: Sessions, keys: READER_KEYS },
   { id: "settings", name: "Settings", icon: "Settings", view: Settings },
 ];
+
+export const shownTabs = computed(() => TABS.filter((tab) => isDeveloper.value || !tab.isForDevelopers));
