@@ -1,6 +1,8 @@
 """Serves the app's own files. They hold no data, so they need no token."""
 
 import hashlib
+import posixpath
+import re
 from pathlib import Path
 
 from starlette.datastructures import Headers
@@ -11,8 +13,8 @@ from pensieve.server.api.errors import error_response
 from pensieve.threads.page import style_digest
 
 STATIC = Path(__file__).with_name("static")
-VIEWS = ("", "threads", "search", "sessions", "settings", "setup")
-_NOT_EARLY = ("theme.js", "vendor/syntax.js")
+VIEWS = ("", "threads", "people", "map", "insights", "search", "sessions", "settings", "setup")
+_IMPORT = re.compile(rb'^(?:import|export|})[^;"]*"(\.[^"]+\.js)";', re.MULTILINE)
 # Not from `mimetypes`, which on Windows often takes a script for plain text.
 _TYPES = {
     "html": "text/html",
@@ -79,12 +81,22 @@ class Pages:
         return Response(self._files[name], 200, headers, _TYPES[name.rpartition(".")[2]])
 
     def _shell(self) -> str:
-        """Name every module up front, or the browser would find one level of imports at a time."""
+        """Name the modules up front, or the browser would find one level of imports at a time."""
         self._read()
-        modules = (name for name in self._files if name.endswith(".js") and name not in _NOT_EARLY)
+        modules = self._needed_at_once()
         links = (f'<link rel="modulepreload" href="/static/EDITION/{name}">' for name in modules)
         page = self._files["index.html"].decode().replace("<!-- modules -->", "\n".join(links))
         return page.replace("EDITION", self._edition)
+
+    def _needed_at_once(self) -> list[str]:
+        """What `main.js` leads to, short of an `import()`."""
+        names = ["main.js"]
+        for name in names:
+            for target in _IMPORT.findall(self._files.get(name, b"")):
+                found = posixpath.normpath(posixpath.join(name, "..", target.decode()))
+                if found not in names:
+                    names.append(found)
+        return names
 
     def _read(self) -> None:
         paths = sorted(each for each in STATIC.rglob("*") if each.suffix[1:] in _TYPES)
