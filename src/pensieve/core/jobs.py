@@ -64,7 +64,7 @@ class Jobs:
 
     def follow(self, kind: str, wanted: Sequence[Wanted], now: float) -> None:
         """Make a kind's open jobs the ones that are wanted. Answers stay until replaced."""
-        known = {row.subject: Job(*row) for row in self._read(_JOB.where(jobs.c.kind == kind))}
+        known = self.of_kind(kind)
         new, changes = [], list[Executable]()
         for each in wanted:
             if (job := known.pop(each.subject, None)) is None:
@@ -86,6 +86,10 @@ class Jobs:
 
     def get(self, id: str) -> Job | None:
         return next((Job(*row) for row in self._read(_JOB.where(jobs.c.id == id))), None)
+
+    def of_kind(self, kind: str) -> dict[str, Job]:
+        """By subject."""
+        return {row.subject: Job(*row) for row in self._read(_JOB.where(jobs.c.kind == kind))}
 
     def in_state(self, *states: State, limit: int | None = None) -> list[Job]:
         return self._best(jobs.c.state.in_(states), limit)
@@ -147,6 +151,9 @@ class Jobs:
     def drop(self, subjects: Collection[str]) -> None:
         """Remove these subjects' jobs and answers, of every kind."""
         self._write(*(delete(jobs).where(jobs.c.subject.in_(e)) for e in _batches(subjects)))
+
+    def drop_kinds(self, kinds: Collection[str]) -> None:
+        self._write(*(delete(jobs).where(jobs.c.kind == each) for each in kinds))
 
     def redact(self, mask: Callable[[str], str]) -> None:
         columns = (jobs.c.answer, jobs.c.author, jobs.c.problem)

@@ -64,7 +64,9 @@ class Desk:
                 if mark == last_mark and now < until:
                     continue
                 if (wanted := kind.wanted(now)) is None:
-                    return False
+                    if kind.holds_up:
+                        return False
+                    continue
                 self._jobs.follow(name, wanted, now)
                 later = (each.due for each in wanted if each.due > now)
                 self._planned[name] = (mark, min(later, default=inf))
@@ -112,6 +114,7 @@ class Desk:
                 raise InvalidRequestError("The answer is empty.")
             if text.startswith(OWN_RUN_MARKER):
                 raise InvalidRequestError("The answer only repeats the prompt.")
+            text = kind.accepted(job.subject, text)
             is_first = self._jobs.answer(job, text, self.tidied(author, 80))
         if is_first:
             kind.answered(job.subject)
@@ -141,6 +144,7 @@ class Desk:
         """Drop some subjects, and take what has been forgotten out of the other answers."""
         with self._taking:
             self.drop(subjects)
+            self._jobs.drop_kinds([name for name, kind in self._kinds.items() if kind.is_blended])
             self._jobs.redact(self._redactor().text)
 
     def _within(self, jobs: list[Job], view: View) -> list[Job]:

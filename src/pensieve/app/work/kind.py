@@ -1,4 +1,4 @@
-"""What a kind of job must supply. A new kind is one such class, handed to the `Desk`."""
+"""What a kind of job must supply. A new kind is one subclass, handed to the `Desk`."""
 
 from collections.abc import Collection
 from typing import Protocol
@@ -11,6 +11,10 @@ class Kind(Protocol):
     name: str
     most_chars: int
     """A longer answer is cut."""
+    holds_up: bool = False
+    """No job of any kind is handed out while this one's `wanted` is None."""
+    is_blended: bool = False
+    """An answer draws on many items and does not say which, so any `forget` deletes them all."""
 
     def mark(self) -> object:
         """Something that differs when `wanted` may. It is read often, so it must cost nothing."""
@@ -27,8 +31,17 @@ class Kind(Protocol):
         Raises `LookupError` if the subject is not there.
         """
 
+    def accepted(self, subject: str, answer: str) -> str:
+        """What to keep of an answer, which is by now one line, masked and cut.
+
+        `InvalidRequestError` refuses it: an agent is told why, and an engine's job has failed.
+        """
+        return answer
+
     def answered(self, subject: str) -> None:
         """Called once an answer is on disk. A kill may come first."""
+        return
 
     def cleared(self) -> None:
         """Called once every answer has been deleted."""
+        return

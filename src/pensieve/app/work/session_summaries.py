@@ -11,6 +11,7 @@ from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.session import Session
 from pensieve.app.sessions.summaries import KIND, subject_of, version_of
 from pensieve.app.views import Caller, View, Views
+from pensieve.app.work.kind import Kind
 from pensieve.core.jobs import Wanted
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.transcripts import events as ev
@@ -33,8 +34,8 @@ _TASK = (
 """Told to summarise, a small model goes on with the conversation. It does answer a question."""
 
 
-class SessionSummaries:
-    name, most_chars = KIND, 800
+class SessionSummaries(Kind):
+    name, most_chars, holds_up = KIND, 800, True
 
     def __init__(
         self, access: Access, views: Views, recorder: Recorder, settings: SettingsFile
