@@ -1,0 +1,1 @@
+"""Keeps blame current, and answers questions about people."""
