@@ -1,0 +1,1 @@
+"""Keeps the topics and the map of everything indexed, from the time that someone asks."""
