@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0006"
+REVISION = "0007"
 
 metadata = MetaData()
 
@@ -183,3 +183,20 @@ collections = Table(
     Column("record", Text, nullable=False),
 )
 """How far each connection has been read, and how its last collection ended, as JSON."""
+
+identities = Table(
+    "identities",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("serial", Integer, nullable=False),
+)
+"""The order in which identities were first seen. A person has the id of their earliest."""
+
+people_decisions = Table(
+    "people_decisions",
+    metadata,
+    Column("serial", Integer, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("record", Text, nullable=False),
+)
+"""Merges and splits made by hand, as JSON. They name identities only by digest."""
