@@ -21,6 +21,8 @@ class DataFolder:
         self.connections = self._file("connections")
         self.models = self._file("models")
         self.model_keys = self._file("model-keys.json")
+        self.servers = self._file("servers.json")
+        self.oauth = os.path.join(self.path, "connections", ".oauth")
         self.log = self._file("pensieve.log")
         self.start_log = self._file("start.log")
         self.daemon_lock = self._file("daemon.lock")

@@ -99,9 +99,10 @@ def _prctl(option: int, value: int) -> None:
         ctypes.CDLL(None).prctl(option, value, 0, 0, 0)
 
 
-def _start(
-    command: list[str], environment: dict[str, str], folder: str, stdin: str
+def start_below(
+    command: list[str], environment: dict[str, str], folder: str, stdin: IO[bytes] | int
 ) -> subprocess.Popen[bytes]:
+    """For a guard process alone, which this changes."""
     if hasattr(os, "nice"):
         os.nice(LOW_PRIORITY)
     # A process that detaches itself then becomes our child, where it can be found.
@@ -110,35 +111,26 @@ def _start(
     def die_with_us() -> None:
         _prctl(_SET_PDEATHSIG, signal.SIGKILL)
 
-    with tempfile.TemporaryFile() as given:
-        given.write(stdin.encode(errors="replace"))
-        given.seek(0)
-        return subprocess.Popen(
-            command,
-            stdin=given,
-            cwd=folder,
-            env=environment,
-            start_new_session=True,
-            preexec_fn=die_with_us if sys.platform == "linux" else None,
-        )
+    return subprocess.Popen(
+        command,
+        stdin=stdin,
+        cwd=folder,
+        env=environment,
+        start_new_session=True,
+        preexec_fn=die_with_us if sys.platform == "linux" else None,
+    )
 
 
-def _guard() -> int:
-    command, environment, folder, stdin = json.loads(sys.stdin.buffer.readline())
-    is_over = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: is_over.set())
-    try:
-        child = _start(command, environment, folder, stdin)
-    except (OSError, ValueError) as error:
-        print(error, file=sys.stderr)
-        shutil.rmtree(folder, ignore_errors=True)
-        return _NOT_STARTED
+def see_out(
+    child: subprocess.Popen[bytes], hold: Callable[[], object], is_over: threading.Event
+) -> int:
+    """End all below this guard once the child exits or `hold` returns. Gives its exit code."""
 
     def watch(wait: Callable[[], object]) -> None:
         wait()
         is_over.set()
 
-    for wait in (child.wait, sys.stdin.buffer.read):
+    for wait in (child.wait, hold):
         threading.Thread(target=watch, args=(wait,), daemon=True).start()
     is_over.wait()
     code = child.returncode
@@ -147,8 +139,24 @@ def _guard() -> int:
         # For systems that give orphans to init.
         with suppress(OSError):
             os.killpg(child.pid, signal.SIGKILL)
-    shutil.rmtree(folder, ignore_errors=True)
     return 1 if code is None else code if code >= 0 else 128 - code
+
+
+def _guard() -> int:
+    command, environment, folder, stdin = json.loads(sys.stdin.buffer.readline())
+    is_over = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: is_over.set())
+    try:
+        with tempfile.TemporaryFile() as given:
+            given.write(stdin.encode(errors="replace"))
+            given.seek(0)
+            child = start_below(command, environment, folder, given)
+        return see_out(child, sys.stdin.buffer.read, is_over)
+    except (OSError, ValueError) as error:
+        print(error, file=sys.stderr)
+        return _NOT_STARTED
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
