@@ -123,6 +123,8 @@ def scope_size(table: Table, scope: Scope) -> int:
 
 
 def _in_area(table: Table, area: Area) -> Query:
+    if area.only is not None:
+        return table.keys(area.only)
     folder = table.term("tags", tag(area.source, area.folder))
     return all_of(folder, without=[table.keys(area.hidden)]) if area.hidden else folder
 

@@ -7,6 +7,8 @@ from hashlib import blake2b
 from operator import itemgetter
 from typing import NamedTuple
 
+COLLECTED_KINDS = ("ticket", "message", "page")
+
 
 @dataclass(frozen=True, slots=True)
 class Item:

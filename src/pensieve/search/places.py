@@ -13,6 +13,7 @@ _PLACE = re.compile(
     r"(?![\w/\\])(?:(?::|\(|#L|\", line | on line |:line )(\d{1,9}))?"
 )
 _NAME_WITH_SPACES = re.compile(r"[^\n:\"]{1,400}\.[A-Za-z]\w{0,9}")
+_TICKET_KEY = re.compile(r"[A-Za-z]\w{0,19}-\d{1,12}")
 _LIBRARY_FOLDER = re.compile(r"(?:site|dist)-packages|node_modules|python\d[\d.]*|gems|\.cargo|mod")
 _IN_A_SENTENCE = 0.2
 """A path with no line number, among other words, is as likely a value as the thing sought."""
@@ -54,6 +55,9 @@ def find_places(text: str) -> tuple[Place, ...]:
         found.reverse()
     if " " in text and _NAME_WITH_SPACES.fullmatch(text):
         found.insert(0, (text, None, 1.0))
+    # A collected ticket's file is named after its key.
+    if _TICKET_KEY.fullmatch(text):
+        found.append((f"{text}.md", None, 1.0))
     places = []
     for path, line, weight in found[:_MOST_PLACES]:
         if parts := tuple(part for part in re.split(r"[/\\]", path.casefold()) if part.strip(".")):

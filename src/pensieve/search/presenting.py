@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from pensieve.search.index import Snapshot
-from pensieve.search.items import Hit, Passage
+from pensieve.search.items import COLLECTED_KINDS, Hit, Item, Passage
 from pensieve.search.meaning.pieces import Shape, window_at
 from pensieve.search.meaning.sense import Nearness
 from pensieve.search.query import Query
@@ -55,18 +55,28 @@ class Presenter:
         passage = (evidence and evidence.passage) or self._snapshot.opening(ranked.key)
         if passage is None:
             return Snippet(1, "", ())
-        if evidence and evidence.offset is not None:
+        if passage.line < (start := _text_begins(ranked.entry.item)):
+            passage = self._from_line(ranked.key, start) or passage
+        elif evidence and evidence.offset is not None:
             return snippet(passage, passage.text.count("\n", 0, evidence.offset), weights)
         exact = (
             "" if self._query.text.islower() and self._query.text.isalpha() else self._query.text
         )
         return snippet(passage, best_line(passage, weights, exact), weights)
 
+    def _from_line(self, key: int, line: int) -> Passage | None:
+        """Leave out the front matter above a line, which the hit's other fields give."""
+        if not (passage := self._snapshot.passage_at(key, line)):
+            return None
+        return Passage(0, line, 0, "\n".join(passage.text.split("\n")[line - passage.line :]), ())
+
     def _at(self, ranked: Ranked, near: Nearness) -> Snippet | None:
         """Show the definition that was nearest, or else the best line from there on."""
         passage, weights = self._snapshot.passage_at(ranked.key, near.place), self._weights
         is_whole_file = near.place == 1 and near.shape == Shape.OUTLINE
         if not passage or self._query.phrases or (is_whole_file and weights):
+            return None
+        if near.place < _text_begins(ranked.entry.item):
             return None
         lines, index = passage.text.split("\n"), near.place - passage.line
         if any(passage.text.count("\n", 0, each.offset) == index for each in passage.definitions):
@@ -75,6 +85,10 @@ class Presenter:
         start = next((n for n, line in enumerate(lines[:end]) if n >= index and _says(line)), index)
         part = Passage(0, passage.line + start, 0, "\n".join(lines[start:end]), ())
         return snippet(part, best_line(part, weights), weights) if part.text else None
+
+
+def _text_begins(item: Item) -> int:
+    return item.marks[-1][0] if item.kind in COLLECTED_KINDS and item.marks else 1
 
 
 def _says(line: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from pensieve.search.items import Item
+from pensieve.search.items import COLLECTED_KINDS, Item
 
 
 class Role(IntEnum):
@@ -69,6 +69,8 @@ def sought_role(query: str) -> Role | None:
 
 
 def role_of(item: Item) -> Role:
+    if item.kind in COLLECTED_KINDS:
+        return Role.DOC
     *folders, name = item.path.split("/")
     if _TEST_FILE.fullmatch(name) or any(map(_TEST_FOLDER.fullmatch, folders)):
         return Role.TEST

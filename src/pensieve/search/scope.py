@@ -27,12 +27,15 @@ class Area:
     branch: str | None = None
     aside: bool = False
     """Another checkout than the caller's, so its copy of a file comes second."""
+    only: frozenset[int] | None = None
+    """The keys of its items, if it is just some of a source's."""
 
     def holds(self, item: Item) -> bool:
         return (
             item.source == self.source
             and (not self.folder or item.path.startswith(self.folder + "/"))
             and not (self.hidden and item_key(item.id) in self.hidden)
+            and (self.only is None or item_key(item.id) in self.only)
         )
 
     def locate(self, path: str) -> str:

@@ -179,7 +179,10 @@ class Matrix:
     def _passing(self, selection: Selection) -> _Mask:
         """What `Selection.query` is to the words index."""
         scope = selection.scope
-        passing = self._with_tags(tag(a.source, a.folder) for a in scope.areas if not a.hidden)
+        whole = (each for each in scope.areas if not each.hidden and each.only is None)
+        passing = self._with_tags(tag(each.source, each.folder) for each in whole)
+        for keys in filter(None, (each.only for each in scope.areas)):
+            passing |= self._with_keys(keys)
         for area in (each for each in scope.areas if each.hidden):
             inside = self._with_tags([tag(area.source, area.folder)])
             passing |= inside & ~self._with_keys(area.hidden)

@@ -18,6 +18,8 @@ class Ticket(Struct, frozen=True):
     assignee: str = ""
     is_mine: bool = False
     updated: float = 0.0
+    is_private: bool = False
+    """A shared thread leaves it out."""
 
     @property
     def project(self) -> str:

@@ -26,7 +26,7 @@ const projects = () => [
   ),
 ];
 const VALUES = {
-  kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory", "image", "video", "audio"],
+  kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory", "ticket", "message", "page", "image", "video", "audio"],
   since: () => TIMES,
   until: () => TIMES,
   project: projects,
