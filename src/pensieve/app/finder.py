@@ -88,8 +88,7 @@ class Finder:
         check_limit(limit)
         if caller.path:
             self._library.name(caller.path)
-        meant = parse(query, datetime.now()).text if self._embedding.choice.is_on else ""
-        meant = meant if read_wording(meant).has_meaning else ""
+        meant = self._meant(query)
         if is_typing:
             query = self._completed(query, caller, wait)
         asking = Asking(self._embedding, meant)
@@ -104,6 +103,13 @@ class Finder:
             mode="hybrid" if asking.was_used else "words",
             warming=asking.was_loading,
         )
+
+    def asking(self, query: str) -> Asking:
+        return Asking(self._embedding, self._meant(query))
+
+    def _meant(self, query: str) -> str:
+        meant = parse(query, datetime.now()).text if self._embedding.choice.is_on else ""
+        return meant if read_wording(meant).has_meaning else ""
 
     def _search(
         self,

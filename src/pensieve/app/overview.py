@@ -39,12 +39,12 @@ class Overview:
 
 def overview(finder: Finder, caller: Caller, repo: str | None) -> Overview:
     def describe(view: View, _: Progress | None, snapshot: Snapshot) -> Overview:
-        return _describe(_choose(view, repo), view, snapshot)
+        return _describe(choose_repo(view, repo), view, snapshot)
 
     return finder.with_index(caller, describe)
 
 
-def _choose(view: View, wanted: str | None) -> Source:
+def choose_repo(view: View, wanted: str | None) -> Source:
     if not wanted:
         matching = [source for source in view.sources if source.root == view.home]
         matching = matching or [source for source in view.sources if not source.base]

@@ -4,7 +4,9 @@ We open repos that the user merely downloaded, so nothing in a repo's own config
 program. We also run while the user commits, so we take no lock and write nothing.
 """
 
+import codecs
 import os
+import shutil
 import subprocess
 from collections.abc import Mapping
 
@@ -48,19 +50,23 @@ def git(
     seconds: float | None = None,
     most_bytes: int | None = None,
     protocols: str = "none",
+    config: Mapping[str, str] | None = None,
+    is_background: bool = False,
 ) -> str:
     """Return a command's output. Exit status 1, git's "none found", is not a failure.
 
     `reads_files` is for commands that compare working files, since those run content filters.
     `protocols` are those by which it may reach another repo.
     """
-    config, seconds = dict(_SAFE_CONFIG), seconds or TIMEOUT_SECONDS
+    config, seconds = {**(config or {}), **_SAFE_CONFIG}, seconds or TIMEOUT_SECONDS
     if reads_files:
         asked = ("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
         for key in records(git(root, *asked, seconds=seconds)):
             config[key] = "false" if key.endswith(".required") else ""
     # Git before 2.31 ignores config in the environment, so the worst is shut off here too.
     command = ["git", "--no-pager", "-C", root, "--work-tree=.", "-c", "core.fsmonitor="]
+    if is_background and shutil.which("nice") and shutil.which("git"):
+        command = ["nice", "-n", "15", *command]
     try:
         environment = _environment(root, config) | {"GIT_ALLOW_PROTOCOL": protocols}
         done = run([*command, *arguments], environment, seconds, os.fsencode(stdin), most_bytes)
@@ -77,6 +83,13 @@ def git(
 def readable(name: str) -> str:
     """Return a name from git as text that JSON can hold."""
     return name if name.isascii() else os.fsencode(name).decode(errors="replace")
+
+
+def unquoted(name: str) -> str:
+    """Return a path that git printed without `-z`, and so may have put in quotes."""
+    if not name.startswith('"'):
+        return name
+    return os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0])
 
 
 def records(output: str) -> list[str]:

@@ -92,6 +92,19 @@ def index_stamp(git_dir: str) -> object:
     return _stamp([os.path.join(git_dir, "index")])
 
 
+def files_stamp(*paths: str) -> object:
+    return _stamp(list(paths))
+
+
+def lasting_stamp(path: str) -> str:
+    """Return a value that changes with a file, and that another run can compare."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return "-"
+    return f"{status.st_size}:{status.st_ctime_ns}"
+
+
 def _folders_below(folder: str, *, deep: bool) -> list[str]:
     try:
         with os.scandir(folder) as entries:

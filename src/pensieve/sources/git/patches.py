@@ -1,6 +1,5 @@
 """What commits changed, hunk by hunk, in a form that no config of the user's can alter."""
 
-import codecs
 import io
 import os
 import re
@@ -8,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pensieve.sources.git.command import BRIEF_SECONDS, git, readable
+from pensieve.sources.git.command import BRIEF_SECONDS, git, readable, unquoted
 
 MOST_BYTES = 50_000_000
 
@@ -137,10 +136,7 @@ def parse(patch: str) -> Changes:
 
 def _path(names: str) -> str:
     """With renames off, both names are the same."""
-    name = names[len(names) // 2 + 1 :]
-    if name.startswith('"'):
-        name = os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0])
-    return readable(name[2:])
+    return readable(unquoted(names[len(names) // 2 + 1 :])[2:])
 
 
 def _runs(hunk: str) -> Iterator[Hunk]:

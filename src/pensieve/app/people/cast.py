@@ -1,0 +1,79 @@
+"""The people behind the emails in one answer."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from pensieve.app.people.history import History
+from pensieve.people.answers import Holder
+from pensieve.people.authorship import YOU, Author
+from pensieve.people.identity import GIT, Person, identity_id
+from pensieve.people.ownership import UNKNOWN, Tally
+from pensieve.search.snippets import printable
+
+PersonOf = Callable[[str], Person | None]
+
+
+def iso(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
+
+
+class Cast(dict[str, str]):
+    """Maps an email to a person's id. Who is active is judged in these repos alone."""
+
+    def __init__(self, person_of: PersonOf, histories: Sequence[History], me: str) -> None:
+        super().__init__({UNKNOWN: UNKNOWN})
+        self._person_of, self._histories, self._me = person_of, histories, me
+        self._people: dict[str, Person] = {}
+        self._emails: dict[str, dict[str, None]] = {}
+        self.me = self[me]
+
+    def __missing__(self, email: str) -> str:
+        names = (each.authors[email].name for each in self._histories if email in each.authors)
+        person = self._person_of(email) or Person(identity_id(GIT, email), next(names, "You"))
+        self._people.setdefault(person.id, person)
+        self._emails.setdefault(person.id, {}).update(dict.fromkeys([email, *person.emails]))
+        self[email] = person.id
+        return person.id
+
+    def by_person(self, tally: Tally) -> Tally:
+        joined: Tally = {}
+        for email, lines in tally.items():
+            joined[self[email]] = joined.get(self[email], 0) + lines
+        return joined
+
+    def is_you(self, who: str) -> bool:
+        return who == self.me or self._people[who].is_you
+
+    def is_active(self, who: str) -> bool:
+        return self.is_you(who) or any(each.is_active for each in self._authors(who))
+
+    def name(self, who: str) -> str:
+        return printable(self._people[who].name)[:100]
+
+    def facts(self, who: str, lines: int, share: float) -> dict[str, Any]:
+        """The fields of a `Holder`."""
+        latest = max(self._authors(who), key=lambda each: each.last, default=None)
+        email = latest.email if latest else next(iter(self._emails[who]))
+        return {
+            "id": who,
+            "name": self.name(who),
+            "email": "" if email == YOU else printable(email)[:200],
+            "is_you": self.is_you(who),
+            "is_active": self.is_active(who),
+            "last_commit": iso(latest.last) if latest else None,
+            "lines": lines,
+            "share": round(share, 3),
+        }
+
+    def holder(self, who: str, tally: Counter[str]) -> Holder:
+        return Holder(**self.facts(who, tally[who], tally[who] / (tally.total() or 1)))
+
+    def holders(self, tally: Counter[str], most: int | None = None) -> list[Holder]:
+        ranked = [who for who, _ in tally.most_common() if who != UNKNOWN]
+        return [self.holder(who, tally) for who in ranked[:most]]
+
+    def _authors(self, who: str) -> list[Author]:
+        emails = self._emails[who]
+        return [h.authors[email] for h in self._histories for email in emails if email in h.authors]
