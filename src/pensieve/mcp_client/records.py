@@ -11,6 +11,9 @@ Trouble = Literal[
 ]
 """`misfit` is a tool or a reply that is not what its caller expects."""
 
+APP_REDIRECT_URI = "http://localhost:18765/callback"
+"""A registered app has one address for its callback, so this port cannot be any free one."""
+
 
 class ServerError(PensieveError):
     code = "server_failed"
@@ -25,11 +28,44 @@ class ServerError(PensieveError):
 class Server:
     """Where a server is: at a URL, or behind a command."""
 
-    url: str = ""
+    url: str = field(default="", repr=False)
     command: tuple[str, ...] = field(default=(), repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     cwd: str | None = None
+    is_sse: bool = False
+    """It speaks the older HTTP transport. Without this, that one is tried second."""
+
+
+@dataclass(frozen=True, slots=True)
+class App:
+    """An OAuth client that the user registered with a service."""
+
+    client_id: str
+    client_secret: str = field(default="", repr=False)
+    redirect_uri: str = APP_REDIRECT_URI
+    issuer: str = ""
+    """Pinned at the first sign-in, so that the secret goes to no other."""
+
+
+@dataclass(frozen=True, slots=True)
+class OAuth:
+    folder: str
+    """Where the tokens are. Processes can share it."""
+    account: str
+    scopes: tuple[str, ...] | None = None
+    """None asks for what the server suggests."""
+    app: App | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    start_seconds: float = 120
+    """Long, since `npx` and `uvx` download a server the first time."""
+    call_seconds: float = 60
+    reply_bytes: int = 16_000_000
+    reply_messages: int = 10_000
+    tools: int = 5_000
 
 
 @dataclass(frozen=True, slots=True)

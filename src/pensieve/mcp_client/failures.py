@@ -1,0 +1,132 @@
+"""Turns whatever went wrong into one `ServerError`, with no secret in its message."""
+
+import math
+import re
+import time
+from email.utils import parsedate_to_datetime
+
+import httpx2
+from mcp.client.oauth import (
+    AuthorizationFailedError,
+    AuthorizationRequiredError,
+    OAuthError,
+    OAuthUnavailableError,
+    PreRegistrationRequiredError,
+)
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND, PARSE_ERROR
+
+from pensieve.mcp_client.records import APP_REDIRECT_URI, Server, ServerError, Trouble
+from pensieve.mcp_client.secrets import masked
+from pensieve.mcp_client.stdio import ExitedError
+from pensieve.mcp_client.watch import Watch
+
+_MOST_CHARACTERS, _MOST_READ, _LAST_LINES = 400, 20_000, 4
+_LONGEST_WAIT = 86_400
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+# A local server passes on its service's refusal as a tool's error.
+_THROTTLED = re.compile(r"rate[ _-]?limit|too many requests|(HTTP|status|code)\W{0,3}429\b", re.I)
+_REFUSED = re.compile(
+    r"unauthori[sz]ed|invalid_auth|token_(expired|revoked)|authentication failed|bad credentials"
+    r"|(HTTP|status|code)\W{0,3}401\b",
+    re.I,
+)
+_WAIT = re.compile(r"retry[ _-]?(?:after|in)\W{0,3}(\d{1,6})(?![\d.]|\s*m)", re.I)
+
+
+def failure(error: BaseException, server: Server, watch: Watch) -> ServerError:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, MCPError) and isinstance(error.__cause__, OAuthError):
+        error = error.__cause__
+    if isinstance(error, ServerError):
+        return error
+    if isinstance(error, OAuthError):
+        return _of_oauth(error, server)
+    if isinstance(error, ExitedError):
+        message = f"The server stopped with exit status {watch.exit_code}."
+        return ServerError("died", message + last_words(server, watch))
+    if refusal := _of_status(watch):
+        return refusal
+    cause = error.__cause__ if isinstance(error.__cause__, httpx2.RequestError) else error
+    said = quoted(str(cause) or type(cause).__name__, server)
+    if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        return ServerError("unreachable", f"The server could not be reached: {said}")
+    if isinstance(cause, ConnectionClosedError | httpx2.TransportError):
+        return ServerError("died", f"The server dropped the connection: {said}")
+    if watch.status >= 300 and watch.status != 400:
+        trouble: Trouble = "unreachable" if watch.status >= 500 else "misfit"
+        hint = " Check its URL." * (trouble == "misfit")
+        return ServerError(trouble, f"The server answered with HTTP {watch.status}.{hint}")
+    if isinstance(error, MCPError) and error.code not in (
+        *(INVALID_PARAMS, METHOD_NOT_FOUND, PARSE_ERROR),
+    ):
+        return of_tool("The server", str(error), server)
+    return ServerError("misfit", f"The server's answer cannot be used: {said}")
+
+
+def of_tool(subject: str, text: str, server: Server) -> ServerError:
+    said = quoted(text, server)
+    message = f"{subject} failed: {said or 'it gave no reason.'}"
+    if _THROTTLED.search(said):
+        wait = _WAIT.search(said)
+        return ServerError("rate_limited", message, wait and seconds_from(wait[1]))
+    return ServerError("sign_in" if _REFUSED.search(said) else "tool_failed", message)
+
+
+def last_words(server: Server, watch: Watch) -> str:
+    # Masked whole before it is cut, since a key can span lines.
+    text = masked(_ESCAPES.sub("", watch.stderr.decode(errors="replace")), server)
+    tail = " ".join(" ".join(text.strip().splitlines()[-_LAST_LINES:]).split())
+    return f" It last said: {tail[-_MOST_CHARACTERS:]}" if tail else ""
+
+
+def quoted(text: str, server: Server) -> str:
+    text = " ".join(masked(_ESCAPES.sub("", text[:_MOST_READ]), server).split())
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+
+
+def seconds_from(retry_after: str) -> float | None:
+    """Read a `Retry-After` header, which is a number of seconds or a date."""
+    try:
+        seconds = float(retry_after)
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
+        except (ValueError, OverflowError):
+            return None
+    return None if math.isnan(seconds) else min(max(seconds, 0), _LONGEST_WAIT)
+
+
+def _of_status(watch: Watch) -> ServerError | None:
+    wait = seconds_from(watch.retry_after)
+    if watch.status == 429:
+        return ServerError("rate_limited", "The server is limiting requests (HTTP 429).", wait)
+    if watch.status in (401, 403):
+        return ServerError("sign_in", f"The server refused the credentials (HTTP {watch.status}).")
+    if watch.status == 503:
+        return ServerError("unreachable", "The server is unavailable (HTTP 503).", wait)
+    return None
+
+
+def _of_oauth(error: OAuthError, server: Server) -> ServerError:
+    said = quoted(": ".join(filter(None, (str(error), error.description))), server).rstrip(".")
+    if isinstance(error, OAuthUnavailableError):
+        is_throttled = error.response is not None and error.response.status_code == 429
+        trouble: Trouble = "rate_limited" if is_throttled else "unreachable"
+        message = f"The sign-in service is unavailable: {said}."
+        return ServerError(trouble, message, error.retry_after)
+    if isinstance(error, PreRegistrationRequiredError):
+        message = (
+            "This service signs in only apps that are registered with it. Register one with the "
+            f"redirect URL {APP_REDIRECT_URI}, and give its client id and secret."
+        )
+    elif isinstance(error, AuthorizationRequiredError):
+        message = "The server needs you to sign in."
+        if error.reason != "no_tokens":
+            message = f"The sign-in no longer works, so sign in again. {said}."
+    elif isinstance(error, AuthorizationFailedError) and error.reason == "access_denied":
+        message = "The sign-in was declined."
+    else:
+        message = f"The sign-in failed: {said}."
+    return ServerError("sign_in", message)

@@ -1,0 +1,88 @@
+"""Signs in to a server, and keeps the grant. The SDK's store lets one process at a time refresh."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import anyio
+import httpx2
+from mcp.client.oauth import (
+    Challenge,
+    FileOAuthStore,
+    OAuthApp,
+    OAuthError,
+    RegisteredClient,
+    ServerSettings,
+    UserAuth,
+    authorize_in_browser,
+)
+
+from pensieve.mcp_client.failures import failure
+from pensieve.mcp_client.records import App, Limits, OAuth, Server
+from pensieve.mcp_client.watch import Watch
+
+_PROBE_SECONDS = 15
+_PING = {"jsonrpc": "2.0", "id": 0, "method": "ping"}
+
+
+def has_own_credentials(server: Server) -> bool:
+    return "authorization" in map(str.lower, server.headers) or "@" in urlsplit(server.url).netloc
+
+
+def auth_for(server: Server, oauth: OAuth) -> UserAuth:
+    """It has no handler, so it can refresh but never opens a browser."""
+    settings = ServerSettings(scopes=oauth.scopes)
+    if (app := oauth.app) and app.issuer:
+        client = RegisteredClient(
+            issuer=app.issuer, client_id=app.client_id, client_secret=app.client_secret or None
+        )
+        settings = replace(
+            settings, client=client, redirect_uri=app.redirect_uri, allow_fixed_redirect_uri=True
+        )
+    os.makedirs(oauth.folder, mode=0o700, exist_ok=True)
+    store = FileOAuthStore(oauth.folder, encryption_key=None)
+    ours = OAuthApp("Pensieve", store=store, server_settings={server.url: settings})
+    return ours.auth(server.url, user_id="local", account=oauth.account)
+
+
+async def sign_in(
+    server: Server, oauth: OAuth, show: Callable[[str], object], seconds: float
+) -> App | None:
+    """Give `show` a link, and return once the user has followed it through.
+
+    The callback comes to a loopback port of its own, and only with this sign-in's `state`.
+    The result is the registered app, if there is one, with its issuer.
+    """
+
+    async def open_url(link: str) -> None:
+        show(link)
+
+    try:
+        challenge = await _challenge(server)
+        if oauth.app and not oauth.app.issuer:
+            issuer = (await auth_for(server, oauth).discover()).authorization_server.issuer
+            oauth = replace(oauth, app=replace(oauth.app, issuer=issuer))
+        auth = auth_for(server, oauth)
+        await authorize_in_browser(auth, challenge, open_url=open_url, timeout=seconds)
+    except (OAuthError, httpx2.HTTPError, ValueError, ExceptionGroup) as error:
+        raise failure(error, server, Watch(Limits())) from None
+    return oauth.app
+
+
+def sign_out(server: Server, oauth: OAuth) -> None:
+    """Delete the tokens, and ask the service to revoke them."""
+    with suppress(OAuthError, ValueError):
+        anyio.run(auth_for(server, oauth).delete_tokens)
+
+
+async def _challenge(server: Server) -> Challenge | None:
+    """A refusal may be the only place where a server names its metadata and scopes."""
+    headers = {**server.headers, "Accept": "application/json, text/event-stream"}
+    method, body = ("GET", None) if server.is_sse else ("POST", _PING)
+    async with (
+        httpx2.AsyncClient(timeout=_PROBE_SECONDS) as client,
+        client.stream(method, server.url, json=body, headers=headers) as response,
+    ):
+        return Challenge.from_response(response, server.url)
