@@ -89,11 +89,6 @@ def make(folder):
     add(MAYA, 200, "Add labels", "src/shipping/labels.py", "print_label", "track_parcel")
     git(folder, "mv", "src/lookup", "src/search")
     commit_as(folder, MAYA, 150, subject="Rename lookup to search")
-    moved = {
-        "src/search/ranking.py": functions("rank_results", "boost_results"),
-        "src/shipping/labels.py": functions("print_label", "track_parcel", MOVED),
-    }
-    commit_as(folder, MAYA, 80, moved, "Move geocoding to shipping")
     add(ME, 60, "Add the cart", "src/orders/cart.py", "add_to_cart", "empty_cart")
     rewrite(FIONA, 50, "Indent with tabs", "    ", "\t")
     rewrite(FIONA, 49, "Use double quotes", "'", '"')
@@ -104,6 +99,13 @@ def make(folder):
         ),
     }
     commit_as(folder, FIONA, 48, settings, "Keep blame useful")
+    function = functions(MOVED, indent="\t", quote='"')
+    source, target = "src/search/ranking.py", "src/shipping/labels.py"
+    moved = {
+        source: (folder / source).read_text().replace(function, ""),
+        target: (folder / target).read_text() + function,
+    }
+    commit_as(folder, MAYA, 40, moved, "Move geocoding to shipping")
     fixed = (folder / "src/billing/refunds.py").read_text().replace("cannot issue", "no way to")
     commit_as(folder, PRIYA, 30, {"src/billing/refunds.py": fixed}, "Reword an error")
     add(PRIYA, 20, "Hash passwords", "src/auth/passwords.py", "hash_password")

@@ -4,9 +4,9 @@ import re
 
 _BOT_NAME = re.compile(
     r"\[bot\]|(?:^|[\s._-])(?:ro)?bot$|^bot[\s._-]|^ci$|[_-]ci$|^(?-i:CI) | (?-i:CI)$"
-    r"|^(?:dependabot|renovate|greenkeeper|snyk|github[ -]actions?|gitlab[ -]runner|semantic-release"
+    r"|^(?:dependabot|renovate|greenkeeper|snyk|github[ -]actions?|gitlab[ -]runner"
     r"|release-please|mergify|weblate|transifex|crowdin|jenkins|buildbot|bors|imgbot|pre-commit"
-    r"|copilot|cursor agent|allcontributors)(?![a-z]| [a-z])",
+    r"|semantic-release|copilot|cursor agent|allcontributors)(?![a-z]| [a-z])",
     re.IGNORECASE,
 )
 _BOT_EMAIL = re.compile(
@@ -27,7 +27,8 @@ _GENERATED = re.compile(
     r"|(?:this (?:file|code) (?:is|was|has been) |code )?(?:auto(?:matically)?[ -]?)?generated\b"
     r".*\n?.*\b(?:do not|don't) (?:edit|modify)"
     r"|(?:do not|don't) (?:edit|modify)\b.*\n?.*generated\b"
-    r"|(?:this (?:file|code) (?:is|was|has been) )?auto(?:matically)?[ -]?generated (?:by|from|file))",
+    r"|(?:this (?:file|code) (?:is|was|has been) )?"
+    r"auto(?:matically)?[ -]?generated (?:by|from|file))",
     re.IGNORECASE | re.MULTILINE,
 )
 _HEADER_LINES = 20

@@ -8,7 +8,6 @@ from pensieve.people.areas import Part, steps_between
 from pensieve.people.ownership import UNKNOWN, Tally
 
 SWEEPING_FILES = 50
-"""A commit that changes more says nothing about what belongs together."""
 _NEAR_STEPS = 2
 
 
@@ -16,6 +15,11 @@ class Neighbour(NamedTuple):
     part: Part
     next_to: str
     shared_commits: int
+
+
+def is_sweeping(paths: Sequence[str], files: int) -> bool:
+    """Such a commit says nothing of what its author knows, or of what belongs together."""
+    return len(paths) > min(SWEEPING_FILES, max(files // 2, 3))
 
 
 def unexplored(
@@ -29,7 +33,7 @@ def unexplored(
     changes = [
         (who, {area[path] for path in paths if path in area})
         for who, paths in commits
-        if len(paths) <= SWEEPING_FILES
+        if not is_sweeping(paths, len(area))
     ]
     mine = Counter({part.folder: part.tally[me] for part in parts if part.tally[me]})
     touched = mine.keys() | {folder for who, folders in changes if who == me for folder in folders}
@@ -48,7 +52,7 @@ def unexplored(
                 (-together[part.folder][each], steps_between(part.folder, each), -mine[each], each)
                 for each in touched
             )
-            if shared[part.folder] or steps <= _NEAR_STEPS:
+            if shared[part.folder] or (part.folder and steps <= _NEAR_STEPS):
                 # Two folders at the top are neighbours only because the repo holds both.
                 is_inside = "/" in part.folder and steps <= _NEAR_STEPS
                 nearness = shared[part.folder] + 2 * is_inside
