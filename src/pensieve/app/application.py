@@ -26,6 +26,8 @@ from pensieve.app.meaning.models import Models
 from pensieve.app.meaning.similar import Similar
 from pensieve.app.monitor import Monitor
 from pensieve.app.opener import Opener
+from pensieve.app.people.knowledge import Knowledge
+from pensieve.app.people.owners import Owners
 from pensieve.app.reader import Reader
 from pensieve.app.releases import Releases
 from pensieve.app.sessions.access import Access
@@ -126,6 +128,10 @@ class Application:
         self.finder = Finder(
             self.library, self._freshness, indexer, self.settings, recall, embedding
         )
+        self.owners = Owners(data, self.settings.current, self.library, indexer, embedding.traffic)
+        self.knowledge = Knowledge(
+            self.library, self._freshness, self.finder, self.owners, lambda _: None
+        )
         self.reader = Reader(self.finder, self._freshness, recall)
         self.similar = Similar(self.finder, self.reader, self._freshness, recall, embedding)
         self.models = Models(data, self.settings, embedding)
@@ -165,6 +171,7 @@ class Application:
         recorder.start()
         keeper.start()
         embedding.start()
+        self.owners.start()
         runner.start()
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
 
@@ -174,6 +181,7 @@ class Application:
         sources, settings = self.library.current(), self.settings.current()
         is_busy = is_recording or self._sweeping.locked() or self._indexer.is_busy()
         is_busy = is_busy or self._keeper.is_busy() or self.embedding.is_busy()
+        is_busy = is_busy or self.owners.background.is_busy()
         meaning = self.embedding.status()
         has_engine = settings.text_engine != "agent"
         work = self.work.status(catch_up=has_engine and not is_recording)
@@ -236,6 +244,7 @@ class Application:
         """Stop background work and release the requests that wait for it."""
         self._stopping.set()
         self.work.runner.stop()
+        self.owners.stop()
         self.embedding.stop()
         self._keeper.stop()
         self._recorder.stop()
@@ -244,6 +253,7 @@ class Application:
     def close(self) -> None:
         self.stop()
         self.work.runner.close()
+        self.owners.close()
         self.embedding.close()
         self._keeper.close()
         self._recorder.close()
