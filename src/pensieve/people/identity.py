@@ -1,6 +1,7 @@
 """A person as one service knows them, and the person that several of those make."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -9,6 +10,7 @@ from pensieve.people.names import full_name, github_account, is_shared
 from pensieve.sources.connections.items import Participant
 
 GIT, GITHUB, SLACK = "git", "github", "slack"
+_LOGIN = re.compile(r"[\w-]{1,39}", re.ASCII)
 
 
 class Identity(Struct, frozen=True):
@@ -22,15 +24,22 @@ class Identity(Struct, frozen=True):
     is_me: bool = False
     uses: int = 0
     """Commits, or items."""
+    aliases: tuple[str, ...] = ()
+    """The addresses that a `.mailmap` turns into this one."""
 
     @property
     def id(self) -> str:
         return identity_id(self.service, self.account or self.email or self.name)
 
     @property
-    def login(self) -> str:
-        own = self.account if self.service == GITHUB else ""
-        return own.lower() or github_account(self.email)[0]
+    def addresses(self) -> list[str]:
+        return [each.lower() for each in (self.email, *self.aliases) if not is_shared(each)]
+
+    @property
+    def logins(self) -> list[str]:
+        own = self.account.lower() if self.service == GITHUB else ""
+        found = (own, *(github_account(each)[0] for each in (self.email, *self.aliases)))
+        return list(filter(None, found))
 
     @property
     def is_anonymous(self) -> bool:
@@ -55,10 +64,15 @@ def identity_id(service: str, handle: str) -> str:
     return hashlib.sha256(key).hexdigest()[:12]
 
 
-def identity_of(someone: Participant) -> Identity:
+def identity_of(someone: Participant, seen_at: str = "") -> Identity:
+    picture = someone.picture
+    # On a company's own GitHub, the same login may be a stranger's.
+    is_public = someone.service == GITHUB and seen_at.startswith("https://github.com/")
+    if is_public and not picture and _LOGIN.fullmatch(someone.id):
+        picture = f"https://avatars.githubusercontent.com/{someone.id}?s=160"
     return Identity(
         *(someone.service, someone.id.strip(), someone.name.strip(), someone.email.strip().lower()),
-        *(someone.title.strip(), someone.picture, someone.is_me, 1),
+        *(someone.title.strip(), picture, someone.is_me, 1),
     )
 
 
@@ -69,6 +83,7 @@ def combined(older: Identity, newer: Identity) -> Identity:
         *(newer.service, newer.account, older.name if keeps_name else newer.name),
         *(newer.email or older.email, newer.title or older.title, newer.picture or older.picture),
         *(older.is_me or newer.is_me, older.uses + newer.uses),
+        tuple(dict.fromkeys(older.aliases + newer.aliases)),
     )
 
 
@@ -82,4 +97,4 @@ def best_name(identities: Sequence[Identity]) -> str:
     best = max(identities, key=merit)
     if best.is_anonymous:
         return best.email or "Unknown author"
-    return best.name or best.login or best.email or best.account or "Unknown author"
+    return best.name or next(iter(best.logins), "") or best.email or best.account or "Unknown"

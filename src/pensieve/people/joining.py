@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pensieve.people.identity import GIT, GITHUB, Identity
-from pensieve.people.names import full_name, github_account, is_shared
+from pensieve.people.names import full_name, github_account
 
 
 class Decision(Struct, frozen=True):
@@ -65,7 +65,8 @@ class _Groups:
 
 def join(identities: Mapping[str, Identity], decisions: Sequence[Decision]) -> list[list[str]]:
     """Return each person's ids. `decisions` are oldest first, and may name absent identities."""
-    groups, ordered = _Groups(), sorted(identities.items())
+    groups = _Groups()
+    ordered = [(id, identities[id]) for id in sorted(identities) if not identities[id].is_anonymous]
     for decision in reversed(decisions):
         if decision.kind == "merge":
             groups.join(decision.kept + decision.moved)
@@ -74,24 +75,26 @@ def join(identities: Mapping[str, Identity], decisions: Sequence[Decision]) -> l
             groups.join(decision.kept)
             groups.join(decision.moved)
 
-    def alike(trait: Callable[[Identity], object]) -> Iterable[list[str]]:
+    def alike(traits: Callable[[Identity], Iterable[object]]) -> Iterable[list[str]]:
         found = defaultdict(list)
         for id, identity in ordered:
-            if not identity.is_anonymous and (value := trait(identity)):
-                found[value].append(id)
+            for trait in filter(None, traits(identity)):
+                found[trait].append(id)
         return (ids for ids in found.values() if len(ids) > 1)
 
-    for ids in alike(lambda each: each.is_me):
+    for ids in alike(lambda each: [each.is_me]):
         groups.join(ids)
-    for ids in alike(lambda each: not is_shared(each.email) and each.email.lower()):
+    for ids in alike(lambda each: each.addresses):
         if not _is_a_team_address([identities[id] for id in ids]):
             groups.join(ids)
-    for ids in (*alike(lambda each: each.login), *alike(lambda e: github_account(e.email)[1])):
+    for ids in alike(lambda each: each.logins):
+        groups.join(ids)
+    for ids in alike(lambda each: [github_account(email)[1] for email in each.addresses]):
         groups.join(ids)
     members = _by_root(groups, identities)
     namesakes = [
         ids
-        for ids in alike(lambda each: full_name(each.name))
+        for ids in alike(lambda each: [full_name(each.name)])
         if not _are_namesakes([members[root] for root in set(map(groups.root, ids))], identities)
     ]
     for ids in namesakes:
@@ -129,7 +132,7 @@ def _are_namesakes(people: Sequence[list[str]], identities: Mapping[str, Identit
     for ids in people:
         theirs = [identities[id] for id in ids]
         services = {
-            GITHUB if each.login else each.service if each.account else GIT for each in theirs
+            GITHUB if each.logins else each.service if each.account else GIT for each in theirs
         }
         if seen & (services - {GIT}):
             return True
