@@ -93,7 +93,7 @@ class Inventory:
         ]
         return Holdings(
             agents=agent_statuses(self._recorder, settings),
-            sources=[source_status(source, self._indexer) for source in (*sources, *off)],
+            sources=[source_status(s, self._indexer) for s in (*sources, *off) if not s.connection],
             source_bytes=dict(census.by_source),
             discovers=discovers(settings),
             file_types=[

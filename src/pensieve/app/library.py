@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 
 from pensieve.app.choices import Choice, Choices
 from pensieve.app.indexing.indexer import Indexer
-from pensieve.app.source import Source, Sources
+from pensieve.app.source import CONNECTIONS, Source, Sources
 from pensieve.app.survey import Survey, is_disabled, reaches, rules_for
 from pensieve.core.errors import InvalidRequestError, NotFoundError
-from pensieve.core.paths import real, relative
+from pensieve.core.paths import join, real, relative
 from pensieve.core.settings import Settings
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.files.rules import is_odd_name, is_off_limits
@@ -47,12 +47,14 @@ class Library:
         indexer: Indexer,
         run_repos: Iterable[str] = (),
         worked_in: Callable[[], list[str]] = list,
+        connections: Callable[[], list[Source]] = list,
     ) -> None:
         self._data, self._settings, self._choices, self._indexer = data, settings, choices, indexer
         self._survey = Survey(indexer.inner_repos)
         self._lock = threading.RLock()
         self._run_repos = list(run_repos)
-        self._worked_in = worked_in
+        self._worked_in, self._connections = worked_in, connections
+        self._surveyed_connections: list[Source] = []
         self._surveyed_with: Settings | None = None
         self._surveyed_repos: list[str] = []
         self._named: dict[str, Source] = {}
@@ -73,6 +75,7 @@ class Library:
                 s.root for s in self.sources if s.state == "missing" and os.path.isdir(s.root)
             }
             is_outdated = self._settings.current() is not self._surveyed_with
+            is_outdated = is_outdated or self._connections() != self._surveyed_connections
             if moved or is_outdated or self._worked_in() != self._surveyed_repos:
                 self._survey.forget(moved)
                 self._resurvey()
@@ -117,6 +120,8 @@ class Library:
             return self._named[folder]
 
     def _name(self, folder: str) -> Source:
+        if (source := self.sources.at(folder)) and source.connection and source.is_searchable:
+            return source
         if relative(folder, self._data) is not None:
             raise InvalidRequestError("Pensieve does not index its own data folder.")
         if is_off_limits(folder):
@@ -162,6 +167,11 @@ class Library:
             source = self.name(path) if choice == "on" else self.source_at(path)
             if source is None:
                 raise NotFoundError(f"{absolute(path)} is not in a source.")
+            if source.connection:
+                raise InvalidRequestError(
+                    f"That folder holds what {source.connection} collected. "
+                    "`pensieve connections` switches it on or off, or removes it."
+                )
             if not source.is_repo and choice != "on" and source.root != absolute(path):
                 raise InvalidRequestError(
                     f"{absolute(path)} is part of the source {source.root}. Name that, "
@@ -184,7 +194,14 @@ class Library:
 
     def _resurvey(self) -> None:
         settings, repos = self._settings.current(), self._worked_in()
-        self.sources = self._survey.sources(settings, self._choices.all(), self._run_repos, repos)
+        found = self._survey.sources(settings, self._choices.all(), self._run_repos, repos)
+        self._surveyed_connections = self._connections()
+        # No setting can make a plain source of these, which hold tokens and private items.
+        outside = [each for each in found if not self._is_collected(each.root)]
+        self.sources = Sources([*outside, *self._surveyed_connections])
         self._surveyed_with, self._surveyed_repos = settings, repos
         self._named.clear()
         self._indexer.follow(self.sources, settings)
+
+    def _is_collected(self, root: str) -> bool:
+        return root == self._data or relative(root, join(self._data, CONNECTIONS)) is not None

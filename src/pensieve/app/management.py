@@ -18,7 +18,7 @@ from pensieve.app.sessions.lookout import folders_to_read, is_switched_off
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.report import AgentStatus, agent_statuses
 from pensieve.app.setup import Setup
-from pensieve.app.source import Source
+from pensieve.app.source import CONNECTIONS, Source
 from pensieve.app.status import SourceStatus, skipped_examples, source_status
 from pensieve.app.views import Caller, Views, scope_entry
 from pensieve.core.agent_settings import allowed_to_agents, refusal, shown_to_agents
@@ -121,6 +121,8 @@ class Management:
             self._setup.switch_discovery(on=on)
         elif name.partition("/")[0] == "agents":
             self._setup.switch(name, on=on)
+        elif name.partition("/")[0] == CONNECTIONS:
+            self._switch_connection(name, on=on)
         elif on:
             path = source_path(name) or absolute(name)
             self._setup.allow(f"files/{path}")
@@ -129,6 +131,16 @@ class Management:
             # In `disabled` it stays listed, and so can be switched on again.
             self._setup.switch(name, on=False)
         self._library.current()
+
+    def _switch_connection(self, name: str, *, on: bool) -> None:
+        """Agents come this way too, and switching one on starts a program or reaches a server."""
+        if on:
+            raise OutOfScopeError(
+                "Only the user can switch a connection on, with `pensieve connections on NAME`."
+            )
+        if name != CONNECTIONS and name not in self._library.current().by_id:
+            raise NotFoundError(f"No connection that is on is named {name!r}.")
+        self._settings.update(lambda now: {"disabled": [*dict.fromkeys([*now.disabled, name])]})
 
     def switch_agent(
         self, name: str, *, on: bool, wait: float | None = None, by_agent: bool = False

@@ -1,4 +1,4 @@
-"""A repo's checkout or a plain folder, as the rest of the app sees it."""
+"""A repo's checkout, a plain folder or a connection's items, as the rest of the app sees it."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -8,8 +8,12 @@ from typing import Literal
 from pensieve.core.paths import ancestors
 from pensieve.sources.git.checkout import Checkout
 
-Origin = Literal["named", "settings", "run", "agents", "discovered", "worktree", "nested"]
+Origin = Literal[
+    "named", "settings", "run", "agents", "discovered", "worktree", "nested", "connection"
+]
 SourceState = Literal["on", "skipped", "off", "too_large", "missing", "failed"]
+
+CONNECTIONS = "connections"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,14 +26,18 @@ class Source:
     base: str | None = None
     """The id of the repo's main checkout, if this is another. Only what differs is indexed."""
     problem: str | None = None
+    connection: str | None = None
+    """The connection whose items this folder holds."""
 
     @property
     def id(self) -> str:
+        if self.connection:
+            return connection_id(self.connection)
         return f"{'repos' if self.is_repo else 'files'}/{self.root}"
 
     @property
     def name(self) -> str:
-        return os.path.basename(self.root) or self.root
+        return self.connection or os.path.basename(self.root) or self.root
 
     @property
     def repo(self) -> str | None:
@@ -60,6 +68,10 @@ class Sources:
         return next(
             (each for each in around if each and (each.is_repo or each.is_searchable)), None
         )
+
+
+def connection_id(name: str) -> str:
+    return f"{CONNECTIONS}/{name}"
 
 
 def item_id(source: str, path: str) -> str:

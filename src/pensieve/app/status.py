@@ -20,7 +20,7 @@ class SourceStatus:
     id: str
     name: str
     path: str
-    kind: Literal["repo", "folder"]
+    kind: Literal["repo", "folder", "connection"]
     state: SourceState
     origin: Origin
     repo: str | None
@@ -71,7 +71,7 @@ def source_status(source: Source, indexer: Indexer) -> SourceStatus:
         id=source.id,
         name=source.name,
         path=source.root,
-        kind="repo" if source.is_repo else "folder",
+        kind="connection" if source.connection else "repo" if source.is_repo else "folder",
         state=source.state,
         origin=source.origin,
         repo=source.repo,

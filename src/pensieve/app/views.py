@@ -1,12 +1,12 @@
 """Turns a scope's name, a working directory or a path into what the caller may see."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library, absolute
-from pensieve.app.source import Source, Sources, item_id
+from pensieve.app.source import CONNECTIONS, Source, Sources, item_id
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.paths import relative
 from pensieve.core.settings import source_path
@@ -48,12 +48,26 @@ class View:
     """The scope's entries that bring in an agent's sessions wherever they ran."""
 
     def allows(self, path: str) -> bool:
-        return self.bounds is None or _is_within(path, self.bounds)
+        if self.bounds is None or _is_within(path, self.bounds):
+            return True
+        return any(
+            item_key(item_id(area.source, relative(path, area.root) or "")) in area.only
+            for area in self.scope.areas
+            if area.only
+        )
 
 
 class Views:
-    def __init__(self, library: Library, settings: SettingsFile, indexer: Indexer) -> None:
+    def __init__(
+        self,
+        library: Library,
+        settings: SettingsFile,
+        indexer: Indexer,
+        of_threads: Callable[[Sequence[str]], Mapping[str, frozenset[int]]] = lambda _: {},
+    ) -> None:
+        """`of_threads` gives, by source, the collected items of the threads in some folders."""
         self._library, self._settings, self._indexer = library, settings, indexer
+        self._of_threads = of_threads
         self._hidden: dict[tuple[str, str], tuple[object, frozenset[int]]] = {}
 
     def of(self, caller: Caller) -> View:
@@ -65,12 +79,14 @@ class Views:
         entries = self._settings.current().scopes.get(name, []) if bounds is not None else []
         own = sources.owner(home) if home else None
         is_indexed = own and own.is_searchable and (own.root == home or caller.path)
+        held = self._of_threads(bounds) if name == "auto" and bounds else {}
+        visible += [(s, "") for s in map(sources.by_id.get, held) if s and s.is_searchable]
+        areas = self._areas(visible, sources.owner(caller.focus) if caller.focus else own)
+        if held:
+            areas = tuple(replace(each, only=held.get(each.source)) for each in areas)
         return View(
             name,
-            Scope(
-                self._areas(visible, sources.owner(caller.focus) if caller.focus else own),
-                private=True,
-            ),
+            Scope(areas, private=True),
             tuple(dict.fromkeys(source for source, _ in visible)),
             None if bounds is None else tuple(dict.fromkeys(bounds)),
             home,
@@ -138,7 +154,8 @@ def _is_within(path: str | None, folders: Iterable[str]) -> bool:
 
 def _under(sources: Sources, folder: str) -> _Picked:
     owner = sources.owner(folder)
-    inside = [(source, "") for source in sources if relative(source.root, folder)]
+    # The data folder is often in the home folder, but is no part of it.
+    inside = [(s, "") for s in sources if not s.connection and relative(s.root, folder)]
     return ([(owner, relative(folder, owner.root) or "")] if owner else []) + inside
 
 
@@ -151,6 +168,8 @@ def _members(sources: Sources, entries: Iterable[str]) -> tuple[_Picked, list[st
             roots = [folder]
             if (source := sources.at(folder)) and source.repo:
                 roots += [other.root for other in sources if other.repo == source.repo]
+        elif entry.startswith(f"{CONNECTIONS}/"):
+            roots = [source.root for source in sources if source.id == entry]
         else:
             roots = [source.root for source in sources if source.id.startswith(f"{entry}/")]
         for root in dict.fromkeys(roots):

@@ -107,9 +107,11 @@ def timeline(story: Story, evidence: Evidence) -> list[card.Moment]:
     """What the person typed is private."""
     moments = [(ask.time, story.agent, ask.text, True) for ask in story.asks]
     moments += [(d.time, "git", f"Committed: {d.subject or d.name}", False) for d in story.commits]
+    private = {each.link for each in evidence.mentions if each.is_private and each.link}
     for link in story.links:
         if link.is_made:
-            moments.append((link.time, link.kind, link.title, link.reach in ("private", "local")))
+            is_private = link.reach in ("private", "local") or link.place in private
+            moments.append((link.time, link.kind, link.title, is_private))
     for pull in (pull for each in evidence.findings for pull in each.pulls):
         moments.append((pull.created, "github", f"Opened #{pull.number}: {pull.title}", False))
         moments.append((pull.closed, "github", f"#{pull.number} was {pull.state}", False))

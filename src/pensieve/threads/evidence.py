@@ -96,6 +96,21 @@ class Findings(Struct, frozen=True):
         return [each.name for each in self.branches] + [each.branch for each in self.pulls] or [""]
 
 
+class Mention(Struct, frozen=True):
+    """A collected message or page that the session used, or that names one of its tickets."""
+
+    kind: str
+    title: str
+    source: str
+    """The connection's name."""
+    path: str
+    url: str = ""
+    updated: float = 0.0
+    is_private: bool = False
+    link: str = ""
+    """The address as the session had it."""
+
+
 class Evidence(Struct, frozen=True):
     last_session: float = 0.0
     """0 for a thread with no session."""
@@ -107,6 +122,8 @@ class Evidence(Struct, frozen=True):
     tickets: tuple[Ticket, ...] = ()
     is_closed: bool = False
     """It was proved done earlier, and `findings` are that proof."""
+    mentions: tuple[Mention, ...] = ()
+    """These are context, and decide nothing."""
 
     @property
     def last_activity(self) -> float:

@@ -46,6 +46,7 @@ def joined(parts: Sequence[Evidence], root: str, branch: str) -> Evidence:
         findings=(own,),
         tickets=tuple(dict.fromkeys(ticket for each in parts for ticket in each.tickets)),
         is_closed=all(each.is_closed for each in parts),
+        mentions=tuple({m.path: m for each in reversed(parts) for m in each.mentions}.values()),
     )
 
 

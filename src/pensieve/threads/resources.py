@@ -3,8 +3,10 @@
 import ntpath
 from collections.abc import Iterator
 
+from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.card import Resource
-from pensieve.threads.evidence import Evidence, Findings
+from pensieve.threads.evidence import Evidence, Findings, Mention
+from pensieve.threads.links import Reach
 from pensieve.threads.steps import counted
 from pensieve.threads.story import Story
 
@@ -12,7 +14,11 @@ _MOST_CODE = 10
 
 
 def resources_of(story: Story, evidence: Evidence) -> Iterator[Resource]:
+    collected = {each.link: each for each in evidence.mentions if each.link}
     for link in story.links:
+        if mention := collected.get(link.place):
+            yield _collected(mention, "made" if link.is_made else "used")
+            continue
         ref = {"path" if link.kind == "file" else "url": link.place} if link.place else {}
         relevance = "made" if link.is_made else "used"
         yield Resource(link.kind, link.title, link.reach, ref, relevance=relevance)
@@ -27,13 +33,23 @@ def resources_of(story: Story, evidence: Evidence) -> Iterator[Resource]:
             "state": ticket.status,
         }
         title = f"{ticket.key} {ticket.title}".strip()
-        yield Resource("ticket", title, "mcp", {k: v for k, v in ref.items() if v})
+        yield Resource("ticket", title, _reach(ticket), {k: v for k, v in ref.items() if v})
+    yield from (_collected(each, "related") for each in evidence.mentions if not each.link)
     for findings in evidence.findings:
         yield from _in_clone(story, findings)
     if story.sessions:
         ref = {"source": story.agent, "key": story.sessions[0]}
         ref |= {} if story.is_archived else {"path": story.transcript}
         yield Resource("session", story.title, "local", ref)
+
+
+def _reach(item: Ticket | Mention) -> Reach:
+    return "private" if item.is_private else "mcp"
+
+
+def _collected(item: Mention, relevance: str) -> Resource:
+    ref = {"source": item.source, "path": item.path} | ({"url": item.url} if item.url else {})
+    return Resource(item.kind, item.title, _reach(item), ref, relevance=relevance)
 
 
 def _in_clone(story: Story, findings: Findings) -> Iterator[Resource]:

@@ -3,7 +3,7 @@
 import ntpath
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from pensieve.core.quoting import shell_line
 from pensieve.threads import card
 from pensieve.threads.links import reach_of
+from pensieve.threads.privacy import title_hider, without_private_tickets
 
 HIDDEN = "[local path]"
 
@@ -26,14 +27,23 @@ _URL = re.compile(r"(https?://[^\s\"'`<>]+)")
 _UNSHARED = ("local", "private")
 
 
-def shared(thread: card.Thread, ask: str = "") -> card.Thread:
+def shared(
+    thread: card.Thread, ask: str = "", is_private_link: Callable[[str], bool] = lambda _: False
+) -> card.Thread:
+    hide_titles, thread = title_hider(thread), without_private_tickets(thread)
     said = thread.core.problem if thread.core else ""
     kept, dropped = list[card.Resource](), list[card.Resource]()
     for each in thread.resources:
         # A pasted link belongs to its prompt, and only the first prompt is shared.
         is_pasted = each.reach == "restricted" and each.relevance == "used"
         is_private = each.reach in _UNSHARED or (is_pasted and each.ref["url"] not in said)
-        (dropped if is_private else kept).append(each)
+        if is_private or is_private_link(each.ref.get("url", "")):
+            dropped.append(each)
+        else:
+            # A collected item's file is only here.
+            ref = {k: v for k, v in each.ref.items() if k != "path" or "source" not in each.ref}
+            kept.append(replace(each, ref=ref))
+    withheld = {each.title for each in dropped if "url" in each.ref}
     start = [
         shell_line(["git", "clone", f"--branch={each.ref['branch']}", "--", each.ref["git"]])
         for each in kept
@@ -59,7 +69,7 @@ def shared(thread: card.Thread, ask: str = "") -> card.Thread:
         handoff=card.Handoff(following, start),
         last_words="",
         local=None,
-        timeline=[each for each in thread.timeline if not each.private],
+        timeline=[each for each in thread.timeline if not (each.private or each.title in withheld)],
         sessions=[],
         steps=steps,
         folders=[],
@@ -69,13 +79,24 @@ def shared(thread: card.Thread, ask: str = "") -> card.Thread:
     )
     folders = [thread.cwd, *(each.path for each in thread.folders)]
     folders += [each.ref["path"] for each in dropped if "path" in each.ref]
-    scrubber = _Scrubber(folders)
+    # Its host cannot tell a public channel's link from a private one's, but its connection can.
+    vouched = {each.ref.get("url") for each in kept if "source" in each.ref}
+
+    def is_hidden(url: str) -> bool:
+        if url in vouched:
+            return False
+        return reach_of(url) in _UNSHARED or is_private_link(url.rstrip(".,;:!?)]"))
+
+    scrubber = _Scrubber(folders, is_hidden, hide_titles)
     return msgspec.convert(scrubber.clean(msgspec.to_builtins(plain)), card.Thread)
 
 
 class _Scrubber:
-    def __init__(self, folders: Iterable[str]) -> None:
+    def __init__(
+        self, folders: Iterable[str], is_hidden: Callable[[str], bool], hide: Callable[[str], str]
+    ) -> None:
         """Known paths are replaced first, so that what follows one is left as a relative path."""
+        self._is_hidden, self._hide = is_hidden, hide
         self._names = {each: ntpath.basename(each) for each in folders if len(each) > 1}
         self._names[os.path.expanduser("~").rstrip("/") or "~"] = "~"
         known = "|".join(map(re.escape, sorted(self._names, key=len, reverse=True)))
@@ -89,6 +110,6 @@ class _Scrubber:
         if not isinstance(value, str):
             return value
         pieces = _URL.split(self._known.sub(lambda found: self._names[found[0]], value))
-        pieces[::2] = [_PATH.sub(HIDDEN, text) for text in pieces[::2]]
-        pieces[1::2] = ["[private link]" if reach_of(u) in _UNSHARED else u for u in pieces[1::2]]
+        pieces[::2] = [_PATH.sub(HIDDEN, self._hide(text)) for text in pieces[::2]]
+        pieces[1::2] = ["[private link]" if self._is_hidden(u) else u for u in pieces[1::2]]
         return "".join(pieces)

@@ -10,7 +10,7 @@ from pathlib import Path
 from pensieve.app.indexing.events import Router
 from pensieve.app.indexing.parsing import MOST_SECONDS
 from pensieve.app.indexing.storage import Storage
-from pensieve.app.indexing.tasks import Recipe
+from pensieve.app.indexing.tasks import COLLECTED, Recipe
 from pensieve.app.indexing.tracker import EVERYTHING, Changed, Tracker
 from pensieve.app.source import Sources
 from pensieve.app.survey import excluded_folders, rules_for
@@ -22,6 +22,7 @@ from pensieve.core.settings import Settings
 from pensieve.core.workers import Workers
 from pensieve.search.index import catching_panics
 from pensieve.sources.files.ledger import State
+from pensieve.sources.files.rules import Rules
 from pensieve.sources.files.watching import start_watcher
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,9 @@ class Indexer:
                 tracker = old.pop(source.id, None)
                 if not tracker or reading != self._reading or tracker.source.base != source.base:
                     self._retired += filter(None, [tracker])
-                    tracker = Tracker(source, rules, recipe, self._watcher, self._parsers)
+                    # The settings that leave files out are about the user's own files.
+                    how = (Rules(), COLLECTED) if source.connection else (rules, recipe)
+                    tracker = Tracker(source, *how, self._watcher, self._parsers)
                     tracker.mark([EVERYTHING])
                 tracker.source = source
                 self._trackers[source.id] = tracker

@@ -8,7 +8,8 @@ from functools import cache
 from hashlib import sha1
 from typing import NamedTuple
 
-from pensieve.app.source import item_id
+from pensieve.app.indexing.collected import as_collected
+from pensieve.app.source import CONNECTIONS, item_id
 from pensieve.core.paths import join
 from pensieve.core.redaction.fingerprints import Fingerprint, find_forgotten
 from pensieve.core.redaction.spans import masked
@@ -36,6 +37,10 @@ class Recipe(NamedTuple):
     chunk_chars: int
     max_chunks: int
     by_extension: tuple[tuple[str, str], ...]
+
+
+COLLECTED = Recipe(1500, 0, ())
+"""For a connection's items, which were cut to size when they came."""
 
 
 class Task(NamedTuple):
@@ -108,6 +113,8 @@ def _do(batch: Batch, task: Task, full: str) -> Outcome:
         filetype = filetype._replace(kind="other")
     filetype = filetype._replace(language=filetype.language or script_language(content.text))
     item = item_of(batch, task, filetype, content.modified, content.skip)
+    if batch.source.startswith(f"{CONNECTIONS}/"):
+        item = as_collected(item, content.text)
     row = Row(content.skip or State.TEXT, content.stamp, digest)
     return outcome_of(batch, item, without_forgotten(batch, content.text), row)
 

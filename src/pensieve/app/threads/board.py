@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from pensieve.threads import absent
 from pensieve.threads.card import Seat, Thread
+from pensieve.threads.context import Context
 from pensieve.threads.describe import describe
 from pensieve.threads.desk import Report
 from pensieve.threads.evidence import Evidence, Findings
@@ -89,6 +90,7 @@ class Inputs:
     has_all_sessions: bool
     left_out: int
     is_asked: bool
+    context: Context = field(default_factory=Context)
 
 
 def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Board, set[str]]:
@@ -96,6 +98,7 @@ def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Bo
     names = _names(inputs)
     drafts = [_of_session(story, inputs) for story in inputs.stories.values()]
     drafts += _without_session(drafts, inputs, names, ledger, last)
+    drafts = [_with_mentions(each, inputs.context) for each in drafts]
     groups = _groups(drafts, inputs, names)
     seats: dict[str, Seat] = {}
     for group in groups.values():
@@ -194,6 +197,14 @@ def _of_session(story: Story, inputs: Inputs) -> _Draft:
         is_closed=closure is not None,
     )
     return _Draft(story, evidence, is_sure)
+
+
+def _with_mentions(draft: _Draft, context: Context) -> _Draft:
+    keys, links = (t.key for t in draft.evidence.tickets), (e.place for e in draft.story.links)
+    mentions = context.joined(keys, links)
+    return (
+        draft._replace(evidence=replace(draft.evidence, mentions=mentions)) if mentions else draft
+    )
 
 
 def _naming(findings: Iterable[Findings], title: str) -> tuple[Iterator[str], Iterator[str]]:

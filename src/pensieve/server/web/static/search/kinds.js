@@ -9,6 +9,9 @@ const ICONS = {
   memory: "Brain",
   folder: "Folder",
   repo: "FolderGit2",
+  ticket: "Ticket",
+  message: "MessagesSquare",
+  page: "FileText",
 };
 // The daemon calls all of these `other`. The extensions are those of sources/files/filetypes.py.
 const MEDIA = [
@@ -18,6 +21,9 @@ const MEDIA = [
 ];
 
 export const mediumOf = (hit) => (hit.kind === "other" ? MEDIA.find((each) => each.pattern.test(hit.path)) : undefined);
+
+/** The name of the connection that collected it, if one did. */
+export const connectionOf = (hit) => hit.source?.match(/^connections\/(.+)/)?.[1];
 
 export const iconOf = (hit) => mediumOf(hit)?.icon ?? ICONS[hit.kind] ?? "File";
 

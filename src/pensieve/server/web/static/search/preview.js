@@ -7,10 +7,10 @@ import { Turn } from "../sessions/turn.js";
 import { Code, languageOf } from "../ui/code.js";
 import { Button, CopyButton } from "../ui/controls.js";
 import { Loaded } from "../ui/states.js";
-import { Sought } from "../ui/text.js";
-import { isComparable, mediumOf } from "./kinds.js";
+import { Outside, Sought } from "../ui/text.js";
+import { connectionOf, isComparable, mediumOf } from "./kinds.js";
 
-const [LINES_BEFORE, LINES] = [12, 70];
+const [LINES_BEFORE, LINES, ITEM_LINES] = [12, 70, 200];
 
 /** What the daemon matched, which covers other forms of a word, and the longer words typed. */
 export function wordsOf(hit, query) {
@@ -26,15 +26,26 @@ export function wordsOf(hit, query) {
 function useSource(hit) {
   const first = Math.max(1, hit.line - LINES_BEFORE);
   const isWhole = ["memory", "folder", "repo"].includes(hit.kind) || !hit.snippet;
+  // An item is read from its top, where its link is.
+  const span = connectionOf(hit) && hit.line < ITEM_LINES ? { start: 1, lines: ITEM_LINES } : { start: first, lines: LINES };
   return hit.kind === "session"
     ? useResource(`/sessions/${encodeURIComponent(hit.session)}/turns`, { start: Math.max(hit.line, 1), limit: 1 })
-    : useResource("/read", isWhole ? { id: hit.id } : { id: hit.id, start: first, lines: LINES });
+    : useResource("/read", isWhole ? { id: hit.id } : { id: hit.id, ...span });
 }
 
 function whyNoText(hit) {
   if (hit.unread) return `This was found by name only: ${hit.unread}.`;
   const medium = mediumOf(hit);
   return medium ? `This ${medium.noun} has no text to show.` : "This was found by its name. It has no text to show.";
+}
+
+/** Part a collected item's file into its link and the lines that a person reads. */
+function itemOf(hit, data) {
+  const lines = data.text.split("\n");
+  const end = lines.indexOf("---", 1);
+  if (!connectionOf(hit) || data.first_line !== 1 || lines[0] !== "---" || end < 0) return null;
+  const url = lines.slice(1, end).find((line) => line.startsWith("url: "))?.match(/^url: "(https?:[^"\\]+)"$/)?.[1];
+  return { url, first: end + 3, text: lines.slice(end + 2).join("\n") };
 }
 
 function Content({ hit, data }) {
@@ -44,6 +55,10 @@ function Content({ hit, data }) {
     turn=${turn} />`,
     );
   if (!data.text) return html`<p class="dim">${whyNoText(hit)}</p>`;
+  const item = itemOf(hit, data);
+  if (item)
+    return html`<${Code} key=${hit.id} text=${item.text} language=${languageOf(hit.path)} first=${item.first}
+      current=${hit.line} />`;
   const isFile = !["memory", "folder"].includes(data.kind);
   return html`<${Code} key=${hit.id} text=${data.text} language=${isFile ? languageOf(hit.path) : null}
     first=${isFile ? data.first_line : undefined} current=${hit.line} />`;
@@ -63,6 +78,7 @@ export function Preview({ hit, query, onOpen, onBack, onSimilar }) {
   }, [source.data]);
   const facts = [hit.locator, hit.author && `by ${hit.author}`].filter(Boolean).join(" · ");
   const isSession = hit.kind === "session";
+  const url = connectionOf(hit) && source.data?.text && itemOf(hit, source.data)?.url;
   const action =
     { session: "Read the session", folder: "Open the folder", repo: "Open the folder" }[hit.kind] ?? "Open in editor";
   return html`<section class="hit-preview" aria-label="Preview">
@@ -77,6 +93,7 @@ export function Preview({ hit, query, onOpen, onBack, onSimilar }) {
       ${hit.kind !== "memory" && html`<${Button} onClick=${onOpen}>${action}<//>`}
     </div>
     ${facts && html`<p class="hit-facts cut dim" dir="auto">${facts}</p>`}
+    ${url && html`<p class="hit-facts cut"><${Outside} href=${url}>${url}<//></p>`}
     <div class="hit-text" tabindex="0" ref=${body}>
       <${Sought.Provider} value=${pattern}>
         <${Loaded} from=${source}>${(data) => html`<${Content} hit=${hit} data=${data} />`}<//>

@@ -4,6 +4,7 @@ import { agentName, homePath, moment, number } from "../lib/format.js";
 import { useKeys } from "../lib/keys.js";
 import { useResource } from "../lib/resource.js";
 import { addressWith, openOverlay, sessionAddress } from "../lib/router.js";
+import { iconOf } from "../search/kinds.js";
 import { Button, Tag } from "../ui/controls.js";
 import { Dialog } from "../ui/dialog.js";
 import { Icon } from "../ui/icon.js";
@@ -70,6 +71,7 @@ function Parts({ thread }) {
       </li>`)}
     </ul><//>`}
     <${Sources} thread=${thread} />
+    <${Mentions} thread=${thread} />
     ${notes.length > 0 && html`<${Part} title="Worth knowing"><ul
       class="lines">${notes.map((each) => html`<li>${each}</li>`)}</ul><//>`}
     <${Files} thread=${thread} />
@@ -100,9 +102,28 @@ function Sources({ thread }) {
   );
 }
 
+const Private = ({ item }) =>
+  item.reach === "private" && html`<span title="A shared page leaves this out"><${Tag} icon="Lock">private<//></span>`;
+
+function Mentions({ thread }) {
+  const items = (thread.resources ?? []).filter((each) => each.relevance === "related");
+  return (
+    items.length > 0 &&
+    html`<${Part} title="Where its ticket is mentioned"><ul class="lines">
+    ${items.map((item) => html`<li>
+      <${Icon} name=${iconOf(item)} />
+      <${Outside} class="cut grow" href=${item.ref.url} title=${item.title}>${item.title}<//>
+      <${Private} item=${item} /><span class="dim">${item.ref.source}</span>
+    </li>`)}
+  </ul><//>`
+  );
+}
+
 function Files({ thread }) {
   const rank = (each) => 2 * (each.relevance !== "made") + !each.ref?.url;
-  const files = (thread.resources ?? []).filter((each) => each.relevance).sort((a, b) => rank(a) - rank(b));
+  const files = (thread.resources ?? [])
+    .filter((each) => ["made", "used"].includes(each.relevance))
+    .sort((a, b) => rank(a) - rank(b));
   const madeAt = (file) =>
     file.relevance === "made" && thread.timeline?.findLast((each) => each.title === file.title)?.at;
   return (
@@ -114,7 +135,7 @@ function Files({ thread }) {
         <${Icon} name=${file.ref?.url ? "Link" : "FileText"} />
         <${Outside} class="cut grow" href=${file.ref?.url} title=${file.ref?.url ?? file.ref?.path}>${file.title}<//>
         ${madeAt(file) && html`<span class="dim">${moment(madeAt(file))}</span>`}
-        <${Tag}>${file.relevance}<//>
+        <${Private} item=${file} /><${Tag}>${file.relevance}<//>
       </li>`)}
       ${files.length > MOST_FILES && html`<li
         class="dim">${number(files.length - MOST_FILES)} more are on its page.</li>`}

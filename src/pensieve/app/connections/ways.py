@@ -1,0 +1,101 @@
+"""Reads one connection to its end: through its MCP server, through `gh`, or from the sessions."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import msgspec
+from msgspec.structs import replace
+
+from pensieve.app.connections.joins import Joins
+from pensieve.app.connections.plans import Plans
+from pensieve.app.connections.registry import Connection, Registry
+from pensieve.app.connections.run import Run
+from pensieve.app.connections.standing import Standing
+from pensieve.app.connections.transcripts import Transcripts
+from pensieve.core.redaction.redactor import Redactor
+from pensieve.mcp_client.records import ServerError, Tool
+from pensieve.sources.connections.items import Collected
+from pensieve.sources.connections.request import Request
+from pensieve.sources.connections.store import Store
+
+_DAY = 86_400
+
+Read = Callable[[Request], Iterator[Collected]]
+
+
+class Ways:
+    def __init__(
+        self,
+        registry: Registry,
+        store: Store,
+        joins: Joins,
+        plans: Plans,
+        transcripts: Transcripts,
+        redactor: Callable[[], Redactor],
+    ) -> None:
+        self._registry, self._store, self._joins = registry, store, joins
+        self._plans, self._transcripts, self._redactor = plans, transcripts, redactor
+
+    def read(self, connection: Connection, run: Run, last: Standing, days: int) -> Standing:
+        """Return how it then stands. Unless the read was complete, this raises."""
+        from pensieve.sources.connections.collecting import collect
+        from pensieve.sources.connections.recipes import recipe_for
+
+        from pensieve.sources.connections import gh
+
+        if connection.way == "sessions":
+            return self._from_sessions(run, last)
+        if connection.way == "gh":
+            return self._through(gh.collect, run, last, days)
+        with self._registry.open(connection.name) as session:
+            tools = session.tools()
+            if recipe := recipe_for(connection.server, tools):
+                last = replace(last, tools=())
+            else:
+                last = replace(last, tools=self._for_planning(tools))
+                if not (recipe := self._plans.recipe(connection.name, last.tools)):
+                    # The next plan may reach what the last one did not.
+                    return replace(last, needs_plan=True, position=None)
+            return self._through(partial(collect, recipe, session), run, last, days)
+
+    def _for_planning(self, tools: Sequence[Tool]) -> tuple[Tool, ...]:
+        from pensieve.sources.connections.plans import readable
+
+        if not (reads := readable(tools)):
+            raise ServerError("misfit", "It has no read-only tool, so there is nothing to collect.")
+        masked = self._redactor().value(msgspec.to_builtins(reads))
+        return msgspec.convert(masked, tuple[Tool, ...])
+
+    def _through(self, read: Read, run: Run, last: Standing, days: int) -> Standing:
+        name, began = run.name, time.time()
+        since = began - days * _DAY
+        # After `connections_days` was raised, or the clock set back, it starts from the beginning.
+        is_continued = last.position and last.position <= began and (last.since or 0) <= since
+        position = last.position if is_continued else None
+
+        def ask(position: float | None, keys: Sequence[str]) -> None:
+            known = tuple(each.item for each in self._store.kept(name))
+            run.take(read(Request(since, position, tuple(keys), known, run.skip)))
+
+        self._joins.catch_up()
+        ask(position, keys := self._joins.keys_for(name))
+        # What came may have made a project known, and with it more keys on threads.
+        self._joins.catch_up()
+        if more := self._joins.unknown_to(name).difference(keys):
+            ask(began, sorted(more))
+            self._joins.catch_up()
+        asked = self._joins.unknown_to(name).intersection([*keys, *more])
+        reach = last.since if is_continued else since
+        return replace(
+            last, position=began, since=reach, asked=tuple(sorted(asked)), needs_plan=False
+        )
+
+    def _from_sessions(self, run: Run, last: Standing) -> Standing:
+        began, places, known = time.time(), self._transcripts.listing(run.stop), last.transcripts
+        if not known.keys() <= places.keys():
+            # An agent was switched off, and nothing says which items were its.
+            run.start_over()
+            known = {}
+        run.take(self._transcripts.read(places, known, run.stop))
+        return replace(last, position=began, transcripts=places)
