@@ -10,6 +10,10 @@ from pathlib import Path
 from pensieve.app.about import About, about
 from pensieve.app.addons import Addons
 from pensieve.app.choices import Choices
+from pensieve.app.connections.assembly import Collecting
+from pensieve.app.connections.collector import Collector
+from pensieve.app.connections.joins import Joins
+from pensieve.app.connections.registry import Registry
 from pensieve.app.demo.sample import Sample
 from pensieve.app.feedback import Feedback
 from pensieve.app.finder import Finder
@@ -96,17 +100,28 @@ class Application:
         self._recorder = recorder = Recorder(
             Path(data.index), archive, projects, self.settings, Summaries(jobs)
         )
+
+        def redactor() -> Redactor:
+            return Redactor(archive.tombstones().texts)
+
+        self.registry = Registry(data, self.settings, is_sample=self.is_sample)
+        collecting = Collecting(self._database, data, self.registry, jobs, redactor)
+        stock = collecting.stock
         self._keeper = keeper = Keeper(
-            self._database, archive, recorder, projects, self.settings, tickets, ask
+            *(self._database, archive, recorder, projects, self.settings),
+            tickets=lambda: (*tickets(), *stock.now.tickets),
+            poll=ask,
+            context=lambda: stock.now.context,
+            is_collecting=lambda: self.collector.is_collecting,
+        )
+        joins = Joins(stock, keeper)
+        self.collector: Collector = collecting.collector(
+            self.settings.current, joins, recorder, indexer
         )
         self.embedding = embedding = Embedding(
             data, self.settings.current, indexer, recorder, lambda: self.library.sources
         )
         recorder.on_dropping = lambda: embedding.erase(["sessions"])
-
-        def redactor() -> Redactor:
-            return Redactor(archive.tombstones().texts)
-
         self.feedback = Feedback(data, lambda: self.releases.repo, redactor)
         self.forgetting = Forgetting(
             self._database,
@@ -118,12 +133,20 @@ class Application:
             embedding,
             self.feedback,
             lambda: self.work,
+            self.collector,
         )
         choices = Choices(self._database)
         self.library = Library(
-            data.path, self.settings, choices, indexer, run_repos, lambda: projects.repos
+            data.path,
+            self.settings,
+            choices,
+            indexer,
+            run_repos,
+            lambda: projects.repos,
+            stock.sources,
         )
-        views, access = Views(self.library, self.settings, indexer), Access(recorder, projects)
+        views = Views(self.library, self.settings, indexer, joins.held_in)
+        access = Access(recorder, projects)
         self._freshness, recall = Freshness(self.library, views, indexer), Recall(access)
         self.finder = Finder(
             self.library, self._freshness, indexer, self.settings, recall, embedding
@@ -147,7 +170,7 @@ class Application:
         self.rows, self.releases = Rows(keeper), Releases(self.settings)
         self.inventory = Inventory(data, self.settings, self.library, indexer, recorder)
         kinds = [SessionSummaries(access, views, recorder, self.settings)]
-        desk = Desk(jobs, kinds, views, redactor)
+        desk = Desk(jobs, [*kinds, collecting.plans], views, redactor)
         runner = Runner(data, self.settings.current, jobs, desk, is_off=self.is_sample)
         self.work = Work(data, self.settings, jobs, desk, runner)
         self.monitor = Monitor(
@@ -169,6 +192,7 @@ class Application:
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()
         recorder.start()
+        self.collector.start()
         keeper.start()
         embedding.start()
         self.owners.start()
@@ -177,9 +201,12 @@ class Application:
 
     def status(self) -> Status:
         # Sessions first, since reading them can turn up repos.
+        is_collecting = self.collector.is_busy()
         is_recording, pipeline = self._recorder.is_busy(), self._recorder.pipeline
         sources, settings = self.library.current(), self.settings.current()
-        is_busy = is_recording or self._sweeping.locked() or self._indexer.is_busy()
+        is_busy = (
+            is_collecting or is_recording or self._sweeping.locked() or self._indexer.is_busy()
+        )
         is_busy = is_busy or self._keeper.is_busy() or self.embedding.is_busy()
         is_busy = is_busy or self.owners.background.is_busy()
         meaning = self.embedding.status()
@@ -191,6 +218,7 @@ class Application:
         reading = Progress(pipeline.done, pipeline.total) if pipeline.total else None
         problems = [self.settings.problem, self._recorder.problem, self._keeper.problem]
         problems += [each.problem for each in statuses] + [work.problem]
+        problems += self.collector.problems()
         return Status(
             *(os.getpid(), VERSION, self._port, self._data.path, is_busy),
             problems=list(filter(None, problems)),
@@ -217,6 +245,8 @@ class Application:
             self._recorder.rebuild(self._recorder.store)
         self._recorder.lookout.mark(None)
         self._recorder.wait(None, for_long_work=True)
+        self.collector.collect()
+        self.collector.wait()
         self._sweep(urgent=True)
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
         self._indexer.wait_for_removals()
@@ -243,6 +273,8 @@ class Application:
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
         self._stopping.set()
+        self.collector.stop()
+        self.registry.stop()
         self.work.runner.stop()
         self.owners.stop()
         self.embedding.stop()
@@ -252,6 +284,7 @@ class Application:
 
     def close(self) -> None:
         self.stop()
+        self.collector.close()
         self.work.runner.close()
         self.owners.close()
         self.embedding.close()

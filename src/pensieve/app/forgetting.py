@@ -13,6 +13,7 @@ from functools import partial
 
 from sqlalchemy import Engine
 
+from pensieve.app.connections.collector import Collector
 from pensieve.app.feedback import Feedback
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
@@ -44,6 +45,7 @@ SHORTEST_TEXT, LONGEST_TEXT = 6, 10_000
 _ONLY_MASKS = re.compile(r"(?:\[REDACTED:[\w-]+\]|\W)*+")
 _LONGEST_WAIT = 86_400
 _OWN_RUNS = "The transcripts that an agent kept of writing summaries, which may quote it."
+_SERVICES = "The services that those items came from. It is masked whenever it is read again."
 _OUT_OF_REACH = "Any backup or other copy of the data folder, and anything exported from it."
 
 
@@ -58,6 +60,8 @@ class Forgotten:
     """The agents' own files, which still hold it. Pensieve never changes those."""
     untouched: list[str]
     """What else may still hold it."""
+    items: int = 0
+    """Collected tickets, messages and pages that stay, less the text."""
 
 
 class Forgetting:
@@ -72,7 +76,9 @@ class Forgetting:
         embedding: Embedding,
         feedback: Feedback,
         work: Callable[[], Work],
+        collector: Collector,
     ) -> None:
+        self._collector = collector
         self._database, self._archive, self._recorder = database, archive, recorder
         self._projects, self._indexer, self._keeper = projects, indexer, keeper
         self._embedding, self._feedback, self._work = embedding, feedback, work
@@ -147,8 +153,10 @@ class Forgetting:
             *own_runs,
             _OUT_OF_REACH,
         ]
+        items = self._collector.holding(Redactor(marks).text)
+        untouched += [_SERVICES] * bool(items)
         return Tombstones(texts=tuple(marks)), Forgotten(
-            False, [], list(dict.fromkeys(changed)), _originals(holders), untouched
+            False, [], list(dict.fromkeys(changed)), _originals(holders), untouched, items
         )
 
     def _plan_session(self, id: str) -> tuple[Tombstones, Forgotten]:
@@ -204,6 +212,8 @@ class Forgetting:
                 self._erase_session(transcript, opening, tombstones)
             if "text" in kinds and transcript.state != "forgotten":
                 self._erase_text(transcript, Redactor(tombstones.texts))
+        # Before the files' index is rebuilt, since it reads the items' files.
+        had_items = self._collector.erase(text="text" in kinds, sessions="session" in kinds)
         if "text" in kinds:
             folders = {
                 f"{cwd} {p.root} {p.repo}": cwd for cwd, p in self._projects.by_folder.items()
@@ -215,8 +225,9 @@ class Forgetting:
             )
             self._feedback.erase()
             self._indexer.forgotten = marks
+        if reaches_files := "text" in kinds or had_items:
             self._indexer.rebuild(self._indexer.storage)
-        self._embedding.erase(["sessions", *["files"] * ("text" in kinds)])
+        self._embedding.erase(["sessions", *["files"] * reaches_files])
         self._work().desk.erase(tombstones.sessions)
         ledger.erase(self._database, tombstones.sessions, Redactor(tombstones.texts).text)
         erase_deleted(self._database)

@@ -47,7 +47,9 @@ def overview(finder: Finder, caller: Caller, repo: str | None) -> Overview:
 def choose_repo(view: View, wanted: str | None) -> Source:
     if not wanted:
         matching = [source for source in view.sources if source.root == view.home]
-        matching = matching or [source for source in view.sources if not source.base]
+        matching = matching or [
+            source for source in view.sources if not (source.base or source.connection)
+        ]
     elif os.path.isabs(os.path.expanduser(wanted)):
         matching = [source for source in view.sources if source.root == absolute(wanted)]
     else:

@@ -146,6 +146,8 @@ def _print_outcome(outcome: Json, *, is_text: bool) -> None:
     if is_text:
         heading = f"{verb} the text from {counted(len(changed), 'session')} and from the index"
         sections = {f"{heading}, now and in future": changed}
+        if items := outcome["items"]:
+            sections[f"{verb} it from {counted(items, 'collected item')}"] = []
     else:
         sections = {f"{verb} {counted(len(removed), 'session')}": removed}
         if changed:

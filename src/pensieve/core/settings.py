@@ -166,6 +166,15 @@ class Settings(BaseModel):
     summary_sessions: Annotated[int, Guarded((0,))] = Field(
         200, ge=0, le=1_000_000, description="How many of the latest sessions get a summary."
     )
+    connections_every_hours: Annotated[float, Guarded((0,))] = Field(
+        6,
+        ge=0,
+        le=100_000,
+        description="How often to collect from each connection that is on; 0 is only on request.",
+    )
+    connections_days: Annotated[int, Guarded()] = Field(
+        30, ge=1, le=10_000, description="How far back a connection's first collection goes."
+    )
     scopes: dict[str, list[SourceName]] = Field({}, description="Named lists of sources.")
     default_scope: str = Field(
         "", description="The scope of API requests that name none; empty means everything."

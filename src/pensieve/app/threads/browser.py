@@ -247,7 +247,7 @@ class Browser:
         subject = seen.subject(id)
         is_many = form == "html" and len(subject.members) > 1
         threads = list(map(seen.detail, subject.members)) if is_many else [subject.thread]
-        threads = [shared(each, ask) for each in threads] if is_shared else threads
+        threads = [self._shared(each, ask) for each in threads] if is_shared else threads
         if form == "html":
             title = subject.thread.id[2:] if is_many else threads[0].title
             return page.render(title, threads, threads if is_many else threads[0])
@@ -259,7 +259,7 @@ class Browser:
         """Write the page into ~/Downloads under a new name, and return its path."""
         thread = self.thread(id, caller)
         text = self.export(thread.id, caller, "html", is_shared=is_shared, ask=ask)
-        label = (shared(thread) if is_shared else thread).label
+        label = (self._shared(thread) if is_shared else thread).label
         name = "-".join(["thread", *re.findall(r"[^\W_]+", label.lower())])[:60]
         os.makedirs(folder := real("~/Downloads"), exist_ok=True)
         for number in count(1):
@@ -273,6 +273,9 @@ class Browser:
                 raise InvalidRequestError(f"Cannot write {path}: {error.strerror}.") from None
             break
         return path
+
+    def _shared(self, thread: Thread, ask: str = "") -> Thread:
+        return shared(thread, ask, self._keeper.context.is_private)
 
 
 def _is_in(item: Item, roots: set[str]) -> bool:

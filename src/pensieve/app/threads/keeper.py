@@ -26,6 +26,7 @@ from pensieve.core.settings import Settings
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.sources.transcripts.archive import Archive
+from pensieve.threads.context import Context
 from pensieve.threads.desk import Brief, Rules
 from pensieve.threads.ledger import Ledger
 from pensieve.threads.states import Entry
@@ -48,7 +49,10 @@ class Keeper:
         settings: SettingsFile,
         tickets: Callable[[], Sequence[Ticket]],
         poll: Ask,
+        context: Callable[[], Context],
+        is_collecting: Callable[[], bool],
     ) -> None:
+        self._context, self._is_collecting = context, is_collecting
         self._database, self._recorder, self._projects = database, recorder, projects
         self._archive, self._settings, self._tickets = archive, settings, tickets
         self.problem: str | None = None
@@ -124,7 +128,7 @@ class Keeper:
 
     def _begin(self) -> None:
         redact = Redactor(self._archive.tombstones().texts).text
-        self.board, self.tracker = Board(), Tracker((), ())
+        self.board, self.tracker, self.context = Board(), Tracker((), ()), Context()
         self._ledger, self._stories = Ledger(self._database, redact), Stories(self._projects)
         self._desks = Desks(self._ledger, self._wake)
         self._briefs: dict[Home, Brief] = {}
@@ -181,6 +185,8 @@ class Keeper:
             self._read_sessions(check_folders=check)
         else:
             self._has_all_sessions = False
+        # Closing is for good, and a ticket that holds a thread open may be on its way.
+        self._has_all_sessions = self._has_all_sessions and not self._is_collecting()
         self._follow_settings()
         has_reports = desks.collect()
         if poller.collect() or (has_reports and self._briefs != self._with_pulls()):
@@ -227,6 +233,8 @@ class Keeper:
 
     def _follow_settings(self) -> None:
         settings, tickets = self._settings.current(), self._tickets()
+        if (context := self._context()) is not self.context:
+            self.context, self._must_arrange = context, True
         if self._followed != (settings, tickets):
             self._followed, self.tracker = (
                 (settings, tickets),
@@ -277,7 +285,7 @@ class Keeper:
         repos = {key: real(each) for key, each in self._settings.current().ticket_repos.items()}
         inputs = Inputs(
             *(stories.by_id, reports, self._desks.unsettled, self.tracker, repos),
-            *(self._has_all_sessions, stories.left_out, is_asked),
+            *(self._has_all_sessions, stories.left_out, is_asked, self.context),
         )
         self.board, changed = arrange(inputs, self._ledger, self.board, time.time())
         self._live = {

@@ -49,6 +49,9 @@ def add_admin_tools(server: MCPServer, application: Application) -> None:
                 source, on=enabled, wait=INDEX_SECONDS, by_agent=True
             )
             return "\n".join(render.agents(switched)) or "No agent has left sessions here."
+        if source.partition("/")[0] == "connections":
+            management.switch(source, on=enabled)
+            return f"{source} is off. What it collected is kept."
         choice: Choice = "on" if enabled else "removed"
         return choose(ctx, source_path(source) or source, choice)
 

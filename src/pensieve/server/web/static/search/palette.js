@@ -13,7 +13,7 @@ import { Keys, Time } from "../ui/text.js";
 import { attempt, toast } from "../ui/toast.js";
 import { commandsFor } from "./commands.js";
 import { hintFor, Hints, suggestionsFor, withoutUnfinished } from "./hints.js";
-import { iconOf } from "./kinds.js";
+import { connectionOf, iconOf } from "./kinds.js";
 import { Preview, wordsOf } from "./preview.js";
 
 const [PAUSE_MS, AGAIN_MS, MOST_HITS] = [40, 1500, 30];
@@ -199,7 +199,7 @@ const NoHits = () => html`<${Empty} icon="Search" title="Nothing found" text=${a
 
 const NothingSimilar = () => html`<${Empty} icon="Sparkles" title="Nothing similar" text="Nothing else comes close in meaning." />`;
 
-const isFile = (hit) => !(hit.session || hit.run);
+const isFile = (hit) => !(hit.session || hit.run || connectionOf(hit));
 const nameOf = (hit) => (isFile(hit) ? baseName(hit.path) : hit.title);
 
 function Snippet({ hit: { snippet, highlights } }) {
@@ -216,7 +216,7 @@ function Hit({ hit, id, isChosen, onChoose, onOpen }) {
   const agent = Object.keys(about.value.agents).find((each) => `agents/${each}`.startsWith(hit.source));
   const where = isFile(hit)
     ? homePath(hit.path).replace(/[/\\][^/\\]*$/, "")
-    : [hit.project, agent && agentName(agent)].filter(Boolean).join(" · ");
+    : [hit.project, connectionOf(hit), agent && agentName(agent)].filter(Boolean).join(" · ");
   return html`<div class="hit" id=${id} role="option" aria-selected=${String(isChosen)}
     onMouseDown=${(event) => event.preventDefault()} onClick=${onChoose} onDblClick=${onOpen}>
     <div class="row">
