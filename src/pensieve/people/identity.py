@@ -54,8 +54,6 @@ class Person(Struct, frozen=True):
     is_you: bool = False
     emails: tuple[str, ...] = ()
     """Those of their commits."""
-    picture: str = ""
-    """Empty unless there is a copy to serve. It differs when the picture does."""
 
 
 def identity_id(service: str, handle: str) -> str:

@@ -19,6 +19,7 @@ class Colleague:
     name: str
     is_you: bool
     picture: str
+    """Empty unless there is a copy to serve. It differs when the picture does."""
     role: str
     role_is_inferred: bool
     """It is a guess from their commits, and no title of theirs."""
@@ -40,7 +41,7 @@ class Network:
     links: list[tuple[str, str]]
     """Pairs among the closest who edit the same files."""
     pending: bool
-    """Some repo's history is still being read."""
+    """Histories or pictures are still being read, so asking again will give more."""
     notes: list[str]
 
 
@@ -100,6 +101,7 @@ class Profile:
     commits: list[RecentCommit]
     identities: list[Account]
     edits: list[Edit]
+    pending: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from pensieve.app.demo.player import play
 from pensieve.app.demo.repo import HOST, Repo
 from pensieve.app.demo.sample import FILE_NAME, Sample
 from pensieve.app.demo.scenario import Household, Issue, load_scenario
+from pensieve.app.demo.team import collected
 from pensieve.app.demo.transcript import Clock
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.lock import Lock
@@ -42,7 +43,8 @@ def make_sample(folder: str | os.PathLike[str]) -> None:
         (file := home / note.path).parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(note.text.encode())
         os.utime(file, (now, now - note.days_ago * DAY))
-    repos = {name: Repo(home, name, clock) for name in scenario.seeds}
+    team = scenario.team
+    repos = {name: Repo(home, name, clock, team.people) for name in scenario.seeds}
     for name, seed in scenario.seeds.items():
         repos[name].plant(seed, now)
     for name, episode in sorted(scenario.episodes, key=lambda each: each[1].start(now)):
@@ -50,7 +52,8 @@ def make_sample(folder: str | os.PathLike[str]) -> None:
         play(episode, repos[name], home, clock)
 
     tickets = tuple(_ticket(each, now) for each in scenario.home.tickets)
-    Sample(tickets, {repo.id: repo.finish() for repo in repos.values()}).save(data)
+    items = tuple(collected(*each, team.people, now) for each in enumerate(team.items))
+    Sample(tickets, {repo.id: repo.finish() for repo in repos.values()}, items).save(data)
     SettingsFile(data.settings).update(lambda _: _settings(home, scenario.home, repos))
 
 

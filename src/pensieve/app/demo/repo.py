@@ -2,11 +2,12 @@
 
 import os
 import subprocess
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from pensieve.app.demo.scenario import Seed
+from pensieve.app.demo.scenario import Commit, Seed, Teammate
 from pensieve.app.demo.transcript import Clock
 from pensieve.core.errors import GitError
 from pensieve.core.programs import run
@@ -20,12 +21,12 @@ _QUICK = ("-c", "core.fsync=none", "-c", "gc.auto=0", "-c", "maintenance.auto=fa
 
 
 class Repo:
-    def __init__(self, home: Path, name: str, clock: Clock) -> None:
+    def __init__(self, home: Path, name: str, clock: Clock, team: Mapping[str, Teammate]) -> None:
         self.root, self.id = home / "code" / name, f"{HOST}/shop/{name}"
         self.pulls: dict[int, PullRequest] = {}
         self._home, self._clock, self._url = home, clock, f"https://{self.id}.git"
         self._bare = home / "remotes" / f"{name}.git"
-        self._branches = {"main"}
+        self._team, self._branches = team, {"main"}
         self._written: dict[Path, float] = {}
 
     def plant(self, seed: Seed, now: float) -> None:
@@ -35,30 +36,31 @@ class Repo:
             self.git("symbolic-ref", "HEAD", "refs/heads/main", at=folder)
         self.git("remote", "add", "origin", self._url)
         self.git("config", f"url.{self._bare.as_posix()}.insteadOf", self._url)
-        for commit in seed.commits:
-            self._clock.now = now - commit.days_ago * DAY
-            for name, content in (commit.files | commit.binaries).items():
-                self.write(self.root / name, content)
-            self.commit(commit.subject, self.root)
+        self.git("config", "user.email", self._team["you"].email)
+        # One process for the whole history, where committing would take two for each commit.
+        self.git("fast-import", "--quiet", stdin=b"".join(self._history(seed.commits, now)))
+        self.git("reset", "--quiet")
         for name, text in seed.ignored.items():
             self.write(self.root / name, text)
         self.git("push", "-u", "origin", "main")
 
-    def git(self, *arguments: str, at: Path | None = None, who: str = "you") -> str:
+    def git(
+        self, *arguments: str, at: Path | None = None, who: str = "you", stdin: bytes = b""
+    ) -> str:
         """Return all that it printed. `sources.git` cannot do this, since it never writes."""
         environment = {k: v for k, v in os.environ.items() if k in ("PATH", "SYSTEMROOT")}
         environment |= {"HOME": str(self._home), "LC_ALL": "C", "GIT_CONFIG_NOSYSTEM": "1"}
         environment["GIT_ALLOW_PROTOCOL"] = "file"
         person = {
-            "NAME": who,
-            "EMAIL": f"{who}@example.com",
+            "NAME": self._team[who].name,
+            "EMAIL": self._team[who].email,
             "DATE": f"{self._clock.now:.0f} +0000",
         }
         for role in ("AUTHOR", "COMMITTER"):
             environment |= {f"GIT_{role}_{field}": value for field, value in person.items()}
         command = ["git", "-C", str(at or self.root), *_QUICK, *arguments]
         try:
-            done = run(command, environment, TIMEOUT_SECONDS)
+            done = run(command, environment, TIMEOUT_SECONDS, stdin)
         except FileNotFoundError:
             raise GitError("The sample's repos need git. Install it, and try again.") from None
         except subprocess.TimeoutExpired:
@@ -117,6 +119,24 @@ class Repo:
             replace(pull, head=self._pushed(pull.branch)) if pull.state == "open" else pull
             for _, pull in sorted(self.pulls.items(), reverse=True)
         )
+
+    def _history(self, commits: Sequence[Commit], now: float) -> Iterator[bytes]:
+        """Write each commit's files, and yield it as `git fast-import` reads it."""
+
+        def data(content: bytes) -> bytes:
+            return b"data %d\n%s\n" % (len(content), content)
+
+        for commit in commits:
+            self._clock.now, who = now - commit.days_ago * DAY, self._team[commit.who]
+            signature = f"{who.name} <{who.email}> {self._clock.now:.0f} +0000"
+            yield f"commit refs/heads/main\ncommitter {signature}\n".encode()
+            yield data(f"{commit.subject}\n".encode())
+            for name, content in (commit.files | commit.additions | commit.binaries).items():
+                file = self.root / name
+                before = file.read_bytes() if name in commit.additions else b""
+                whole = before + (content.encode() if isinstance(content, str) else content)
+                self.write(file, whole)
+                yield f"M 644 inline {name}\n".encode() + data(whole)
 
     def _pushed(self, branch: str) -> str:
         return self.git("rev-parse", f"refs/remotes/origin/{branch}")

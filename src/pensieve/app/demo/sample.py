@@ -1,4 +1,4 @@
-"""What stands in for the tracker and for GitHub in a sample's data folder."""
+"""What stands in for the tracker, GitHub and Slack in a sample's data folder."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from pensieve.core.errors import DaemonError
 from pensieve.core.paths import DataFolder, write_private
+from pensieve.sources.connections.items import Collected
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.sources.github import PullRequest
 from pensieve.threads.polling import Poll, Pulls
@@ -20,6 +21,8 @@ class Sample(Struct, frozen=True):
     tickets: tuple[Ticket, ...] = ()
     pulls: dict[str, tuple[PullRequest, ...]] = {}
     """By `host/owner/name`, newest first."""
+    items: tuple[Collected, ...] = ()
+    """Reviews and Slack threads, for the people in them."""
 
     @classmethod
     def of(cls, data: DataFolder) -> Self | None:

@@ -1,7 +1,8 @@
 """Reads the sample's content from `content/`.
 
-`home.toml` has the notes, tickets and settings. Each folder is a repo: `repo.toml` has its early
-commits, and every other file is one episode. Episodes are played in the order of their times.
+`home.toml` has the notes, tickets and settings, and `people.toml` the team. Each folder is a repo:
+`repo.toml` has the commits that episodes build on, `team.toml` the rest of its history, and every
+other file is one episode. Commits and episodes are played in the order of their times.
 """
 
 import tomllib
@@ -13,8 +14,12 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
+
+from pensieve.sources.connections.items import Role
 
 _T = TypeVar("_T")
+_SEED_FILES = ("repo.toml", "team.toml")
 
 Step = dict[str, Any]
 """The first key names a method of `Player`, and has its first argument. The rest are keywords."""
@@ -41,7 +46,10 @@ class Episode(Struct, forbid_unknown_fields=True):
 class Commit(Struct, forbid_unknown_fields=True):
     subject: str
     days_ago: int
+    who: str = "you"
     files: dict[str, str] = {}
+    additions: dict[str, str] = {}
+    """To the ends of files."""
     binaries: dict[str, bytes] = {}
     """In base64."""
 
@@ -72,9 +80,31 @@ class Household(Struct, forbid_unknown_fields=True):
     scopes: dict[str, list[str]]
 
 
+class Teammate(Struct, forbid_unknown_fields=True):
+    name: str
+    email: str
+    login: str = ""
+    title: str = ""
+
+
+class Exchange(Struct, forbid_unknown_fields=True):
+    title: str
+    days_ago: int
+    people: dict[Role, list[str]]
+    pull: str = ""
+    """`repo/number`. Without one, it is a Slack thread."""
+    status: str = ""
+
+
+class Team(Struct, forbid_unknown_fields=True):
+    people: dict[str, Teammate]
+    items: list[Exchange]
+
+
 @dataclass(frozen=True, slots=True)
 class Scenario:
     home: Household
+    team: Team
     seeds: dict[str, Seed]
     episodes: list[tuple[str, Episode]]
     """Each with its repo's name."""
@@ -85,14 +115,20 @@ def load_scenario() -> Scenario:
     repos = sorted((each for each in content.iterdir() if each.is_dir()), key=lambda r: r.name)
     return Scenario(
         _read(content / "home.toml", Household),
-        {repo.name: _read(repo / "repo.toml", Seed) for repo in repos},
+        _read(content / "people.toml", Team),
+        {repo.name: _seed(repo) for repo in repos},
         [
             (repo.name, _read(file, Episode))
             for repo in repos
             for file in repo.iterdir()
-            if file.name.endswith(".toml") and file.name != "repo.toml"
+            if file.name.endswith(".toml") and file.name not in _SEED_FILES
         ],
     )
+
+
+def _seed(repo: Traversable) -> Seed:
+    own, team = (_read(repo / name, Seed) for name in _SEED_FILES)
+    return replace(own, commits=sorted(own.commits + team.commits, key=lambda c: -c.days_ago))
 
 
 def _read(file: Traversable, shape: type[_T]) -> _T:

@@ -67,7 +67,10 @@ class Directory:
 
     def narrowed(self, identities: Mapping[str, Identity]) -> "Directory":
         """The same people under the same ids, known only by these identities."""
-        owner = {id: self.owner.get(id, id) for id in identities}
+        owner = {
+            id: self.owner.get(id, self.you if each.is_me else id)
+            for id, each in identities.items()
+        }
         return Directory(identities, owner, self.you, self.decisions)
 
     @cached_property
@@ -91,7 +94,7 @@ class Directory:
         return id == self.you or not all(each.is_anonymous for each in self.members[id])
 
     def named(self, name: str, *, is_whole: bool = False) -> list[list[Person]]:
-        """Return the people that a name fits, in ranks: whole, by its words, and by their starts."""
+        """Return those whom a name fits, in ranks: whole, by its words, and by their starts."""
         name = name.strip()
         if name.lower() in ("me", "you"):
             return [[self.people[self.you]]]

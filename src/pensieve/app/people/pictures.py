@@ -34,7 +34,7 @@ _TYPES = {
 
 
 def type_of(content: bytes) -> str | None:
-    """Go by the bytes, whatever the server called them. SVG, which can hold scripts, is not here."""
+    """Go by the bytes, whatever the server called them. SVG can hold scripts, so is not one."""
     return next((name for name, start in _TYPES.items() if start.match(content)), None)
 
 
@@ -82,7 +82,6 @@ class Pictures:
         self._tried: dict[str, float] = {}
         self._wanted: dict[str, str] = {}
         self.is_busy = False
-        self.revision = 0
 
     def version(self, identities: Sequence[Identity]) -> str:
         """Name the best copy that there is, and have a better or a newer one fetched."""
@@ -140,7 +139,6 @@ class Pictures:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         (draft := self._folder / "draft").write_bytes(content)
         os.replace(draft, self._file(url))
-        self.revision += 1
 
 
 def _offered(identities: Sequence[Identity]) -> list[tuple[str, str]]:

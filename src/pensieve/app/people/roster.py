@@ -4,6 +4,7 @@ import operator
 import threading
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Generic, Protocol, TypeVar
 
 from pensieve.app.library import Library
@@ -18,7 +19,7 @@ from pensieve.app.people.register import Register
 from pensieve.app.threads.board import Board
 from pensieve.app.views import Caller, View, Views
 from pensieve.core.errors import InvalidRequestError, NotFoundError
-from pensieve.people.identity import GIT, Person, identity_id
+from pensieve.people.identity import Person
 from pensieve.people.joining import Decision
 from pensieve.people.names import folded
 from pensieve.people.profiles import Edited, Network, Profile
@@ -79,16 +80,14 @@ class Roster:
         self._editing = threading.Lock()
         self._pictured: Sequence[Held] | None = None
 
-    def person_of(self, email: str) -> Person:
-        """Return the author behind a commit's address.
+    def person_of(self, email: str) -> Person | None:
+        """Return the author behind a commit's address, unless that is a bot.
 
-        This knows no scope. Show `emails` or `picture` to nobody: `find` has those for a caller.
+        This knows no scope, so its `emails` are for matching. `find` has those for a caller.
         """
         mark = (self._owners.mark(), self._register.revision)
         everyone = self._marked.get([self._items()], mark, self._everyone)
-        if id := everyone.by_email.get(email := email.lower()):
-            return everyone.people[id]
-        return Person(identity_id(GIT, email), email, emails=(email,))
+        return everyone.people.get(everyone.by_email.get(email.lower(), ""))
 
     def find(self, name: str, caller: Caller, *, is_whole: bool = False) -> list[Person]:
         """Return those whom a name, an address, a login or an id fits best.
@@ -104,7 +103,8 @@ class Roster:
 
     def profile(self, name: str, caller: Caller, wait: float | None = None) -> Profile:
         portraits, read = self._look(caller, wait)
-        return portraits.profile(_one(name, portraits.circle.directory, read))
+        profile = portraits.profile(_one(name, portraits.circle.directory, read))
+        return replace(profile, pending=read.is_pending or self._pictures.is_busy)
 
     def network(
         self, caller: Caller, words: str = "", limit: int = 100, wait: float | None = None
@@ -121,7 +121,7 @@ class Roster:
             list(map(portraits.colleague, ids[:limit])),
             len(ids),
             [] if wanted else circle.links(ids[: min(limit, _LINKED)]),
-            read.is_pending,
+            read.is_pending or self._pictures.is_busy,
             read.notes,
         )
 
@@ -163,8 +163,8 @@ class Roster:
             self._register.remove(edit)
 
     def mark(self) -> object:
-        """Differs after a merge, a split or a new picture. It waits for nothing."""
-        return self._register.revision, self._pictures.revision, id(self._pictured)
+        """Differs after a merge, a split or a change in the items. It waits for nothing."""
+        return self._register.revision, id(self._pictured)
 
     def follow_items(self) -> None:
         """Delete the pictures of those who are in no collected item any more."""
