@@ -1,5 +1,6 @@
 """Builds the roster from the features that it draws on."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from pensieve.app.people.roster import Roster
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.views import Views
 from pensieve.core.paths import DataFolder
+from pensieve.core.settings import Settings
 from pensieve.sources.connections.items import Collected
 
 
@@ -31,17 +33,20 @@ def build_roster(
     owners: Owners,
     stock: Stock,
     keeper: Keeper,
+    settings: Callable[[], Settings],
     sample: Sample | None,
 ) -> Roster:
-    def is_connected(service: str) -> bool:
+    def may_ask(service: str) -> bool:
         """What was only seen in a session gives no leave to contact its service."""
+        if not settings().people_pictures:
+            return False
         live = {each.name for each in stock.on() if each.way != "sessions"}
         return any(e.connection in live and e.item.service == service for e in stock.now.items)
 
     made_up = [_MadeUp(data.connections, item) for item in sample.items] if sample else None
     return Roster(
         *(Register(database), library, views, owners),
-        Pictures(Path(data.people), is_connected),
+        Pictures(Path(data.people), may_ask),
         items=lambda: made_up or stock.now.items,
         board=lambda: keeper.board,
     )
