@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pensieve.agents.registry import AGENTS
 from pensieve.app.meaning.choice import chosen_server, is_on
+from pensieve.app.people.pictures import HOSTS as PICTURE_HOSTS
 from pensieve.app.releases import Release, Releases
 from pensieve.app.work.engines.templates import TEMPLATES
 from pensieve.core.build import VERSION
@@ -70,6 +71,14 @@ def _connections(settings: Settings, release_repo: str) -> list[Connection]:
             list(dict.fromkeys(filter(None, github))),
             "After setup: every minute for a repo with unfinished threads, else once a day.",
             "The names of the repo and its branches, through your own gh and its login.",
+        ),
+        Connection(
+            "People's pictures",
+            "people_pictures",
+            settings.people_pictures,
+            [host for hosts in PICTURE_HOSTS.values() for host in hosts],
+            "Only while a connection to Slack or GitHub is on: once a month for each person shown.",
+            "A request for the picture, with no credentials. For GitHub it has their login.",
         ),
         Connection(
             "New releases",

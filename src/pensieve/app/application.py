@@ -30,6 +30,7 @@ from pensieve.app.meaning.models import Models
 from pensieve.app.meaning.similar import Similar
 from pensieve.app.monitor import Monitor
 from pensieve.app.opener import Opener
+from pensieve.app.people.assembly import build_roster
 from pensieve.app.people.knowledge import Knowledge
 from pensieve.app.people.owners import Owners
 from pensieve.app.reader import Reader
@@ -152,8 +153,12 @@ class Application:
             self.library, self._freshness, indexer, self.settings, recall, embedding
         )
         self.owners = Owners(data, self.settings.current, self.library, indexer, embedding.traffic)
+        self.people = build_roster(
+            *(data, self._database, self.library, views, self.owners, stock, keeper),
+            *(self.settings.current, sample),
+        )
         self.knowledge = Knowledge(
-            self.library, self._freshness, self.finder, self.owners, lambda _: None
+            self.library, self._freshness, self.finder, self.owners, self.people.person_of
         )
         self.reader = Reader(self.finder, self._freshness, recall)
         self.similar = Similar(self.finder, self.reader, self._freshness, recall, embedding)
@@ -314,6 +319,7 @@ class Application:
                 self.work.runner.follow_settings()
                 self.releases.check_if_due()
                 self.hooks.tick()
+                self.people.follow_items()
                 self.tool_usage.flush()
                 if abs(time.time() - swept) >= self.settings.current().sweep_seconds:
                     swept = time.time()

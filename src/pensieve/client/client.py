@@ -268,6 +268,37 @@ class Client:
         asked = {"id": id, "state": state, "reason": reason, **self._where(scope, cwd)}
         return self._call("POST", "/thread/state", asked)
 
+    def people(
+        self,
+        words: str = "",
+        *,
+        limit: int | None = None,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+    ) -> Json:
+        """List the people that you work with, the closest first."""
+        return self._get("/people", q=words, limit=limit, **self._where(scope, cwd))
+
+    def person(self, name: str, *, scope: str | None = None, cwd: StrPath | None = None) -> Json:
+        """Describe one person, by their id, name, address or GitHub login."""
+        if not name.strip() or "/" in name:
+            raise InvalidRequestError(f"{name!r} is not a person's name or id.")
+        return self._get(f"/people/{quote(name)}", **self._where(scope, cwd))
+
+    def merge_people(self, person: str, other: str, *, scope: str | None = None) -> Json:
+        """Make two people one. `undo_people_edit` takes the `edit` in the reply."""
+        asked = {"person": person, "other": other, "scope": scope}
+        return self._call("POST", "/people/merge", asked)
+
+    def split_person(self, person: str, *identities: str, scope: str | None = None) -> Json:
+        """Make some of a person's identities, by their ids, a person of their own."""
+        asked = {"person": person, "identities": identities, "scope": scope}
+        return self._call("POST", "/people/split", asked)
+
+    def undo_people_edit(self, edit: str) -> None:
+        """Take back a merge or a split."""
+        self._call("POST", "/people/undo", {"edit": edit})
+
     def launch(
         self,
         id: str,

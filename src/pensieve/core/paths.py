@@ -19,6 +19,7 @@ class DataFolder:
         self.database = self._file("pensieve.db")
         self.index = self._file("index")
         self.connections = self._file("connections")
+        self.people = self._file("people")
         self.models = self._file("models")
         self.model_keys = self._file("model-keys.json")
         self.servers = self._file("servers.json")

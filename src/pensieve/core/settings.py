@@ -200,6 +200,9 @@ class Settings(BaseModel):
     pull_requests: Annotated[bool, Guarded((False,))] = Field(
         True, description="Whether to ask GitHub, through `gh`, for your branches' pull requests."
     )
+    people_pictures: Annotated[bool, Guarded((False,))] = Field(
+        True, description="Whether to copy people's pictures from a connected Slack or GitHub."
+    )
     github_hosts: Annotated[list[str], Guarded(([],))] = Field(
         [], description="GitHub Enterprise hosts to ask, besides `github.com` and `$GH_HOST`."
     )

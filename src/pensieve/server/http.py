@@ -20,6 +20,7 @@ from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.hooks import hook_routes
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.models import model_routes
+from pensieve.server.api.people import people_routes
 from pensieve.server.api.screens import screen_routes
 from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
@@ -84,6 +85,7 @@ class Server(uvicorn.Server):
             model_routes(self._application),
             session_routes(self._application),
             thread_routes(self._application),
+            people_routes(self._application),
             agent_routes(self._application),
             hook_routes(self._application),
             work_routes(self._application),
