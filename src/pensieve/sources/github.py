@@ -14,6 +14,7 @@ from pensieve.core.programs import run
 from pensieve.sources.git.checkout import normalise_remote
 
 TIMEOUT_SECONDS = 30
+NEEDS_SIGN_IN = 4
 
 Checks = Literal["passing", "failing", "pending", "none", "unknown"]
 
@@ -26,7 +27,6 @@ _REPO = re.compile(r"([^/]+)/(\w[\w.-]*/[\w.-]+)", re.ASCII)
 _GITHUB_OVER_SSH = re.compile(r"ssh\.github\.com|github\.com[-_][\w-]+")
 _FAILED = {"FAILURE", "ERROR", "TIMED_OUT", "CANCELLED", "ACTION_REQUIRED", "STARTUP_FAILURE"}
 _PASSED = {"SUCCESS", "NEUTRAL", "SKIPPED"}
-_NEEDS_SIGN_IN = 4
 _QUIET = {
     "GH_PROMPT_DISABLED": "1",
     "GH_NO_UPDATE_NOTIFIER": "1",
@@ -78,19 +78,22 @@ def github_repo(urls: Iterable[str], other_hosts: Iterable[str]) -> str:
     return ""
 
 
+def quiet_environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if k not in _DECORATING} | _QUIET
+
+
 def list_pulls(repo: str, limit: int, *, head: str = "", checks: bool = True) -> list[PullRequest]:
     """Return a repo's latest pull requests in any state, newest first."""
     fields = f"{_FIELDS},{_CHECKS}" if checks else _FIELDS
     command = ["gh", "pr", "list", "-R", repo, "--state", "all", "--limit", str(limit)]
     command += ["--json", fields, *([f"--head={head}"] if head else [])]
-    environment = {k: v for k, v in os.environ.items() if k not in _DECORATING} | _QUIET
     try:
-        done = run(command, environment, TIMEOUT_SECONDS)
+        done = run(command, quiet_environment(), TIMEOUT_SECONDS)
     except OSError:
         raise GhError("gh is not installed, or is not on the daemon's PATH") from None
     except subprocess.TimeoutExpired:
         raise GhError(f"gh took over {TIMEOUT_SECONDS} s") from None
-    if done.returncode == _NEEDS_SIGN_IN:
+    if done.returncode == NEEDS_SIGN_IN:
         raise GhError("gh is not signed in (run `gh auth login`)")
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())[:200].rstrip(".")
