@@ -1,0 +1,191 @@
+"""One collection: a recipe's feeds, their follow-up calls, then the tickets to read again."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from pensieve.mcp_client.records import ServerError, Session
+from pensieve.sources.connections.failures import is_missing
+from pensieve.sources.connections.gate import Gate
+from pensieve.sources.connections.items import Collected
+from pensieve.sources.connections.reading import MALFORMED, Reader
+from pensieve.sources.connections.recipe import Call, Feed, Recipe, Row
+from pensieve.sources.connections.request import Request
+from pensieve.sources.connections.rule import is_private
+from pensieve.sources.connections.shaping import KEY, derived, identity, item_of
+from pensieve.sources.connections.values import as_iso, as_text, pick
+
+MOST_FAILURES = 10
+_WORTH_LISTING = 10
+"""With more open tickets than this, listing them takes fewer calls than reading each."""
+_DAY = 24 * 3600
+
+
+def collect(recipe: Recipe, session: Session, request: Request) -> Iterator[Collected]:
+    """Yield whole items, and raise `ServerError` at the end unless every one was read."""
+    try:
+        yield from _Collection(recipe, Gate(session, recipe.named_reads), request).items()
+    except MALFORMED as error:
+        problem = f"A reply from {recipe.service} is not in a known form ({type(error).__name__})."
+        raise ServerError("misfit", problem) from error
+
+
+def window(start: float, now: float) -> dict[str, str | int]:
+    """The start, as services want it. Each form errs early, whatever zone it is read in."""
+    return {
+        "start": as_iso(start),
+        "start_seconds": int(start),
+        "start_milliseconds": f"{int(start)}000",
+        "start_day": as_iso(start - _DAY)[:10],
+        # Slack's `after:` leaves out the day that it names.
+        "day_before": as_iso(start - 2 * _DAY)[:10],
+        "days": max(math.ceil((now - start) / _DAY), 1),
+    }
+
+
+class _Collection:
+    def __init__(self, recipe: Recipe, gate: Gate, request: Request) -> None:
+        self._recipe, self._request, self._reader = recipe, request, Reader(gate)
+        self._known = {item.id: item for item in request.known}
+        self._by_key = {item.ticket.key: item for item in request.known if item.ticket}
+        tickets = [item.ticket for item in request.known if item.ticket]
+        mine = [ticket.key for ticket in tickets if ticket.is_mine and not ticket.is_done]
+        self._unread = {key for key in (*request.keys, *mine) if KEY.fullmatch(key)}
+        was_me = (identity(each) for item in request.known for each in item.people if each.is_me)
+        self._was_me = [name for name, _ in Counter(was_me).most_common(1)]
+        self._is_me: list[str] = []
+        self._given: set[str] = set()
+        self._told: set[str] = set()
+        self._failures: list[ServerError] = []
+
+    @property
+    def _me(self) -> list[str]:
+        return self._is_me or self._was_me
+
+    def items(self) -> Iterator[Collected]:
+        recipe, request = self._recipe, self._request
+        variables: Row = window(max(request.start, 2 * _DAY), request.now)
+        variables = {**variables, **self._details(recipe.lookups, variables)}
+        if user := as_text(pick(recipe.me, variables)):
+            self._is_me.append(user)
+        sites = self._reader.whole(recipe.sites, variables) if recipe.sites else [None]
+        if not sites:
+            raise ServerError("sign_in", f"This account can reach no {recipe.service} workspace.")
+        for site in sites:
+            for feed in recipe.feeds:
+                with self._going_on(), self._doing_without(feed.call):
+                    yield from self._feed(feed, {**variables, "site": site})
+        # While the service is failing, "not found" may not mean what it says.
+        if recipe.reread and not self._failures:
+            for key in sorted(self._unread):
+                with self._going_on():
+                    yield from self._reread(recipe.reread, key, variables, sites)
+        if self._failures:
+            raise self._failures[0]
+        if recipe.caveat:
+            self._tell(recipe.caveat)
+
+    @contextmanager
+    def _going_on(self) -> Iterator[None]:
+        """One row or query that fails does not cost the others. A server that fails does."""
+        try:
+            yield
+        except ServerError as error:
+            self._failures.append(error)
+            if error.trouble not in ("tool_failed", "misfit") or (
+                len(self._failures) >= MOST_FAILURES
+            ):
+                raise
+
+    @contextmanager
+    def _doing_without(self, call: Call) -> Iterator[None]:
+        try:
+            yield
+        except ServerError as error:
+            if not call.adds or not is_missing(error):
+                raise
+            self._tell(f"Some {call.adds} could not be read: {error}")
+
+    def _feed(self, feed: Feed, variables: Row) -> Iterator[Collected]:
+        variables = {**variables, **feed.variables, "my_id": next(iter(self._me), None)}
+        is_first = self._request.position is None
+        if feed.is_backlog and not is_first and len(self._unread) <= _WORTH_LISTING:
+            return
+        if not self._is_wanted(feed.call, variables):
+            return
+        for found in self._reader.rows(feed.call, variables):
+            with self._going_on():
+                row = {**found, "given": variables}
+                bare = item_of(self._recipe.service, feed.shape, row)
+                if feed.newest_first and 0 < bare.updated < self._request.start:
+                    return
+                holders = [identity(each) for each in bare.people if each.role == feed.mine]
+                self._is_me += [name for name in holders if name not in self._is_me]
+                if feed.is_backlog and bare.ticket and bare.ticket.is_done:
+                    continue
+                if bare.id not in self._given and not self._is_unchanged(feed, bare):
+                    yield self._complete(feed, row)
+                    self._given.add(bare.id)
+                self._unread.discard(bare.ticket.key if bare.ticket else "")
+
+    def _reread(
+        self, feed: Feed, key: str, variables: Row, sites: list[Row]
+    ) -> Iterator[Collected]:
+        before = self._by_key.get(key)
+        for site in sites:
+            given = {**variables, "site": site, "key": key, "id": before and before.id}
+            if not self._is_wanted(feed.call, given):
+                return
+            try:
+                row = {**self._reader.whole(feed.call, given), "given": given}
+            except ServerError as error:
+                if is_missing(error):
+                    continue
+                raise
+            if self._is_unchanged(feed, item_of(self._recipe.service, feed.shape, row)):
+                return
+            yield (item := self._complete(feed, row))
+            if item.ticket and item.ticket.key != key:
+                # It moved to another project. Threads know its old key, and one to-do is enough.
+                moved = replace(item.ticket, key=key, is_mine=False)
+                yield replace(item, id=before.id if before else key, ticket=moved)
+            return
+        self._tell(f"{key} was not found, so its state is unchanged.")
+
+    def _is_unchanged(self, feed: Feed, bare: Collected) -> bool:
+        before = self._known.get(bare.id)
+        if not feed.details or not before or not 0 < bare.updated <= before.updated:
+            return False
+        last_read = self._request.position or self._request.now
+        is_settled = not feed.settles or bare.updated + feed.settles < last_read
+        return is_settled and bare.status == before.status
+
+    def _complete(self, feed: Feed, row: Row) -> Collected:
+        variables = {**row["given"], "row": derived(feed.shape, row)}
+        row = {**row, **self._details(feed.details, variables)}
+        item = item_of(self._recipe.service, feed.shape, row, self._me)
+        return replace(item, private=True) if is_private(feed.call.tool) else item
+
+    def _details(self, calls: Row, variables: Row) -> Row:
+        details = {}
+        for name, call in calls.items():
+            if self._is_wanted(call, variables):
+                with self._doing_without(call):
+                    details[name] = self._reader.whole(call, variables)
+        return details
+
+    def _is_wanted(self, call: Call, variables: Row) -> bool:
+        if call.when and not pick(call.when, variables):
+            return False
+        if call.adds and not self._reader.has(call):
+            self._tell(f"With no read-only {call.names[0]}, {call.adds} are left out.")
+            return False
+        return True
+
+    def _tell(self, sentence: str) -> None:
+        if sentence not in self._told:
+            self._told.add(sentence)
+            self._request.skipped(sentence)

@@ -1,0 +1,71 @@
+"""The likely places of things in the replies of a server that has no recipe."""
+
+import hashlib
+import json
+from typing import Any
+
+from pensieve.sources.connections.items import Kind
+from pensieve.sources.connections.recipe import Row, Shape, Who
+from pensieve.sources.connections.values import as_text, from_json, pick
+
+CURSOR = (
+    "next_cursor || nextCursor || next_page_token || nextPageToken || pageInfo.endCursor"
+    " || response_metadata.next_cursor"
+)
+MORE = "not_null(has_more, hasMore, hasNextPage, pageInfo.hasNextPage)"
+
+
+def decode(text: str) -> Any:
+    """Prose is one record. In JSON, `_rows` is the list of records, if there is plainly one."""
+    try:
+        body = from_json(text)
+    except ValueError:
+        body = None
+    if not isinstance(body, dict | list):
+        if not text.strip():
+            raise ValueError("an empty reply")
+        is_complaint = text.lstrip()[:5].lower() == "error"
+        return {"error": text} if is_complaint else {"_rows": [{"text": text}]}
+    if isinstance(body, list):
+        return {"_rows": [each if isinstance(each, dict) else {"text": each} for each in body]}
+    return {**body, "_rows": _rows(body)}
+
+
+def shape(kind: Kind) -> Shape:
+    return Shape(
+        kind,
+        id="id || gid || key || uuid || url || _digest",
+        title="title || name || subject || summary || _text",
+        text="_text",
+        url="html_url || web_url || permalink || url || link",
+        updated="updated_at || updatedAt || updated || modified_at || created_at || date || ts",
+        status="status || state",
+        private="private || is_private || is_im || is_mpim || confidential",
+        who=Who(id="id || login || username", name="name || display_name || displayName"),
+        people={"author": "author || creator || user || from", "assignee": "assignee || assignees"},
+        derive=_derive,
+    )
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+def _rows(body: Row) -> list[Row]:
+    if pick("id || key", body):
+        return [body]
+    lists = [
+        value
+        for value in body.values()
+        if isinstance(value, list) and all(isinstance(each, dict) for each in value)
+    ]
+    if lists:
+        return max(lists, key=len)
+    inner = pick("data || result", body)
+    return _rows(inner) if isinstance(inner, dict) else [body]
+
+
+def _derive(row: Row) -> Row:
+    own = {name: value for name, value in row.items() if name != "given"}
+    text = as_text(pick("text || body || content || description || notes || message", row))
+    return {"_digest": digest(own), "_text": text or json.dumps(own, ensure_ascii=False, indent=1)}

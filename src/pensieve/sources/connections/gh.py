@@ -1,0 +1,73 @@
+"""GitHub through the user's own `gh`, dressed as the tools of GitHub's server. It only GETs."""
+
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from pensieve.core.programs import TooMuchOutputError, run
+from pensieve.mcp_client.records import Reply, ServerError, Tool
+from pensieve.sources.connections import collecting
+from pensieve.sources.connections.items import Collected
+from pensieve.sources.connections.recipes.github import SERVER
+from pensieve.sources.connections.request import Request
+from pensieve.sources.github import NEEDS_SIGN_IN, TIMEOUT_SECONDS, quiet_environment
+
+MOST_BYTES = 32 << 20
+
+_ENDPOINTS = {
+    "get_me": "user",
+    "search_issues": "search/issues",
+    "search_pull_requests": "search/issues",
+    "get_issue_comments": "repos/{owner}/{repo}/issues/{issue_number}/comments",
+    "get_pull_request_reviews": "repos/{owner}/{repo}/pulls/{pullNumber}/reviews",
+    "get_pull_request_review_comments": "repos/{owner}/{repo}/pulls/{pullNumber}/comments",
+}
+_PARAMETERS = {
+    "query": "q",
+    "sort": "sort",
+    "order": "order",
+    "page": "page",
+    "perPage": "per_page",
+}
+
+
+def collect(request: Request) -> Iterator[Collected]:
+    return collecting.collect(SERVER, _Gh(), request)
+
+
+def is_signed_in() -> bool:
+    """Whether gh holds a token. GitHub is not asked."""
+    if not shutil.which("gh"):
+        return False
+    try:
+        return not run(["gh", "auth", "token"], quiet_environment(), TIMEOUT_SECONDS).returncode
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+class _Gh:
+    def tools(self) -> Sequence[Tool]:
+        return [Tool(name) for name in _ENDPOINTS]
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+        query = {_PARAMETERS[key]: value for key, value in arguments.items() if key in _PARAMETERS}
+        path = _ENDPOINTS[name].format_map(arguments)
+        command = ["gh", "api", "--method", "GET", f"{path}?{urlencode(query)}".removesuffix("?")]
+        try:
+            done = run(command, quiet_environment(), TIMEOUT_SECONDS, most_bytes=MOST_BYTES)
+        except OSError:
+            raise ServerError("unreachable", "gh is not on the daemon's PATH.") from None
+        except subprocess.TimeoutExpired:
+            raise ServerError("hung", f"gh took over {TIMEOUT_SECONDS} s.") from None
+        except TooMuchOutputError:
+            raise ServerError("flooded", f"gh gave over {MOST_BYTES >> 20} MB.") from None
+        if done.returncode == NEEDS_SIGN_IN:
+            raise ServerError("sign_in", "gh is not signed in. Run `gh auth login`.")
+        if done.returncode:
+            said = done.stderr.decode(errors="replace")
+            raise ServerError(
+                "tool_failed" if "HTTP" in said else "unreachable", said.strip()[:300]
+            )
+        return Reply(done.stdout.decode(errors="replace"))
