@@ -17,12 +17,12 @@ class Topic:
     """A name written for it, if there is one, and else its first key words."""
     words: tuple[str, ...]
     project: str
-    """The root of its repo or folder, or a connection's id. A topic never spans two."""
+    """The root of its repo, its folder or its connection's files. A topic never spans two."""
     files: tuple[str, ...]
     """Absolute paths. Here and below, the most typical come first."""
     sessions: tuple[str, ...]
     items: tuple[str, ...]
-    """The ids of collected items, as `read` takes them."""
+    """The paths of collected items."""
     titles: tuple[str, ...]
     """Of its first few members, whatever their kind."""
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.sessions.cards import item_of, own_title
+from pensieve.app.sessions.catalog import Catalog
 from pensieve.app.sessions.jobs import PASSAGE_CHARS
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.search.chunks import passages
@@ -119,7 +120,7 @@ class SessionFeed:
 
     def read(self, key: int, stage: Stage) -> Content | None:
         for row in self._recorder.store.catalog.rows("number = ?", key):
-            said = list(self._said(key, row.unsearched))
+            said = list(said_in(self._recorder.store.catalog, key, row.unsearched))
             if title := own_title(row):
                 said.append((title_slot(key), title))
             tags = tags_of(item_of(row.agent, row.kind, row.head.cwd))
@@ -127,14 +128,16 @@ class SessionFeed:
             return Content(f"session {row.id}", tags, pieces[-MOST_PIECES:])
         return None
 
-    def _said(self, key: int, inherited: int) -> Iterator[tuple[int, str]]:
-        catalog, start = self._recorder.store.catalog, slot_of(key)
-        query = """SELECT slot, events FROM parts WHERE slot >= ? AND slot < ? AND turn > ?
-            ORDER BY slot LIMIT ?"""
-        while parts := catalog.read(query, start, slot_of(key + 1), inherited, _PARTS_AT_ONCE):
-            for first, events in parts:
-                said, _ = searchable_text(decode_events(decompress(events)))
-                for slot, passage in enumerate(passages(said, [], PASSAGE_CHARS[SAID]), first):
-                    if passage.text.strip():
-                        yield slot, passage.text
-            start = parts[-1][0] + 1
+
+def said_in(catalog: Catalog, key: int, inherited: int) -> Iterator[tuple[int, str]]:
+    """Yield the slot and text of each passage of a transcript's conversation."""
+    start = slot_of(key)
+    query = """SELECT slot, events FROM parts WHERE slot >= ? AND slot < ? AND turn > ?
+        ORDER BY slot LIMIT ?"""
+    while parts := catalog.read(query, start, slot_of(key + 1), inherited, _PARTS_AT_ONCE):
+        for first, events in parts:
+            said, _ = searchable_text(decode_events(decompress(events)))
+            for slot, passage in enumerate(passages(said, [], PASSAGE_CHARS[SAID]), first):
+                if passage.text.strip():
+                    yield slot, passage.text
+        start = parts[-1][0] + 1

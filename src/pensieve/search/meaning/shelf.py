@@ -166,6 +166,27 @@ class Shelf:
             self._reader.close()
 
 
+class ShelfReader:
+    """For another process than the one that fills the shelf. It never creates the file."""
+
+    def __init__(self, file: Path) -> None:
+        self._database = sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)
+
+    def marks(self) -> dict[int, Mark]:
+        query = "SELECT key, revision, stage FROM items WHERE length(vectors)"
+        return {key: Mark(*mark) for key, *mark in self._database.execute(query)}
+
+    def gist(self, key: int) -> NDArray[np.int8] | None:
+        """Return one vector for a whole item: the mean of its pieces'."""
+        query = f"SELECT {_COLUMNS} FROM items WHERE key = ? AND length(vectors)"
+        for item in map(_embedded, self._database.execute(query, (key,))):
+            return quantized(unit(item.codes).mean(axis=0))
+        return None
+
+    def close(self) -> None:
+        self._database.close()
+
+
 _COLUMNS = "key, revision, stage, tags, layout, vectors, problem"
 
 

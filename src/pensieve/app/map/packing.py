@@ -1,0 +1,71 @@
+"""The map's points as the page takes them: a JSON head, then a column of numbers for each fact.
+
+The first four bytes give the head's length. All numbers are little-endian, and four bytes wide.
+"""
+
+import sys
+from array import array
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from pensieve.app.map.sight import Holding
+
+T = TypeVar("T", bound=Hashable)
+
+
+class Author(NamedTuple):
+    id: str
+    """A person's, or empty for a name that was only read in a document."""
+    name: str
+    is_you: bool = False
+
+
+class Past(NamedTuple):
+    author: Author | None
+    time: int
+
+
+def packed(
+    held: Sequence[Holding], pasts: Sequence[Past] | None, head: Mapping[str, object]
+) -> bytes:
+    """`pasts` has an entry for each point, in order. Topics are numbered as they first appear."""
+    points = [point for holding in held for point in holding.points]
+    kinds, kind_column = numbered(each.kind for each in points)
+    topics, topic_column = numbered(each.topic for each in points)
+    authors, author_column = numbered(each.author for each in pasts or ())
+    times = (max(min(each.time, 2**32 - 1), 0) for each in pasts or points)
+    columns = [
+        array("f", chain.from_iterable(each[-3:] for each in points)),  # type: ignore[type-var]
+        array("I", times),
+        kind_column,
+        topic_column,
+        author_column,
+    ]
+    text = msgspec.json.encode(
+        {
+            **head,
+            "sources": [
+                {"id": each.source, "name": each.name, "root": each.root, "count": len(each.points)}
+                for each in held
+            ],
+            "kinds": kinds,
+            "topic_ids": topics,
+            "authors": [each and each._asdict() for each in authors] if pasts else None,
+            "paths": [each.path for each in points],
+            "titles": {at: each.title for at, each in enumerate(points) if each.title},
+        }
+    )
+    text += b" " * (-len(text) % 4)
+    if sys.byteorder == "big":
+        for column in columns:
+            column.byteswap()
+    return b"".join([len(text).to_bytes(4, "little"), text, *map(bytes, columns)])
+
+
+def numbered(values: Iterable[T]) -> "tuple[list[T], array[int]]":
+    numbers: dict[T, int] = {}
+    column = array("I", (numbers.setdefault(each, len(numbers)) for each in values))
+    return list(numbers), column
