@@ -148,9 +148,10 @@ class Jobs:
             for subject, *rest in self._read(each)
         }
 
-    def drop(self, subjects: Collection[str]) -> None:
-        """Remove these subjects' jobs and answers, of every kind."""
-        self._write(*(delete(jobs).where(jobs.c.subject.in_(e)) for e in _batches(subjects)))
+    def drop(self, subjects: Collection[str], kind: str | None = None) -> None:
+        """Remove these subjects' jobs and answers, of one kind or of all."""
+        chosen = delete(jobs).where(jobs.c.kind == kind) if kind else delete(jobs)
+        self._write(*(chosen.where(jobs.c.subject.in_(each)) for each in _batches(subjects)))
 
     def drop_kinds(self, kinds: Collection[str]) -> None:
         self._write(*(delete(jobs).where(jobs.c.kind == each) for each in kinds))
