@@ -64,6 +64,7 @@ def test_code_and_talk_on_one_subject_end_up_alike():
     assert rows[0] @ rows[20] > 0.8 > 0 > rows[0] @ rows[1]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=12)
 @given(

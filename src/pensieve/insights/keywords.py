@@ -98,10 +98,10 @@ class Vocabulary:
         found = {}
         for column in columns[np.argsort(-scores, kind="stable")[:most]]:
             having = [rows[each] for each in members.row[members.col == column]]
-            found[self._spelling(self._hashes[column], having)] = having
+            found[self._spelling(int(self._hashes[column]), having)] = having
         return found
 
     def _spelling(self, number: int, rows: Sequence[int]) -> str:
         bags = (self._bags[row] for row in rows[:_SPELLINGS_COMPARED])
         forms = Counter(bag.spellings.split(" ")[(bag.hashes() == number).argmax()] for bag in bags)
-        return forms.most_common(1)[0][0]
+        return str(forms.most_common(1)[0][0])

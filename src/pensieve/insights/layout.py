@@ -43,7 +43,7 @@ def placed_among(rows: Rows, others: Rows, places: Dense) -> Dense:
     room = 0.4 / np.cbrt(len(places))
     weights = np.exp((likeness - likeness[:, :1]) * 12 - (apart / (4 * room)) ** 2)
     centres = (around * weights[..., None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
-    return (centres + random.normal(0, room / 3, centres.shape)).astype(np.float32)
+    return dense(centres + random.normal(0, room / 3, centres.shape))
 
 
 def placed_beside(rows: Rows, places: Dense) -> Dense:
@@ -57,7 +57,7 @@ def placed_beside(rows: Rows, places: Dense) -> Dense:
         spots = directions * distance
         gaps = np.linalg.norm(spots[:, None] - sample, axis=2).min(axis=1)
         if gaps.max() >= radius:
-            return (spots[gaps.argmax()] + laid_out(rows) * radius).astype(np.float32)
+            return dense(spots[gaps.argmax()] + laid_out(rows) * radius)
         distance *= 1.15
 
 

@@ -134,7 +134,7 @@ class Atlas:
     def progress(self) -> tuple[Step, Progress | None]:
         match self.noted("progress").split():
             case ["reading" | "grouping" | "placing" as step, done, total] if total.isdigit():
-                return step, Progress(int(done), int(total)) if int(total) else None  # type: ignore[return-value]
+                return step, Progress(int(done), int(total)) if int(total) else None
         return "reading", None
 
 

@@ -7,7 +7,7 @@ import sys
 from array import array
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -37,7 +37,7 @@ def packed(
     topics, topic_column = numbered(each.topic for each in points)
     authors, author_column = numbered(each.author for each in pasts or ())
     times = (max(min(each.time, 2**32 - 1), 0) for each in pasts or points)
-    columns = [
+    columns: list[array[Any]] = [
         array("f", chain.from_iterable(each[-3:] for each in points)),  # type: ignore[type-var]
         array("I", times),
         kind_column,

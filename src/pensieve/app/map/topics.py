@@ -8,6 +8,7 @@ from pensieve.app.map.cartographer import Cartographer, project_of
 from pensieve.app.map.records import MapStatus, Topic
 from pensieve.app.map.sight import Holding, by_topic, holdings, label_of, words_seen
 from pensieve.app.sessions.access import Access
+from pensieve.app.source import CONNECTIONS
 from pensieve.app.views import Caller, Views
 
 _TITLES = 8
@@ -60,10 +61,10 @@ class Topics:
         return project_of(source, sources) if (source := sources.owner(folder)) else folder
 
     def _topic(self, id: str, cluster: Cluster, members: list[tuple[Holding, Point]]) -> Topic:
-        files, items = [], []
+        files, items = list[str](), list[str]()
         for holding, point in members:
             if holding.root:
-                is_collected = holding.source.startswith("connections/")
+                is_collected = holding.source.startswith(f"{CONNECTIONS}/")
                 (items if is_collected else files).append(holding.locate(point))
         return Topic(
             id,

@@ -30,13 +30,17 @@ def add_app_tools(server: MCPServer, sign_ins: SignIns | None) -> None:
         return f"{lead} {origin}{page} (running `pensieve` signs a browser in)."
 
     @tool(server, read_only=False)
-    def show_search(ctx: Context, query: str) -> str:
-        """Open the app on a search, for the user to look through. To get hits, call search."""
-        if not 0 < len(query.strip()) <= _MOST_QUERY_CHARS:
-            raise InvalidRequestError(f"A query has from 1 to {_MOST_QUERY_CHARS} characters.")
-        return show(ctx, f"/search?{urlencode({'q': query.strip()}, errors='replace')}")
+    def show_search(ctx: Context, query: str, on_map: bool = False) -> str:
+        """Show the user a search, as a list or lit up on the Map. To get hits, call search."""
+        return show(ctx, _with_query("/map" if on_map else "/search", query))
 
     @tool(server, read_only=False)
-    def show_visualizer(ctx: Context) -> str:
-        """Open the app for the user. It has threads, sessions and settings, but no Map yet."""
-        return f"There is no Map yet, so this is the app's first page. {show(ctx, '/')}"
+    def show_visualizer(ctx: Context, query: str = "") -> str:
+        """Open the Map of the user's files and sessions, with a query's hits lit up."""
+        return show(ctx, _with_query("/map", query) if query.strip() else "/map")
+
+
+def _with_query(page: str, query: str) -> str:
+    if not 0 < len(query.strip()) <= _MOST_QUERY_CHARS:
+        raise InvalidRequestError(f"A query has from 1 to {_MOST_QUERY_CHARS} characters.")
+    return f"{page}?{urlencode({'q': query.strip()}, errors='replace')}"
