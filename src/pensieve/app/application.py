@@ -24,6 +24,11 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.inventory import Inventory
 from pensieve.app.library import Library
 from pensieve.app.management import Management
+from pensieve.app.map.authorship import Authorship
+from pensieve.app.map.cartographer import Cartographer
+from pensieve.app.map.chart import Chart
+from pensieve.app.map.switches import Switches
+from pensieve.app.map.topics import Topics
 from pensieve.app.meaning.choice import is_on
 from pensieve.app.meaning.embedding import Embedding
 from pensieve.app.meaning.models import Models
@@ -123,6 +128,15 @@ class Application:
             data, self.settings.current, indexer, recorder, lambda: self.library.sources
         )
         recorder.on_dropping = lambda: embedding.erase(["sessions"])
+        self._cartographer = cartographer = Cartographer(
+            data,
+            self.settings,
+            indexer,
+            recorder,
+            projects,
+            embedding,
+            lambda: self.library.sources,
+        )
         self.feedback = Feedback(data, lambda: self.releases.repo, redactor)
         self.forgetting = Forgetting(
             self._database,
@@ -135,6 +149,7 @@ class Application:
             self.feedback,
             lambda: self.work,
             self.collector,
+            cartographer.erase,
         )
         choices = Choices(self._database)
         self.library = Library(
@@ -160,6 +175,10 @@ class Application:
         self.knowledge = Knowledge(
             self.library, self._freshness, self.finder, self.owners, self.people.person_of
         )
+        self.topics = Topics(cartographer, self.library, views, access)
+        self.authorship = Authorship(self.library, self.owners, self.knowledge)
+        self.map = Chart(cartographer, self.topics, self.settings.current, self.authorship.pasts_of)
+        self.map_switches = Switches(self.settings, self.library)
         self.reader = Reader(self.finder, self._freshness, recall)
         self.similar = Similar(self.finder, self.reader, self._freshness, recall, embedding)
         self.models = Models(data, self.settings, embedding)
@@ -188,6 +207,7 @@ class Application:
             self.rows,
             self.releases,
             self.work,
+            self.topics,
         )
         self.addons, self.tool_usage = Addons(data), ToolUsage(self._database)
         self.suggestions = Suggestions(self.finder)
@@ -200,6 +220,7 @@ class Application:
         self.collector.start()
         keeper.start()
         embedding.start()
+        cartographer.start()
         self.owners.start()
         runner.start()
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
@@ -214,6 +235,7 @@ class Application:
         )
         is_busy = is_busy or self._keeper.is_busy() or self.embedding.is_busy()
         is_busy = is_busy or self.owners.background.is_busy()
+        is_busy = is_busy or self._cartographer.is_busy()
         meaning = self.embedding.status()
         has_engine = settings.text_engine != "agent"
         work = self.work.status(catch_up=has_engine and not is_recording)
@@ -282,6 +304,7 @@ class Application:
         self.registry.stop()
         self.work.runner.stop()
         self.owners.stop()
+        self._cartographer.stop()
         self.embedding.stop()
         self._keeper.stop()
         self._recorder.stop()
@@ -292,6 +315,7 @@ class Application:
         self.collector.close()
         self.work.runner.close()
         self.owners.close()
+        self._cartographer.close()
         self.embedding.close()
         self._keeper.close()
         self._recorder.close()

@@ -77,11 +77,13 @@ class Forgetting:
         feedback: Feedback,
         work: Callable[[], Work],
         collector: Collector,
+        erase_map: Callable[[], None],
     ) -> None:
         self._collector = collector
         self._database, self._archive, self._recorder = database, archive, recorder
         self._projects, self._indexer, self._keeper = projects, indexer, keeper
         self._embedding, self._feedback, self._work = embedding, feedback, work
+        self._erase_map = erase_map
         self.progress: Progress | None = None
         indexer.forgotten = archive.tombstones().texts
         if archive.unerased_kinds():
@@ -228,6 +230,7 @@ class Forgetting:
         if reaches_files := "text" in kinds or had_items:
             self._indexer.rebuild(self._indexer.storage)
         self._embedding.erase(["sessions", *["files"] * reaches_files])
+        self._erase_map()
         self._work().desk.erase(tombstones.sessions)
         ledger.erase(self._database, tombstones.sessions, Redactor(tombstones.texts).text)
         erase_deleted(self._database)

@@ -183,7 +183,8 @@ class Management:
 
     def set_file_type(self, extension: str, index: str, *, by_agent: bool = False) -> Settings:
         def changed(now: Settings) -> Mapping[str, object]:
-            types = {"file_types": {**now.model_dump()["file_types"], extension: {"index": index}}}
+            held = now.model_dump()["file_types"]
+            types = {"file_types": held | {extension: held.get(extension, {}) | {"index": index}}}
             return _as_an_agent_may(now, types) if by_agent else types
 
         return self._settings.update(changed)

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
+from pensieve.app.map.records import MapStatus
+from pensieve.app.map.topics import Topics
 from pensieve.app.meaning.embedding import Embedding
 from pensieve.app.meaning.report import MeaningStatus
 from pensieve.app.releases import Releases
@@ -36,6 +38,7 @@ class Pulse:
     problems: list[str]
     newer_release: str | None
     meaning: MeaningStatus
+    map: MapStatus
 
 
 class Monitor:
@@ -50,10 +53,11 @@ class Monitor:
         rows: Rows,
         releases: Releases,
         work: Work,
+        topics: Topics,
     ) -> None:
         self._settings, self._library, self._indexer = settings, library, indexer
         self._recorder, self._keeper, self._rows, self._releases = recorder, keeper, rows, releases
-        self._embedding, self._work = embedding, work
+        self._embedding, self._work, self._topics = embedding, work, topics
         self._build = f"{VERSION}+{last_changed()}"
 
     def pulse(self) -> Pulse:
@@ -79,6 +83,7 @@ class Monitor:
             problems=list(filter(None, problems)),
             newer_release=self._releases.last.newer,
             meaning=self._embedding.status(),
+            map=self._topics.status(),
         )
 
 

@@ -152,6 +152,24 @@ class Client:
         """Describe a repo, given by its name or absolute path."""
         return self._get("/overview", repo=repo, **self._where(scope, cwd))
 
+    def topics(
+        self,
+        repo: StrPath | None = None,
+        *,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """List the topics of one repo or folder, or of the whole scope."""
+        folder = None if repo is None else _folder(repo)
+        return self._get("/topics", repo=folder, wait=wait, **self._where(scope, cwd))
+
+    def map(self, *, afresh: bool = False, wait: float = 0) -> Json:
+        """Have new items placed on the Map, or all of them again, and say how far that is."""
+        if afresh:
+            return self._call("POST", f"/map/layout?wait={wait}")
+        return self._get("/map", wait=wait)
+
     def sessions(
         self,
         *,

@@ -63,6 +63,7 @@ class FileTypeSetting(BaseModel):
     model_config = ConfigDict(extra="allow", frozen=True)
 
     index: Literal["content", "name", "off"] = "content"
+    map: bool = True
 
 
 class Settings(BaseModel):
@@ -88,6 +89,9 @@ class Settings(BaseModel):
         description="Sources that are off and leave the index: one (`repos/~/code/old`), "
         "an agent (`agents/codex`), a category (`files`), or discovery (`repos/discover`). "
         "A folder that is off also leaves any source around it.",
+    )
+    off_map: list[SourceName] = Field(
+        [], description="Sources that are searched but not on the [Map](map.md), as in `disabled`."
     )
     sweep_roots: list[Folder] = Field(
         [], description='Where to look for repos. Set it to `["~"]` to find all of yours.'
@@ -116,7 +120,8 @@ class Settings(BaseModel):
     )
     file_types: dict[str, FileTypeSetting] = Field(
         {},
-        description='By extension: `{"csv": {"index": "name"}}`, with `content`, `name` or `off`.',
+        description='By extension: `{"csv": {"index": "name"}}`, with `content`, `name` or `off`. '
+        '`"map": false` keeps a type off the Map.',
     )
     chunk_chars: int = Field(
         1500, ge=200, le=20_000, description="The longest passage of a document, in characters."

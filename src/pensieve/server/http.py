@@ -19,6 +19,7 @@ from pensieve.server.api.agents import agent_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.hooks import hook_routes
 from pensieve.server.api.manage import manage_routes
+from pensieve.server.api.map import map_routes
 from pensieve.server.api.models import model_routes
 from pensieve.server.api.people import people_routes
 from pensieve.server.api.screens import screen_routes
@@ -90,6 +91,7 @@ class Server(uvicorn.Server):
             hook_routes(self._application),
             work_routes(self._application),
             manage_routes(self._application, self.stop),
+            map_routes(self._application),
             screen_routes(self._application),
             sign_in_routes(self._sign_ins, self._address),
         ):

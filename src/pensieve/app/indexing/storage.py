@@ -24,7 +24,7 @@ class Storage:
     """Changes are staged, then committed together. Only the indexer's thread makes them."""
 
     def __init__(self, folder: Path, *, create: bool) -> None:
-        self._ready = folder / READY
+        self.folder, self._ready = folder, folder / READY
         self.words = WordsIndex(folder, create=create)
         self.ledger = Ledger(folder / "files.db", create=create)
         self._ready.touch()
