@@ -1,7 +1,6 @@
 """`connect` gives a blocking session. The SDK runs in a thread of the session's own."""
 
 import json
-import logging
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager
@@ -15,11 +14,11 @@ from mcp.client.stdio import get_default_environment
 from mcp.types import CallToolResult, Implementation
 
 from pensieve.core.build import VERSION
-from pensieve.mcp_client.failures import failure, last_words, of_tool
+from pensieve.mcp_client.failures import failure, keep_out_of_the_log, last_words, of_tool
 from pensieve.mcp_client.http import http
-from pensieve.mcp_client.oauth import auth_for, has_own_credentials
+from pensieve.mcp_client.oauth import auth_for
 from pensieve.mcp_client.records import Limits, OAuth, Reply, Server, ServerError, Session, Tool
-from pensieve.mcp_client.secrets import HIDDEN, credentials
+from pensieve.mcp_client.secrets import HIDDEN, credentials, has_own_credentials
 from pensieve.mcp_client.stdio import stdio
 from pensieve.mcp_client.watch import Watch
 
@@ -42,28 +41,32 @@ def connect(
     `inherited` is the environment under the server's own. Another thread can end whatever is
     being waited for, by giving `interrupt` the error to raise.
     """
-    for name in ("mcp.client", "client"):
-        # The SDK's log quotes URLs and replies. What matters reaches the caller, masked.
-        logging.getLogger(name).setLevel(logging.CRITICAL)
+    keep_out_of_the_log()
     inherited = get_default_environment() if inherited is None else inherited
     with ExitStack() as stack:
         portal = stack.enter_context(start_blocking_portal(name="mcp-client"))
 
-        def opened(server: Server, watch: Watch) -> _Line:
+        def opened(server: Server, watch: Watch, *, probes: bool) -> _Line:
             if interrupt:
                 interrupt.add_done_callback(lambda done: watch.end(done.result()))
-            line = _Line(server, watch, portal)
+            line = _Line(server, watch, portal, probes=probes)
             stack.callback(line.close)
             line.open(oauth, inherited)
             return line
 
+        # Some programs exit, or say nothing, when the first message is not `initialize`. So the
+        # newest protocol, which has no such message, is tried first only with streamable HTTP.
+        is_streamable = bool(server.url) and not server.is_sse
         try:
-            line = opened(server, watch := Watch(limits or Limits()))
+            line = opened(server, watch := Watch(limits or Limits()), probes=is_streamable)
         except ServerError as first:
-            if server.is_sse or watch.status not in _NOT_STREAMABLE:
+            is_older = is_streamable and watch.status in _NOT_STREAMABLE
+            is_newer = bool(server.command) and first.trouble in ("misfit", "tool_failed")
+            if not (is_older or is_newer):
                 raise
             try:
-                line = opened(replace(server, is_sse=True), Watch(watch.limits))
+                other = replace(server, is_sse=is_older)
+                line = opened(other, Watch(watch.limits), probes=is_newer)
             except ServerError as second:
                 raise (first if second.trouble in ("misfit", "died") else second) from None
         yield line
@@ -72,8 +75,10 @@ def connect(
 class _Line:
     """Deadlines are kept here, in the caller's thread, whatever the SDK is waiting for."""
 
-    def __init__(self, server: Server, watch: Watch, portal: BlockingPortal) -> None:
-        self._server, self._watch, self._portal = server, watch, portal
+    def __init__(
+        self, server: Server, watch: Watch, portal: BlockingPortal, *, probes: bool
+    ) -> None:
+        self._server, self._watch, self._portal, self._probes = server, watch, portal, probes
         self._credentials = credentials(server)
         self._holding: Future[None] | None = None
 
@@ -111,8 +116,7 @@ class _Line:
             async with Client(
                 transport,
                 client_info=Implementation(name="pensieve", version=VERSION),
-                # Some servers exit, or say nothing, when the first message is not `initialize`.
-                mode="legacy" if server.command or server.is_sse else "auto",
+                mode="auto" if self._probes else "legacy",
                 validate_tool_results=False,
                 cache=None,
             ) as client:

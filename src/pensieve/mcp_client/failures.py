@@ -1,5 +1,6 @@
 """Turns whatever went wrong into one `ServerError`, with no secret in its message."""
 
+import logging
 import math
 import re
 import time
@@ -32,6 +33,12 @@ _REFUSED = re.compile(
     re.I,
 )
 _WAIT = re.compile(r"retry[ _-]?(?:after|in)\W{0,3}(\d{1,6})(?![\d.]|\s*m)", re.I)
+
+
+def keep_out_of_the_log() -> None:
+    """The SDK's log quotes URLs and replies. What matters reaches the caller, masked."""
+    for name in ("mcp.client", "client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
 def failure(error: BaseException, server: Server, watch: Watch) -> ServerError:

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 import anyio
 import httpx2
+from anyio.from_thread import start_blocking_portal
 from mcp.client.oauth import (
     Challenge,
     FileOAuthStore,
@@ -19,16 +20,12 @@ from mcp.client.oauth import (
     authorize_in_browser,
 )
 
-from pensieve.mcp_client.failures import failure
+from pensieve.mcp_client.failures import failure, keep_out_of_the_log
 from pensieve.mcp_client.records import App, Limits, OAuth, Server
 from pensieve.mcp_client.watch import Watch
 
 _PROBE_SECONDS = 15
 _PING = {"jsonrpc": "2.0", "id": 0, "method": "ping"}
-
-
-def has_own_credentials(server: Server) -> bool:
-    return "authorization" in map(str.lower, server.headers) or "@" in urlsplit(server.url).netloc
 
 
 def auth_for(server: Server, oauth: OAuth) -> UserAuth:
@@ -47,18 +44,32 @@ def auth_for(server: Server, oauth: OAuth) -> UserAuth:
     return ours.auth(server.url, user_id="local", account=oauth.account)
 
 
-async def sign_in(
-    server: Server, oauth: OAuth, show: Callable[[str], object], seconds: float
+def sign_in(
+    server: Server,
+    oauth: OAuth,
+    show: Callable[[str], object],
+    seconds: float,
+    cancel: Future[None] | None = None,
 ) -> App | None:
     """Give `show` a link, and return once the user has followed it through.
 
-    The callback comes to a loopback port of its own, and only with this sign-in's `state`.
+    The callback comes to a loopback port of its own, and counts only with this sign-in's `state`.
     The result is the registered app, if there is one, with its issuer.
     """
+    with start_blocking_portal(name="mcp-sign-in") as portal:
+        task = portal.start_task_soon(_sign_in, server, oauth, show, seconds)
+        if cancel:
+            cancel.add_done_callback(lambda _: task.cancel())
+        return task.result()
 
+
+async def _sign_in(
+    server: Server, oauth: OAuth, show: Callable[[str], object], seconds: float
+) -> App | None:
     async def open_url(link: str) -> None:
         show(link)
 
+    keep_out_of_the_log()
     try:
         challenge = await _challenge(server)
         if oauth.app and not oauth.app.issuer:
@@ -66,13 +77,14 @@ async def sign_in(
             oauth = replace(oauth, app=replace(oauth.app, issuer=issuer))
         auth = auth_for(server, oauth)
         await authorize_in_browser(auth, challenge, open_url=open_url, timeout=seconds)
-    except (OAuthError, httpx2.HTTPError, ValueError, ExceptionGroup) as error:
+    except (OAuthError, httpx2.HTTPError, httpx2.InvalidURL, ValueError, ExceptionGroup) as error:
         raise failure(error, server, Watch(Limits())) from None
     return oauth.app
 
 
 def sign_out(server: Server, oauth: OAuth) -> None:
     """Delete the tokens, and ask the service to revoke them."""
+    keep_out_of_the_log()
     with suppress(OAuthError, ValueError):
         anyio.run(auth_for(server, oauth).delete_tokens)
 

@@ -19,6 +19,11 @@ _PLAIN_SEGMENT = re.compile(r"([a-z_-]{1,12}|[a-z]{0,5}v\d)?")
 _SHORTEST, _SHORTEST_NAMED, _SHORTEST_IN_A_REPLY = 6, 3, 12
 
 
+def has_own_credentials(server: Server) -> bool:
+    """Then OAuth has no part to play."""
+    return "authorization" in map(str.lower, server.headers) or "@" in urlsplit(server.url).netloc
+
+
 def package_of(server: Server) -> str:
     """What a runner such as `npx` is to run, if that is plain from its first arguments."""
     if not server.command or not _RUNNER.fullmatch(program_of(server)):

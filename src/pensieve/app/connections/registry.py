@@ -156,6 +156,10 @@ class Registry:
             choices.pop(name, None)
             self._interrupt(name, "It was removed.")
 
+    def refuse_in_a_sample(self) -> None:
+        if self._is_sample:
+            raise InvalidRequestError("The demo connects to nothing.")
+
     def stop(self) -> None:
         """Make every call that is waiting for a server fail now."""
         with self._lock:
@@ -165,8 +169,7 @@ class Registry:
 
     @contextmanager
     def _changing(self) -> Iterator[dict[str, Choice]]:
-        if self._is_sample:
-            raise InvalidRequestError("The demo connects to nothing.")
+        self.refuse_in_a_sample()
         with self._lock:
             with self._file.changing() as choices:
                 yield choices

@@ -1,29 +1,26 @@
-"""Makes one list of the user's choices and the agents' entries, and checks what is added."""
+"""Makes one list of the user's choices and the agents' entries."""
 
 import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, count, pairwise
+from itertools import count, pairwise
 from typing import Literal
-from urllib.parse import urlsplit
 
 from pensieve.agents.hosts import HOSTS
 from pensieve.agents.mcp_servers import Entry
 from pensieve.app.connections.registry_catalog import connector_of
+from pensieve.app.connections.registry_checks import fault_of
 from pensieve.app.connections.registry_file import Choice
-from pensieve.core.errors import InvalidRequestError
 from pensieve.mcp_client.records import Server
-from pensieve.mcp_client.secrets import SECRET_NAME, package_of
+from pensieve.mcp_client.secrets import SECRET_NAME, has_own_credentials, package_of
 
 Origin = Literal["built_in", "own", "agent"]
 Way = Literal["mcp", "gh", "sessions"]
 
 BUILT_IN: Mapping[str, Way] = {"github": "gh", "sessions": "sessions"}
 
-_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
-_HEADER_NAME, _HEADER_VALUE = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII), re.compile(r"[ -~]*")
 _GONE = "It is no longer in any agent's settings."
 
 
@@ -69,40 +66,9 @@ def found_in(connection: Connection) -> list[str]:
     return list(dict.fromkeys(HOSTS[each.host].label for each in connection.entries))
 
 
-def checked_name(name: str) -> str:
-    if not _NAME.fullmatch(name := name.strip().lower()):
-        raise InvalidRequestError("A connection's name is up to 64 letters, digits, - and _.")
-    if name == "sessions":
-        raise InvalidRequestError("`sessions` is the name of a built-in connection.")
-    return name
-
-
-def fault_of(server: Server) -> str:
-    """It quotes no value, since any may be a key."""
-    if bool(server.url) == bool(server.command):
-        return "A server has either a URL or a command."
-    if server.command:
-        texts = "".join((*server.command, *chain(*server.environment.items()), server.cwd or ""))
-        if server.headers:
-            return "Headers go with a URL. A command takes variables."
-        if not server.command[0].strip() or re.search("[\0\ud800-\udfff]", texts):
-            return "A command needs a program, and it and its variables must be plain text."
-        if any(not name or "=" in name for name in server.environment):
-            return "A variable needs a name without =."
-        return ""
-    if server.environment:
-        return "Variables go with a command. A URL takes headers."
-    for name, value in server.headers.items():
-        if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
-            return "A header is a name, a colon and one line of ASCII."
-    try:
-        url = urlsplit(server.url)
-        is_plain = server.url.isprintable() and " " not in server.url and url.port != 0
-        if url.scheme in ("http", "https") and url.hostname and is_plain:
-            return ""
-    except ValueError:
-        pass
-    return "A server's URL starts with https:// or http://, and names a host."
+def can_sign_in(connection: Connection) -> bool:
+    server = None if connection.problem else connection.server
+    return bool(server and server.url and not has_own_credentials(server))
 
 
 def without_bridge(server: Server) -> Server:
