@@ -29,7 +29,11 @@ _KINDS: dict[Kind, tuple[float, str, str]] = {
     "threads": (0.8, "Has a part in one of your threads", "Has a part in {} of your threads"),
     "direct": (1.2, "One direct conversation", "{} direct conversations"),
     "messages": (0.7, "In one Slack thread with you", "In {} Slack threads with you"),
-    "items": (0.5, "On one ticket or page with you", "On {} tickets or pages with you"),
+    "items": (
+        0.5,
+        "On one ticket, page or review with you",
+        "On {} tickets, pages or reviews with you",
+    ),
 }
 
 
@@ -67,14 +71,14 @@ def crowding(others: int) -> float:
 
 
 def file_contacts(
-    editors: Mapping[str, float], you: str, key: str, title: str
+    editors: Mapping[str, float], you: str, key: str, title: str, now: float
 ) -> Iterator[Contact]:
     """`editors` has the time of each person's last change to a file that you changed too."""
-    weight = crowding(len(editors) - 1)
+    # A file that you left long ago counts for less, however lately they were in it.
+    weight = crowding(len(editors) - 1) * math.sqrt(recency(editors[you], now))
     for person, time in editors.items():
         if person != you:
-            # The middle of the two: a file that either of you left long ago counts for less.
-            yield Contact(person, "files", key, title, (time + editors[you]) / 2, weight)
+            yield Contact(person, "files", key, title, time, weight)
 
 
 def item_contacts(item: Collected, roles: Mapping[str, set[Role]], you: str) -> Iterator[Contact]:

@@ -108,7 +108,7 @@ class Circle:
             for path, editors in repo.tally.editors.items() if repo.tally else ():
                 if not yours.isdisjoint(editors):
                     key = f"{repo.source.id}/{path}"
-                    yield from file_contacts(self._by_person(editors), you, key, path)
+                    yield from file_contacts(self._by_person(editors), you, key, path, self._now)
         for item, roles in self.parts:
             yield from item_contacts(item, roles, you)
         yield from (each for each in self._thread_contacts() if each.person != you)

@@ -10,6 +10,8 @@ const SYNTAX = [
   ["-draft", "Leave a word out", "-"],
   ["kind:session", "Only sessions, code, documents or folders", "kind:"],
   ["kind:image", "Only pictures. Also kind:video and kind:audio", "kind:image "],
+  ["kind:person", "Who wrote the code about it", "kind:person "],
+  ["by:sam", "Only what that person wrote", "by:"],
   ["ext:py", "One type of file", "ext:"],
   ["in:billing", "The path or the repo has this in it", "in:"],
   ["project:shop", "One project's sessions", "project:"],
@@ -26,7 +28,7 @@ const projects = () => [
   ),
 ];
 const VALUES = {
-  kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory", "ticket", "message", "page", "image", "video", "audio"],
+  kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory", "person", "ticket", "message", "page", "image", "video", "audio"],
   since: () => TIMES,
   until: () => TIMES,
   project: projects,
@@ -38,7 +40,7 @@ export function suggestionsFor(query) {
   const [, before, name, typed] = query.match(/^(.*\s-?|-?)(kind|since|until|project|in):(\S*)$/is) ?? [];
   return (name ? VALUES[name.toLowerCase()]() : [])
     .filter((value) => value !== typed && value.toLowerCase().startsWith(typed.toLowerCase()))
-    .slice(0, 10)
+    .slice(0, 14)
     .map((value) => [`${name}:${value}`, `${before}${name}:${/\s/.test(value) ? `"${value}"` : value} `]);
 }
 
@@ -47,7 +49,7 @@ const isWhole = (query) => projects().some((each) => query.endsWith(`project:${e
 
 /** Leaves out a filter that is only half typed, which the daemon would search for as a word. */
 export function withoutUnfinished(query) {
-  const isBegun = /(^|\s)(-?(kind|ext|in|project|since|until):|["-])$/i.test(query);
+  const isBegun = /(^|\s)(-?(kind|ext|in|by|person|project|since|until):|["-])$/i.test(query);
   const isHalfAValue =
     /(^|\s)-?(kind|since|until|project):\S+$/i.test(query) && suggestionsFor(query).length > 0 && !isWhole(query);
   return isBegun || isHalfAValue ? query.replace(/\S+$/, "") : query;
@@ -62,6 +64,7 @@ const NEAR_MISSES = {
   language: "ext:",
   type: "kind:",
   is: "kind:",
+  author: "by:",
   after: "since:",
   before: "until:",
 };

@@ -14,6 +14,7 @@ import { attempt, toast } from "../ui/toast.js";
 import { commandsFor } from "./commands.js";
 import { hintFor, Hints, suggestionsFor, withoutUnfinished } from "./hints.js";
 import { connectionOf, iconOf } from "./kinds.js";
+import { addressOfHit, PersonPreview } from "./person.js";
 import { Preview, wordsOf } from "./preview.js";
 
 const [PAUSE_MS, AGAIN_MS, MOST_HITS] = [40, 1500, 30];
@@ -99,6 +100,7 @@ export function Palette({ tabs }) {
     }
     setQuery(query, { atOnce: true });
     if (chosen.kind === "session") return go(sessionAddress(chosen.session, chosen.line, wordsOf(chosen, example ? "" : query)));
+    if (chosen.kind === "person") return go(addressOfHit(chosen));
     if (chosen.kind === "memory") return setReading(true);
     if (about.value.sample) return toast("The demo starts no editor. With your own files, this opens one.");
     await post("/open", { id: chosen.id });
@@ -171,7 +173,7 @@ export function Palette({ tabs }) {
             ${hits.map((each, at) => html`<${Hit} key=${each.id} hit=${each} id="hit-${at}" isChosen=${at === index}
               onChoose=${() => read(each)} onOpen=${() => attempt(() => open(each))} />`)}
           </div>
-          <${hit.run ? CommandPreview : Preview} hit=${hit} query=${words} onOpen=${() => open(hit)}
+          <${PREVIEWS[hit.kind] ?? Preview} hit=${hit} query=${words} onOpen=${() => open(hit)}
             onBack=${() => setReading(false)} onSimilar=${() => follow([...trail, { hit, listed }])} />`}
     </div>
     <div class="palette-foot">
@@ -187,6 +189,8 @@ const CommandPreview = ({ hit, onOpen }) => html`<section class="hit-preview" ar
   <${Empty} icon="ArrowRight" title=${hit.title}><${Button} onClick=${onOpen}>Go ahead<//><//>
 </section>`;
 
+const PREVIEWS = { command: CommandPreview, person: PersonPreview };
+
 function adviceOnNothing() {
   if (!isDeveloper.value) return "Try fewer words, or others. Code and documents are searched in Developer mode.";
   return isMeaningOn.value ? "Try other words, or fewer filters." : "Search by meaning is off. Try fewer words, or others.";
@@ -199,7 +203,7 @@ const NoHits = () => html`<${Empty} icon="Search" title="Nothing found" text=${a
 
 const NothingSimilar = () => html`<${Empty} icon="Sparkles" title="Nothing similar" text="Nothing else comes close in meaning." />`;
 
-const isFile = (hit) => !(hit.session || hit.run || connectionOf(hit));
+const isFile = (hit) => !(hit.session || hit.run || hit.kind === "person" || connectionOf(hit));
 const nameOf = (hit) => (isFile(hit) ? baseName(hit.path) : hit.title);
 
 function Snippet({ hit: { snippet, highlights } }) {
@@ -220,7 +224,7 @@ function Hit({ hit, id, isChosen, onChoose, onOpen }) {
   return html`<div class="hit" id=${id} role="option" aria-selected=${String(isChosen)}
     onMouseDown=${(event) => event.preventDefault()} onClick=${onChoose} onDblClick=${onOpen}>
     <div class="row">
-      <${Icon} name=${iconOf(hit)} />
+      <${Icon} name=${hit.kind === "person" ? "User" : iconOf(hit)} />
       <strong class="cut" dir="auto">${nameOf(hit)}</strong>
       <span class="dim cut grow">
         ${where}</span>

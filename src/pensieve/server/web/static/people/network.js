@@ -1,0 +1,56 @@
+// The closest people, drawn around you. The list beside it says the same to keys and screen readers.
+import { html, useLayoutEffect, useMemo, useRef, useState } from "../vendor/ui.js";
+import { number } from "../lib/format.js";
+import { Avatar, personAddress } from "./avatar.js";
+import { arrange } from "./layout.js";
+
+function useSize(element) {
+  const [size, setSize] = useState([0, 0]);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([{ contentRect }]) => setSize([contentRect.width, contentRect.height]));
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  return size;
+}
+
+const Node = ({ person, label, size, x, y, state, onPoint }) => html`<a class="node ${state}" tabindex="-1"
+  href=${personAddress(person.id)} title=${person.name} style=${{ translate: `${x}px ${y}px`, "--size": `${size}px` }}
+  onPointerEnter=${() => onPoint(person.id)} onPointerLeave=${() => onPoint(null)}>
+  <${Avatar} person=${person} size=${size} /><span class="node-name cut" dir="auto">${label}</span>
+</a>`;
+
+const Why = ({ person }) => html`<div class="why when-wide">
+  <strong dir="auto">${person.name}</strong>
+  ${person.reasons.slice(0, 4).map(({ text }) => html`<span>${text}</span>`)}
+  ${!person.reasons.length && html`<span>No work in common yet</span>`}
+</div>`;
+
+/** `matches` has the ids that a filter keeps, if there is one. */
+export function Network({ data: { you, people, links, total }, matches, pointed, onPoint }) {
+  const element = useRef();
+  const [width, height] = useSize(element);
+  const { nodes, rings, isTight, yourSize } = useMemo(() => arrange(people, width, height), [people, width, height]);
+  const at = new Map(nodes.map((node) => [node.person.id, node]));
+  const peers = links.filter((pair) => pair.every((id) => at.has(id)) && pair.includes(pointed));
+  function stateOf(id) {
+    if (id === pointed) return "is-pointed";
+    const isAside = at.has(pointed) ? !peers.flat().includes(id) : matches && !matches.has(id);
+    return isAside ? "is-aside" : "";
+  }
+  const caption = `Closer means more recent work together.${nodes.length < total ? ` These are the closest ${nodes.length} of ${number(total)}.` : ""}`;
+  return html`<div class="network ${isTight ? "is-tight" : ""}" ref=${element} aria-hidden="true">
+    ${width > 0 && html`<svg viewBox="${-width / 2} ${-height / 2} ${width} ${height}">
+      ${rings.map((radius) => html`<circle r=${radius} />`)}
+      ${nodes.filter((node) => node.share > 0).map(({ person, x, y, share }) => html`<line key=${person.id}
+        class=${stateOf(person.id)} x2=${x} y2=${y} style=${{ "--share": share }} />`)}
+      ${peers.map((pair) => pair.map((id) => at.get(id))).map(([one, other]) => html`<line class="is-peer"
+        x1=${one.x} y1=${one.y} x2=${other.x} y2=${other.y} />`)}
+    </svg>
+    <${Node} person=${you} label="You" size=${yourSize} x=${0} y=${0} state="is-you" onPoint=${() => {}} />
+    ${nodes.map((node) => html`<${Node} key=${node.person.id} ...${node} state=${stateOf(node.person.id)}
+      label=${isTight ? node.person.name.split(" ")[0] : node.person.name} onPoint=${onPoint} />`)}
+    ${at.has(pointed) ? html`<${Why} person=${at.get(pointed).person} />`
+      : html`<p class="caption dim when-wide">${caption}</p>`}`}
+  </div>`;
+}
