@@ -10,7 +10,7 @@ from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.report import AgentStatus, agent_statuses
-from pensieve.app.source import Source
+from pensieve.app.source import CONNECTIONS, Source
 from pensieve.app.status import SourceStatus, source_status
 from pensieve.app.survey import discovers
 from pensieve.core.paths import DataFolder
@@ -111,6 +111,8 @@ class Inventory:
         now = (storage, storage.revision)
         census = _Census(now, Counter(), Counter(), Counter(), storage.ledger.lengths())
         for source in storage.ledger.sources():
+            if source.startswith(f"{CONNECTIONS}/"):
+                continue
             for path, size in storage.ledger.sizes(source):
                 census.by_source[source] += size
                 if extension := os.path.splitext(path)[1][1:].lower():

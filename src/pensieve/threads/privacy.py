@@ -18,18 +18,20 @@ def without_private_tickets(thread: card.Thread) -> card.Thread:
     if not thread.sessions and thread.id.removeprefix("t:") in keys:
         raise InvalidRequestError("This thread is a private ticket, so it cannot be shared.")
     left = [key for key in thread.tickets if key not in keys]
+    # A session that starts from a ticket has its text for a first prompt, and so for a title.
+    title = f"Work in {thread.project}" if thread.project else "Work"
     return replace(
         thread,
+        title=title,
         tickets=left,
-        label=left[0] if left else thread.branch or thread.title,
+        label=left[0] if left else thread.branch or title,
         kind="ticket" if left else "branch" if thread.branch else "work",
         ticket_details=[each for each in thread.ticket_details if each.key not in keys],
         steps=[each for each in thread.steps if each.target not in keys],
         since_last_session=[e for e in thread.since_last_session if e.split()[0] not in keys],
         state=replace(thread.state, why=_without_clauses(thread.state.why, keys)),
         history=[replace(e, reason=_without_clauses(e.reason, keys)) for e in thread.history],
-        # A session that starts from a ticket has its description for a first prompt.
-        core=thread.core and replace(thread.core, problem=""),
+        core=thread.core and replace(thread.core, problem="", goal=title),
     )
 
 

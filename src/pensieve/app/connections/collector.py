@@ -22,7 +22,7 @@ from pensieve.app.connections.standing import (
     failed,
     recovered,
 )
-from pensieve.app.connections.stock import Stock
+from pensieve.app.connections.stock import SESSIONS, Stock
 from pensieve.app.connections.ways import Ways
 from pensieve.core.errors import DaemonError, InvalidRequestError, NotFoundError, PensieveError
 from pensieve.core.settings import Settings
@@ -140,11 +140,8 @@ class Collector:
 
         What the remaining sessions hold is read from them again.
         """
-        had_items = False
-        for each in self._stock.connections().values() if sessions else ():
-            if each.way == "sessions":
-                had_items = had_items or each.is_on or bool(self._store.count(each.name))
-                self.drop(each.name)
+        if had_items := sessions and SESSIONS in self._store.names():
+            self.drop(SESSIONS)
         if text:
             self._store.erase()
             with self._changed:
@@ -245,6 +242,9 @@ class Collector:
             # Switching it off fails its call, which is no fault of the server's.
             self._start_due()
             if not run.stop.is_set():
+                if standing.trouble == "hung" and standing.ended >= standing.began:
+                    # A request that came meanwhile has its answer, and would only wait as long.
+                    self._requested.discard(run.name)
                 self._standings.set(run.name, standing)
 
     def _keep_schedule(self) -> None:

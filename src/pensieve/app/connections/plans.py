@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING
 
 from pensieve.app.connections.standing import Standings
 from pensieve.app.connections.stock import Stock
@@ -13,9 +12,8 @@ from pensieve.core.errors import InvalidRequestError
 from pensieve.core.jobs import Jobs, Wanted
 from pensieve.mcp_client.records import Tool
 from pensieve.sources.connections.markdown import digest_of
-
-if TYPE_CHECKING:
-    from pensieve.sources.connections.recipe import Recipe
+from pensieve.sources.connections.plans import BadPlanError, parse_plan, plan_prompt
+from pensieve.sources.connections.recipe import Recipe
 
 _BEFORE_ANY_SUMMARY = 1e12
 
@@ -27,10 +25,8 @@ class Plans(Kind):
         self._jobs, self._stock, self._standings = jobs, stock, standings
         self.on_answer: Callable[[str], None] = lambda _: None
 
-    def recipe(self, connection: str, tools: Sequence[Tool]) -> "Recipe | None":
+    def recipe(self, connection: str, tools: Sequence[Tool]) -> Recipe | None:
         """Return the plan that was made for just these tools."""
-        from pensieve.sources.connections.plans import BadPlanError, parse_plan
-
         subject = connection_id(connection)
         answer = self._jobs.answers(self.name, [subject]).get(subject)
         if answer is None or answer.version != _version(tools):
@@ -61,13 +57,9 @@ class Plans(Kind):
         return {each.id for each in view.sources}.intersection(subjects)
 
     def prompt(self, subject: str) -> str:
-        from pensieve.sources.connections.plans import plan_prompt
-
         return plan_prompt(self._tools()[subject])
 
     def accepted(self, subject: str, answer: str) -> str:
-        from pensieve.sources.connections.plans import BadPlanError, parse_plan
-
         if not (tools := self._tools().get(subject)):
             raise InvalidRequestError("That connection no longer waits for a plan.")
         try:

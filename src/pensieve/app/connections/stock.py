@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -16,14 +17,17 @@ from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.context import Context
 from pensieve.threads.evidence import Mention
 
+SESSIONS = "sessions"
+
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    of: object
+    of: tuple[int, tuple[str, ...]]
+    """The store's revision, and the connections that are on."""
     items: list[Kept]
     tickets: tuple[Ticket, ...]
     by_key: dict[str, list[Kept]]
-    """Each ticket's copies, without those that were only seen in a session."""
+    """Each ticket's copies, from however many connections."""
     projects: dict[str, set[str]]
     """The ticket projects that each connection has shown."""
     context: Context
@@ -61,30 +65,41 @@ class Stock:
 
     @property
     def now(self) -> Snapshot:
-        return self._snapshot or self.refresh()
+        """A switch shows at once."""
+        last = self._snapshot
+        return last if last and last.of[1] == self._names_on() else self.refresh()
 
     def refresh(self) -> Snapshot:
         with self._lock:
-            live = {each.name: each.way != "sessions" for each in self.on()}
-            of, last = (self._store.revision, live), self._snapshot
+            of, last = (self._store.revision, self._names_on()), self._snapshot
             if last is None or last.of != of:
-                last = self._snapshot = self._take(of, live, last.tickets if last else ())
+                last = self._snapshot = self._take(of, last.tickets if last else ())
             return last
 
-    def _take(self, of: object, live: dict[str, bool], earlier: tuple[Ticket, ...]) -> Snapshot:
-        everything = [each for name in self._store.names() for each in self._store.kept(name)]
-        items = [each for each in everything if each.connection in live]
-        # A link stays private while its connection is off.
-        private = [each.item.url for each in everything if each.item.private]
+    def _names_on(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.on())
+
+    def _take(self, of: tuple[int, tuple[str, ...]], earlier: tuple[Ticket, ...]) -> Snapshot:
+        kept = {name: self._store.kept(name) for name in self._store.names()}
+        seen = kept.pop(SESSIONS, [])
+        items = [each for name in of[1] for each in kept.get(name, ())]
         by_key: dict[str, list[Kept]] = {}
-        projects: dict[str, set[str]] = {name: set() for name in live}
+        projects: dict[str, set[str]] = {name: set() for name in of[1]}
         others = []
         for each in items:
-            if not (ticket := each.item.ticket):
-                others.append((_mention(each), each.mentions))
-            elif live[each.connection]:
+            if ticket := each.item.ticket:
                 by_key.setdefault(ticket.key, []).append(each)
                 projects[each.connection].add(ticket.project)
+            else:
+                others.append((_mention(each), each.mentions))
+        # What a session saw is old news: it joins by its link alone, where nothing fresher has it.
+        fresher = {each.item.url for each in items}
+        only_seen = [each for each in seen if each.item.url not in fresher]
+        if SESSIONS in of[1]:
+            items += seen
+            others += [(_mention(each), ()) for each in only_seen if each.item.url]
+        # A link stays private while its connection is off.
+        private = [e.item.url for e in chain(only_seen, *kept.values()) if e.item.private]
         tickets = tuple(_one_ticket(copy.item for copy in copies) for copies in by_key.values())
         # The same object, so that the threads need not compare them again.
         tickets = earlier if tickets == earlier else tickets

@@ -8,7 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from pensieve.app.sessions.recorder import Recorder
+from pensieve.sources.connections.history import status_of
 from pensieve.sources.connections.items import Collected
+from pensieve.sources.connections.markdown import heading
+from pensieve.sources.connections.results import items_of
 from pensieve.sources.transcripts import events as ev
 
 Places = dict[int, tuple[int, int, int]]
@@ -19,9 +22,8 @@ class Transcripts:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
 
-    def listing(self, stop: threading.Event) -> Places:
-        while not (self._recorder.wait(1, for_long_work=True) or stop.is_set()):
-            pass
+    def listing(self) -> Places:
+        self._recorder.wait(None, for_long_work=True)
         query = """SELECT number, generation, position, inherited + 1 FROM sessions
             WHERE kind = 'session' ORDER BY updated"""
         rows = self._recorder.store.catalog.read(query)
@@ -45,8 +47,6 @@ class Transcripts:
 
 
 def _items(events: Iterable[ev.Event]) -> Iterator[Collected]:
-    from pensieve.sources.connections.results import items_of
-
     calls: dict[str, ev.Call] = {}
     for event in events:
         if isinstance(event, ev.Call) and event.server:
@@ -54,9 +54,20 @@ def _items(events: Iterable[ev.Event]) -> Iterator[Collected]:
         elif isinstance(event, ev.Result) and (call := calls.pop(event.call, None)):
             if event.outcome != "ok" or event.is_recall:
                 continue
-            for item in items_of(call.server, call.tool, _arguments(call), event.text, event.time):
-                # A transcript does not say who can see a channel or a mailbox.
-                yield replace(item, private=True) if item.kind == "message" else item
+            found = items_of(call.server, call.tool, _arguments(call), event.text, event.time)
+            yield from map(_as_seen, found)
+
+
+def _as_seen(item: Collected) -> Collected:
+    """With no `ticket`, it makes no to-do, and a search for its key finds the tracker's first."""
+    return replace(
+        item,
+        title=heading(item.ticket.key if item.ticket else "", item.title),
+        status=status_of(item),
+        ticket=None,
+        # A transcript does not say who can see a channel or a mailbox.
+        private=item.private or item.kind == "message",
+    )
 
 
 def _arguments(call: ev.Call) -> dict[str, Any]:

@@ -15,7 +15,11 @@ from pensieve.app.connections.standing import Standing
 from pensieve.app.connections.transcripts import Transcripts
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.mcp_client.records import ServerError, Tool
+from pensieve.sources.connections import gh
+from pensieve.sources.connections.collecting import collect
 from pensieve.sources.connections.items import Collected
+from pensieve.sources.connections.plans import readable
+from pensieve.sources.connections.recipes import recipe_for
 from pensieve.sources.connections.request import Request
 from pensieve.sources.connections.store import Store
 
@@ -39,11 +43,6 @@ class Ways:
 
     def read(self, connection: Connection, run: Run, last: Standing, days: int) -> Standing:
         """Return how it then stands. Unless the read was complete, this raises."""
-        from pensieve.sources.connections.collecting import collect
-        from pensieve.sources.connections.recipes import recipe_for
-
-        from pensieve.sources.connections import gh
-
         if connection.way == "sessions":
             return self._from_sessions(run, last)
         if connection.way == "gh":
@@ -60,8 +59,6 @@ class Ways:
             return self._through(partial(collect, recipe, session), run, last, days)
 
     def _for_planning(self, tools: Sequence[Tool]) -> tuple[Tool, ...]:
-        from pensieve.sources.connections.plans import readable
-
         if not (reads := readable(tools)):
             raise ServerError("misfit", "It has no read-only tool, so there is nothing to collect.")
         masked = self._redactor().value(msgspec.to_builtins(reads))
@@ -92,7 +89,7 @@ class Ways:
         )
 
     def _from_sessions(self, run: Run, last: Standing) -> Standing:
-        began, places, known = time.time(), self._transcripts.listing(run.stop), last.transcripts
+        began, places, known = time.time(), self._transcripts.listing(), last.transcripts
         if not known.keys() <= places.keys():
             # An agent was switched off, and nothing says which items were its.
             run.start_over()

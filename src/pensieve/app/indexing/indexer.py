@@ -74,8 +74,8 @@ class Indexer:
                 tracker = old.pop(source.id, None)
                 if not tracker or reading != self._reading or tracker.source.base != source.base:
                     self._retired += filter(None, [tracker])
-                    # The settings that leave files out are about the user's own files.
-                    how = (Rules(), COLLECTED) if source.connection else (rules, recipe)
+                    # What leaves files out by their names is meant for the user's own.
+                    how = (Rules(secrets=()), COLLECTED) if source.connection else (rules, recipe)
                     tracker = Tracker(source, *how, self._watcher, self._parsers)
                     tracker.mark([EVERYTHING])
                 tracker.source = source

@@ -94,8 +94,13 @@ class Rules:
     A pattern with a slash is matched against the end of the whole path, others against the name.
     """
 
-    def __init__(self, folders: Iterable[str] = (), files: Iterable[str] = ()) -> None:
-        self._secret = _any_glob(SECRET_NAMES)
+    def __init__(
+        self,
+        folders: Iterable[str] = (),
+        files: Iterable[str] = (),
+        secrets: Iterable[str] = SECRET_NAMES,
+    ) -> None:
+        self._secret = _any_glob(secrets)
         self._folder_names, self._folder_paths = self._compile(folders)
         self._file_names, self._file_paths = self._compile(files)
 
