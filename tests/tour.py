@@ -58,6 +58,7 @@ VIEWS = {
     "allow": ("/setup/allow", None, "May Pensieve look"),
     "choose": ("/setup/allow", _scan, "Choose what to index"),
     "start": ("/setup/allow", _to_start, "Ready to start"),
+    "tracker": ("/setup/tracker", None, "Asana"),
     "progress": ("/setup/progress", None, "Pensieve is ready"),
 }
 

@@ -122,7 +122,8 @@ def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
     for_models = {"search/models/download.py", "search/models/remote.py"}
     for_models |= {"search/models/servers.py", "app/work/engines/server.py"}
     on_loopback.add("app/work/engines/builtin.py")
-    assert found - on_loopback == {"sources/git/remote.py", *for_models}
+    for_connections = {f"mcp_client/{name}.py" for name in ("http", "oauth", "failures")}
+    assert found - on_loopback == {"sources/git/remote.py", *for_models, *for_connections}
     switches = [each.setting for each in shared_app.inner.about().connections]
     assert [getattr(Settings(), name) for name in switches] == [True, False, "auto", "agent"]
 

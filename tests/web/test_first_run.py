@@ -24,6 +24,7 @@ def test_through_setup_to_a_thread_its_command_a_search_and_a_setting(page, cli,
         step(page, "link", name)
     expect(page.get_by_text("No agent has left sessions")).to_be_visible()
     step(page, "button", "Start")
+    step(page, "link", "Continue")
     expect(page.get_by_role("heading", name="Pensieve is ready")).to_be_visible()
     step(page, "link", "Open Threads")
     expect(page.get_by_text("No threads yet")).to_be_visible()
@@ -83,6 +84,7 @@ def test_developer_mode_reads_only_what_was_chosen(page, cli, home):
     assert cli.json("search", "marker", "--scope", "all")["hits"] == []
 
     step(page, "button", "Start")
+    step(page, "link", "Continue")
     expect(page.get_by_role("heading", name="Pensieve is ready")).to_be_visible()
     hits = cli.json("search", "marker", "--scope", "all")["hits"]
     found = {re.search(r"(\w+)_marker", hit["snippet"])[1] for hit in hits}
@@ -104,6 +106,7 @@ def test_an_agent_that_is_turned_down_is_not_read(page, cli, home):
     page.goto("/setup/start")
     page.get_by_role("checkbox", name="Claude Code").uncheck()
     step(page, "button", "Start")
+    step(page, "link", "Continue")
     expect(page.get_by_role("heading", name="Pensieve is ready")).to_be_visible()
     assert cli.json("status")["agents"][0]["archived_bytes"] == 0
 

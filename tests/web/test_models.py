@@ -173,6 +173,7 @@ def test_setup_downloads_the_model_that_was_chosen(silent_hub, page, cli, home):
     page.get_by_role("radio", name=MINILM.title).check()
     assert faults(page) == []
     press(page, "Start")
+    page.get_by_role("link", name="Continue").click()
     expect(page.get_by_role("heading", name="Pensieve is ready")).to_be_visible()
     expect(page.get_by_text("0 B / 24 MB")).to_be_visible()
     page.get_by_role("link", name="Open Threads").click()
@@ -190,6 +191,7 @@ def test_setup_can_download_nothing(page, cli, home, mode):
         page.goto("/setup/start")
     expect(page.get_by_text("Nothing else leaves this machine")).to_be_visible()
     press(page, "Start")
+    page.get_by_role("link", name="Continue").click()
     expect(page.get_by_role("heading", name="Pensieve is ready")).to_be_visible()
     page.goto("/settings/models")
     expect(page.get_by_role("switch", name="Search by meaning")).not_to_be_checked()

@@ -2,11 +2,13 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from pensieve.agents.registry import AGENTS
+from pensieve.app.connections import registry
 from pensieve.app.meaning.choice import chosen_server, is_on
 from pensieve.app.people.pictures import HOSTS as PICTURE_HOSTS
 from pensieve.app.releases import Release, Releases
@@ -14,6 +16,7 @@ from pensieve.app.work.engines.templates import TEMPLATES
 from pensieve.core.build import VERSION
 from pensieve.core.paths import DataFolder, real
 from pensieve.core.settings import Settings
+from pensieve.mcp_client.secrets import shown
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,8 @@ class Connection:
     hosts: list[str]
     when: str
     sends: str
+    connection: str = ""
+    """In place of a setting: the name under which `pensieve connections` switches it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +47,14 @@ class About:
     connections: list[Connection]
 
 
-def about(data: DataFolder, settings: Settings, releases: Releases, *, is_sample: bool) -> About:
+def about(
+    data: DataFolder,
+    settings: Settings,
+    releases: Releases,
+    collected: Sequence[registry.Connection],
+    *,
+    is_sample: bool,
+) -> About:
     return About(
         version=VERSION,
         platform=sys.platform,
@@ -56,6 +68,7 @@ def about(data: DataFolder, settings: Settings, releases: Releases, *, is_sample
             *_connections(settings, releases.repo),
             _to_model(settings),
             _to_engine(settings),
+            *(_to_service(c, settings) for c in collected if c.is_on and c.way != "sessions"),
         ],
     )
 
@@ -89,6 +102,20 @@ def _connections(settings: Settings, release_repo: str) -> list[Connection]:
             "A request for the repo's tags, through git. Nothing about your work.",
         ),
     ]
+
+
+def _to_service(connection: registry.Connection, settings: Settings) -> Connection:
+    server, hours = connection.server, settings.connections_every_hours
+    to = shown(server) if server else f"{os.environ.get('GH_HOST') or 'github.com'}, through gh"
+    return Connection(
+        f"The connection {connection.name}",
+        "",
+        True,
+        [f"Whatever {to} contacts" if server and server.command else to],
+        f"Every {hours:g} hours, and when you ask." if hours else "When you ask.",
+        "Its credentials, and requests to read: searches, dates and the keys of tickets.",
+        connection.name,
+    )
 
 
 def _hub() -> str:

@@ -12,6 +12,7 @@ from pensieve.app.addons import Addons
 from pensieve.app.choices import Choices
 from pensieve.app.connections.assembly import Collecting
 from pensieve.app.connections.collector import Collector
+from pensieve.app.connections.control import Control
 from pensieve.app.connections.joins import Joins
 from pensieve.app.connections.registry import Registry
 from pensieve.app.demo.sample import Sample
@@ -124,6 +125,7 @@ class Application:
         self.collector: Collector = collecting.collector(
             self.settings.current, joins, recorder, indexer
         )
+        self.connections = Control(data, self.registry, self.collector)
         self.embedding = embedding = Embedding(
             data, self.settings.current, indexer, recorder, lambda: self.library.sources
         )
@@ -288,7 +290,8 @@ class Application:
         self._keeper.wait(_REFRESH_SECONDS, is_forced=True)
 
     def about(self) -> About:
-        return about(self._data, self.settings.current(), self.releases, is_sample=self.is_sample)
+        settings, connections = self.settings.current(), self.registry.all()
+        return about(self._data, settings, self.releases, connections, is_sample=self.is_sample)
 
     @property
     def is_stopping(self) -> bool:
@@ -302,6 +305,7 @@ class Application:
         self._stopping.set()
         self.collector.stop()
         self.registry.stop()
+        self.connections.sign_ins.cancel()
         self.work.runner.stop()
         self.owners.stop()
         self._cartographer.stop()

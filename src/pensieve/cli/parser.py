@@ -27,13 +27,24 @@ _SEARCH_OPTIONS = ("--kind", "--limit", "--scope", "--data", "--port", "--repos"
 def parse(argv: list[str]) -> Namespace:
     # Building every command's parser would cost a search a tenth of its time.
     parser = build_parser(only="search" if argv[:1] == ["search"] else None)
-    defaults = Namespace(data=None, port=None, repos=[], json=False)
+    argv, command = _split_off_command(argv)
+    defaults = Namespace(data=None, port=None, repos=[], json=False, command=command)
     arguments, extra = parser.parse_known_args(_protect_query(argv), defaults)
-    if extra:
+    is_adding = arguments.run == "connections.add"
+    if extra and is_adding:
+        # The word is not repeated, since it may be a key.
+        parser.exit(2, "pensieve: Put a server's command after --, or its address after --url.\n")
+    if extra := extra or ([] if is_adding else command):
         is_unquoted = arguments.run == "search.search" and not extra[0].startswith("-")
         hint = " Put a query of several words in quotes." if is_unquoted else ""
         parser.exit(2, f"pensieve: {extra[0]!r} was not expected here.{hint}\n")
     return arguments
+
+
+def _split_off_command(argv: list[str]) -> tuple[list[str], list[str]]:
+    """Argparse loses the words after `--` when an option stands between them and the name."""
+    at = argv.index("--") if "--" in argv else 0
+    return (argv[:at], argv[at + 1 :]) if {"connections", "add"} <= {*argv[:at]} else (argv, [])
 
 
 def _protect_query(argv: list[str]) -> list[str]:
@@ -71,7 +82,14 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     _add_search(commands)
     if only != "search":
         groups = (_add_reading, _add_threads, _add_launches, _add_sessions, _add_setup, _add_repo)
-        managing = (_add_agents, _add_models, _add_work, _add_scope, _add_settings)
+        managing = (
+            _add_connections,
+            _add_agents,
+            _add_models,
+            _add_work,
+            _add_scope,
+            _add_settings,
+        )
         for add in (*groups, *managing, _add_app, _add_daemon):
             add(commands)
     return parser
@@ -249,6 +267,45 @@ def _add_repo(commands: Commands) -> None:
     ):
         action = _command(actions, name, f"sources.{name}", text)
         action.add_argument("path", nargs="?", default=".", help="default: the current folder")
+
+
+def _add_connections(commands: Commands) -> None:
+    actions = _group(commands, "connections", "collect tickets, messages and pages")
+    _command(actions, "list", "connections.list_connections", "list them, with their states")
+    add, login, tools, on, off, remove, collect = (
+        _command(actions, name, f"connections.{function or name}", text)
+        for name, function, text in (
+            ("add", "", "add an MCP server or a known service, and switch it on"),
+            ("login", "", "sign in to one in the browser, and switch it on"),
+            ("tools", "", "ask a server for its tools, and say which only read"),
+            ("on", "switch", "switch one on"),
+            ("off", "switch", "switch one off"),
+            ("remove", "", "forget one, and its credentials"),
+            ("collect", "", "collect now, and return when done"),
+        )
+    )
+    for parser in (add, login, tools, on, off, remove):
+        parser.add_argument("name")
+    collect.add_argument("name", nargs="?", help="default: all that are on")
+    on.set_defaults(on=True)
+    off.set_defaults(on=False)
+    add.usage = "%(prog)s NAME [options] [-- COMMAND…]"
+    add.epilog = "These names need no URL or command: jira linear asana github slack notion "
+    add.epilog += "hubspot granola"
+    add.add_argument("--url", help="the server's address")
+    for flag, metavar, text in (
+        ("--header", "'NAME: VALUE'", "with a URL; a name alone reads the value from stdin"),
+        ("--env", "NAME=VALUE", "with a command; a name alone takes this shell's value, or stdin"),
+    ):
+        add.add_argument(flag, metavar=metavar, action="append", help=text)
+    add.add_argument("--token", action="store_true", help="read a token or API key from stdin")
+    login.add_argument("--no-open", action="store_true", default=SUPPRESS, help=_NO_OPEN)
+    login.add_argument(
+        "--client-id", metavar="ID", default="", help="of an app that you registered"
+    )
+    login.add_argument("--client-secret", action="store_true", help="read its secret from stdin")
+    login.add_argument("--redirect-uri", metavar="URL", default="", help="its loopback callback")
+    remove.add_argument("--delete-items", action="store_true", help="delete what it collected too")
 
 
 def _add_agents(commands: Commands) -> None:

@@ -28,6 +28,7 @@ _GROUPS = {"agent": "Agent sessions", "repo": "Repos", "folder": "Folders"}
 _WORDS = ("threads", "recommended", "agents", "repos/discover", "images", "video", "audio")
 _MOST_LISTED = 10
 _MOST_STDIN_BYTES = 100_000
+_TRACKER = "To have your tickets as to-dos: `pensieve connections login jira`, linear or asana."
 _NEXT_STEPS = """
 pensieve setup threads        keep and search the sessions, and index no files
 pensieve setup recommended    also index everything marked [x]
@@ -72,6 +73,8 @@ def _print_chosen(chosen: Json, client: Client) -> None:
         print("Reading goes on in the background. `pensieve sync` waits for it.")
     elif not chosen["off"]:
         print("No agent has left sessions here yet. They will be read as they come.")
+    if not any(each["on"] for each in client.connections()["connections"]):
+        print(styled(_TRACKER, "dim"))
 
 
 def _as_source(word: str) -> str:

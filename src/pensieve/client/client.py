@@ -30,6 +30,12 @@ def _session_route(id: str) -> str:
     return f"/sessions/{quote(id)}"
 
 
+def _connection_route(name: str, action: str = "") -> str:
+    if not name.strip(".") or "/" in name:
+        raise InvalidRequestError("A connection's name is up to 64 letters, digits, - and _.")
+    return f"/connections/{quote(name)}{action}"
+
+
 class Client:
     """Calls the daemon of one data folder, and starts it when it is not running.
 
@@ -408,6 +414,55 @@ class Client:
     def remove(self, path: StrPath) -> Json:
         """Drop a source from the index. It stays on disk."""
         return self._call("POST", "/source", {"path": _folder(path), "action": "remove"})
+
+    def connections(self) -> Json:
+        """List the connections with their states, and the connectors. This contacts none."""
+        return self._get("/connections")
+
+    def add_connection(
+        self,
+        name: str,
+        *,
+        url: str = "",
+        headers: Mapping[str, str] | None = None,
+        command: Iterable[str] | str = (),
+        environment: Mapping[str, str] | None = None,
+        cwd: StrPath | None = None,
+        token: str = "",
+    ) -> Json:
+        """Add or replace a server, and switch it on. A connector needs only its name."""
+        words = command if isinstance(command, str) else list(command)
+        server = {"url": url, "command": words, "cwd": cwd and _folder(cwd), "token": token}
+        secrets = {"headers": dict(headers or {}), "environment": dict(environment or {})}
+        return self._call("PUT", _connection_route(name), {**server, **secrets})
+
+    def switch_connection(self, name: str, *, on: bool) -> Json:
+        return self._call("POST", _connection_route(name, "/switch"), {"on": on})
+
+    def remove_connection(self, name: str, *, delete_items: bool = False) -> Json:
+        return self._call("DELETE", _connection_route(name, "?delete_items=true" * delete_items))
+
+    def connection_tools(self, name: str) -> Json:
+        """Start or contact a server, even if it is off, and say which of its tools only read."""
+        return self._call("POST", _connection_route(name, "/tools"))
+
+    def collect(self, name: str | None = None, *, wait: float | None = None) -> Json:
+        """Collect one connection, or all that are on. This waits for it, or for `wait` seconds."""
+        patience = {} if wait is None else {"wait": wait}
+        return self._call("POST", "/connections/collect", {"name": name, **patience})
+
+    def start_login(
+        self, name: str, client_id: str = "", client_secret: str = "", redirect_uri: str = ""
+    ) -> Json:
+        """Begin a sign-in to a connection, and return the `link` to open."""
+        app = {"client_id": client_id, "client_secret": client_secret, "redirect_uri": redirect_uri}
+        return self._call("POST", _connection_route(name, "/login"), app)
+
+    def login_state(self, name: str, *, wait: float = 0) -> Json:
+        return self._get(_connection_route(name, "/login"), wait=wait)
+
+    def cancel_login(self, name: str) -> Json:
+        return self._call("DELETE", _connection_route(name, "/login"))
 
     def scopes(self) -> Json:
         return self._get("/scopes")

@@ -16,6 +16,7 @@ from pensieve.core.build import VERSION
 from pensieve.core.paths import HOST
 from pensieve.core.sign_in import SignIns
 from pensieve.server.api.agents import agent_routes
+from pensieve.server.api.connections import connection_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.hooks import hook_routes
 from pensieve.server.api.manage import manage_routes
@@ -90,6 +91,7 @@ class Server(uvicorn.Server):
             agent_routes(self._application),
             hook_routes(self._application),
             work_routes(self._application),
+            connection_routes(self._application),
             manage_routes(self._application, self.stop),
             map_routes(self._application),
             screen_routes(self._application),

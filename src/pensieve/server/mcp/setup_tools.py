@@ -26,7 +26,9 @@ setup_scan and show them the list.
 name. Any of them takes a download of {media_size:,.0f} MB, and is slow without a GPU.{media_lack}
 5. Which search model? It is downloaded from Hugging Face once, and runs on this machine.
 {models}
-6. Call setup_start with their choices. Leave sources out for the recommended ones."""
+6. Call setup_start with their choices. Leave sources out for the recommended ones.
+In either mode, end by telling them that their tickets can become to-dos. Only they can connect a
+tracker: `pensieve connections login jira` (or linear, or asana), or Settings → Sources."""
 
 
 def _guide(offers: Offers) -> str:

@@ -1,4 +1,6 @@
-import { html } from "../vendor/ui.js";
+import { html, useEffect } from "../vendor/ui.js";
+import { routeOf } from "../connections/data.js";
+import { post } from "../lib/api.js";
 import { homePath } from "../lib/format.js";
 import { about, changeSettings, loadBasics, settings } from "../lib/live.js";
 import { Switch } from "../ui/controls.js";
@@ -9,18 +11,27 @@ const isBarred = (setting) =>
   (about.value.sample && setting === "search_by_meaning") ||
   (setting === "text_engine" && settings.value.text_engine === "agent");
 
-const Connection = ({ of: { name, setting, on, hosts, when, sends } }) => html`<${Field} name=${name} text=${html`<dl
+const change = ({ setting, connection }, on) =>
+  connection ? post(routeOf(connection, "switch"), { on }) : changeSettings({ [setting]: on });
+
+const Connection = ({ of, of: { name, setting, on, hosts, when, sends } }) => html`<${Field} name=${name} text=${html`<dl
   class="terms">
   <dt>To</dt><dd>${hosts.join(", ") || "Nowhere: no repo is known."}</dd>
   <dt>When</dt><dd>${when}</dd>
   <dt>Sends</dt><dd>${sends}</dd>
 </dl>`}><${Switch} label=${name} on=${on} disabled=${isBarred(setting)}
-  onChange=${(wish) => changeSettings({ [setting]: wish }).then(loadBasics)} /><//>`;
+  onChange=${(wish) => change(of, wish).then(loadBasics)} /><//>`;
+
+function Outbound() {
+  // A connection's switch is no setting, so the pulse does not tell of it.
+  useEffect(() => void loadBasics().catch(() => {}), []);
+  return about.value.connections.map((each) => html`<${Connection} key=${each.name} of=${each} />`);
+}
 
 export const Privacy = () => html`
   <${Section} title="Outbound connections"
     text="These are all of them. Pensieve has no account and sends no usage data.">
-    <div class="panel">${about.value.connections.map((each) => html`<${Connection} of=${each} />`)}</div>
+    <div class="panel"><${Outbound} /></div>
   <//>
   <${Section} title="What others may send"><div class="panel">
     <${Field} name="Your agents"
