@@ -9,6 +9,7 @@ from pensieve.app.views import Caller
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 
 from chat import Chat, stored_bytes
+from fake_embeddings import FakeEmbeddings
 from support import eventually, make_repo, write
 from workshop import Shop
 
@@ -51,6 +52,7 @@ def test_a_connection_is_a_source_that_can_be_scoped_switched_off_and_dropped(ap
     app.configure(folders=[app.data / "connections"], scopes={"talk": ["connections/chat"]})
     assert len(app.titles("queue", scope="talk")) == 2
     assert app.titles("zebrafinch") == app.titles("queue kind:message", path=home) == []
+    app.choose(home, "removed")
     with pytest.raises(InvalidRequestError, match="data folder"):
         app.search("zebrafinch", app.data / "connections/.oauth")
 
@@ -92,6 +94,20 @@ def test_a_repos_own_scope_holds_the_items_of_its_threads_and_no_others(threads,
     for hidden in (folder / "ABC-13.md", folder):
         with pytest.raises(OutOfScopeError):
             threads.inner.reader.read(str(hidden), caller)
+
+
+def test_items_are_found_by_meaning_within_the_scope(threads, home):
+    shop = Shop(home)
+    shop.session(branch="abc-1").write("a.py").commit().end()
+    issues = [issue("ABC-1", "Buy a car"), issue("ABC-2", "Buy the car", "Done")]
+    connected(threads, home, "tracker", issues=issues)
+    with FakeEmbeddings({"purchase": "buy", "automobile": "car"}) as server:
+        threads.inner.models.use(server.url)
+        threads.inner.sync(vectors=True)
+        query = "purchase automobile kind:ticket"
+        assert len(threads.titles(query)) == 2
+        (hit,) = threads.search(query, scope="auto", cwd=shop.root).hits
+        assert hit.snippet == "# ABC-1 Buy a car"
 
 
 def test_a_forgotten_text_is_nowhere_and_stays_out(app, home):
