@@ -41,6 +41,8 @@ VIEWS = {
     "search": ("/search?q=webhook+backoff", None, "found"),
     "search-session": ("/search?q=thundering+herd", None, "found"),
     "search-nothing": ("/search?q=zebra+kind:", None, "Nothing found"),
+    "insights": ("/insights?days=90", None, "Ask now"),
+    "insights-gaps": ("/insights?repo=billing-api#gaps", _press("Show the gaps as"), "Ask now"),
     "sessions": ("/sessions", None, "20 of 21 sessions"),
     "reader": (f"/sessions/{SESSION}", None, "What happens today"),
     "reader-open": (f"/sessions/{SESSION}#turn-3", _press("Open every tool call"), "Turn 3"),

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from pensieve.agents.registry import AGENTS
 from pensieve.app.connections import registry
+from pensieve.app.insights.writing import permission
 from pensieve.app.meaning.choice import chosen_server, is_on
 from pensieve.app.people.pictures import HOSTS as PICTURE_HOSTS
 from pensieve.app.releases import Release, Releases
@@ -126,6 +127,13 @@ def _to_engine(settings: Settings) -> Connection:
     engine, hosts = settings.text_engine, ["The engine that you choose in Settings → Models"]
     when = "For each of the latest sessions, once it has gone quiet."
     sends = "Its prompts and replies, edited files' names and commits, with known secrets masked."
+    if permission(settings) == "on":
+        when += " For topics, projects and teammates: up to 50 jobs, each at most once a day."
+        sends += (
+            " For insights: projects' and files' names, topics' key words, sessions' titles, and "
+            "the subjects of everyone's commits, without their authors."
+        )
+    sends += " To plan how to read a connected server: its read-only tools' descriptions, no item."
     if engine == "builtin":
         hosts, when = [_hub()], "Once for each model that you choose, to download it."
         sends = "A request for the model's files. Nothing about your work."

@@ -22,6 +22,9 @@ from pensieve.app.forgetting import Forgetting
 from pensieve.app.freshness import Freshness, Progress
 from pensieve.app.hooks.answers import Hooks
 from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.insights.facts import Facts
+from pensieve.app.insights.insights import Insights
+from pensieve.app.insights.kinds import Material
 from pensieve.app.inventory import Inventory
 from pensieve.app.library import Library
 from pensieve.app.management import Management
@@ -195,7 +198,13 @@ class Application:
         )
         self.rows, self.releases = Rows(keeper), Releases(self.settings)
         self.inventory = Inventory(data, self.settings, self.library, indexer, recorder)
-        kinds = [SessionSummaries(access, views, recorder, self.settings)]
+        facts = Facts(self.owners, access, self.finder, redactor)
+        self.insights = Insights(
+            Material(views, facts, recorder, self.people, self.topics),
+            *(self.knowledge, self.activity, self.threads, projects),
+            *(jobs, self.settings.current, redactor),
+        )
+        kinds = [SessionSummaries(access, views, recorder, self.settings), *self.insights.kinds]
         desk = Desk(jobs, [*kinds, collecting.plans], views, redactor)
         runner = Runner(data, self.settings.current, jobs, desk, is_off=self.is_sample)
         self.work = Work(data, self.settings, jobs, desk, runner)

@@ -20,6 +20,10 @@ _NO_ENGINE = (
     "No engine runs. An agent connected with --all-tools can answer the jobs, "
     "or choose one with `pensieve work use`."
 )
+_INSIGHTS = (
+    "In Developer mode it also writes insights, from commit subjects, file names and key words. "
+    "The written_insights setting switches that off."
+)
 
 
 def headline(work: Json) -> str:
@@ -81,9 +85,11 @@ def use(arguments: Namespace) -> None:
         tell(f"Kept for it from this shell: {', '.join(sorted(kept))}.")
     if work["engine"] in ("cli", "server"):
         tell(
-            f"The text of {counted(work['waiting'], 'session')} goes to it now, and that of each "
-            "new one later. If it is paid for, each is a request. To stop: pensieve work use agent"
+            f"The text of {counted(work['waiting'], 'job')} goes to it now, and that of each new "
+            "session later. If it is paid for, each is a request. To stop: pensieve work use agent"
         )
+        if client.settings()["written_insights"]:
+            tell(_INSIGHTS)
     elif work["download_bytes"] is not None:
         size = f" ({sized(work['download_bytes'])})" * bool(work["download_bytes"])
         tell(f"The model{size} is downloaded from Hugging Face for the first job.")

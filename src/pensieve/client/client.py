@@ -309,6 +309,26 @@ class Client:
             raise InvalidRequestError(f"{name!r} is not a person's name or id.")
         return self._get(f"/people/{quote(name)}", **self._where(scope, cwd))
 
+    def insights(
+        self,
+        section: str,
+        repo: StrPath | None = None,
+        *,
+        days: int | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        folder: StrPath | None = None,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """Return one section of the Insights tab, such as `activity`, `tokens` or `gaps`."""
+        asked = {"days": days, "since": since, "until": until, "wait": wait}
+        places = {"repo": repo and os.fspath(repo), "folder": folder and _folder(folder)}
+        return self._get(
+            f"/insights/{quote(section)}", **asked, **places, **self._where(scope, cwd)
+        )
+
     def merge_people(self, person: str, other: str, *, scope: str | None = None) -> Json:
         """Make two people one. `undo_people_edit` takes the `edit` in the reply."""
         asked = {"person": person, "other": other, "scope": scope}

@@ -180,6 +180,11 @@ class Settings(BaseModel):
     connections_days: Annotated[int, Guarded()] = Field(
         30, ge=1, le=10_000, description="How far back a connection's first collection goes."
     )
+    written_insights: Annotated[bool | None, Guarded((False,))] = Field(
+        None,
+        description="Whether a model names topics, and writes themes and what teammates shipped. "
+        "While it is null, `cli` and `server` do not; choosing an engine sets it.",
+    )
     scopes: dict[str, list[SourceName]] = Field({}, description="Named lists of sources.")
     default_scope: str = Field(
         "", description="The scope of API requests that name none; empty means everything."

@@ -19,6 +19,7 @@ from pensieve.server.api.agents import agent_routes
 from pensieve.server.api.connections import connection_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.hooks import hook_routes
+from pensieve.server.api.insights import insight_routes
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.map import map_routes
 from pensieve.server.api.models import model_routes
@@ -90,6 +91,7 @@ class Server(uvicorn.Server):
             people_routes(self._application),
             agent_routes(self._application),
             hook_routes(self._application),
+            insight_routes(self._application),
             work_routes(self._application),
             connection_routes(self._application),
             manage_routes(self._application, self.stop),

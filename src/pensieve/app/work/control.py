@@ -93,8 +93,12 @@ class Work:
         if environment is not None and name != "cli":
             raise InvalidRequestError("Only the cli engine takes variables.")
         changes: dict[str, object] = {"text_engine": name, "engine_model": model.strip() or None}
+        before = self._settings.current()
+        # Whoever chooses an engine now is told that insights go to it too.
+        if name not in ("agent", before.text_engine) and before.written_insights is None:
+            changes["written_insights"] = True
         if name in _TARGETS:
-            target = target.strip() or getattr(self._settings.current(), _TARGETS[name])
+            target = target.strip() or getattr(before, _TARGETS[name])
             changes[_TARGETS[name]] = target
         if chosen := Choice(cast(EngineName, name), target, model.strip()).engine(self._data):
             chosen.check()

@@ -16,12 +16,13 @@ document.addEventListener("visibilitychange", () => (isVisible.value = !document
 
 /** Each differs when its subject has changed, and after the connection was lost. */
 export const marks = Object.fromEntries(
-  ["threads", "sessions", "sources", "settings"].map((name) => [
+  ["threads", "sessions", "sources", "settings", "work"].map((name) => [
     name,
     computed(() => `${connections.value}:${pulse.value?.[name]}`),
   ]),
 );
 marks.connection = connections;
+marks.map = computed(() => `${connections.value}:${pulse.value?.map.mark}`);
 marks.meaning = computed(() => `${pulse.value?.meaning.state}:${pulse.value?.meaning.serving}`);
 
 export const isDeveloper = computed(() => settings.value?.mode === "developer");

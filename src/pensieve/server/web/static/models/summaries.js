@@ -2,9 +2,9 @@
 import { html, useEffect, useState } from "../vendor/ui.js";
 import { post } from "../lib/api.js";
 import { counted, number, sized } from "../lib/format.js";
-import { about, loadBasics, pulse, settings } from "../lib/live.js";
+import { about, changeSettings, isDeveloper, loadBasics, pulse, settings } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
-import { Button, Select } from "../ui/controls.js";
+import { Button, Select, Switch } from "../ui/controls.js";
 import { Dialog } from "../ui/dialog.js";
 import { Icon } from "../ui/icon.js";
 import { Field, Section } from "../ui/page.js";
@@ -100,7 +100,8 @@ function Form({ engine, work, reload }) {
   return html`
     ${engine !== "builtin" && html`<${Notice} tone="warn" icon="TriangleAlert">
       <strong>Your sessions' prompts and replies go to it,</strong> starting with the ${counted(work.waiting, "job")} in
-      the queue. If it is paid for, each is a request.
+      the queue. If it is paid for, each is a request.${" "}
+      ${settings.value.written_insights !== false && "In Developer mode, insights send it commit subjects, file names and key words."}
     <//>`}
     <form class="server engine" onSubmit=${submit}>
       ${engine === "cli" && html`<label><span class="dim">Agent</span><${Select} label="Agent" value=${form.template}
@@ -139,6 +140,11 @@ export function Summaries() {
       <${Field} name="Written by" text=${sample ? "The demo starts no engine." : html`<${Sentence} text=${MEANS[engine]} />`}>
         ${!sample && html`<${Select} label="Written by" value=${engine} options=${ENGINES} onChange=${pick} />`}
       <//>
+      ${isDeveloper.value && !sample && html`<${Field} name="Write insights"
+        text="Names for topics, each project's themes, and what teammates shipped. Up to 50 jobs, each at most once a day.">
+        <${Switch} label="Write insights" on=${settings.value.written_insights ?? !["cli", "server"].includes(chosen)}
+          onChange=${(on) => changeSettings({ written_insights: on })} />
+      <//>`}
       ${work && html`<${State} work=${work} reload=${reload} />`}
     </div>
     ${error && html`<p class="tone-bad" role="alert">${error.message}</p>`}
