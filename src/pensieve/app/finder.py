@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from pensieve.app.dates import CommitDates
 from pensieve.app.freshness import Freshness, Progress, as_edited, needed
@@ -25,11 +25,25 @@ from pensieve.search.engine import Answer, Engine
 from pensieve.search.index import Snapshot, catching_panics
 from pensieve.search.items import Hit, item_key
 from pensieve.search.meaning.sense import Sense
-from pensieve.search.query import KINDS, MEDIA_KINDS, RETRIED_AS_TEXT, Filter, kind_filters, parse
+from pensieve.search.query import (
+    KINDS,
+    MEDIA_KINDS,
+    RETRIED_AS_TEXT,
+    Filter,
+    Query,
+    kind_filters,
+    parse,
+    without_kinds,
+)
 from pensieve.search.ranking import Ranking
+from pensieve.search.scope import Authors
 from pensieve.search.wording import read_wording
 
+if TYPE_CHECKING:
+    from pensieve.app.people.lookup import Lookup
+
 MOST_HITS = 1000
+_RARE_WORD_HITS = 3
 _ONLY_IN_SCOPE = (
     "Only this scope's sessions were searched. `pensieve search --scope all` has the rest."
 )
@@ -70,6 +84,8 @@ class Finder:
         self._library, self._freshness = library, freshness
         self._indexer, self._settings = indexer, settings
         self.ranking = Ranking()
+        self.people: Lookup | None = None
+        """Set afterwards, since finding people takes a search."""
 
     def search(
         self,
@@ -87,7 +103,9 @@ class Finder:
             raise InvalidRequestError("The query is empty.")
         check_limit(limit)
         if caller.path:
-            self._library.name(caller.path)
+            source = self._library.name(caller.path)
+            if self.people:
+                self.people.read_ahead(source)
         meant = self._meant(query)
         if is_typing:
             query = self._completed(query, caller, wait)
@@ -123,6 +141,8 @@ class Finder:
         parsed = parse(query, datetime.now())
         asked = replace(parsed, filters=(*parsed.filters, *filters))
         kinds, projects = set(asked.wanted("kind")), asked.wanted("project")
+        if self.people and "person" in kinds:
+            return self._with_people(self.people, query, caller, filters, limit, wait, asking)
         asks_for_sessions = bool(projects) or not kinds.isdisjoint(CONVERSATION_KINDS)
         # A path asks for what is in that folder, and a session's file is elsewhere.
         wants_sessions = asks_for_sessions or not (kinds or caller.path)
@@ -132,9 +152,14 @@ class Finder:
             view: View, progress: Progress | None, snapshot: Snapshot
         ) -> tuple[View, Progress | None, Answer, bool]:
             media = asking.media(is_asked_for=bool(kinds) and kinds.issubset(MEDIA_KINDS))
-            engine = self.engine(snapshot, view, asking.text("files"), media)
+            has_by = any(each.name == "by" for each in asked.filters)
+            bylines = self.people.bylines(view, caller, wait) if self.people and has_by else None
+            engine = self.engine(snapshot, view, asking.text("files"), media, bylines)
             with self._embedding.traffic.searching(needed(view) if view.bounds is not None else ()):
                 answer = engine.search(query, limit, filters)
+            if bylines:
+                progress = progress or bylines.progress
+                answer = replace(answer, notes=[*answer.notes, *bylines.notes])
             hits = self.checked(answer.hits)
             return view, progress, replace(answer, hits=hits), hits != answer.hits
 
@@ -157,14 +182,46 @@ class Finder:
                 notes = [*notes, _ONLY_IN_SCOPE]
         elif asks_for_sessions:
             notes = [*notes, _NO_SESSIONS]
+        if self.people and asked == Query(asked.text) and _may_be_a_name(asked.text, files):
+            named = self.people.named(asked.text, view, caller)
+            hits = [*(replace(e, score=hits[0].score if hits else 0.0) for e in named), *hits][
+                :limit
+            ]
         unindexed = view.unindexed if wants_files else None
         return Results(hits, [*notes, *warnings], view.name, view.home, unindexed, progress)
 
+    def _with_people(
+        self,
+        people: "Lookup",
+        query: str,
+        caller: Caller,
+        filters: list[Filter],
+        limit: int,
+        wait: float | None,
+        asking: Asking,
+    ) -> Results:
+        """People come first, and then the hits of any other kind that was asked for."""
+        view, progress = self._freshness.view(caller, wait)
+        topic, kinds = without_kinds(query)
+        text = parse(topic, datetime.now()).text
+        hits, notes, blaming = people.about(text, topic, view, caller, limit, wait)
+        found = Results(hits, notes, view.name, view.home, view.unindexed, progress or blaming)
+        others = [each for each in (*kinds, *filters) if each != Filter("kind", "person")]
+        if not any(each.name == "kind" and not each.negated for each in others):
+            return found
+        rest = self._search(topic, caller, others, limit, wait, asking)
+        return replace(rest, hits=[*hits, *rest.hits][:limit], notes=[*notes, *rest.notes])
+
     def engine(
-        self, snapshot: Snapshot, view: View, text: Sense | None, media: Sense | None
+        self,
+        snapshot: Snapshot,
+        view: View,
+        text: Sense | None,
+        media: Sense | None,
+        authors: Authors | None = None,
     ) -> Engine:
         dates = CommitDates(self._library.sources)
-        return Engine(snapshot, view.scope, dates, self.ranking, text, media)
+        return Engine(snapshot, view.scope, dates, self.ranking, text, media, authors)
 
     def checked(self, hits: list[Hit]) -> list[Hit]:
         return [checked for hit in hits if (checked := self._checked(hit))]
@@ -233,6 +290,13 @@ class Finder:
             roots = ", ".join(source.root for source in view.left_out[:3])
             warnings.append(f"Over max_repo_files, and not searched: {roots}.")
         return warnings
+
+
+def _may_be_a_name(text: str, files: Answer) -> bool:
+    """One word may be both a first name and a word of the code, as `mark` and `Page` are."""
+    if not text.isalpha():
+        return True
+    return not files.is_definition and (text.istitle() or len(files.hits) <= _RARE_WORD_HITS)
 
 
 def _merged(

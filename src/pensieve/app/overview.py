@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pensieve.app.finder import Finder
 from pensieve.app.freshness import Progress
@@ -10,6 +10,7 @@ from pensieve.app.library import absolute
 from pensieve.app.source import Source
 from pensieve.app.views import Caller, View
 from pensieve.core.errors import InvalidRequestError, OutOfScopeError
+from pensieve.people.answers import Holder
 from pensieve.search.folders import entries_below
 from pensieve.search.index import Snapshot
 from pensieve.search.roles import Role
@@ -17,6 +18,15 @@ from pensieve.sources.files.manifests import MANIFESTS, dependencies
 
 _README_CHARS = 600
 _MOST_FOLDERS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class TopicInBrief:
+    label: str
+    files: int
+    examples: list[str]
+    authors: list[Holder]
+    """Of its most typical files."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +45,8 @@ class Overview:
     dependencies: list[str]
     largest: dict[str, int]
     """Lines in the longest source files."""
+    topics: list[TopicInBrief] = field(default_factory=list)
+    is_finding_topics: bool = False
 
 
 def overview(finder: Finder, caller: Caller, repo: str | None) -> Overview:

@@ -58,6 +58,9 @@ def _print_results(results: Json, client: Client) -> None:
     for hit in results["hits"]:
         if hit["kind"] in ("session", "memory"):
             _print_session_hit(hit, width)
+        elif hit["kind"] == "person":
+            name, id = styled(hit["title"], "bold"), styled(f"[{hit['id']}]", "dim")
+            print(f"{name} {id}  {_snippet(hit, None)}".rstrip())
         elif width and hit["snippet"]:
             print(f"{_place(hit)}\n    {_snippet(hit, width - 5)}")
         else:
@@ -119,7 +122,7 @@ def _snippet(hit: Json, width: int | None) -> str:
 
 
 def _full_id(typed: str) -> str:
-    if typed.startswith(("session:", "memory:")):
+    if typed.startswith(("session:", "memory:", "person:")):
         return typed
     return os.path.abspath(os.path.expanduser(typed))
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 SEARCH_SKILL = "pensieve-search"
-SKILLS = (SEARCH_SKILL, "pensieve-plan", "pensieve-wrap-up")
+SKILLS = (SEARCH_SKILL, "pensieve-teammates", "pensieve-plan", "pensieve-wrap-up")
 
 _FOLDER = Path(__file__).with_name("content")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pensieve.search import confidence, folders
+from pensieve.search.authors import at_their_line
 from pensieve.search.candidates import gather, shortlist_size
 from pensieve.search.filters import Selection, select
 from pensieve.search.index import Snapshot
@@ -20,14 +21,16 @@ from pensieve.search.query import PASTED_AS_TEXT, RETRIED_AS_TEXT, Filter, Query
 from pensieve.search.ranked import ASIDE, Ranked, best_first, with_meaning
 from pensieve.search.ranking import Ranking, trust_in_meaning
 from pensieve.search.rarity import Terms, weigh
-from pensieve.search.scope import Dates, Scope
+from pensieve.search.scope import Authors, Dates, Scope
 from pensieve.search.signals import Evidence, Judge, discount_values
 from pensieve.search.terms import terms
 from pensieve.search.wording import Wording, read_wording, share_in
 
 ONLY_NEAR = "No file has any of these words. The hits are only the nearest in meaning."
+UNSIFTED = "Many files match only in other people's lines, so hits may be missing."
 
 _FOLDER_KINDS = ("folder", "repo")
+_MOST_SIFTINGS = 25
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +41,8 @@ class Answer:
     """How much of the query the best hit speaks of, from 0 to 1."""
     cosine: float | None = None
     """How near the best hit is in meaning."""
+    is_definition: bool = False
+    """The best hit defines the name that the query is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +53,7 @@ class Engine:
     ranking: Ranking
     text: Sense | None = None
     media: Sense | None = None
+    authors: Authors | None = None
 
     def similar(self, raw: str, limit: int, filters: Iterable[Filter], unlike: set[int]) -> Answer:
         """Rank by meaning alone. Of the query, only the filters count."""
@@ -127,7 +133,9 @@ class _Search:
             self._notes.append(ONLY_NEAR)
         cosine = near.cosine if near and near.shape not in MEDIA_SHAPES else None
         notes = list(dict.fromkeys(self._notes))
-        return Answer(hits[: self._limit], notes, self._coverage(self._ranked), cosine)
+        is_definition = bool(self._ranked) and self._names_a_definition()
+        coverage = self._coverage(self._ranked)
+        return Answer(hits[: self._limit], notes, coverage, cosine, is_definition)
 
     def sure(self) -> list[Hit]:
         if not self._terms.weights:
@@ -177,7 +185,8 @@ class _Search:
         return any(evidence.signals.get("defines", 0.0) >= 0.5 for evidence in best)
 
     def _select(self, query: Query) -> Selection:
-        return select(self._snapshot, query, self._engine.scope, self._engine.dates)
+        engine = self._engine
+        return select(self._snapshot, query, engine.scope, engine.dates, engine.authors)
 
     def _folder_hits(self, *, only_repos: bool) -> list[Hit]:
         others = tuple(each for each in self._query.filters if each.name != "kind")
@@ -199,9 +208,32 @@ class _Search:
             most = self._limit * 3 if self._query.text and not self._wording.concepts else None
             selection = likeliest if enough else selection.checked(self._snapshot, enough=most)
             ranked = self._rank(selection)
+        if self._engine.authors and self._query.wanted("by") and self._query.text:
+            ranked = self._theirs(self._engine.authors, selection, ranked)
         self._notes += selection.notes
         self._ranked = ranked
         return ranked
+
+    def _theirs(self, authors: Authors, selection: Selection, ranked: list[Ranked]) -> list[Ranked]:
+        """Drop the items that match only in others' lines, and rank again to fill their places."""
+        weights, names = self._terms.weights, self._query.wanted("by")
+        presenter = Presenter(self._snapshot, self._query, weights)
+
+        def sifted(each: Ranked) -> Ranked | None:
+            if (lines := authors.lines_by(each.area, each.entry.item, names)) is None:
+                return each
+            shown = presenter.snippet(each).line
+            return at_their_line(self._snapshot, each, shown, lines, weights, self._query.phrases)
+
+        for _ in range(_MOST_SIFTINGS):
+            judged = {each.key: sifted(each) for each in ranked}
+            kept = list(filter(None, judged.values()))
+            if len(kept) == len(ranked) or len(kept) >= self._limit:
+                return kept
+            selection.banned_keys |= {key for key, each in judged.items() if each is None}
+            ranked = self._rank(selection)
+        self._notes.append(UNSIFTED)
+        return kept
 
     def _rank(self, selection: Selection) -> list[Ranked]:
         if not self._query.text:

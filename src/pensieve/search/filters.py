@@ -15,7 +15,7 @@ from pensieve.search.documents import PRIVATE, tag
 from pensieve.search.index import Snapshot, Table, all_of, any_of
 from pensieve.search.items import item_key
 from pensieve.search.phrases import Phrase
-from pensieve.search.scope import Area, Dates, Scope
+from pensieve.search.scope import Area, Authors, Dates, Scope
 from pensieve.search.terms import terms
 
 PHRASE_SECONDS = 10
@@ -130,19 +130,32 @@ def _in_area(table: Table, area: Area) -> Query:
 
 
 def select(
-    snapshot: Snapshot, query: syntax.Query, scope: Scope, dates: Dates, *, lazily: bool = False
+    snapshot: Snapshot,
+    query: syntax.Query,
+    scope: Scope,
+    dates: Dates,
+    authors: Authors | None = None,
+    *,
+    lazily: bool = False,
 ) -> Selection:
     """With `lazily`, every phrase is left unchecked."""
     selection, items = Selection(scope), snapshot.items
+
+    def matching(name: str, *values: str) -> set[int]:
+        keys = _keys_matching(items, scope, name, *values)
+        if name == "by" and authors:
+            return keys.union(*(authors.written_by(a, v) for a in scope.areas for v in values))
+        return keys
+
     for name in ("kind", "ext", "project"):
         if values := query.wanted(name):
             selection.tags.append([_label(name, value) for value in values])
     for name in ("in", "by"):
         if values := query.wanted(name):
-            selection.narrow(_keys_matching(items, scope, name, *values))
+            selection.narrow(matching(name, *values))
     for each in query.filters:
         if each.negated and each.name in ("in", "by"):
-            selection.banned_keys |= _keys_matching(items, scope, each.name, each.value)
+            selection.banned_keys |= matching(each.name, each.value)
         elif each.negated:
             selection.banned_tags.append(_label(each.name, each.value))
     if query.since is not None or query.until is not None:

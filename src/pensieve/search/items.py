@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 COLLECTED_KINDS = ("ticket", "message", "page")
 
+PERSON = "person:"
+"""How the id of a person's hit starts."""
+
 
 @dataclass(frozen=True, slots=True)
 class Item:

@@ -20,7 +20,7 @@ class Presenter:
     def hits(self, items: Iterable[Ranked], limit: int) -> list[Hit]:
         hits: dict[tuple[str, str, str], Hit] = {}
         for ranked in items:
-            item, area, shown = ranked.entry.item, ranked.area, self._snippet(ranked)
+            item, area, shown = ranked.entry.item, ranked.area, self.snippet(ranked)
             path = area.locate(item.path)
             hit = Hit(
                 id=f"{path}:{shown.line}" if ranked.entry.lines else path,
@@ -43,7 +43,7 @@ class Presenter:
                 break
         return list(hits.values())
 
-    def _snippet(self, ranked: Ranked) -> Snippet:
+    def snippet(self, ranked: Ranked) -> Snippet:
         evidence, weights = ranked.evidence, self._weights
         if evidence and evidence.line and evidence.line <= ranked.entry.lines:
             whole = Passage(0, 1, 0, self._snapshot.text(ranked.entry.item.id), ())

@@ -114,6 +114,20 @@ def parse(raw: str, now: datetime, *, plain: bool = False) -> Query:
     )
 
 
+def without_kinds(raw: str) -> tuple[str, list[Filter]]:
+    """Split a query into the rest and its `kind:` filters. `person:sam` leaves `sam`."""
+    kinds: list[Filter] = []
+
+    def take(match: re.Match[str]) -> str:
+        if (match[2] or "").lower() not in ("kind", "person"):
+            return match[0]
+        parsed = parse(match[0], datetime.now())
+        kinds.extend(parsed.filters)
+        return parsed.text
+
+    return _TOKEN.sub(take, raw).strip(), kinds
+
+
 def kind_filters(value: str, *, negated: bool = False) -> list[Filter] | None:
     """Return the filters for one kind or several with commas, or None if one is unknown."""
     names = [name.removesuffix("s") for name in value.lower().split(",")]

@@ -1,7 +1,7 @@
 """What one caller may see."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -53,6 +53,16 @@ class Scope:
         if item.private and not self.private:
             return None
         return next((area for area in self.areas if area.holds(item)), None)
+
+
+class Authors(Protocol):
+    """Supplies who wrote the lines of a repo's files, which the index does not hold."""
+
+    def written_by(self, area: Area, name: str) -> set[int]:
+        """Return the keys of the items that have lines by someone of that name."""
+
+    def lines_by(self, area: Area, item: Item, names: Collection[str]) -> set[int] | None:
+        """Return their lines in an item. None if it is theirs for another reason."""
 
 
 class Dates(Protocol):

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from pensieve.agents.hooks import AFTER_EDIT
+from pensieve.app.people.wording import holders
 from pensieve.app.threads.brief import QUOTED, line
 from pensieve.core.paths import relative
 from pensieve.core.redaction.redactor import Redactor
+from pensieve.people.answers import Owned
 from pensieve.search.items import Hit
 from pensieve.threads.card import Thread
 from pensieve.threads.stale import StaleItem
@@ -14,6 +16,10 @@ from pensieve.threads.steps import counted
 
 FOR_PROMPT = "Pensieve searched for this request. Read these before you search again:"
 FOR_EDIT = f"{AFTER_EDIT} like what you just added. Reuse it if it fits:"
+FOR_OWNERS = (
+    f"{AFTER_EDIT} by other people in what you edited. Name them if the user needs a reviewer or "
+    "has a question on it, and contact nobody:"
+)
 
 
 def closest_thread(thread: Thread) -> str:
@@ -36,6 +42,18 @@ def stale_hint(items: Sequence[StaleItem]) -> str:
         f"Pensieve: this repo has {' and '.join(counts)}. At a natural pause, offer to clean up; "
         "the `stale` tool says what is safe. Ask before you remove anything."
     )
+
+
+def owner_list(files: Sequence[Owned], cwd: str) -> str:
+    """The main authors of each, and someone who is still active if they are not."""
+
+    def one(file: Owned) -> str:
+        shown = [*file.people[:2], *[each for each in file.people if each.is_active][:1]]
+        return line(
+            f"{relative(file.path, cwd) or file.path} > {holders(list(dict.fromkeys(shown)))}"
+        )
+
+    return "\n".join([FOR_OWNERS, *map(one, files), QUOTED])
 
 
 def hit_list(heading: str, hits: Sequence[Hit], cwd: str) -> str:

@@ -77,13 +77,13 @@ class BlameStore:
     def keep_done(self, repo: str, state: str) -> None:
         self._set(repo, "done", state)
 
-    def names(self, repo: str) -> list[tuple[str, str]] | None:
-        """Return its authors' names and emails, as they were when its log was last read."""
+    def names(self, repo: str) -> tuple[str, list[tuple[str, str]]] | None:
+        """Return the state in which its log was last read, with its authors' names and emails."""
         rows = self._run("SELECT names FROM repos WHERE repo = ? AND names NOT NULL", [(repo,)])
-        return list(marshal.loads(rows[0][0])) if rows else None
+        return marshal.loads(rows[0][0]) if rows else None
 
-    def keep_names(self, repo: str, names: list[tuple[str, str]]) -> None:
-        self._set(repo, "names", marshal.dumps(names, 4))
+    def keep_names(self, repo: str, state: str, names: list[tuple[str, str]]) -> None:
+        self._set(repo, "names", marshal.dumps((state, names), 4))
 
     def keep_only(self, repos: Collection[str]) -> None:
         gone = [row for row in self._run("SELECT repo FROM repos", [()]) if row[0] not in repos]

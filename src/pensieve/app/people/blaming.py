@@ -70,7 +70,10 @@ class Blaming:
             self._questions.pop()
 
     def is_busy(self) -> bool:
-        return self.progress is not None or bool(self._due())
+        if self.progress is None and self._due():
+            self._wake.set()
+            return True
+        return self.progress is not None
 
     def start(self) -> None:
         self._thread.start()
@@ -126,7 +129,8 @@ class Blaming:
             if each.source.id in self._to_read and not self.is_stopping:
                 self._to_read.discard(each.source.id)
                 try:
-                    each.history()
+                    if each.has_old_names():
+                        each.history()
                 except GitError as error:
                     log.warning("%s", error)
 
@@ -144,6 +148,7 @@ class Blaming:
                 has_way = was_asked or not self._asked
                 if self.is_stopping or not has_way or checkout.state() != state:
                     return True
+                self.progress = Progress(blamed.progress, len(blamed.paths))
                 self._traffic.give_way()
                 if self._questions or self._indexer.has_long_work():
                     time.sleep(_SLICE_SECONDS)
@@ -152,7 +157,6 @@ class Blaming:
                 workers = min(max((os.cpu_count() or 1) // 2, 1), 4)
                 pace = Pace(time.monotonic() + _SLICE_SECONDS, workers, is_background=True)
                 blamed.work_on(blamed.paths, pace)
-                self.progress = Progress(blamed.progress, len(blamed.paths))
             if source.base or blamed.history.failure:
                 self._given_up[source.id] = state
             else:

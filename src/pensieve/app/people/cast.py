@@ -1,12 +1,13 @@
 """The people behind the emails in one answer."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from pensieve.app.people.history import History
 from pensieve.people.answers import Holder
+from pensieve.people.areas import summed
 from pensieve.people.authorship import YOU, Author
 from pensieve.people.identity import GIT, Person, identity_id
 from pensieve.people.ownership import UNKNOWN, Tally
@@ -42,6 +43,9 @@ class Cast(dict[str, str]):
         for email, lines in tally.items():
             joined[self[email]] = joined.get(self[email], 0) + lines
         return joined
+
+    def summed(self, files: Mapping[str, Tally]) -> Counter[str]:
+        return summed(map(self.by_person, files.values()))
 
     def is_you(self, who: str) -> bool:
         return who == self.me or self._people[who].is_you

@@ -75,18 +75,18 @@ class Followed:
                     history.inherit(earlier)
                 self._history = (basis, history)
                 names = [(a.name, a.email) for a in history.authors.values() if not a.is_bot]
-                self._store.keep_names(self._checkout.repo, names)
+                self._store.keep_names(self._checkout.repo, basis, names)
                 self._names, self.changes = (basis, names), self.changes + 1
             return history
 
     def names(self) -> list[tuple[str, str]] | None:
         """Return the authors' names and emails as last read, in this run or an earlier one."""
         if self._names[1] is None and self._store.exists:
-            self._names = (None, self._store.names(self._checkout.repo))
+            self._names = self._store.names(self._checkout.repo) or self._names
         return self._names[1]
 
     def has_old_names(self) -> bool:
-        return self._names[0] != self._basis()
+        return self.names() is None or self._names[0] != self._basis()
 
     def blamed(self, *, may_miss_edits: bool = False) -> Blamed:
         with self._lock:

@@ -14,6 +14,7 @@ from pensieve.people.ownership import authors_of, key_of
 from pensieve.sources.git import commits as git_commits
 from pensieve.sources.git.blame_graph import Graph
 from pensieve.sources.git.checkout import Checkout
+from pensieve.sources.git.command import readable
 from pensieve.sources.git.commits import IGNORED_REVS, Logged, Touched
 from pensieve.sources.git.history import full_ids
 
@@ -84,7 +85,7 @@ class History:
             for each in self.log.values()
             if each.time >= since and len(each.parents) < 2 and each.id not in self.ignored
             if not self.authors[key_of(each)].is_bot
-            for paths in [touched.get(each.id, Touched()).paths]
+            for paths in [tuple(map(readable, touched.get(each.id, Touched()).paths))]
         ]
 
     def read_graph(self, pace: Pace) -> Graph | None:

@@ -2,17 +2,18 @@
 
 import os
 import time
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from itertools import chain, zip_longest
 
 from pensieve.app.finder import Finder, check_limit
-from pensieve.app.freshness import Freshness, Progress
+from pensieve.app.freshness import Freshness
 from pensieve.app.library import Library, absolute
 from pensieve.app.overview import choose_repo
+from pensieve.app.people import across
 from pensieve.app.people.blamed import Blamed
-from pensieve.app.people.cast import Cast, PersonOf, iso
+from pensieve.app.people.cast import Cast, PersonOf
+from pensieve.app.people.doubts import Doubts
 from pensieve.app.people.holding import Holding, Visible
 from pensieve.app.people.matching import matching_files
 from pensieve.app.people.owners import PATIENCE_SECONDS, Owners
@@ -21,45 +22,11 @@ from pensieve.app.views import Caller, View
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.paths import join, relative
 from pensieve.people import answers
-from pensieve.people.areas import folder_of, summed
-from pensieve.people.experts import Matched, credits
-from pensieve.people.footprint import SWEEPING_FILES, overlaps
+from pensieve.people.experts import Matched
 from pensieve.people.ownership import DAY, UNKNOWN
-from pensieve.search.snippets import printable
 
 _FILES_PER_TOPIC = 12
-_MOST_EVIDENCE = 3
-_MOST_CHANGES = 10
-_LEAST_SHARE = 0.02
 _NO_REPO = "No indexed git repo is in this scope, so there is no history to go by."
-
-
-@dataclass(slots=True)
-class _Doubts:
-    """Collects the reasons for which an answer is not the whole truth."""
-
-    indexing: Progress | None
-    notes: list[str]
-    done: int = 0
-    total: int = 0
-    is_pending: bool = False
-
-    def see(self, blamed: Blamed, paths: Sequence[str]) -> None:
-        missing = len(blamed.missing(paths))
-        self.done, self.total = self.done + len(paths) - missing, self.total + len(paths)
-        self.is_pending |= bool(missing) and not blamed.history.failure
-        self.notes += blamed.problems()
-
-    def fields(self, *remarks: str) -> dict[str, Any]:
-        notes = list(dict.fromkeys(self.notes))
-        pending = (self.done, self.total) if self.is_pending or self.indexing else None
-        if self.indexing:
-            notes.append("Still indexing, so this is partial.")
-        elif pending:
-            notes.append(
-                f"Blame is under way ({self.done:,} of {self.total:,} files), so this is partial."
-            )
-        return {"notes": [*notes, *remarks], "complete": not notes, "pending": pending}
 
 
 class Knowledge:
@@ -117,11 +84,48 @@ class Knowledge:
             raise OutOfScopeError(f"{path} is outside this scope ({view.name}), or is not indexed.")
         if not (repo and repo.checkout):
             raise NotFoundError(f"{path} is not in a git repo.")
+        if not os.path.exists(place):
+            raise NotFoundError(f"There is no file or folder {path}.")
         paths = self._paths_at(place, view, repo)
         blamed = self._blame(repo, paths, doubts, deadline)
         cast, tallies = self.cast([blamed]), blamed.tallies(paths)
-        tally = summed(map(cast.by_person, tallies.values()))
+        tally = cast.summed(tallies)
         return answers.Owned(place, tally.total(), cast.holders(tally), **doubts.fields())
+
+    def authors_of(
+        self, root: str, groups: Sequence[Sequence[str]], seconds: float
+    ) -> list[list[answers.Holder]]:
+        """For each group of a repo's files, which the caller has checked against their scope."""
+        if not ((repo := self._library.sources.at(root)) and repo.checkout):
+            return [[] for _ in groups]
+        inner = [[relative(path, root) or "" for path in paths] for paths in groups]
+        by_turns = filter(None, chain.from_iterable(zip_longest(*inner)))
+        blamed = self._owners.blamed(repo, by_turns, seconds)
+        cast = self.cast([blamed])
+        return [cast.holders(cast.summed(blamed.tallies(paths))) for paths in inner]
+
+    def prepare(self, cwd: str) -> None:
+        """Read the history of the repo around a folder, if it is indexed."""
+        if (repo := self._library.sources.owner(cwd)) and repo.checkout and repo.is_searchable:
+            self._owners.with_paths(repo, PATIENCE_SECONDS)
+
+    def others_in(self, path: str, cwd: str) -> answers.Owned | None:
+        """Return a file's authors if it is mostly theirs and not yours. This waits for no index."""
+        view, repo = (
+            self._freshness.as_it_is(Caller("auto", cwd)),
+            self._library.sources.owner(path),
+        )
+        if not (
+            repo and repo.checkout and repo in view.sources and view.bounds and view.allows(path)
+        ):
+            return None
+        paths = [relative(path, repo.root) or ""]
+        blamed = self._owners.blamed(repo, paths, may_miss_edits=True)
+        cast = self.cast([blamed])
+        tally = cast.summed(blamed.tallies(paths))
+        others = [each for each in cast.holders(tally) if not each.is_you]
+        is_theirs = sum(each.lines for each in others) * 2 > tally.total()
+        return answers.Owned(path, tally.total(), others) if is_theirs else None
 
     def people_of(
         self, caller: Caller, repo: str | None = None, wait: float | None = None
@@ -166,54 +170,19 @@ class Knowledge:
         self, caller: Caller, repo: str | None = None, wait: float | None = None
     ) -> answers.Overlaps:
         holdings, doubts = self._holdings(caller, repo, wait)
-        shared: dict[str, Counter[str]] = defaultdict(Counter)
-        casts: dict[str, Cast] = {}
-        total = 0
-        for each in holdings:
-            me, root = each.cast.me, each.repo.root
-            total += sum(sum(tally.values()) for tally in each.files.values() if me in tally)
-            for who, files in overlaps(each.files, me).items():
-                shared[who].update({join(root, path): lines for path, lines in files.items()})
-                if who not in casts or each.cast.is_active(who):
-                    casts[who] = each.cast
-        people = [
-            answers.Overlap(
-                **casts[who].facts(who, files.total(), files.total() / total),
-                files=len(files),
-                paths=[path for path, _ in files.most_common(_MOST_EVIDENCE)],
-            )
-            for who, files in shared.items()
-        ]
-        people.sort(key=lambda each: (-each.files, -each.lines, each.id))
-        return answers.Overlaps(people, **doubts.fields())
+        return answers.Overlaps(across.overlaps(holdings), **doubts.fields())
 
     def shipped(
         self, caller: Caller, repo: str | None = None, days: int = 90, wait: float | None = None
     ) -> answers.Shipped:
         """This needs the history alone, and no blame."""
         view, repos, doubts, deadline = self._begin(caller, repo, wait)
-        changes: dict[str, list[answers.Change]] = defaultdict(list)
-        areas: dict[str, Counter[str]] = defaultdict(Counter)
-        casts: dict[str, Cast] = {}
+        holdings = []
         for source in repos:
             blamed = self._owners.with_paths(source, deadline - time.monotonic())
             doubts.see(blamed, [])
-            holding = Holding(source, Visible(view, source), blamed, self.cast([blamed]))
-            for id, who, moment, subject, paths in holding.commits(time.time() - days * DAY):
-                changes[who].append(
-                    answers.Change(source.root, id, iso(moment), printable(subject))
-                )
-                folders = {printable(folder_of(path)) or "." for path in paths[:SWEEPING_FILES]}
-                areas[who].update(sorted(folders))
-                casts[who] = holding.cast
-        people = [
-            answers.Shipper(
-                *(who, casts[who].name(who), casts[who].is_you(who), len(theirs)),
-                [folder for folder, _ in areas[who].most_common(3)],
-                sorted(theirs, key=lambda each: each.time, reverse=True)[:_MOST_CHANGES],
-            )
-            for who, theirs in sorted(changes.items(), key=lambda pair: -len(pair[1]))
-        ]
+            holdings.append(Holding(source, Visible(view, source), blamed, self.cast([blamed])))
+        people = across.shipped(holdings, time.time() - days * DAY)
         return answers.Shipped(people, **doubts.fields())
 
     def cast(self, blames: Sequence[Blamed]) -> Cast:
@@ -222,7 +191,7 @@ class Knowledge:
 
     def _begin(
         self, caller: Caller, repo: str | None, wait: float | None, *, only_one: bool = False
-    ) -> tuple[View, list[Source], _Doubts, float]:
+    ) -> tuple[View, list[Source], Doubts, float]:
         began = time.monotonic()
         if caller.path:
             self._owners.read_ahead(self._library.name(caller.path))
@@ -230,14 +199,14 @@ class Knowledge:
         repos = [choose_repo(view, repo)] if repo or only_one else self._owners.repos(view)
         if repos and not repos[0].checkout:
             raise NotFoundError(f"{repos[0].root} is not a git repo, so it has no history.")
-        doubts = _Doubts(indexing, [_NO_REPO] * (not repos))
+        doubts = Doubts(indexing, [_NO_REPO] * (not repos))
         if wait is None:
             began, wait = time.monotonic(), float("inf") if caller.path else PATIENCE_SECONDS
         return view, repos, doubts, began + wait
 
     def _holdings(
         self, caller: Caller, repo: str | None, wait: float | None, *, only_one: bool = False
-    ) -> tuple[list[Holding], _Doubts]:
+    ) -> tuple[list[Holding], Doubts]:
         view, repos, doubts, deadline = self._begin(caller, repo, wait, only_one=only_one)
         holdings = []
         for source in repos:
@@ -249,7 +218,7 @@ class Knowledge:
             holdings.append(Holding(source, visible, blamed, self.cast([blamed])))
         return holdings, doubts
 
-    def _blame(self, repo: Source, paths: list[str], doubts: _Doubts, deadline: float) -> Blamed:
+    def _blame(self, repo: Source, paths: list[str], doubts: Doubts, deadline: float) -> Blamed:
         blamed = self._owners.blamed(repo, paths, deadline - time.monotonic())
         doubts.see(blamed, paths)
         if blamed.missing(paths):
@@ -262,7 +231,7 @@ class Knowledge:
         return sorted(p for p in paths if not inner or p == inner or p.startswith(f"{inner}/"))
 
     def _experts_on_path(
-        self, place: tuple[Source, str], view: View, limit: int, doubts: _Doubts, deadline: float
+        self, place: tuple[Source, str], view: View, limit: int, doubts: Doubts, deadline: float
     ) -> answers.Experts:
         repo, path = place
         paths = self._paths_at(path, view, repo)
@@ -276,21 +245,9 @@ class Knowledge:
         return self._ranked(matched, [blamed], limit, doubts)
 
     def _ranked(
-        self, matched: list[Matched], blames: list[Blamed], limit: int, doubts: _Doubts
+        self, matched: list[Matched], blames: list[Blamed], limit: int, doubts: Doubts
     ) -> answers.Experts:
-        cast = self.cast(blames)
-        found = credits(matched, cast)
-        total = sum(credit.score for credit in found.values())
-        ranked = sorted(found.keys() - {UNKNOWN}, key=lambda who: (-found[who].score, who))
-        people = [
-            answers.Expert(
-                **cast.facts(who, sum(each.lines for each in evidence), found[who].score / total),
-                files=[answers.Place(*each[1:]) for each in evidence[:_MOST_EVIDENCE]],
-            )
-            for rank, who in enumerate(ranked[:limit])
-            if rank < 3 or found[who].score >= total * _LEAST_SHARE
-            for evidence in [sorted(found[who].evidence, reverse=True)]
-        ]
+        people = across.experts(matched, self.cast(blames), limit)
         return answers.Experts(people, **doubts.fields())
 
 

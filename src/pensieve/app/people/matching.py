@@ -37,7 +37,8 @@ def matching_files(
     def find(view: View, _: Progress | None, snapshot: Snapshot) -> list[Match]:
         areas = tuple(area for area in view.scope.areas if area.root in roots)
         view = replace(view, scope=replace(view.scope, areas=areas))
-        engine = finder.engine(snapshot, view, asking.text("files"), None)
+        bylines = finder.people.bylines(view, caller, None) if finder.people else None
+        engine = finder.engine(snapshot, view, asking.text("files"), None, bylines)
         answer = engine.search(topic, most * 2, () if query.wanted("kind") else _WITH_LINES)
         asked = weigh(snapshot, view.scope, read_wording(query.text).concepts)
         found: list[Match] = []
@@ -49,10 +50,14 @@ def matching_files(
             best = best or hit.score
             # Squared, since a file that scores half as well is usually about something else.
             relevance = (hit.score / best) ** 2 if best else 1.0
-            if relevance >= _LEAST_RELEVANCE and len(found) < most:
-                lines = snapshot.text(item_id(hit.source, inner)).split("\n")
-                weights = line_weights(inner, lines, asked, hit.line) if query.text else None
-                found.append(Match(root, inner, relevance, weights or [1.0] * len(lines)))
+            entry = snapshot.find(item_id(hit.source, inner))
+            if entry and relevance >= _LEAST_RELEVANCE and len(found) < most:
+                weights = [1.0] * entry.lines
+                if query.text:
+                    weights = line_weights(
+                        entry.item, snapshot.text(entry.item.id), asked, hit.line
+                    )
+                found.append(Match(root, inner, relevance, weights))
         return found
 
     return finder.with_index(caller, find, 0) if roots else []

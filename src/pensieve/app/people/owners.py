@@ -24,6 +24,7 @@ from pensieve.people.ownership import UNKNOWN
 PATIENCE_SECONDS = 30
 """For a question's few files. Agents give up on a call after a minute."""
 _MOST_COMMITS_LOADED = 300_000
+_KEPT_SECONDS = 1800
 _SLICE_SECONDS = 1
 
 
@@ -132,8 +133,8 @@ class Owners:
 
     def read_ahead(self, source: Source) -> None:
         """Start on a repo's history while its words are indexed."""
-        if source.checkout and not (followed := self.followed(source)).loaded[0]:
-            self.background.read_log(followed)
+        if source.checkout:
+            self.background.read_log(self.followed(source))
 
     def history(self, repo: Source) -> History:
         return self.followed(repo).history()
@@ -179,6 +180,6 @@ class Owners:
             by_use = sorted(self._followed.values(), key=lambda each: -each.used)
         for each in by_use:
             if history := each.loaded[0]:
-                if room <= 0:
+                if room <= 0 or time.monotonic() - each.used > _KEPT_SECONDS:
                     each.unload()
                 room -= len(history.log)

@@ -5,6 +5,7 @@ from dataclasses import astuple
 from pensieve.app.finder import Results
 from pensieve.app.management import FolderStatus, ScopeStatus
 from pensieve.app.overview import Overview
+from pensieve.app.people import wording
 from pensieve.app.reader import Excerpt
 from pensieve.app.sessions.activity import ProjectList
 from pensieve.app.sessions.quoting import defused
@@ -51,6 +52,8 @@ def _hit(hit: Hit, home: str | None) -> str:
             else f"{hit.title[:60]} > {hit.snippet}"
         )
         return defused(printable(f"{hit.id} [{', '.join(facts)}] > {said}"))
+    if hit.kind == "person":
+        return defused(printable(f"{hit.id} > {hit.title[:100]}  {hit.snippet[:300]}"))
     if hit.kind in COLLECTED_KINDS:
         said = "" if hit.snippet.lstrip("# ") in hit.title else f" > {hit.snippet[:_SNIPPET_CHARS]}"
         about = ", ".join(filter(None, (hit.kind, hit.locator)))
@@ -110,6 +113,12 @@ def overview(repo: Overview) -> str:
     }
     lines = [f"{repo.name} ({repo.root}{branch}): {repo.files} files, {repo.lines} lines"]
     lines += [f"{title}: {text}" for title, text in sections.items() if text]
+    lines += ["Topics:"] * bool(repo.topics)
+    for topic in repo.topics:
+        by = f"; by {wording.holders(topic.authors)}" * bool(topic.authors)
+        files = f"{topic.files} files, such as {', '.join(topic.examples)}"
+        lines.append(wording.line(f"- {topic.label}: {files}{by}"))
+    lines += ["Its topics are still being worked out."] * repo.is_finding_topics
     if repo.readme:
         lines += [
             "README starts:",

@@ -29,7 +29,9 @@ def blame(
     commit, names = graph.last_change(path), graph.with_earlier_names([path])
     for attempt in range(_MOST_SHORTCUTS + 1):
         grafts = graph.grafts(names if attempt < _MOST_SHORTCUTS else None)
-        entries = _ENTRY.findall(_ask_git(root, commit, path, grafts, ignored, is_background))
+        # Lines must come to rest at a graft, to show that it was in their way.
+        skipped = [each for each in ignored if each not in grafts]
+        entries = _ENTRY.findall(_ask_git(root, commit, path, grafts, skipped, is_background))
         origins = {unquoted(name) for *_, name in entries}
         if origins <= names:
             break
