@@ -129,7 +129,7 @@ def test_first_hit(search, query, title, line):
         ("hiddenword", ""),
         *(
             (f"coupon kind:{kind}", "")
-            for kind in ("session", "person", "page", "ticket", "message", "table")
+            for kind in ("session", "page", "ticket", "message", "table")
         ),
         *((query, "") for query in ("by:sam coupon", "person:sam", "project:shop coupon")),
     ],

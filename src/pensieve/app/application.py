@@ -41,6 +41,7 @@ from pensieve.app.monitor import Monitor
 from pensieve.app.opener import Opener
 from pensieve.app.people.assembly import build_roster
 from pensieve.app.people.knowledge import Knowledge
+from pensieve.app.people.lookup import Lookup
 from pensieve.app.people.owners import Owners
 from pensieve.app.reader import Reader
 from pensieve.app.releases import Releases
@@ -184,6 +185,7 @@ class Application:
         self.authorship = Authorship(self.library, self.owners, self.knowledge)
         self.map = Chart(cartographer, self.topics, self.settings.current, self.authorship.pasts_of)
         self.map_switches = Switches(self.settings, self.library)
+        self.finder.people = self.lookup = Lookup(self.owners, self.knowledge, self.people)
         self.reader = Reader(self.finder, self._freshness, recall)
         self.similar = Similar(self.finder, self.reader, self._freshness, recall, embedding)
         self.models = Models(data, self.settings, embedding)
@@ -223,7 +225,8 @@ class Application:
         self.addons, self.tool_usage = Addons(data), ToolUsage(self._database)
         self.suggestions = Suggestions(self.finder)
         self.hooks = Hooks(
-            data, self.suggestions, self.tidy, recorder, keeper, self.library, self.tool_usage
+            *(data, self.suggestions, self.tidy, recorder, keeper),
+            *(self.library, self.tool_usage, self.knowledge),
         )
         self._stopping = threading.Event()
         self._sweeping = threading.Lock()
@@ -265,6 +268,7 @@ class Application:
             agents=agent_statuses(self._recorder, settings),
             reading_sessions=self.forgetting.progress or reading,
             building_threads=self._keeper.progress,
+            blaming=self.owners.background.progress,
             meaning=meaning,
             mode="hybrid" if self.embedding.has_vectors else "words",
             work=work,

@@ -17,6 +17,7 @@ from pensieve.core.paths import relative
 from pensieve.search.documents import Entry
 from pensieve.search.folders import entries_below
 from pensieve.search.index import Snapshot
+from pensieve.search.items import PERSON
 from pensieve.sources.files.rules import is_odd_name
 
 DEFAULT_LINES = 80
@@ -66,6 +67,9 @@ class Reader:
             raise InvalidRequestError(f"start counts from 1, and lines is from 1 to {MOST_LINES}.")
         if turn := SESSION_ID.fullmatch(id):
             return self._quote(turn, caller, start, lines)
+        if id.startswith(PERSON) and self._finder.people:
+            name, *rest = self._finder.people.page(id, caller)
+            return Excerpt(id, "person", "\n".join(rest), 1, len(rest), len(rest), False, name)
         target = self.find(id, caller)
         is_edited = target.kind != "folder" and self._freshness.is_stale(target.path)
         if is_edited:

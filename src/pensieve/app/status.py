@@ -56,6 +56,8 @@ class Status:
     """Transcripts read, of those to read."""
     building_threads: Progress | None
     """Repos examined for their threads, of those to examine."""
+    blaming: Progress | None
+    """Files blamed, of those to blame, in the repo whose turn it is."""
     meaning: MeaningStatus
     mode: Literal["words", "hybrid"]
     """`hybrid` once there are vectors to search."""

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 SHELLS = ("bash", "zsh", "fish")
 FOLDER_ARGUMENTS = ("path", "data", "repos", "repo", "sources")
 _THREAD_ID = "its id or the start of its session's, a branch, or a ticket's key"
-_KINDS = "file, code, doc, session, memory, folder, repo, image, video or audio"
+_KINDS = "file, code, doc, session, memory, folder, repo, person, image, video or audio"
 _NO_OPEN = "print the sign-in link, and open no browser"
 _SEARCH_FLAGS = ("--json", "--no-wait", "--help", "-h")
 _SEARCH_OPTIONS = ("--kind", "--limit", "--scope", "--data", "--port", "--repos")
@@ -81,7 +81,6 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
     _add_search(commands)
     if only != "search":
-        groups = (_add_reading, _add_threads, _add_launches, _add_sessions, _add_setup, _add_repo)
         managing = (
             _add_connections,
             _add_agents,
@@ -89,6 +88,15 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             _add_work,
             _add_scope,
             _add_settings,
+        )
+        groups = (
+            _add_reading,
+            _add_people,
+            _add_threads,
+            _add_launches,
+            _add_sessions,
+            _add_setup,
+            _add_repo,
         )
         for add in (*groups, *managing, _add_app, _add_daemon):
             add(commands)
@@ -131,9 +139,8 @@ def _group(commands: Commands, name: str, text: str) -> Commands:
 
 def _add_search(commands: Commands) -> None:
     search = _command(commands, "search", "search.search", "find code, documents and sessions")
-    search.epilog = (
-        'Syntax: "exact words" -word kind:code ext:py in:path project:app since:3d until:2026-10-01'
-    )
+    search.epilog = 'Syntax: "exact words" -word kind:code ext:py in:path by:sam project:app '
+        'since:3d until:2026-10-01'
     search.add_argument("query", help="a name, a description or a message; - reads it from stdin")
     search.add_argument(
         "path", nargs="?", help="search only this folder, indexing it first if need be"
@@ -165,6 +172,21 @@ def _add_reading(commands: Commands) -> None:
     _command(commands, "open", "search.open_hit", "open a hit in your editor").add_argument(
         "id", help="a hit's id"
     )
+
+
+def _add_people(commands: Commands) -> None:
+    who = _command(commands, "who", "people.who", "find who wrote the code on a topic")
+    who.add_argument("topic", help="a few words, or a file or folder")
+    gaps = _command(commands, "gaps", "people.gaps", "list the areas whose authors have gone")
+    for command, most in ((who, 8), (gaps, 20)):
+        command.add_argument("path", nargs="?", help="only this folder, indexed first if need be")
+        command.add_argument(
+            "--limit", metavar="N", type=int, default=most, help=f"the most rows (default: {most})"
+        )
+        command.add_argument("--scope", default="auto", help="a saved scope, or all")
+        command.add_argument(
+            "--no-wait", action="store_true", help="answer at once, from what is blamed so far"
+        )
 
 
 def _add_threads(commands: Commands) -> None:

@@ -36,6 +36,8 @@ def with_progress(client: Client, request: Callable[[], Json], doing: str = "Ind
             active = list(filter(None, (now["reading_sessions"], *each_source)))
             unit = "repos" if now["building_threads"] and not active else "files"
             active = active or list(filter(None, [now["building_threads"]]))
+            if not active and now["blaming"] and doing != "Indexing":
+                active, unit = [now["blaming"]], "files blamed"
             if not active and (vectors := _of_vectors(now["meaning"])):
                 yield vectors
                 continue

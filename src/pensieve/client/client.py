@@ -176,6 +176,73 @@ class Client:
             return self._call("POST", f"/map/layout?wait={wait}")
         return self._get("/map", wait=wait)
 
+    def who(
+        self,
+        topic: str,
+        path: StrPath | None = None,
+        *,
+        limit: int = 8,
+        repo: str | None = None,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """Rank people by the code that they wrote on a topic."""
+        asked = {"q": topic, "path": None if path is None else _folder(path), "limit": limit}
+        return self._get("/who", **asked, repo=repo, wait=wait, **self._where(scope, cwd))
+
+    def gaps(
+        self,
+        path: StrPath | None = None,
+        *,
+        repo: str | None = None,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """List the areas that were mostly written by people who are no longer active."""
+        folder = None if path is None else _folder(path)
+        return self._get("/gaps", path=folder, repo=repo, wait=wait, **self._where(scope, cwd))
+
+    def unexplored(
+        self,
+        path: StrPath | None = None,
+        *,
+        repo: str | None = None,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """List the areas next to your work that you have not touched."""
+        folder = None if path is None else _folder(path)
+        return self._get(
+            "/unexplored", path=folder, repo=repo, wait=wait, **self._where(scope, cwd)
+        )
+
+    def authors(
+        self,
+        path: StrPath | None = None,
+        *,
+        repo: str | None = None,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """List the people of one repo, with their lines and areas."""
+        folder = None if path is None else _folder(path)
+        return self._get("/authors", path=folder, repo=repo, wait=wait, **self._where(scope, cwd))
+
+    def owners(
+        self,
+        file: StrPath,
+        *,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """Count each person's lines in an indexed file or folder."""
+        return self._get("/owners", file=_folder(file), wait=wait, **self._where(scope, cwd))
+
     def sessions(
         self,
         *,

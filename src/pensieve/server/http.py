@@ -23,6 +23,7 @@ from pensieve.server.api.insights import insight_routes
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.map import map_routes
 from pensieve.server.api.models import model_routes
+from pensieve.server.api.owners import owner_routes
 from pensieve.server.api.people import people_routes
 from pensieve.server.api.screens import screen_routes
 from pensieve.server.api.search import search_routes
@@ -85,6 +86,7 @@ class Server(uvicorn.Server):
         install_error_handlers(api)
         for routes in (
             search_routes(self._application),
+            owner_routes(self._application),
             model_routes(self._application),
             session_routes(self._application),
             thread_routes(self._application),

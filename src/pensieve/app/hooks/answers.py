@@ -9,12 +9,14 @@ from typing import Literal, TypeVar
 
 from pensieve.app.hooks import wording
 from pensieve.app.hooks.closest import closest_to_done
+from pensieve.app.hooks.colleagues import Colleagues
 from pensieve.app.hooks.edits import additions
 from pensieve.app.hooks.installed import holds_our_hooks, hook_files
 from pensieve.app.hooks.leftovers import Leftovers
 from pensieve.app.hooks.payloads import Payload, read_payload
 from pensieve.app.hooks.said import Said
 from pensieve.app.library import Library
+from pensieve.app.people.knowledge import Knowledge
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.suggestions import Suggestions
 from pensieve.app.threads.keeper import Keeper
@@ -36,7 +38,7 @@ _SPARE_SECONDS = 0.025
 _LONGEST_WAIT_SECONDS = 10
 _AHEAD_SECONDS, _IDLE_SECONDS, _KEPT_SECONDS = 60, 15, 12 * 3600
 _MISSED_SECONDS = 900
-_IS_KNOWN, _IS_OWED = "is known", "is owed"
+_IS_KNOWN, _IS_OWED, _WAS_EDITED = "is known", "is owed", "was edited"
 
 
 class Hooks:
@@ -49,10 +51,12 @@ class Hooks:
         keeper: Keeper,
         library: Library,
         usage: ToolUsage,
+        knowledge: Knowledge,
     ) -> None:
         self._data, self._suggestions, self._usage = data, suggestions, usage
         self._recorder, self._keeper, self._library = recorder, keeper, library
         self._leftovers, self._said = Leftovers(tidy), Said()
+        self._colleagues = Colleagues(knowledge)
         self._files, self._is_in_use = hook_files(), False
         self._next_look = -math.inf
 
@@ -94,7 +98,9 @@ class Hooks:
     def _start(self, payload: Payload, until: float) -> str:
         self._said.claim(payload.session, [_IS_KNOWN])
         seconds = min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS)
-        return "\n".join(self._opening(payload, seconds, until))
+        opening = self._opening(payload, seconds, until)
+        self._colleagues.prepare(payload.cwd)
+        return "\n".join(opening)
 
     def _opening(self, payload: Payload, seconds: float, until: float) -> list[str]:
         """What is not known in time is owed, and comes with a prompt."""
@@ -118,19 +124,33 @@ class Hooks:
         hits = self._suggestions.for_prompt(prompt, Caller("auto", payload.cwd))
         found = self._hits(wording.FOR_PROMPT, hits, payload, until)
         is_owed = self._said.has(payload.session, _IS_OWED)
-        return "\n".join(
-            filter(None, [found, *(self._opening(payload, 0, until) if is_owed else ())])
-        )
+        opening = self._opening(payload, 0, until) if is_owed else ()
+        return "\n".join(filter(None, [found, *opening, self._owners(payload, 0, until)]))
 
     def _edit(self, payload: Payload, until: float) -> str:
         hits: list[Hit] = []
         slowest = 0.0
-        for path, added in islice(additions(payload).items(), _MOST_FILES):
+        edited = dict(islice(additions(payload).items(), _MOST_FILES))
+        for path, added in edited.items():
             # Some hits in time are worth more than all of them too late.
             if (began := time.time()) + 2 * slowest < until:
                 hits += self._suggestions.for_edit(path, added, Caller("auto", payload.cwd))
                 slowest = max(slowest, time.time() - began)
-        return self._hits(wording.FOR_EDIT, hits, payload, until)
+        found = self._hits(wording.FOR_EDIT, hits, payload, until)
+        new = self._said.claim(payload.session, [(_WAS_EDITED, path) for path in edited])
+        paths = [path for path in edited if (_WAS_EDITED, path) in new]
+        self._colleagues.want(payload.session, paths, payload.cwd)
+        seconds = min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS) * bool(paths)
+        return "\n".join(filter(None, [found, self._owners(payload, seconds, until)]))
+
+    def _owners(self, payload: Payload, seconds: float, until: float) -> str:
+        """A session hears of a folder's main author once, however many of their files it edits."""
+        files = self._colleagues.take(payload.session, seconds)
+        if files and time.time() >= until:
+            self._colleagues.give_back(payload.session, files)
+        keyed = {(os.path.dirname(each.path), each.people[0].id): each for each in files[::-1]}
+        new = self._new(payload, keyed, until)[:_MOST_HITS]
+        return wording.owner_list(new, payload.cwd) if new else ""
 
     def _stop(self, payload: Payload) -> None:
         if (path := payload.transcript).isprintable() and os.path.isabs(path):

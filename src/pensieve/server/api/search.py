@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from pensieve.app.application import Application
 from pensieve.app.finder import Results
 from pensieve.app.management import ScopeStatus
-from pensieve.app.overview import Overview, overview
+from pensieve.app.overview import Overview
+from pensieve.app.people.orientation import orientation
 from pensieve.app.reader import Excerpt
 from pensieve.app.views import Caller
 
@@ -84,7 +85,8 @@ def search_routes(application: Application) -> APIRouter:
         repo: str | None = None, scope: ScopeName = None, cwd: Cwd = None
     ) -> Overview:
         """Describe a repo, given by its name or path."""
-        return overview(application.finder, Caller(scope, cwd), repo)
+        parts = (application.finder, application.topics, application.knowledge)
+        return orientation(*parts, Caller(scope, cwd), repo)
 
     @routes.get("/scope")
     def current_scope(scope: ScopeName = None, cwd: Cwd = None) -> ScopeStatus:

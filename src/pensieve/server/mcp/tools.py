@@ -1,7 +1,6 @@
 """The tools that every agent sees. Their descriptions are sent on every turn, so they are short."""
 
 import os
-from typing import Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -9,9 +8,9 @@ from mcp.server.mcpserver import Context
 from pensieve.app.application import Application
 from pensieve.app.feedback import Kind
 from pensieve.app.finder import Results
-from pensieve.app.overview import overview
 from pensieve.app.token_value import text_bytes
 from pensieve.server.mcp import render
+from pensieve.server.mcp.people_tools import add_people_tools
 from pensieve.server.mcp.support import Finding, caller_of, client_name, note, tool
 
 INDEX_SECONDS = 45
@@ -31,8 +30,8 @@ def add_tools(server: MCPServer, application: Application) -> None:
     ) -> str:
         """Find code, documents and past agent sessions, best first. Give a name, what the
         code does, a question, or a pasted message or stack trace. Syntax: "exact words" -exclude
-        ext:py in:path project:name since:3d until:2026-01-31. kind: code, doc, session, folder,
-        repo, image, video or audio.
+        ext:py in:path by:name project:name since:3d until:2026-01-31. kind: code, doc,
+        session, folder, repo, person, image, video or audio.
         path: only paths containing this. Each hit starts with its id, which read takes."""
         results = application.finder.search(
             query, caller_of(ctx), kind=kind, within=path, limit=limit
@@ -63,11 +62,7 @@ def add_tools(server: MCPServer, application: Application) -> None:
         )
         return _hits(ctx, found)
 
-    @tool(server)
-    def repo(ctx: Context, repo: str | None = None, part: Literal["overview"] = "overview") -> str:
-        """Get your bearings in a repo: languages, folders, README, dependencies and largest files.
-        repo: its name or path, if not the one you work in."""
-        return render.overview(overview(application.finder, caller_of(ctx), repo))
+    add_people_tools(server, application)
 
     @tool(server)
     def projects(ctx: Context) -> str:
