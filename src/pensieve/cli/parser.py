@@ -139,8 +139,10 @@ def _group(commands: Commands, name: str, text: str) -> Commands:
 
 def _add_search(commands: Commands) -> None:
     search = _command(commands, "search", "search.search", "find code, documents and sessions")
-    search.epilog = 'Syntax: "exact words" -word kind:code ext:py in:path by:sam project:app '
-        'since:3d until:2026-10-01'
+    search.epilog = (
+        'Syntax: "exact words" -word kind:code ext:py in:path by:sam project:app '
+        "since:3d until:2026-10-01"
+    )
     search.add_argument("query", help="a name, a description or a message; - reads it from stdin")
     search.add_argument(
         "path", nargs="?", help="search only this folder, indexing it first if need be"
