@@ -1,5 +1,6 @@
 // What is read: each source with its switch, its size, its progress and what was skipped.
 import { html, useState } from "../vendor/ui.js";
+import { Connections } from "../connections/list.js";
 import { post } from "../lib/api.js";
 import { counted, homePath, number, sized, spaced } from "../lib/format.js";
 import { isDeveloper, settings } from "../lib/live.js";
@@ -80,6 +81,7 @@ export function Sources() {
         <${Entry} label="The path to add" placeholder="~/code/app" action="Add"
           onSubmit=${(path) => change(path, true)} />
       <//>
+      <${Connections} />
       ${sources.length > 0 && html`<${Lengths} lengths=${inventory.data.document_lengths} />`}
       <p class="dim">Pensieve's index and archive take up ${sized(stored)}.</p>`;
   }}<//>`;

@@ -17,6 +17,7 @@ import { MODES } from "./modes.js";
 import { Progress } from "./progress.js";
 import { Choose } from "./sources.js";
 import { Step, Tick } from "./step.js";
+import { Tracker } from "./tracker.js";
 
 const PROMISES = [
   [
@@ -82,8 +83,9 @@ function Start({ draft, back }) {
   const hasModel = isDeveloper ? draft.byMeaning : settings.value.search_by_meaning === "on";
   const isShown = inventory.data && (offers.data || !isDeveloper);
   async function begin() {
+    const isFirst = !settings.value.mode;
     await start(offered);
-    go("/setup/progress", { replace: true });
+    go(isFirst ? "/setup/tracker" : "/setup/progress", { replace: true });
     forgetChoices();
   }
   const count = (kind, noun) => counted(chosen.filter((each) => each.kind === kind).length, noun);
@@ -116,6 +118,7 @@ const STEPS = {
   allow: ["Allow", Allow],
   sources: ["Sources", Choose],
   start: ["Start", Start],
+  tracker: ["Tracker", Tracker],
   progress: ["Progress", Progress],
 };
 
@@ -123,9 +126,11 @@ export function Setup() {
   const [draft, { mode }] = [choices(), settings.value];
   const order = ["welcome", "mode", ...(draft.mode === "developer" ? ["allow", "sources"] : []), "start"];
   const asked = place.value.path[1] ?? "welcome";
+  if (!mode || asked === "tracker") order.push("tracker");
+  const isOpen = ["tracker", "progress"].includes(asked) ? mode : order.includes(asked);
   // An address may name a step for which an earlier one is missing.
   const lacksScan = draft.mode === "developer" && !draft.candidates && ["sources", "start"].includes(asked);
-  const name = lacksScan ? "allow" : order.includes(asked) || (asked === "progress" && mode) ? asked : "mode";
+  const name = lacksScan ? "allow" : isOpen ? asked : "mode";
   useEffect(() => void (name !== asked && go(`/setup/${name}`, { replace: true })), [name, asked]);
 
   const at = name === "progress" ? order.length : order.indexOf(name);
