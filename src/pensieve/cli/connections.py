@@ -182,7 +182,8 @@ def collect(arguments: Namespace) -> int:
         tell("No connection is on. `pensieve connections list` shows them.")
     for each in listing["connections"]:
         if each["state"] != "ok":
-            tell(f"pensieve: {each['name']}: {_reason(each) or 'It was switched off.'}")
+            lead = "pensieve: " * (each["state"] != "needs_plan")
+            tell(f"{lead}{each['name']}: {_reason(each) or 'It was switched off.'}")
         elif not arguments.json:
             print(f"{each['name']} is current, with {counted(each['items'], 'item')}.")
         for note in each["skipped"]:

@@ -15,7 +15,7 @@ from mcp.client.oauth import (
     PreRegistrationRequiredError,
 )
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
-from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND, PARSE_ERROR
+from mcp.types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR
 
 from pensieve.mcp_client.records import APP_REDIRECT_URI, Server, ServerError, Trouble
 from pensieve.mcp_client.secrets import masked
@@ -24,6 +24,7 @@ from pensieve.mcp_client.watch import Watch
 
 _MOST_CHARACTERS, _MOST_READ, _LAST_LINES = 400, 20_000, 4
 _LONGEST_WAIT = 86_400
+_MISFITS = (INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR)
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 # A local server passes on its service's refusal as a tool's error.
 _THROTTLED = re.compile(r"rate[ _-]?limit|too many requests|(HTTP|status|code)\W{0,3}429\b", re.I)
@@ -65,9 +66,7 @@ def failure(error: BaseException, server: Server, watch: Watch) -> ServerError:
         trouble: Trouble = "unreachable" if watch.status >= 500 else "misfit"
         hint = " Check its URL." * (trouble == "misfit")
         return ServerError(trouble, f"The server answered with HTTP {watch.status}.{hint}")
-    if isinstance(error, MCPError) and error.code not in (
-        *(INVALID_PARAMS, METHOD_NOT_FOUND, PARSE_ERROR),
-    ):
+    if isinstance(error, MCPError) and error.code not in _MISFITS:
         return of_tool("The server", str(error), server)
     return ServerError("misfit", f"The server's answer cannot be used: {said}")
 

@@ -82,9 +82,8 @@ def server_for(name: str, given: Server, token: str) -> Server:
 
 def _known_server(name: str, token: str) -> Server:
     if not (known := CONNECTORS.get(name)):
-        raise InvalidRequestError(
-            f"Give {name} a URL or a command. These need neither: {', '.join(CONNECTORS)}."
-        )
+        names = ", ".join(each.id for each in CONNECTORS.values() if each.url or each.token)
+        raise InvalidRequestError(f"Give {name} a URL or a command. These need neither: {names}.")
     if not (known.url or known.token):
         raise InvalidRequestError(
             f"{known.label} has no server to connect to. Add the folder that it syncs to, "
