@@ -3,13 +3,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from scripted import ALL, connected, issue, note, state
 
 from pensieve.app.views import Caller
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 
 from chat import Chat, stored_bytes
 from fake_embeddings import FakeEmbeddings
+from scripted import ALL, connected, issue, note, state
 from support import eventually, make_repo, write
 from workshop import Shop
 
@@ -35,7 +35,7 @@ def test_items_are_found_by_kind_person_time_and_key_before_any_setup(app, home)
     assert app.titles("totals kind:doc") == []
     for query in ("ABC-12", "abc-12"):
         assert app.titles(query)[0] == "ABC-12 Fix the cart"
-    assert app.search("kind:ticket ABC-12").hits[0].snippet == "# ABC-12 Fix the cart"
+    assert app.search("kind:ticket ABC-12").hits[0].snippet == "Totals are off."
     (hit,) = app.search("totals").hits
     assert (hit.kind, hit.source, hit.snippet) == (
         "ticket",

@@ -1,11 +1,11 @@
 import json
 
 import pytest
-from scripted import ALL, Service, connected, issue, note, state
 
 from pensieve.core.errors import InvalidRequestError
 from pensieve.sources.connections.tickets import Ticket
 
+from scripted import ALL, Service, connected, issue, note, state
 from workshop import Shop, listed, state_of, thread_of
 
 

@@ -3,13 +3,13 @@ import math
 import psutil
 import pytest
 from msgspec.structs import replace
-from scripted import ALL, Service, connected, issue, note, plan, plan_jobs, state
 
 from pensieve.app.connections import run
 from pensieve.app.connections.standing import Standing, due_at, failed
 from pensieve.core.errors import InvalidRequestError
 from pensieve.mcp_client.records import Limits
 
+from scripted import ALL, Service, connected, issue, note, plan, plan_jobs, state
 from support import eventually, is_alive
 
 FIVE = [issue(f"ABC-{n}") for n in range(1, 6)]

@@ -9,7 +9,8 @@ from pensieve.sources.connections.markdown import front_matter, heading
 def as_collected(file: Item, text: str) -> Item:
     if not (found := front_matter(text)):
         return file
-    front, first_line = found
+    front, heading_line = found
+    has_text = text.count("\n") > heading_line
     facts = (front.status or front.place, f"{front.updated:%Y-%m-%d}", "private" * front.private)
     label = ", ".join(filter(None, facts))
     names = [each.name or each.email or each.id for each in front.people] or [front.assignee]
@@ -21,6 +22,6 @@ def as_collected(file: Item, text: str) -> Item:
         people=tuple(dict.fromkeys(filter(None, names))),
         facets=(),
         private=front.private,
-        # The second keeps the front matter out of snippets, and out of the text's vectors.
-        marks=((1, label), (first_line, label)),
+        # The second keeps what a hit's other fields say out of its snippet and its vectors.
+        marks=((1, label), (heading_line + 2 * has_text, label)),
     )
