@@ -17,6 +17,8 @@ class Reason:
 class Colleague:
     id: str
     name: str
+    handle: str
+    """Their most used address or login, which tells namesakes apart."""
     is_you: bool
     picture: str
     """Empty unless there is a copy to serve. It differs when the picture does."""

@@ -8,13 +8,9 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from pensieve.people.identity import GITHUB, SLACK, Identity
-
-if TYPE_CHECKING:
-    import httpx2
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +43,7 @@ def is_allowed(service: str, url: str) -> bool:
     return is_plain and parts.scheme == "https" and parts.netloc in HOSTS.get(service, ())
 
 
-def download(url: str, transport: "httpx2.BaseTransport | None" = None) -> bytes | None:
+def download(url: str) -> bytes | None:
     """No credential is sent, and no redirect is followed."""
     import httpx2
 
@@ -55,8 +51,8 @@ def download(url: str, transport: "httpx2.BaseTransport | None" = None) -> bytes
     headers = {"Accept-Encoding": "identity"}
     try:
         with (
-            httpx2.Client(transport=transport, timeout=_TIMEOUT_SECONDS) as client,
-            client.stream("GET", url, headers=headers, auth=httpx2.Auth()) as response,
+            httpx2.Client(timeout=_TIMEOUT_SECONDS) as client,
+            client.stream("GET", url, headers=headers) as response,
         ):
             if response.status_code != 200:
                 return None
@@ -145,6 +141,6 @@ def _offered(identities: Sequence[Identity]) -> list[tuple[str, str]]:
     return [
         (service, each.picture)
         for service in HOSTS
-        for each in identities
+        for each in sorted(identities, key=lambda identity: identity.picture)
         if each.service == service and is_allowed(service, each.picture)
     ]

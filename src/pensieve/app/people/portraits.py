@@ -37,8 +37,10 @@ class Portraits:
     def colleague(self, id: str) -> Colleague:
         person, last = self._directory.people[id], self.circle.last_active.get(id)
         ties = self.circle.ties.get(id, ())
+        theirs = sorted(self._directory.members[id], key=lambda each: -each.uses)
+        handle = next((_handle(each) for each in theirs if each.email != YOU), "")
         return Colleague(
-            *(id, person.name, person.is_you, self._picture(self._directory.members[id])),
+            *(id, person.name, handle, person.is_you, self._picture(theirs)),
             *self._role(id),
             closeness=round(self.circle.closeness(id), 3),
             reasons=[Reason(t.kind, t.text, t.number, iso(t.last), t.examples) for t in ties],

@@ -2,7 +2,7 @@
 import { html, useEffect, useRef, useState } from "../vendor/ui.js";
 import { request } from "../lib/api.js";
 
-const [TINTS, PIXELS] = [8, 160];
+const [TINTS, PIXELS] = [11, 160];
 const pictures = new Map();
 
 export const personAddress = (id) => `/people/${encodeURIComponent(id)}`;

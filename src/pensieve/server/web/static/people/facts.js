@@ -14,9 +14,9 @@ export function usePeople(route, parameters = {}) {
   return resource;
 }
 
-export const roleOf = ({ role, role_is_inferred }) => (role_is_inferred ? `${role} (inferred)` : role);
+const roleOf = ({ role, role_is_inferred }) => (role_is_inferred ? `${role} (inferred)` : role);
 
-export const lineOf = (person) => roleOf(person) || person.repos.join(", ");
+export const lineOf = (person) => roleOf(person) || person.handle;
 
 const LEVELS = ["No work in common", "A little work in common", "Some work in common", "Close", "Very close"];
 

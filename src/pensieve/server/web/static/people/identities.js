@@ -1,7 +1,7 @@
 // Which addresses and accounts are one person's, and the means to correct that.
 import { html, useState } from "../vendor/ui.js";
 import { post } from "../lib/api.js";
-import { closeOverlay, openOverlay, parameter } from "../lib/router.js";
+import { closeOverlay, go, openOverlay, parameter } from "../lib/router.js";
 import { Button } from "../ui/controls.js";
 import { Dialog } from "../ui/dialog.js";
 import { Icon } from "../ui/icon.js";
@@ -9,8 +9,8 @@ import { Section } from "../ui/page.js";
 import { Failure, Loading } from "../ui/states.js";
 import { Time } from "../ui/text.js";
 import { attempt, toast } from "../ui/toast.js";
-import { Avatar } from "./avatar.js";
-import { lineOf, usePeople } from "./facts.js";
+import { Avatar, personAddress } from "./avatar.js";
+import { usePeople } from "./facts.js";
 
 const SERVICES = { git: "Git", github: "GitHub", hubspot: "HubSpot" };
 const CHOICES = 8;
@@ -27,15 +27,16 @@ async function undo(edit) {
 }
 
 async function change(route, body, said) {
-  const { edit } = await post(route, { ...body, scope: "all" });
-  await reloadShown();
+  const { edit, person } = await post(route, { ...body, scope: "all" });
+  if (person === body.person) await reloadShown();
+  else go(personAddress(person), { replace: true });
   toast(said, { undo: () => undo(edit) });
 }
 
 export function Identities({ profile: { person, identities, edits }, reload }) {
   reloadShown = reload;
   const split = ({ id, handle }) =>
-    change("/people/split", { person: person.id, identities: [id] }, `${handle} is now a person of its own.`);
+    change("/people/split", { person: person.id, identities: [id] }, `${handle} is now a separate person.`);
   const tools = html`<${Button} icon="Merge" onClick=${() => openOverlay("merge")}>Merge with…<//>`;
   return html`<${Section} title="Identities" tools=${tools}>
     <ul class="panel is-dense">
@@ -77,7 +78,7 @@ function MergeDialog({ person }) {
       ${found.error ? html`<${Failure} error=${found.error} />` : !others ? html`<${Loading} />` : html`<div class="choices">
         ${others.map((other) => html`<button type="button" key=${other.id} onClick=${() => attempt(() => merge(other))}>
           <${Avatar} person=${other} /><strong class="cut" dir="auto">${other.name}</strong>
-          <span class="dim cut grow">${other.is_you ? "you" : lineOf(other)}</span>
+          <span class="dim cut grow">${other.is_you ? "you" : other.handle}</span>
         </button>`)}
       </div>`}
       <p class="dim">Their commits, reviews and messages will count as one person's. You can undo this at any time.</p>

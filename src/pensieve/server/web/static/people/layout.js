@@ -2,7 +2,7 @@
 import { forceCollide, forceRadial, forceSimulation } from "../vendor/force.js";
 
 const [MOST, TICKS] = [40, 240];
-const ROOMY = { you: 60, largest: 56, smallest: 30, nearest: 118, margin: 56, elbow: 44, areaEach: 12_500 };
+const ROOMY = { you: 60, largest: 56, smallest: 30, nearest: 118, margin: 56, elbow: 48, areaEach: 12_500 };
 const TIGHT = { you: 44, largest: 42, smallest: 28, nearest: 76, margin: 36, elbow: 31, areaEach: 7000 };
 
 const between = (low, high, share) => low + (high - low) * share;

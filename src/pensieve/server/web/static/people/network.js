@@ -20,10 +20,11 @@ const Node = ({ person, label, size, x, y, state, onPoint }) => html`<a class="n
   <${Avatar} person=${person} size=${size} /><span class="node-name cut" dir="auto">${label}</span>
 </a>`;
 
-const Why = ({ person }) => html`<div class="why when-wide">
+const Why = ({ person, hasPeers }) => html`<div class="why when-wide">
   <strong dir="auto">${person.name}</strong>
   ${person.reasons.slice(0, 4).map(({ text }) => html`<span>${text}</span>`)}
   ${!person.reasons.length && html`<span>No work in common yet</span>`}
+  ${hasPeers && html`<span class="dim">Dashed lines: who else edits their files</span>`}
 </div>`;
 
 /** `matches` has the ids that a filter keeps, if there is one. */
@@ -38,7 +39,7 @@ export function Network({ data: { you, people, links, total }, matches, pointed,
     const isAside = at.has(pointed) ? !peers.flat().includes(id) : matches && !matches.has(id);
     return isAside ? "is-aside" : "";
   }
-  const caption = `Closer means more recent work together.${nodes.length < total ? ` These are the closest ${nodes.length} of ${number(total)}.` : ""}`;
+  const caption = nodes.length < total ? `The closest ${nodes.length} of ${number(total)}` : "Closer means more work together";
   return html`<div class="network ${isTight ? "is-tight" : ""}" ref=${element} aria-hidden="true">
     ${width > 0 && html`<svg viewBox="${-width / 2} ${-height / 2} ${width} ${height}">
       ${rings.map((radius) => html`<circle r=${radius} />`)}
@@ -50,7 +51,7 @@ export function Network({ data: { you, people, links, total }, matches, pointed,
     <${Node} person=${you} label="You" size=${yourSize} x=${0} y=${0} state="is-you" onPoint=${() => {}} />
     ${nodes.map((node) => html`<${Node} key=${node.person.id} ...${node} state=${stateOf(node.person.id)}
       label=${isTight ? node.person.name.split(" ")[0] : node.person.name} onPoint=${onPoint} />`)}
-    ${at.has(pointed) ? html`<${Why} person=${at.get(pointed).person} />`
+    ${at.has(pointed) ? html`<${Why} person=${at.get(pointed).person} hasPeers=${peers.length > 0} />`
       : html`<p class="caption dim when-wide">${caption}</p>`}`}
   </div>`;
 }
