@@ -1,0 +1,16 @@
+// The switch in Settings that keeps a source or a type of file off the Map.
+import { html } from "../vendor/ui.js";
+import { post } from "../lib/api.js";
+import { isDeveloper, loadBasics } from "../lib/live.js";
+import { useResource } from "../lib/resource.js";
+import { Button } from "../ui/controls.js";
+
+/** The ids of the sources that are off the Map, however the setting spells them. */
+export const useOffMap = () => useResource(isDeveloper.value && "/map/switch", {}, ["settings"]).data?.off ?? [];
+
+/** `of` has a `source` or an `extension`. */
+export const MapSwitch = ({ of, name, on, disabled }) =>
+  isDeveloper.value &&
+  html`<${Button} kind="quiet" icon=${on && !disabled ? "Orbit" : "EyeOff"} aria-label="${name} on the Map" aria-pressed=${on && !disabled}
+    disabled=${disabled} title=${on ? "On the Map" : "Off the Map, and still searched"}
+    onClick=${() => post("/map/switch", { ...of, on: !on }).then(loadBasics)}>Map<//>`;
