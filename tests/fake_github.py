@@ -1,4 +1,4 @@
-"""GitHub's GraphQL API on a Unix socket, as far as `gh pr list` uses it."""
+"""GitHub on a Unix socket: GraphQL as far as `gh pr list` uses it, and issues by REST."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import threading
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingUnixStreamServer
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -17,6 +18,7 @@ from rig.programs import FOLDER
 GH = FOLDER / "gh"
 VERSION = "2.102.0"
 _MOST_IN_A_PAGE = 100
+_MOST_FOUND = 1000
 
 
 def install():
@@ -33,6 +35,7 @@ class GitHub:
             message = "gh is not installed: run `PYTHONPATH=tests python -m fake_github`"
             (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
         self.pulls, self.requests, self.status, self.times_out_on_checks = [], [], 200, False
+        self.issues, self.lists, self.gets = [], {}, []
         # A socket's path may have only about a hundred bytes.
         self._folder = Path(tempfile.mkdtemp(prefix="gh"))
         self._server = ThreadingUnixStreamServer(str(self._folder / "s"), _Handler)
@@ -100,6 +103,42 @@ class GitHub:
         pulls = {"totalCount": len(found), "nodes": found[start : start + limit], "pageInfo": page}
         return 200, {"data": {"repository": {"pullRequests": pulls}}}
 
+    def involve(self, number, title, updated, *, pull=False, **fields):
+        """Adds what a search finds. Its comments and reviews go in `lists`, by their path."""
+        issue = {
+            "id": number,
+            "number": number,
+            "title": title,
+            "html_url": f"https://github.com/team/shop/{'pull' if pull else 'issues'}/{number}",
+            "state": "open",
+            "updated_at": updated,
+            "user": {"login": "dana"},
+            "comments": 0,
+            **({"pull_request": {"merged_at": None}} if pull else {}),
+        }
+        self.issues.append(issue | fields)
+
+    def get(self, path, query):
+        self.gets.append((path, query))
+        if self.status != 200:
+            return self.status, {"message": "API rate limit exceeded for user ID 1."}
+        if path == "/user":
+            return 200, {"login": "dana"}
+        size = int(query["per_page"])
+        start = (int(query.get("page", 1)) - 1) * size
+        if path != "/search/issues":
+            return 200, self.lists.get(path, [])[start : start + size]
+        if start >= _MOST_FOUND:
+            return 422, {"message": "Only the first 1000 search results are available"}
+        found = [
+            issue
+            for issue in sorted(self.issues, key=lambda issue: issue["updated_at"])
+            if ("pull_request" in issue) == ("is:pr" in query["q"])
+            and issue["updated_at"] >= query["q"].partition("updated:>=")[2]
+        ]
+        page = found[start : start + size]
+        return 200, {"total_count": len(found), "incomplete_results": False, "items": page}
+
 
 def check_run(name, conclusion):
     status = "COMPLETED" if conclusion else "IN_PROGRESS"
@@ -113,7 +152,13 @@ def commit_status(context, state):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, answer = self.server.github.answer(request)
+        self._send(*self.server.github.answer(request))
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        self._send(*self.server.github.get(url.path, dict(parse_qsl(url.query))))
+
+    def _send(self, status, answer):
         body = json.dumps(answer).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")

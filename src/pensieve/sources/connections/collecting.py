@@ -60,6 +60,7 @@ class _Collection:
         self._given: set[str] = set()
         self._told: set[str] = set()
         self._failures: list[ServerError] = []
+        self._refusals = 0
 
     @property
     def _me(self) -> list[str]:
@@ -78,8 +79,8 @@ class _Collection:
             for feed in recipe.feeds:
                 with self._going_on(), self._doing_without(feed.call):
                     yield from self._feed(feed, {**variables, "site": site})
-        # While the service is failing, "not found" may not mean what it says.
-        if recipe.reread and not self._failures:
+        # A service that has begun to fail is not asked for more.
+        if recipe.reread and all(each.trouble == "misfit" for each in self._failures):
             for key in sorted(self._unread):
                 with self._going_on():
                     yield from self._reread(recipe.reread, key, variables, sites)
@@ -134,7 +135,7 @@ class _Collection:
     def _reread(
         self, feed: Feed, key: str, variables: Row, sites: list[Row]
     ) -> Iterator[Collected]:
-        before = self._by_key.get(key)
+        before, why = self._by_key.get(key), "was not found"
         for site in sites:
             given = {**variables, "site": site, "key": key, "id": before and before.id}
             if not self._is_wanted(feed.call, given):
@@ -142,9 +143,13 @@ class _Collection:
             try:
                 row = {**self._reader.whole(feed.call, given), "given": given}
             except ServerError as error:
-                if is_missing(error):
-                    continue
-                raise
+                if not is_missing(error):
+                    # Jira says "not found" in the user's language, or in no words at all.
+                    self._refusals += 1
+                    if error.trouble != "tool_failed" or self._refusals >= MOST_FAILURES:
+                        raise
+                    why = f"could not be read ({str(error).rstrip('.')})"
+                continue
             if self._is_unchanged(feed, item_of(self._recipe.service, feed.shape, row)):
                 return
             yield (item := self._complete(feed, row))
@@ -153,7 +158,7 @@ class _Collection:
                 moved = replace(item.ticket, key=key, is_mine=False)
                 yield replace(item, id=before.id if before else key, ticket=moved)
             return
-        self._tell(f"{key} was not found, so its state is unchanged.")
+        self._tell(f"{key} {why}, so its state is unchanged.")
 
     def _is_unchanged(self, feed: Feed, bare: Collected) -> bool:
         before = self._known.get(bare.id)

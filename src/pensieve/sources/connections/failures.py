@@ -21,6 +21,7 @@ _SIGNED_OUT = _pattern(
 _MISSING = _pattern(
     "403|404|410", r"not.found|does(?: not|n't) exist|could not find|forbidden|missing_scope"
 )
+_FORBIDDEN = _pattern("403", "forbidden")
 _WAIT = re.compile(r"(?:retry.?after|(?:try again|retry|reset) in)\W{0,4}(\d{1,6})\s*(ms|m)?", re.I)
 
 
@@ -33,7 +34,7 @@ def failure(tool: str, words: str, otherwise: Trouble = "tool_failed") -> Server
         return ServerError("rate_limited", f"The service is limiting calls: {shown}.", seconds)
     if _SIGNED_OUT.search(said):
         return ServerError("sign_in", f"The service refused the credentials: {shown}.")
-    if otherwise == "misfit":
+    if otherwise == "misfit" and not said.lower().startswith(("error", "failed")):
         return ServerError("misfit", f"The reply of {tool} is not in a known form: {shown}.")
     return ServerError(otherwise, f"{shown}." if tool in shown else f"{tool} failed: {shown}.")
 
@@ -46,4 +47,7 @@ def is_complaint(body: Any) -> bool:
 
 def is_missing(error: ServerError) -> bool:
     """Whether the thing asked for is gone, or out of the user's sight."""
-    return error.trouble in ("tool_failed", "misfit") and bool(_MISSING.search(str(error)))
+    if error.trouble == "sign_in":
+        # mcp-atlassian calls a 403 a failure to authenticate.
+        return bool(_FORBIDDEN.search(str(error)))
+    return error.trouble == "tool_failed" and bool(_MISSING.search(str(error)))

@@ -12,7 +12,10 @@ CURSOR = (
     "next_cursor || nextCursor || next_page_token || nextPageToken || pageInfo.endCursor"
     " || response_metadata.next_cursor"
 )
-MORE = "not_null(has_more, hasMore, hasNextPage, pageInfo.hasNextPage)"
+MORE = (
+    f"not_null(has_more, hasMore, hasNextPage, pageInfo.hasNextPage, ({CURSOR}) && `true` || null)"
+)
+TOTAL = "not_null(total, total_count, totalCount)"
 
 
 def decode(text: str) -> Any:

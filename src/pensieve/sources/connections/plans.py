@@ -45,7 +45,8 @@ Answer with one JSON object and nothing else:
 - "kind" is "ticket", "message" or "page".
 - A string may hold {{start}} (ISO time), {{start_day}}, {{start_seconds}} or {{days}}, which say \
 how far back to read. Use no ids that you would have to look up first.
-- "cursor_argument" is optional: the argument that takes the next page's cursor.
+- If the tool has pages, name the argument that turns them in "cursor_argument", \
+"offset_argument" or "page_argument".
 - Usual reply fields are found without help. If the tool's description shows others, you may add \
 "rows" and "cursor", as dotted paths in the reply, and "fields", with dotted paths in a row for \
 any of id, title, text, url, updated, status and place.
@@ -70,6 +71,8 @@ class _Planned(Struct, forbid_unknown_fields=True):
     arguments: dict[str, Any] = {}
     kind: Kind = "page"
     cursor_argument: str = ""
+    offset_argument: str = ""
+    page_argument: str = ""
     rows: _Dotted = ""
     cursor: _Dotted = ""
     fields: dict[_Field, _Dotted] = {}
@@ -121,21 +124,26 @@ def _feed(planned: _Planned, tools: dict[str, Tool]) -> Feed:
     if not (tool := tools.get(planned.tool)):
         raise BadPlanError(f"{planned.tool[:80]!r} is not one of the server's read-only tools.")
     taken = tool.schema.get("properties")
-    for name in filter(None, (*planned.arguments, planned.cursor_argument)):
+    turners = {
+        planned.cursor_argument: "{cursor}",
+        planned.offset_argument: "{offset}",
+        planned.page_argument: "{page}",
+    }
+    turners.pop("", None)
+    for name in (*planned.arguments, *turners):
         if not re.fullmatch(r"[\w.$\[\]-]+", name) or (taken is not None and name not in taken):
             raise BadPlanError(f"{tool.name} takes no argument {name[:80]!r}.")
     for name, value in _leaves("", planned.arguments):
         _check(name, value)
-    arguments, paging = dict(planned.arguments), Paging()
-    if planned.cursor_argument:
-        arguments.pop(planned.cursor_argument, None)
-        arguments[f"{planned.cursor_argument}?"] = "{cursor}"
-        paging = Paging(cursor=_path(planned.cursor) or generic.CURSOR)
+    # After the first page, these take the place of what the plan gave.
+    arguments = planned.arguments | {f"{name}?": value for name, value in turners.items()}
+    cursor = (_path(planned.cursor) or generic.CURSOR) if planned.cursor_argument else ""
+    by_count = bool(planned.offset_argument or planned.page_argument)
     call = Call(
         tool.name,
         arguments,
         rows=_path(planned.rows) or "_rows",
-        paging=replace(paging, more=generic.MORE),
+        paging=Paging(cursor, generic.MORE, generic.TOTAL if by_count else "", by_count=by_count),
         decode=generic.decode,
     )
     try:

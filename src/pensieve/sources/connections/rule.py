@@ -11,6 +11,8 @@ _READS = verbs.PLAIN_READS | verbs.NOUN_READS
 _ANY_WRITE = verbs.WRITES | verbs.NOUN_WRITES
 _NAME = re.compile(r"[A-Za-z0-9_.:/ -]{1,128}")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# One noun, which is spelt as two verbs.
+_COMPOUND = re.compile(r"\b(?:pull|merge) request(?=s?\b)")
 _COINED_VERB = re.compile(r"\w{3,}(?:ize|ify)")
 _BURIED_WRITE = re.compile(
     "(?:create|delete|update|remove|replace|write|insert|upsert|modify|execute|destroy|purge)(?!d)"
@@ -36,12 +38,16 @@ def name_reads(name: str) -> bool:
     # Letters of other scripts could spell a write verb that no list would match.
     if not _NAME.fullmatch(name):
         return False
-    parts = words(name)
+    parts = _COMPOUND.sub("proposal", " ".join(words(name))).split()
     at = next((index for index, word in enumerate(parts) if word in _READS), None)
     if at is None or any(map(_always_writes, parts)) or _joins_an_action(parts):
         return False
     before, verb, after = parts[:at], parts[at], parts[at + 1 :]
-    if any(map(_acts_as_prefix, before)) or (after and after[0] in verbs.PARTICLES):
+    if any(map(_acts_as_prefix, before)) or verbs.PARTICLES.intersection(after[:1]):
+        return False
+    if verbs.DESTINATIONS.intersection(parts) or (
+        verb in ("read", "show", "view") and verbs.SEEN.intersection(parts)
+    ):
         return False
     if verb in verbs.PLAIN_READS:
         return (before[-1:], verb) != (["git"], "fetch")
@@ -70,8 +76,8 @@ def _always_writes(word: str) -> bool:
 
 
 def _acts_as_prefix(word: str) -> bool:
-    """Before the read verb, `post`, `sends` and `to` make a noun of it. `posts` does not."""
-    if word in verbs.NOUN_WRITES or word in verbs.PARTICLES or word == "to":
+    """Before the read verb, `post` and `sends` make a noun of it. `posts` does not."""
+    if word in verbs.NOUN_WRITES or word in verbs.PARTICLES:
         return True
     return _inflects(word, verbs.WRITES, "s", "es", "ed", "ing")
 
@@ -97,10 +103,11 @@ def _is_used_as_verb(before: Sequence[str], verb: str, after: Sequence[str]) -> 
         return False
     if after:
         last = after[-1]
-        return last not in verbs.NOUN_WRITES and not _inflects(last, verbs.WRITES, "ed", "ing")
+        is_noun = last not in verbs.NOUN_WRITES or after[-2:-1] == ["by"]
+        return is_noun and not _inflects(last, verbs.WRITES, "ed", "ing")
     if verb == "read":
-        # `notification_read` marks one.
-        return not before or not before[-1].startswith(("notif", "message", "all", "inbox"))
+        # `message_read` marks one.
+        return not before or not before[-1].startswith(("message", "thread", "chat", "mail", "all"))
     return not before or verb in ("search", "lookup", "show") or _is_plural(before[-1])
 
 

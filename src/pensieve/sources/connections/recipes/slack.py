@@ -1,15 +1,27 @@
 """The Slack messages that are from, to or about the user. A thread is one item."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Row, Shape
 from pensieve.sources.connections.recipes import slack_replies
+from pensieve.sources.connections.values import pick
 
 _PAGING = Paging(cursor="cursor")
 _PAGE = {"limit?": "{size}", "cursor?": "{cursor}"}
 # The first query finds the user's id, which the last two need.
 _QUERIES = {"from:me": "", "to:me": "", "<@{my_id}>": "my_id", "with:<@{my_id}>": "my_id"}
+
+
+def _derive(row: Row) -> Row:
+    """A search names a direct conversation after the other person's id."""
+    if not (row["channel"].startswith("D") or row["place"].startswith(("#mpdm-", "Group DM"))):
+        return {}
+    parties = [pick("given.my_id", row), *re.findall(r"^#([UW][A-Z0-9]+)$", row["place"])]
+    author = pick("thread[0].by.id || by.id", row)
+    return {"recipients": [{"id": each} for each in parties if each != author], "is_private": True}
+
 
 _CONVERSATION = Shape(
     "message",
@@ -19,8 +31,10 @@ _CONVERSATION = Shape(
     url="link",
     updated="thread[-1].ts || ts",
     place="place",
-    people={"author": "thread[0].by || by"},
+    private="is_private",
+    people={"author": "thread[0].by || by", "recipient": "recipients"},
     comments="thread[1:].{by: by, at: ts, text: text}",
+    derive=_derive,
 )
 
 
@@ -81,7 +95,8 @@ HOSTED = Recipe(
 def _derive_local(row: Row) -> Row:
     """A search does not say which channels are private, so all are but the listed ones."""
     public = row["given"].get("public", ())
-    return {"is_private": not any(row["channel"] in each.values() for each in public)}
+    is_listed = any(row["channel"] in each.values() for each in public)
+    return {"is_private": not is_listed, **_derive(row)}
 
 
 _REPLIES = Call(
@@ -96,7 +111,7 @@ _REPLIES = Call(
 _SEARCH = Call(
     "conversations_search_messages", _PAGE, "messages", _PAGING, decode=slack_replies.message_table
 )
-_FOUND_LOCALLY = replace(_CONVERSATION, private="is_private", derive=_derive_local)
+_FOUND_LOCALLY = replace(_CONVERSATION, derive=_derive_local)
 
 LOCAL = Recipe(
     "slack-local",

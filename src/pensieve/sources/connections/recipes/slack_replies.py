@@ -8,7 +8,7 @@ import re
 from pensieve.sources.connections.recipe import Row
 from pensieve.sources.connections.values import as_text, from_json, pick
 
-_ID = re.compile(r"\b[CDG][A-Z0-9]{2,}\b")
+_ID = re.compile(r"\b[CDG][A-Z0-9]+\b")
 _SENDER = re.compile(r"([^<(]*)(?:<([^<>]*)>)?.*?\((?:ID: ?)?([UWB][A-Z0-9]*)\)")
 _HIT = re.compile(r"^### Result \d+ of \d+ *\n", re.MULTILINE)
 _IN_THREAD = re.compile(r"^(?:=== THREAD [A-Z]+.*===|--- Reply \d+ of \d+ ---) *$", re.MULTILINE)
