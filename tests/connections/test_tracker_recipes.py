@@ -252,7 +252,8 @@ def test_asana_v2_reads_a_task_again_by_its_whole_id():
 
     session = Scripted().tool("search_objects").tool("get_task", getting(tasks), task_id="string")
     session.tool("get_my_tasks", mine, completed_since="string", offset="string")
-    assert len((keeper := Keeper(session)).collect()) == 2
+    keeper = Keeper(session)
+    assert len(keeper.collect()) == 2
     tasks[1] |= {"completed": True, "assignee": None, "modified_at": ago(0)}
     (item,) = keeper.collect("ASANA-999999")
     assert (item.ticket.key, item.status, item.ticket.is_done) == ("ASANA-000002", "Done", True)
