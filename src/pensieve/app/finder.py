@@ -23,7 +23,7 @@ from pensieve.search.conversations.blend import blend
 from pensieve.search.conversations.engine import KINDS as CONVERSATION_KINDS
 from pensieve.search.engine import Answer, Engine
 from pensieve.search.index import Snapshot, catching_panics
-from pensieve.search.items import Hit, item_key
+from pensieve.search.items import COLLECTED_KINDS, Hit, item_key
 from pensieve.search.meaning.sense import Sense
 from pensieve.search.query import (
     KINDS,
@@ -46,6 +46,9 @@ MOST_HITS = 1000
 _RARE_WORD_HITS = 3
 _ONLY_IN_SCOPE = (
     "Only this scope's sessions were searched. `pensieve search --scope all` has the rest."
+)
+_ONLY_OF_THREADS = (
+    "This scope has only its threads' items. `pensieve search --scope all` has the rest."
 )
 _NO_SESSIONS = "No agent's sessions are being read. `pensieve setup threads` starts that."
 
@@ -182,6 +185,8 @@ class Finder:
                 notes = [*notes, _ONLY_IN_SCOPE]
         elif asks_for_sessions:
             notes = [*notes, _NO_SESSIONS]
+        if not hits and view.name == "auto" and not kinds.isdisjoint(COLLECTED_KINDS):
+            notes = [*notes, _ONLY_OF_THREADS]
         if self.people and asked == Query(asked.text) and _may_be_a_name(asked.text, files):
             named = self.people.named(asked.text, view, caller)
             hits = [*(replace(e, score=hits[0].score if hits else 0.0) for e in named), *hits][

@@ -106,7 +106,9 @@ def _place(hit: Json) -> str:
     unread = hit["unread"] and f"by name only: {hit['unread']}"
     edited = hit["edited"] and "edited since indexed"
     labels = filter(None, (hit["locator"], hit["branch"], unread, edited))
-    return place + "".join(styled(f" [{label}]", "dim") for label in labels)
+    is_titled = hit["source"].startswith("connections/") and hit["snippet"] != f"# {hit['title']}"
+    title = f" {hit['title']}" if is_titled else ""
+    return place + "".join(styled(f" [{label}]", "dim") for label in labels) + styled(title, "bold")
 
 
 def _snippet(hit: Json, width: int | None) -> str:

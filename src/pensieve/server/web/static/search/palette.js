@@ -232,7 +232,7 @@ function Hit({ hit, id, isChosen, onChoose, onOpen }) {
       ${hit.time && html`<${Time} at=${hit.time} />`}${isFile(hit) && hit.branch && html`<${Tag}
         icon="GitBranch">${hit.branch}<//>`}
     </div>
-    ${hit.snippet && html`<p class=${hit.kind === "code" ? "hit-snippet mono" : "hit-snippet"}><${Snippet}
+    ${hit.snippet && hit.snippet !== `# ${hit.title}` && html`<p class=${hit.kind === "code" ? "hit-snippet mono" : "hit-snippet"}><${Snippet}
       hit=${hit} /></p>`}
     ${hit.unread && html`<p class="hit-snippet">by name only: ${hit.unread}</p>`}
   </div>`;
