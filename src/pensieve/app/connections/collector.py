@@ -249,7 +249,6 @@ class Collector:
 
     def _keep_schedule(self) -> None:
         while not self._is_stopping:
-            began = time.monotonic()
             try:
                 self._tick()
                 self._problem = None
@@ -258,9 +257,7 @@ class Collector:
                     log.exception("Keeping collected items failed.")
                 self._problem = f"Collected items cannot be kept: {type(error).__name__}."
             with self._changed:
-                # With many items a tick takes longer, and so comes more seldom.
-                pause = max(_TICK_SECONDS, 5 * (time.monotonic() - began))
-                self._changed.wait_for(lambda: self._is_stopping, pause)
+                self._changed.wait_for(lambda: self._is_stopping, _TICK_SECONDS)
 
     def _tick(self) -> None:
         with self._changed:
@@ -268,6 +265,6 @@ class Collector:
             runs = list(self._runs.values())
         for run in runs:
             run.flush()
-        self._stock.refresh()
+        self._stock.refresh_if_far_behind()
         for each in self._stock.on():
             self._on_files(each.name, self._store.restore(each.name))

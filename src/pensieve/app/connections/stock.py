@@ -76,6 +76,11 @@ class Stock:
                 last = self._snapshot = self._take(of, last.tickets if last else ())
             return last
 
+    def refresh_if_far_behind(self) -> None:
+        """Ever more seldom as it grows, since each refresh has the threads arranged again."""
+        if self._store.revision - (last := self.now).of[0] > len(last.items) // 2:
+            self.refresh()
+
     def _names_on(self) -> tuple[str, ...]:
         return tuple(each.name for each in self.on())
 
