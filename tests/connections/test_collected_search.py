@@ -46,6 +46,7 @@ def test_items_are_found_by_kind_person_time_and_key_before_any_setup(app, home)
     assert 'status: "Todo"' in app.inner.reader.read(hit.id, ALL, start=1).text
 
 
+@pytest.mark.slow
 def test_a_connection_is_a_source_that_can_be_scoped_switched_off_and_dropped(app, home):
     service = connected(app, home, "chat", notes=NOTES)
     write(app.data / "connections", {".oauth/chat.json": "queue zebrafinch"})
@@ -74,6 +75,7 @@ def test_a_connection_is_a_source_that_can_be_scoped_switched_off_and_dropped(ap
     assert not (app.data / "connections/chat").exists()
 
 
+@pytest.mark.slow
 def test_a_repos_own_scope_holds_the_items_of_its_threads_and_no_others(threads, home):
     shop = Shop(home)
     shop.session(branch="abc-12-cart").write("a.py").commit().end()
@@ -89,6 +91,7 @@ def test_a_repos_own_scope_holds_the_items_of_its_threads_and_no_others(threads,
     assert found(shop.root, "cart kind:ticket") == ["ABC-12 Fix the cart", "ABC-14 New cart"]
     assert found(shop.root, "queue kind:message") == ["Queue decision"]
     assert found(other, "cart kind:ticket") == ["ABC-14 New cart"]
+    assert "--scope all" in threads.search("drained kind:message", None, "auto", other).notes[-1]
     folder, caller = threads.data / "connections/tracker", Caller("auto", str(shop.root))
     assert "Fix the cart" in threads.inner.reader.read(str(folder / "ABC-12.md"), caller).text
     for hidden in (folder / "ABC-13.md", folder):
@@ -96,6 +99,7 @@ def test_a_repos_own_scope_holds_the_items_of_its_threads_and_no_others(threads,
             threads.inner.reader.read(str(hidden), caller)
 
 
+@pytest.mark.slow
 def test_items_are_found_by_meaning_within_the_scope(threads, home):
     shop = Shop(home)
     shop.session(branch="abc-1").write("a.py").commit().end()
@@ -130,6 +134,7 @@ def looked_up(home, tool, result, **arguments):
     return chat
 
 
+@pytest.mark.slow
 def test_results_in_sessions_are_items_until_their_session_is_forgotten(threads, home):
     first = looked_up(home, "mcp__linear__get_issue", issue("ABC-7", "Ospreys"), id="ABC-7")
     looked_up(home, "mcp__pensieve__search", "herons", query="birds")

@@ -39,6 +39,7 @@ def test_a_ticket_is_a_to_do_then_on_a_thread_and_closes_it(threads, home):
     assert service.calls("get_issue") == []
 
 
+@pytest.mark.slow
 def test_a_key_that_was_never_collected_is_read_before_its_thread_can_close(threads, home):
     session = merged(home, "abc-9-and-abc-404")
     issues = [issue("ABC-12"), issue("ABC-9", "Theirs", assignee="Bo")]
@@ -52,6 +53,7 @@ def test_a_key_that_was_never_collected_is_read_before_its_thread_can_close(thre
     assert now.next_run == now.last_run + 6 * 3600
 
 
+@pytest.mark.slow
 def test_the_same_ticket_from_two_connections_is_one_and_the_later_holds(threads, home):
     connected(threads, home, "old", issues=[issue("ABC-1", days=5), issue("ABC-2")])
     connected(threads, home, "new", issues=[issue("ABC-1", "Renamed")])

@@ -62,6 +62,7 @@ def test_the_position_moves_only_after_a_complete_read(app, home):
     assert days == pytest.approx([10, 10, 1, 90], abs=1)
 
 
+@pytest.mark.slow
 def test_the_schedule_collects_again_unasked(app, home):
     service = connected(app, home, "tracker", issues=FIVE[:1])
     service.set(issues=FIVE)
@@ -71,6 +72,7 @@ def test_the_schedule_collects_again_unasked(app, home):
     eventually(lambda: len(list((app.data / "connections/tracker").iterdir())) == 5)
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_obeyed_by_sync_and_after_a_restart(app, home):
     service = Service(home, "tracker", issues=FIVE, fault="429. Retry after 3000").add_to(app)
     app.inner.collector.wait()
