@@ -153,8 +153,8 @@ class Jobs:
         chosen = delete(jobs).where(jobs.c.kind == kind) if kind else delete(jobs)
         self._write(*(chosen.where(jobs.c.subject.in_(each)) for each in _batches(subjects)))
 
-    def drop_kinds(self, kinds: Collection[str]) -> None:
-        self._write(*(delete(jobs).where(jobs.c.kind == each) for each in kinds))
+    def drop_kind(self, kind: str) -> None:
+        self._write(delete(jobs).where(jobs.c.kind == kind))
 
     def redact(self, mask: Callable[[str], str]) -> None:
         columns = (jobs.c.answer, jobs.c.author, jobs.c.problem)

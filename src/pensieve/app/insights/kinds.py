@@ -79,12 +79,18 @@ class TopicNames(_Drawing):
         "Answer with two to four plain words, and write nothing else."
     )
 
+    _has_asked = False
+
     def facts_mark(self) -> object:
-        return self._from.topics.status().mark
+        # Not the topics' own mark: to read them starts their update, which would then never rest.
+        return [each.id for each in self._from.views.of(_EVERYTHING).sources]
 
     def gather(self) -> dict[str, Brief] | None:
-        topics = self._from.topics.of(_EVERYTHING, wait=0)
         if self._from.topics.status().busy:
+            return None
+        topics = self._from.topics.of(_EVERYTHING, wait=0)
+        self._has_asked = self._from.topics.status().busy and not self._has_asked
+        if self._has_asked:
             return None
         # The key words of a topic with collected items may come from private messages.
         worthy = (e for e in topics if len(e.files) >= _FEWEST_FACTS and e.words and not e.items)

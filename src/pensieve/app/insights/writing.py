@@ -60,7 +60,7 @@ class Writing(Kind):
         self, jobs: Jobs, settings: Callable[[], Settings], redactor: Callable[[], Redactor]
     ) -> None:
         self._jobs, self._settings, self._redactor = jobs, settings, redactor
-        self._lock = threading.Lock()
+        self._lock, self._erasures = threading.Lock(), 0
         self._briefs: tuple[object, dict[str, Brief]] = (None, {})
         self._answers: tuple[int | None, dict[str, Answer]] = (None, {})
 
@@ -107,6 +107,11 @@ class Writing(Kind):
         data = "\n".join(line for each in lines for line in quoted(each))
         return f"{self.opening} {_QUOTED}\n\n{data}\n\n{self.question}"
 
+    def cleared(self) -> None:
+        # With no lock, which `gather` may hold while it waits for the thread that is forgetting.
+        self._erasures += 1
+        self._briefs = (None, {})
+
     def answers(self) -> dict[str, Answer]:
         if self._answers[0] != (revision := self._jobs.revision):
             self._answers = (revision, self._jobs.answers(self.name))
@@ -128,12 +133,14 @@ class Writing(Kind):
 
     def _facts_mark(self) -> object:
         # By the hour too, since facts also grow old.
-        return self.facts_mark(), self._settings().summary_sessions, time.time() // 3600
+        hour = time.time() // 3600
+        return self.facts_mark(), self._settings().summary_sessions, self._erasures, hour
 
     def _current(self) -> dict[str, Brief] | None:
         with self._lock:
             if self._briefs[0] != (mark := self._facts_mark()):
-                if (briefs := self.gather()) is None:
+                erasures, briefs = self._erasures, self.gather()
+                if briefs is None or erasures != self._erasures:
                     return None
                 self._briefs = (mark, briefs)
             return self._briefs[1]

@@ -144,7 +144,10 @@ class Desk:
         """Drop some subjects, and take what has been forgotten out of the other answers."""
         with self._taking:
             self.drop(subjects)
-            self._jobs.drop_kinds([name for name, kind in self._kinds.items() if kind.is_blended])
+            for kind in self._kinds.values():
+                if kind.is_blended:
+                    self._jobs.drop_kind(kind.name)
+                    kind.cleared()
             self._jobs.redact(self._redactor().text)
 
     def _within(self, jobs: list[Job], view: View) -> list[Job]:

@@ -43,5 +43,5 @@ class Kind(Protocol):
         return
 
     def cleared(self) -> None:
-        """Called once every answer has been deleted."""
+        """Called once all its answers have been deleted."""
         return
