@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from pensieve.sources.connections.items import Collected, Role
 
 HALF_LIFE_SECONDS = 90 * 86_400
-_HALFWAY = 3.0
+_HALFWAY = 2.0
 """The score at which closeness is a half."""
 _EXAMPLES = 3
 

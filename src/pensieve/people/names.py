@@ -22,11 +22,14 @@ _PLAIN = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "\u0131": "i"}
 )
 _ACCENTS = re.compile("[\u0300-\u036f'\u2019]")
+_WORD = re.compile("[a-z0-9]+")
 _UNSPACED = re.compile("[\u3400-\u9fff\uac00-\ud7a3]{3,5}")
 
 
 def folded(text: str) -> str:
     """Its words alone, without case or accents: `Zoë O'Neil-Ruiz` is `zoe oneil ruiz`."""
+    if text.isascii():
+        return " ".join(_WORD.findall(text.lower().replace("'", "")))
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_PLAIN)
     kept = (each if unicodedata.category(each)[0] in "LMN" else " " for each in bare)
     return " ".join(unicodedata.normalize("NFC", "".join(kept)).split())

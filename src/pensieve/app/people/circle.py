@@ -3,7 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
 
 from pensieve.app.people.directory import Directory, is_someone
@@ -37,6 +37,7 @@ class Circle:
     ) -> None:
         self.directory, self.repos, self.threads = directory, repos, threads
         self._items, self._now = items, time.time()
+        self.links = lru_cache(4)(self._links)
 
     @cached_property
     def parts(self) -> list[tuple[Collected, dict[str, set[Role]]]]:
@@ -80,7 +81,7 @@ class Circle:
     def closeness(self, id: str) -> float:
         return closeness(self.ties.get(id, ()))
 
-    def links(self, ids: Sequence[str]) -> list[tuple[str, str]]:
+    def _links(self, ids: tuple[str, ...]) -> list[tuple[str, str]]:
         """Pair each of some people with those of them whose files they most share."""
         wanted, scores = set(ids), defaultdict[str, Counter[str]](Counter)
         for repo in self.repos:

@@ -120,7 +120,7 @@ class Roster:
             portraits.colleague(circle.directory.you),
             list(map(portraits.colleague, ids[:limit])),
             len(ids),
-            [] if wanted else circle.links(ids[: min(limit, _LINKED)]),
+            [] if wanted else circle.links(tuple(ids[: min(limit, _LINKED)])),
             read.is_pending or self._pictures.is_busy,
             read.notes,
         )

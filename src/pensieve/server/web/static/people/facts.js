@@ -21,7 +21,7 @@ export const lineOf = (person) => roleOf(person) || person.handle;
 const LEVELS = ["No work in common", "A little work in common", "Some work in common", "Close", "Very close"];
 
 export function Closeness({ of }) {
-  const level = [0, 0.2, 0.4, 0.6].filter((least) => of > least).length;
+  const level = [0, 0.2, 0.45, 0.7].filter((least) => of > least).length;
   return html`<span class="closeness" role="img" aria-label=${LEVELS[level]} title=${LEVELS[level]}>
     ${[1, 2, 3, 4].map((each) => html`<i class=${each <= level ? "is-on" : ""} />`)}
   </span>`;

@@ -2,8 +2,8 @@
 import { forceCollide, forceRadial, forceSimulation } from "../vendor/force.js";
 
 const [MOST, TICKS] = [40, 240];
-const ROOMY = { you: 60, largest: 56, smallest: 30, nearest: 118, margin: 56, elbow: 48, areaEach: 12_500 };
-const TIGHT = { you: 44, largest: 42, smallest: 28, nearest: 76, margin: 36, elbow: 31, areaEach: 7000 };
+const ROOMY = { you: 60, largest: 56, smallest: 30, nearest: 118, margin: 56, elbow: 54, areaEach: 15_000 };
+const TIGHT = { you: 44, largest: 42, smallest: 28, nearest: 76, margin: 36, elbow: 33, areaEach: 7000 };
 
 const between = (low, high, share) => low + (high - low) * share;
 
@@ -27,9 +27,9 @@ export function arrange(people, width, height) {
     const size = Math.round(between(scale.smallest, scale.largest, share));
     return { person, share, distance, size, x: distance * Math.cos(angle), y: distance * Math.sin(angle) };
   });
-  forceSimulation([{ fx: 0, fy: 0, distance: 0, size: scale.you }, ...nodes])
-    .force("ring", forceRadial((node) => node.distance).strength(1))
-    .force("room", forceCollide((node) => Math.max(scale.elbow, node.size / 2 + scale.elbow / 2)).iterations(3))
+  forceSimulation([{ fx: 0, fy: 0, distance: 0 }, ...nodes])
+    .force("ring", forceRadial((node) => node.distance).strength(0.6))
+    .force("room", forceCollide(scale.elbow).iterations(4))
     .stop()
     .tick(TICKS);
   const rings = [0, 0.5, 1].map((share) => between(scale.nearest, farthest, share));

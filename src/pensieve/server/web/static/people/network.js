@@ -4,6 +4,15 @@ import { number } from "../lib/format.js";
 import { Avatar, personAddress } from "./avatar.js";
 import { arrange } from "./layout.js";
 
+const [SPOKES, LONGEST_LABEL] = [10, 14];
+
+/** A long name keeps its first word and its last initial. */
+function labelOf(name, isTight) {
+  const words = name.split(" ");
+  if (isTight || words.length < 2) return words[0];
+  return name.length > LONGEST_LABEL ? `${words[0]} ${[...words.at(-1)][0] ?? ""}.` : name;
+}
+
 function useSize(element) {
   const [size, setSize] = useState([0, 0]);
   useLayoutEffect(() => {
@@ -33,6 +42,7 @@ export function Network({ data: { you, people, links, total }, matches, pointed,
   const [width, height] = useSize(element);
   const { nodes, rings, isTight, yourSize } = useMemo(() => arrange(people, width, height), [people, width, height]);
   const at = new Map(nodes.map((node) => [node.person.id, node]));
+  const spokes = nodes.filter(({ person, share }, rank) => share > 0 && (rank < SPOKES || person.id === pointed));
   const peers = links.filter((pair) => pair.every((id) => at.has(id)) && pair.includes(pointed));
   function stateOf(id) {
     if (id === pointed) return "is-pointed";
@@ -43,14 +53,14 @@ export function Network({ data: { you, people, links, total }, matches, pointed,
   return html`<div class="network ${isTight ? "is-tight" : ""}" ref=${element} aria-hidden="true">
     ${width > 0 && html`<svg viewBox="${-width / 2} ${-height / 2} ${width} ${height}">
       ${rings.map((radius) => html`<circle r=${radius} />`)}
-      ${nodes.filter((node) => node.share > 0).map(({ person, x, y, share }) => html`<line key=${person.id}
+      ${spokes.map(({ person, x, y, share }) => html`<line key=${person.id}
         class=${stateOf(person.id)} x2=${x} y2=${y} style=${{ "--share": share }} />`)}
       ${peers.map((pair) => pair.map((id) => at.get(id))).map(([one, other]) => html`<line class="is-peer"
         x1=${one.x} y1=${one.y} x2=${other.x} y2=${other.y} />`)}
     </svg>
     <${Node} person=${you} label="You" size=${yourSize} x=${0} y=${0} state="is-you" onPoint=${() => {}} />
     ${nodes.map((node) => html`<${Node} key=${node.person.id} ...${node} state=${stateOf(node.person.id)}
-      label=${isTight ? node.person.name.split(" ")[0] : node.person.name} onPoint=${onPoint} />`)}
+      label=${labelOf(node.person.name, isTight)} onPoint=${onPoint} />`)}
     ${at.has(pointed) ? html`<${Why} person=${at.get(pointed).person} hasPeers=${peers.length > 0} />`
       : html`<p class="caption dim when-wide">${caption}</p>`}`}
   </div>`;

@@ -217,7 +217,7 @@ function Snippet({ hit: { snippet, highlights } }) {
 }
 
 function Hit({ hit, id, isChosen, onChoose, onOpen }) {
-  const agent = Object.keys(about.value.agents).find((each) => `agents/${each}`.startsWith(hit.source));
+  const agent = Object.keys(about.value.agents).find((each) => hit.source && `agents/${each}`.startsWith(hit.source));
   const where = isFile(hit)
     ? homePath(hit.path).replace(/[/\\][^/\\]*$/, "")
     : [hit.project, connectionOf(hit), agent && agentName(agent)].filter(Boolean).join(" · ");
