@@ -185,6 +185,15 @@ def test_search_finds_code_notes_and_sessions_and_skips_secrets(sample):
     assert skipped == {"secret": 1, "name_only": 1}
 
 
+def test_the_team_has_a_leaver_whose_code_nobody_knows_and_its_bot_is_nobody(sample):
+    people = sample.inner.people.network(ALL).people
+    assert (len(people), people[0].name, people[-1].name) == (11, "Priya Fennel", "Walter Nutmeg")
+    assert {"threads", "files", "reviewed_you", "direct"} <= {e.kind for e in people[0].reasons}
+    gaps = sample.inner.knowledge.gaps(ALL).gaps
+    assert {each.area for each in gaps} == {"billing/ledger", "billing/dunning", "mail"}
+    assert len(sample.inner.people.profile("you", ALL).pull_requests) == 7
+
+
 def test_links_lead_only_to_example_hosts(sample):
     home = sample.data.parent
     files = [home / ".pensieve/sample.json", *home.glob(".c*/**/*.jsonl")]
