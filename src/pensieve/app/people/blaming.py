@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 _LOOK_SECONDS = 2
 _SLICE_SECONDS = 0.25
 _CLOSING_SECONDS = 5
-_TIDY_SECONDS = 600
+_NAMES_KEPT_SECONDS = 120
+_SETTLING_SECONDS = 60
+"""After a start, the repos that agents work in take a while to turn up."""
 
 
 class Blaming:
@@ -42,6 +44,7 @@ class Blaming:
         self._store, self._traffic, self._trim = store, traffic, trim
         self._asked: set[str] = set()
         self._to_read: set[str] = set()
+        self._kept: set[str] | None = None
         self._given_up: dict[str, str] = {}
         self._questions: list[None] = []
         self._wake = threading.Event()
@@ -107,7 +110,7 @@ class Blaming:
         return sorted(due, key=lambda each: each.source.id not in self._asked)
 
     def _work(self) -> None:
-        tidied = time.monotonic()
+        began = time.monotonic()
         while not self.is_stopping:
             self._wake.clear()
             try:
@@ -116,13 +119,18 @@ class Blaming:
                 if not (due and self._blame(due[0])):
                     self._wake.wait(_LOOK_SECONDS)
                 self._trim()
-                if time.monotonic() - tidied > _TIDY_SECONDS and self._store.exists:
-                    tidied = time.monotonic()
-                    self._store.keep_only({each.source.repo or "" for each in self._checkouts()})
+                if time.monotonic() - began > _SETTLING_SECONDS:
+                    self._drop_removed_repos()
             except Exception:
                 if not self.is_stopping:
                     log.exception("Blaming failed.")
                     self._wake.wait(30)
+
+    def _drop_removed_repos(self) -> None:
+        repos = {each.source.repo or "" for each in self._checkouts()}
+        if repos != self._kept and self._store.exists:
+            self._store.keep_only(repos)
+        self._kept = repos
 
     def _read_logs(self) -> None:
         for each in self._checkouts() if self._to_read else ():
@@ -130,7 +138,7 @@ class Blaming:
                 self._to_read.discard(each.source.id)
                 try:
                     if each.has_old_names():
-                        each.history()
+                        each.history(keep_seconds=_NAMES_KEPT_SECONDS)
                 except GitError as error:
                     log.warning("%s", error)
 

@@ -17,12 +17,15 @@ from pensieve.sources.git import layout
 from pensieve.sources.git.checkout import Checkout
 from pensieve.sources.git.commits import IGNORED_REVS, configured_email, head_of
 
+_KEPT_SECONDS = 1800
+"""How long a history stays in memory after a question."""
+
 
 class Followed:
     def __init__(self, source: Source, checkout: Checkout, indexer: Indexer, store: BlameStore):
         self.source, self._checkout = source, checkout
         self._indexer, self._store = indexer, store
-        self.used, self.changes = 0.0, 0
+        self.kept_until, self.changes = 0.0, 0
         self._lock = threading.RLock()
         self._head: tuple[object, str | None] = (None, None)
         self._email: tuple[object, str] = (None, "")
@@ -65,9 +68,9 @@ class Followed:
             self._counts = (version, str(counts.get(State.TEXT, 0) + counts.get(State.SAME, 0)))
         return f"{self._basis()} {self._counts[1]}"
 
-    def history(self) -> History:
+    def history(self, keep_seconds: float = _KEPT_SECONDS) -> History:
         with self._lock:
-            self.used = time.monotonic()
+            self.kept_until = max(self.kept_until, time.monotonic() + keep_seconds)
             basis, (known, history) = self._basis(), self._history
             if history is None or basis != known:
                 earlier, history = history, History(self._checkout, self._head[1], self._store)

@@ -26,7 +26,6 @@ from pensieve.people.experts import Matched
 from pensieve.people.ownership import DAY, UNKNOWN
 
 _FILES_PER_TOPIC = 12
-_NO_REPO = "No indexed git repo is in this scope, so there is no history to go by."
 
 
 class Knowledge:
@@ -199,7 +198,7 @@ class Knowledge:
         repos = [choose_repo(view, repo)] if repo or only_one else self._owners.repos(view)
         if repos and not repos[0].checkout:
             raise NotFoundError(f"{repos[0].root} is not a git repo, so it has no history.")
-        doubts = Doubts(indexing, [_NO_REPO] * (not repos))
+        doubts = Doubts(indexing, [] if repos else [_why_no_repo(view)])
         if wait is None:
             began, wait = time.monotonic(), float("inf") if caller.path else PATIENCE_SECONDS
         return view, repos, doubts, began + wait
@@ -249,6 +248,12 @@ class Knowledge:
     ) -> answers.Experts:
         people = across.experts(matched, self.cast(blames), limit)
         return answers.Experts(people, **doubts.fields())
+
+
+def _why_no_repo(view: View) -> str:
+    if view.unindexed:
+        return f"{view.unindexed} is not indexed. `pensieve repo index` or index_path indexes it."
+    return "No indexed git repo is in this scope, so there is no history to go by."
 
 
 def _as_path(topic: str, view: View, repos: list[Source]) -> tuple[Source, str] | None:

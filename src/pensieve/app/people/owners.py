@@ -24,7 +24,6 @@ from pensieve.people.ownership import UNKNOWN
 PATIENCE_SECONDS = 30
 """For a question's few files. Agents give up on a call after a minute."""
 _MOST_COMMITS_LOADED = 300_000
-_KEPT_SECONDS = 1800
 _SLICE_SECONDS = 1
 
 
@@ -177,9 +176,9 @@ class Owners:
         sources, room = self._library.sources.by_id, _MOST_COMMITS_LOADED
         with self._lock:
             self._followed = {id: each for id, each in self._followed.items() if id in sources}
-            by_use = sorted(self._followed.values(), key=lambda each: -each.used)
+            by_use = sorted(self._followed.values(), key=lambda each: -each.kept_until)
         for each in by_use:
             if history := each.loaded[0]:
-                if room <= 0 or time.monotonic() - each.used > _KEPT_SECONDS:
+                if room <= 0 or time.monotonic() > each.kept_until:
                     each.unload()
                 room -= len(history.log)

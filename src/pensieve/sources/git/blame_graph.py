@@ -4,7 +4,8 @@ Git blame compares trees at every commit back to a file's first, so its time gro
 age. A commit graph's filters would spare that, but git does not use them while it follows lines
 between files. One pass over the log says which commits matter to each file, and grafts then join
 those to each other. The answer is git's own, since at any other commit blame hands every line to
-the first parent.
+the first parent. Lines that came from another file are asked about again with its commits too,
+which misses only those that went on from there back into a file that is already covered.
 """
 
 from collections import defaultdict

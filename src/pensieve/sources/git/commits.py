@@ -15,6 +15,8 @@ IGNORED_REVS = ".git-blame-ignore-revs"
 _LOG_SECONDS = 300
 _FIELDS = ("%H", "%P", "%aN", "%aE", "%ae", "%at", "%ct", "%<(200,trunc)%s")
 _LISTED_ID = re.compile(r"[0-9a-f]{7,64}")
+_LATEST_TIME = 32_503_680_000
+"""The year 3000. A commit may claim any date, and not every one can be shown."""
 _MOST_LIST_BYTES = 1_000_000
 
 
@@ -71,7 +73,7 @@ def read_log(root: str, head: str, most: int) -> list[Logged]:
             sys.intern(email.lower()),
             sys.intern(own_email.lower()),
             # Nothing is written after it is committed, whatever the author's clock said.
-            float(min(written or "0", committed or "0", key=int)),
+            float(min(int(written or 0), int(committed or 0), _LATEST_TIME)),
             subject.rstrip(),
         )
         for id, parents, name, email, own_email, written, committed, subject in zip(
