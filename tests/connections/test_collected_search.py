@@ -114,6 +114,7 @@ def test_items_are_found_by_meaning_within_the_scope(threads, home):
         assert hit.snippet == "# ABC-1 Buy a car"
 
 
+@pytest.mark.slow
 def test_a_forgotten_text_is_nowhere_and_stays_out(app, home):
     said = "the Bluefinch merger"
     service = connected(app, home, "chat", notes=[note("1", "News", said), note("2", said)])

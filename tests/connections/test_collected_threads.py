@@ -21,6 +21,7 @@ def merged(home, branch):
     return session
 
 
+@pytest.mark.slow
 def test_a_ticket_is_a_to_do_then_on_a_thread_and_closes_it(threads, home):
     service = connected(threads, home, "tracker", issues=[issue("ABC-12")])
     assert states(threads) == {"t:ABC-12": "todo"}

@@ -44,6 +44,7 @@ def windows(service):
     ]
 
 
+@pytest.mark.slow
 def test_the_position_moves_only_after_a_complete_read(app, home):
     app.configure(connections_days=10)
     service = Service(home, "tracker", issues=FIVE, fault="die", fault_at=4).add_to(app)
@@ -127,7 +128,7 @@ def test_a_server_with_no_recipe_waits_for_a_plan_and_again_when_its_tools_chang
     for answer, reason in (("Sure!", "not the JSON"), (plan(tool="delete_note"), "read-only")):
         with pytest.raises(InvalidRequestError, match=reason):
             app.inner.work.desk.submit(job.id, answer, ALL)
-    app.inner.work.desk.submit(job.id, plan("page"), ALL)
+    app.inner.work.desk.submit(job.id, f"Here:\n```json\n{plan('page')}\n```", ALL)
     app.inner.collector.wait()
     assert (app.titles("herons kind:page"), plan_jobs(app)) == (["Herons"], [])
 

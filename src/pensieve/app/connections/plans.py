@@ -62,6 +62,8 @@ class Plans(Kind):
     def accepted(self, subject: str, answer: str) -> str:
         if not (tools := self._tools().get(subject)):
             raise InvalidRequestError("That connection no longer waits for a plan.")
+        # A model often puts a code fence or a sentence around it.
+        answer = answer[max(answer.find("{"), 0) : answer.rfind("}") + 1] or answer
         try:
             parse_plan(answer, tools, subject.partition("/")[2])
         except BadPlanError as error:

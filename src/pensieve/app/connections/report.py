@@ -10,8 +10,8 @@ from pensieve.mcp_client.records import Trouble
 State = Literal["off", "waiting", "collecting", "ok", "needs_plan", "failed"]
 
 NEEDS_PLAN = (
-    "It waits for a plan, since Pensieve has no recipe for this server. Ask your agent to answer "
-    "Pensieve's pending_work, or choose a text engine in Settings."
+    "It waits for a plan, since Pensieve has no recipe for this server. Choose a text engine "
+    "(`pensieve work use`), or have an agent with `pensieve mcp --all-tools` answer pending_work."
 )
 
 
