@@ -5,13 +5,14 @@ import shutil
 from collections import Counter
 
 import known_history as known
+import psutil
 import pytest
 from known_history import MAYA, ME, PRIYA, SAM, WALTER, blame_by_git, commit_as, functions
 
 from pensieve.app.people import blamed
 from pensieve.app.views import Caller
 
-from support import eventually, git, write
+from support import eventually, git, is_alive, write
 
 
 @pytest.fixture
@@ -162,10 +163,42 @@ def test_a_shallow_clone_credits_its_boundary_with_nothing_until_it_is_deepened(
 def test_a_repo_with_no_commits_says_so(app, home):
     write(known.start(home / "new"), {"a.py": functions("alpha")})
     found = app.inner.knowledge.experts("alpha", Caller(path=str(home / "new")))
-    assert [(each.email, each.is_you) for each in found.people] == [(ME[1], True)]
+    assert found.people == []
     assert "incomplete" in found.notes[0]
     assert not app.inner.knowledge.gaps(Caller(path=str(home / "new"))).complete
     settle(app)
+
+
+def test_a_repo_that_has_lost_a_commit_credits_nobody_and_spoils_no_other(app, repo, home):
+    broken = shutil.copytree(repo, home / "broken")
+    app.search("alpha", broken)
+    lost = git(broken, "rev-parse", "HEAD~")
+    (broken / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    commit_as(broken, PRIYA, 1)
+    app.search("alpha", repo)
+    found = app.inner.knowledge.experts("alpha", Caller("all"))
+    assert {file.path for each in found.people for file in each.files} == {str(repo / "a.py")}
+    assert "cannot be read" in found.notes[0]
+    settle(app)
+
+
+@pytest.mark.slow
+def test_a_killed_daemon_goes_on_where_it_stopped(cli, home):
+    folder = known.start(home / "many")
+    commit_as(folder, SAM, 1, {f"f{n}.py": functions(f"name{n}") for n in range(300)})
+    calls, spy = home / "calls", write(home / "bin", {"git": ""}) / "git"
+    spy.write_text(f'#!/bin/sh\necho "$@" >>{calls}\nexec {shutil.which("git")} "$@"\n')
+    spy.chmod(0o755)
+    cli.environment["PATH"] = f"{spy.parent}{os.pathsep}{os.environ['PATH']}"
+    cli.json("search", "name0", folder)
+    pid = cli.json("status")["pid"]
+    cli.json("gaps", folder, "--no-wait")
+    eventually(lambda: calls.read_text().count(" blame ") > 30)
+    (daemon := psutil.Process(pid)).kill()
+    eventually(lambda: not is_alive(daemon))
+    eventually(lambda: not cli.json("status")["busy"], seconds=120)
+    assert 300 <= calls.read_text().count(" blame ") <= 304
+    assert cli.json("gaps", folder, "--no-wait")["complete"]
 
 
 def test_a_partial_clone_fetches_nothing_and_counts_what_it_lacks(app, repo, home):

@@ -217,6 +217,10 @@ class Finder:
         rest = self._search(topic, caller, others, limit, wait, asking)
         return replace(rest, hits=[*hits, *rest.hits][:limit], notes=[*notes, *rest.notes])
 
+    def authors(self, view: View, caller: Caller) -> Authors | None:
+        """Return what an engine needs for `by:`. It costs nothing unless that is in the query."""
+        return self.people.bylines(view, caller, None) if self.people else None
+
     def engine(
         self,
         snapshot: Snapshot,

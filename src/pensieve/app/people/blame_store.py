@@ -22,9 +22,10 @@ VERSION = 1
 
 _VERSIONS_KEPT = 4
 """Of each file, for going back and forth between branches."""
-_TABLES = ("touched", "blames", "repos")
+_TABLES = ("changes", "blames", "repos")
 _SCHEMA = """
-CREATE TABLE touched (repo TEXT, change TEXT, paths BLOB, PRIMARY KEY (repo, change)) WITHOUT ROWID;
+CREATE TABLE changes (repo TEXT, batch BLOB);
+CREATE INDEX changes_by_repo ON changes (repo);
 CREATE TABLE blames (repo TEXT, path TEXT, basis TEXT, runs BLOB, UNIQUE (repo, path, basis));
 CREATE TABLE repos (repo TEXT PRIMARY KEY, is_wanted INTEGER DEFAULT 0, names BLOB, done TEXT);
 """
@@ -44,12 +45,12 @@ class BlameStore:
         return self._open is not None or any(self._index.glob("blame-*"))
 
     def touched(self, repo: str) -> dict[str, Touched]:
-        rows = self._run("SELECT change, paths FROM touched WHERE repo = ?", [(repo,)])
-        return {change: Touched(*marshal.loads(paths)) for change, paths in rows}
+        rows = self._run("SELECT batch FROM changes WHERE repo = ?", [(repo,)])
+        return {id: Touched(*paths) for (batch,) in rows for id, *paths in marshal.loads(batch)}
 
     def keep_touched(self, repo: str, touched: Mapping[str, Touched]) -> None:
-        rows = [(repo, change, marshal.dumps(tuple(each), 4)) for change, each in touched.items()]
-        self._run("REPLACE INTO touched VALUES (?, ?, ?)", rows)
+        batch = marshal.dumps([(change, *paths) for change, paths in touched.items()], 4)
+        self._run("INSERT INTO changes VALUES (?, ?)", [(repo, batch)])
 
     def blame(self, repo: str, path: str, basis: str) -> list[Run] | None:
         query = "SELECT runs FROM blames WHERE repo = ? AND path = ? AND basis = ?"

@@ -52,15 +52,18 @@ class Blamed:
         is_same = earlier is not None and earlier.history is history
         self._committed: frozenset[str] = frozenset()
         self._edits: dict[str, Edit] = {}
-        if history.head:
-            same = earlier._committed if earlier and is_same else None
-            self._committed = same or files_in(self._root, history.head)
-            try:
+        self._marks: dict[str, bool] = {}
+        try:
+            if history.head and not history.failure:
+                same = earlier._committed if earlier and is_same else None
+                self._committed = same or files_in(self._root, history.head)
+                if any(path.endswith(".gitattributes") for path in texts):
+                    self._marks = marked_as_borrowed(self._root, texts)
                 self._edits = edits_since(self._root, history.head)
-            except (TooMuchOutputError, GitError):
-                self._problems.append("its uncommitted changes could not be read")
-        has_marks = any(path.endswith(".gitattributes") for path in texts)
-        self._marks = marked_as_borrowed(self._root, texts) if has_marks else {}
+        except (TooMuchOutputError, GitError):
+            self._problems.append("it could not be compared with its last commit")
+        # With no commit to compare with, every line would look like yours.
+        texts = texts if self._committed else ()
         self.paths = {path for path in texts if not self._marks.get(path, is_borrowed_path(path))}
         self._borrowed = len(texts) - len(self.paths)
         self._found, self._is_loaded = _Found(), False
@@ -87,7 +90,7 @@ class Blamed:
                 path: self._found.tallies[path] for path in paths if path in self._found.tallies
             }
         with self._loading:
-            if not self._is_loaded and (self.history.graph or not self.history.head):
+            if not self._is_loaded and self.history.graph:
                 for path in self.missing(self.paths):
                     self.spans(path)
                 self._is_loaded = True

@@ -17,7 +17,6 @@ from pensieve.app.meaning.traffic import Traffic
 from pensieve.app.people.blame_store import BlameStore
 from pensieve.app.people.checkouts import Followed
 from pensieve.app.people.history import Pace
-from pensieve.core.errors import GitError
 from pensieve.core.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -136,11 +135,8 @@ class Blaming:
         for each in self._checkouts() if self._to_read else ():
             if each.source.id in self._to_read and not self.is_stopping:
                 self._to_read.discard(each.source.id)
-                try:
-                    if each.has_old_names():
-                        each.history(keep_seconds=_NAMES_KEPT_SECONDS)
-                except GitError as error:
-                    log.warning("%s", error)
+                if each.has_old_names():
+                    each.history(keep_seconds=_NAMES_KEPT_SECONDS)
 
     def _blame(self, checkout: Followed) -> bool:
         """Work until it is done or something else matters more. False if it cannot start yet."""
@@ -169,9 +165,6 @@ class Blaming:
                 self._given_up[source.id] = state
             else:
                 self._store.keep_done(source.repo or "", state)
-        except GitError as error:
-            log.warning("%s", error)
-            self._given_up[source.id] = state
         finally:
             self.progress = None
         self._asked.discard(source.id)

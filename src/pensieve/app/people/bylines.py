@@ -10,7 +10,6 @@ from pensieve.app.people.holding import Visible
 from pensieve.app.people.owners import Owners
 from pensieve.app.source import Source, item_id
 from pensieve.app.views import View
-from pensieve.core.errors import GitError
 from pensieve.people.identity import Person
 from pensieve.search.items import Item, item_key
 from pensieve.search.scope import Area
@@ -67,20 +66,16 @@ class Bylines:
         return frozenset([*mine, *(email for each in people for email in each.emails)])
 
     def _blame(self, repo: Source, emails: frozenset[str]) -> Blamed | None:
-        try:
-            history = self._owners.history(repo)
-            if emails.isdisjoint([*history.authors, self._owners.followed(repo).me(history)]):
-                self._notes += [f"{repo.root}: {each}." for each in history.problems()]
-                return None
-            blamed = self._owners.with_paths(repo, self._deadline - time.monotonic())
-            likely = {p for each in history.commits(0) if each.author in emails for p in each.paths}
-            visible = Visible(self._view, repo).of(blamed.paths)
-            # The rest are needed too, since someone else may have moved their lines there.
-            paths = sorted(visible, key=lambda path: path not in likely)
-            blamed = self._owners.blamed(repo, paths, self._deadline - time.monotonic())
-        except GitError as error:
-            self._notes.append(str(error))
+        history = self._owners.history(repo)
+        if emails.isdisjoint([*history.authors, self._owners.followed(repo).me(history)]):
+            self._notes += [f"{repo.root}: {each}." for each in history.problems()]
             return None
+        blamed = self._owners.with_paths(repo, self._deadline - time.monotonic())
+        likely = {p for each in history.commits(0) if each.author in emails for p in each.paths}
+        visible = Visible(self._view, repo).of(blamed.paths)
+        # The rest are needed too, since someone else may have moved their lines there.
+        paths = sorted(visible, key=lambda path: path not in likely)
+        blamed = self._owners.blamed(repo, paths, self._deadline - time.monotonic())
         self._notes += blamed.problems()
         if (missing := blamed.missing(paths)) and not history.failure:
             self._owners.want(repo)

@@ -8,7 +8,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from pensieve.app.people.blame_store import BlameStore
-from pensieve.core.errors import GitError
+from pensieve.core.errors import GitError, first_line
 from pensieve.people.authorship import Author, Commit
 from pensieve.people.ownership import authors_of, key_of
 from pensieve.sources.git import commits as git_commits
@@ -42,18 +42,23 @@ class History:
     def __init__(self, checkout: Checkout, head: str | None, store: BlameStore) -> None:
         self._root, self._repo, self._store = checkout.root, checkout.repo, store
         self.head = head
-        log = git_commits.read_log(self._root, head, MOST_COMMITS) if head else []
+        self.failure: str | None = None
+        log, ignored = list[Logged](), dict[str, str]()
+        try:
+            log = git_commits.read_log(self._root, head, MOST_COMMITS) if head else []
+            if listed := git_commits.listed_ids(os.path.join(self._root, IGNORED_REVS)):
+                ignored = full_ids(self._root, listed)
+        except GitError as error:
+            self.failure = first_line(error).rstrip(".")
         self.log = {commit.id: commit for commit in log}
         self.authors = authors_of(log, time.time())
         shallow = git_commits.listed_ids(os.path.join(checkout.common_dir, "shallow"))
         self._boundaries = self.log.keys() & shallow
-        listed = git_commits.listed_ids(os.path.join(self._root, IGNORED_REVS))
-        self.ignored = self.log.keys() & full_ids(self._root, listed).values() if listed else set()
+        self.ignored = self.log.keys() & ignored.values()
         terms = f"{sorted(self.ignored)} {sorted(self._boundaries)}"
         self.terms = blake2b(terms.encode(), digest_size=8).hexdigest()
         """What a file's blame rests on, besides its last commit."""
         self.graph: Graph | None = None
-        self.failure: str | None = None
         self._touched: dict[str, Touched] | None = None
         self._building = threading.Lock()
 
@@ -68,7 +73,7 @@ class History:
 
     def problems(self) -> list[str]:
         reasons = {
-            "it has no commits": not self.head,
+            "it has no commits, so nothing says who wrote its files": not self.head,
             "it is a shallow clone, and its older lines are credited to nobody. "
             "`git fetch --unshallow` brings the rest": bool(self._boundaries),
             f"only its latest {MOST_COMMITS:,} commits are read, and older lines are credited "
@@ -111,7 +116,7 @@ class History:
             with ThreadPoolExecutor(pace.workers, "history") as pool:
                 list(pool.map(read, range(0, len(missing), _COMMITS_AT_ONCE)))
         except GitError as error:
-            self.failure = str(error)[-200:]
+            self.failure = first_line(error).rstrip(".")
         with self._building:
             if not self.graph and known.keys() >= wanted.keys():
                 parents = {commit.id: commit.parents for commit in self.log.values()}

@@ -2,7 +2,6 @@
 
 import re
 import time
-from contextlib import suppress
 
 from pensieve.app.freshness import Progress
 from pensieve.app.people import wording
@@ -12,7 +11,6 @@ from pensieve.app.people.owners import Owners
 from pensieve.app.people.roster import Roster
 from pensieve.app.source import Source
 from pensieve.app.views import Caller, View
-from pensieve.core.errors import GitError
 from pensieve.people.identity import Person
 from pensieve.people.names import folded
 from pensieve.search.items import PERSON, Hit
@@ -92,8 +90,7 @@ class Lookup:
         self.read_ahead(repo)
         followed = self._owners.followed(repo)
         if followed.names() is None and is_patient:
-            with suppress(GitError):
-                followed.history()
+            followed.history()
         names, known = followed.names(), self._spellings.get(repo.id)
         if not known or known[0] is not names:
             spelt = (

@@ -37,7 +37,7 @@ def matching_files(
     def find(view: View, _: Progress | None, snapshot: Snapshot) -> list[Match]:
         areas = tuple(area for area in view.scope.areas if area.root in roots)
         view = replace(view, scope=replace(view.scope, areas=areas))
-        bylines = finder.people.bylines(view, caller, None) if finder.people else None
+        bylines = finder.authors(view, caller)
         engine = finder.engine(snapshot, view, asking.text("files"), None, bylines)
         answer = engine.search(topic, most * 2, () if query.wanted("kind") else _WITH_LINES)
         asked = weigh(snapshot, view.scope, read_wording(query.text).concepts)

@@ -41,7 +41,9 @@ def holders(people: Sequence[Holder]) -> str:
 def expertise(person: Expert, home: str | None) -> str:
     places = (f"{(home and relative(e.path, home)) or e.path}:{e.line}" for e in person.files)
     wrote = f"{percent(person.share)}, {counted(person.lines, 'line')}"
-    return printable(f"{'; '.join(filter(None, (wrote, standing(person))))}: {', '.join(places)}")
+    return printable(
+        f"{'; '.join(filter(None, (wrote, standing(person))))}; see {', '.join(places)}"
+    )
 
 
 def profile(found: Profile) -> list[str]:

@@ -73,7 +73,7 @@ def _who(person: answers.Holder) -> str:
 
 
 def _experts(found: answers.Experts, cwd: str | None) -> str:
-    lines = [f"{_who(each)}  {wording.expertise(each, cwd)}" for each in found.people]
+    lines = [f"{_who(each)}: {wording.expertise(each, cwd)}" for each in found.people]
     return _answer(found, lines, _MOST_PEOPLE, "Nobody is credited with code about that.")
 
 
@@ -83,7 +83,7 @@ def _members(found: answers.Members) -> str:
         wrote = f"{person.lines} lines ({percent(person.share)}), {person.commits} commits"
         return [wrote, standing(person), areas and f"mostly {areas}"]
 
-    lines = [f"{_who(each)}  {'; '.join(filter(None, facts(each)))}" for each in found.people]
+    lines = [f"{_who(each)}: {'; '.join(filter(None, facts(each)))}" for each in found.people]
     listed = _answer(found, lines, _MOST_PEOPLE, "Nobody is credited with any of it.")
     return f"People of {found.repo}, by lines in blame:\n{listed}"
 
@@ -91,7 +91,7 @@ def _members(found: answers.Members) -> str:
 def _area(area: answers.Area, cwd: str | None) -> str:
     is_own = cwd is not None and relative(cwd, area.repo) is not None
     return (
-        f"{area.area if is_own else area.path}/  {area.lines} lines by {holders(area.owners[:3])}"
+        f"{area.area if is_own else area.path}/: {area.lines} lines by {holders(area.owners[:3])}"
     )
 
 

@@ -53,7 +53,7 @@ def _hit(hit: Hit, home: str | None) -> str:
         )
         return defused(printable(f"{hit.id} [{', '.join(facts)}] > {said}"))
     if hit.kind == "person":
-        return defused(printable(f"{hit.id} > {hit.title[:100]}  {hit.snippet[:300]}"))
+        return defused(printable(f"{hit.id} > {hit.title[:100]}: {hit.snippet[:300]}"))
     if hit.kind in COLLECTED_KINDS:
         said = "" if hit.snippet.lstrip("# ") in hit.title else f" > {hit.snippet[:_SNIPPET_CHARS]}"
         about = ", ".join(filter(None, (hit.kind, hit.locator)))

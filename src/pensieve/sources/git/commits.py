@@ -44,7 +44,7 @@ class Touched(NamedTuple):
 
 
 def head_of(root: str) -> str | None:
-    return git(root, "rev-parse", "-q", "--verify", "HEAD^{commit}").strip() or None
+    return git(root, "rev-parse", "-q", "--verify", "HEAD").strip() or None
 
 
 def configured_email(root: str) -> str:
@@ -92,14 +92,20 @@ def read_touched(
         seconds=_LOG_SECONDS,
         is_background=is_background,
     )
-    found: dict[str, tuple[list[str], list[str], list[str]]] = {c.id: ([], [], []) for c in commits}
-    fields, commit = iter(records(output)), ""
+    found = dict.fromkeys((each.id for each in commits), Touched())
+    fields, commit = iter([*records(output), "end"]), ""
+    added: list[str] = []
+    changed: list[str] = []
+    deleted: list[str] = []
+    by_status = {"A": added, "D": deleted}
     for field in fields:
-        if len(field) > 1:
-            commit = field
-        else:
-            found[commit][{"A": 0, "D": 2}.get(field, 1)].append(sys.intern(next(fields)))
-    return {id: Touched(*map(tuple, lists)) for id, lists in found.items()}
+        if len(field) == 1:
+            by_status.get(field, changed).append(sys.intern(next(fields)))
+            continue
+        if commit:
+            found[commit] = Touched(tuple(added), tuple(changed), tuple(deleted))
+        commit, added[:], changed[:], deleted[:] = field, (), (), ()
+    return found
 
 
 def files_in(root: str, commit: str) -> frozenset[str]:
