@@ -89,7 +89,9 @@ class Similar:
 
         def in_files(view: View, _: Progress | None, snapshot: Snapshot) -> Answer:
             senses = (example.sense("files"), example.sense("media"))
-            engine = self._finder.engine(snapshot, view, *senses)
+            engine = self._finder.engine(
+                snapshot, view, *senses, self._finder.authors(view, caller)
+            )
             return engine.similar(query, limit, filters, example.unlike("files", "media"))
 
         if set(kinds) <= set(CONVERSATION_KINDS) if kinds else example.shelf == "sessions":
