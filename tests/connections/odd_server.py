@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+UNCACHED = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 PAGES = [
     [{"name": "get_echo", "description": "Says it back."}, {"name": "list_variables"}],
     [{"name": "create_issue"}, {"name": "get_risky", "annotations": {"destructiveHint": True}}],
@@ -49,11 +50,15 @@ def answer(method, parameters):
             "capabilities": {"tools": {}},
             "serverInfo": server,
         }
+    if method == "server/discover":
+        return {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, **UNCACHED}
     if method == "tools/call":
         return call(parameters["name"], parameters.get("arguments", {}))
     page = int(parameters.get("cursor") or 0)
     tools = [{"inputSchema": {"type": "object"}, **each} for each in PAGES[page]]
-    return {"tools": tools} | ({"nextCursor": "1"} if not page or "--loop" in sys.argv else {})
+    return {"tools": tools, **UNCACHED} | (
+        {"nextCursor": "1"} if not page or "--loop" in sys.argv else {}
+    )
 
 
 if __name__ == "__main__":
@@ -61,7 +66,9 @@ if __name__ == "__main__":
         open(mark, "w").close()
     print("A banner, where only JSON belongs.", flush=True)
     for line in sys.stdin:
-        if "id" in (request := json.loads(line)):
+        if "--newest" in sys.argv and '"initialize"' in line:
+            say({"id": json.loads(line)["id"], "error": {"code": -32601, "message": "No such"}})
+        elif "id" in (request := json.loads(line)):
             say(
                 {
                     "id": request["id"],

@@ -50,6 +50,11 @@ def test_lists_every_page_and_calls_with_only_the_given_environment(monkeypatch)
     assert (refused.trouble, missing.trouble) == ("sign_in", "tool_failed")
 
 
+def test_a_server_that_has_no_handshake_is_reached_too():
+    with connect(Server(command=(*ODD, "--newest"))) as session:
+        assert len(session.tools()) == 4
+
+
 def test_a_death_shows_the_last_words_without_the_secrets():
     server = Server(command=(*ODD, "--key=in-an-argument"), environment={"API_TOKEN": "hunter2"})
     with connect(server) as session:

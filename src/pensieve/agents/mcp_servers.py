@@ -1,5 +1,6 @@
 """Reads the MCP servers out of agents' configs. It starts nothing, and reads no OAuth grant."""
 
+import json
 import os
 import re
 import tomllib
@@ -50,6 +51,10 @@ def read_config(host: Host, path: Path, machine: Machine) -> Config:
             document = tomllib.loads(text)
         else:
             document = {} if jsonc.is_blank(text) else jsonc.Document(text).value
+        listed = [each for each in _listed(host, document) if not _is_pensieve(each[1])]
+        # JSON can spell half a character, which could be neither shown nor run.
+        spelt = json.dumps(listed, ensure_ascii=False, default=str)
+        listed = json.loads(spelt.encode(errors="replace"))
     except (OSError, ValueError, RecursionError) as error:
         # Not the parser's own words, which may quote a key.
         line = re.search(r"line \d+", str(error))
@@ -57,7 +62,6 @@ def read_config(host: Host, path: Path, machine: Machine) -> Config:
         if isinstance(error, OSError):
             reason = error.strerror or str(error)
         return Config(problem=f"{host.label}'s servers could not be read from {path}: {reason}.")
-    listed = [each for each in _listed(host, document) if not _is_pensieve(each[1])]
     entries = tuple(
         _entry(name, raw, host, project, is_off, machine)
         for name, raw, project, is_off in listed[:MOST_SERVERS]

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx2
 from mcp.client.sse import sse_client
@@ -14,6 +15,11 @@ from pensieve.mcp_client.watch import Watch
 
 _TIMEOUT = httpx2.Timeout(None, connect=15)
 """The session has the deadlines for replies."""
+
+
+def may_use_a_proxy(server: Server) -> bool:
+    """A proxy could not reach this machine's loopback, and would be sent the credentials."""
+    return urlsplit(server.url).hostname not in ("localhost", "127.0.0.1", "::1")
 
 
 @asynccontextmanager
@@ -31,7 +37,11 @@ async def http(
         headers = httpx2.Headers({"User-Agent": f"pensieve/{VERSION}"})
         headers.update(server.headers)
         return httpx2.AsyncClient(
-            headers=headers, auth=auth, timeout=_TIMEOUT, event_hooks={"response": [observe]}
+            headers=headers,
+            auth=auth,
+            timeout=_TIMEOUT,
+            trust_env=may_use_a_proxy(server),
+            event_hooks={"response": [observe]},
         )
 
     if server.is_sse:

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import anyio
 import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp.client.oauth import (
-    Challenge,
     FileOAuthStore,
     OAuthApp,
     OAuthError,
@@ -21,16 +21,16 @@ from mcp.client.oauth import (
 )
 
 from pensieve.mcp_client.failures import failure, keep_out_of_the_log
+from pensieve.mcp_client.http import may_use_a_proxy
 from pensieve.mcp_client.records import App, Limits, OAuth, Server
 from pensieve.mcp_client.watch import Watch
-
-_PROBE_SECONDS = 15
-_PING = {"jsonrpc": "2.0", "id": 0, "method": "ping"}
 
 
 def auth_for(server: Server, oauth: OAuth) -> UserAuth:
     """It has no handler, so it can refresh but never opens a browser."""
-    settings = ServerSettings(scopes=oauth.scopes)
+    settings = ServerSettings(
+        scopes=oauth.scopes, skip_issuer_metadata_validation=oauth.misnames_issuer
+    )
     if (app := oauth.app) and app.issuer:
         client = RegisteredClient(
             issuer=app.issuer, client_id=app.client_id, client_secret=app.client_secret or None
@@ -40,7 +40,12 @@ def auth_for(server: Server, oauth: OAuth) -> UserAuth:
         )
     os.makedirs(oauth.folder, mode=0o700, exist_ok=True)
     store = FileOAuthStore(oauth.folder, encryption_key=None)
-    ours = OAuthApp("Pensieve", store=store, server_settings={server.url: settings})
+    ours = OAuthApp(
+        "Pensieve",
+        store=store,
+        server_settings={server.url: settings},
+        http_client_factory=partial(httpx2.AsyncClient, trust_env=may_use_a_proxy(server)),
+    )
     return ours.auth(server.url, user_id="local", account=oauth.account)
 
 
@@ -71,13 +76,12 @@ async def _sign_in(
 
     keep_out_of_the_log()
     try:
-        challenge = await _challenge(server)
         if oauth.app and not oauth.app.issuer:
             issuer = (await auth_for(server, oauth).discover()).authorization_server.issuer
             oauth = replace(oauth, app=replace(oauth.app, issuer=issuer))
         auth = auth_for(server, oauth)
-        await authorize_in_browser(auth, challenge, open_url=open_url, timeout=seconds)
-    except (OAuthError, httpx2.HTTPError, httpx2.InvalidURL, ValueError, ExceptionGroup) as error:
+        await authorize_in_browser(auth, open_url=open_url, timeout=seconds)
+    except (OAuthError, httpx2.InvalidURL, ValueError, ExceptionGroup) as error:
         raise failure(error, server, Watch(Limits())) from None
     return oauth.app
 
@@ -87,14 +91,3 @@ def sign_out(server: Server, oauth: OAuth) -> None:
     keep_out_of_the_log()
     with suppress(OAuthError, ValueError):
         anyio.run(auth_for(server, oauth).delete_tokens)
-
-
-async def _challenge(server: Server) -> Challenge | None:
-    """A refusal may be the only place where a server names its metadata and scopes."""
-    headers = {**server.headers, "Accept": "application/json, text/event-stream"}
-    method, body = ("GET", None) if server.is_sse else ("POST", _PING)
-    async with (
-        httpx2.AsyncClient(timeout=_PROBE_SECONDS) as client,
-        client.stream(method, server.url, json=body, headers=headers) as response,
-    ):
-        return Challenge.from_response(response, server.url)

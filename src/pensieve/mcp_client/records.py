@@ -56,6 +56,8 @@ class OAuth:
     scopes: tuple[str, ...] | None = None
     """None asks for what the server suggests."""
     app: App | None = None
+    misnames_issuer: bool = False
+    """Its metadata is known to name another issuer than the one that it is fetched from."""
 
 
 @dataclass(frozen=True, slots=True)

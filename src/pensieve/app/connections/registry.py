@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pensieve.agents.hosts import HOSTS, Machine
@@ -86,9 +87,10 @@ class Registry:
         return self._file.current().get(name, Choice())
 
     def oauth(self, connection: Connection) -> OAuth:
-        known = CONNECTORS.get(connection.connector)
-        scopes, app = known.scopes if known else None, self.choice(connection.name).app
-        return OAuth(self._data.oauth, connection.name, scopes, app)
+        oauth = OAuth(self._data.oauth, connection.name, app=self.choice(connection.name).app)
+        if known := CONNECTORS.get(connection.connector):
+            return replace(oauth, scopes=known.scopes, misnames_issuer=known.misnames_issuer)
+        return oauth
 
     @contextmanager
     def open(self, name: str, *, even_if_off: bool = False) -> Iterator[Session]:

@@ -35,6 +35,8 @@ class Connector:
     """Where to register an app, for a service that signs in no other."""
     token: TokenWay | None = None
     is_tracker: bool = False
+    misnames_issuer: bool = False
+    """A client that holds it to RFC 8414 cannot sign in: cf.mcp.atlassian.com, slack.com."""
     packages: tuple[str, ...] = field(default=(), repr=False)
     """Local servers for it."""
 
@@ -55,13 +57,14 @@ CONNECTORS: Mapping[str, Connector] = {
         Connector(
             *("jira", "Jira", "Issues assigned to you", "https://mcp.atlassian.com/v1/mcp"),
             is_tracker=True,
+            misnames_issuer=True,
             packages=("mcp-atlassian",),
         ),
         Connector(
             *("linear", "Linear", "Issues assigned to you", _LINEAR, ("read",)),
             token=TokenWay(
                 "API key",
-                "Make one with read access in Linear, under Settings → Security & access.",
+                "Make a key with read access in Linear, under Settings → Security & access.",
                 Server(_LINEAR),
             ),
             is_tracker=True,
@@ -75,7 +78,7 @@ CONNECTORS: Mapping[str, Connector] = {
             *("github", "GitHub", "Issues and pull requests that involve you"),
             token=TokenWay(
                 "Personal access token",
-                "It goes to GitHub's MCP server, in read-only mode.",
+                "That address offers no tool that writes.",
                 Server("https://api.githubcopilot.com/mcp/readonly"),
             ),
             packages=("github-mcp-server",),
@@ -86,10 +89,11 @@ CONNECTORS: Mapping[str, Connector] = {
             app_help="Create an app at api.slack.com/apps, and switch its MCP access on.",
             token=TokenWay(
                 "User token",
-                "It starts with xoxp-, and needs the search and history scopes.",
+                "The token starts with xoxp-, and needs the search and history scopes.",
                 _npx("slack-mcp-server@1.3.0", "--transport", "stdio"),
                 "SLACK_MCP_XOXP_TOKEN",
             ),
+            misnames_issuer=True,
             packages=("slack-mcp-server",),
         ),
         Connector(

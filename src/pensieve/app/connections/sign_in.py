@@ -3,7 +3,8 @@
 import logging
 import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -43,9 +44,9 @@ class SignIns:
         self, name: str, server: Server, oauth: OAuth, on_granted: Callable[[OAuth], None]
     ) -> SignIn:
         """Return once there is a link, or raise why there is none."""
+        # Registered apps share one port, so the last sign-in must let go of it first.
+        self.cancel(None if oauth.app else name)
         with self._changed:
-            # Registered apps share one port, so the last sign-in must let go of it first.
-            self.cancel(None if oauth.app else name)
             attempt = self._attempts[name] = _Attempt(name)
             work = (attempt, server, oauth, on_granted)
             threading.Thread(None, self._run, f"sign in to {name}", work, daemon=True).start()
@@ -64,9 +65,11 @@ class SignIns:
     def cancel(self, name: str | None = None) -> None:
         with self._changed:
             attempts = [each for its, each in self._attempts.items() if name in (None, its)]
-            for each in attempts:
-                if not each.is_cancelled.done():
-                    each.is_cancelled.set_result(None)
+        # Outside the lock, since this waits for a thread that may be about to take it.
+        for each in attempts:
+            with suppress(InvalidStateError):
+                each.is_cancelled.set_result(None)
+        with self._changed:
             self._changed.wait_for(lambda: all(e.is_over for e in attempts), _CANCELLING_SECONDS)
 
     def _run(

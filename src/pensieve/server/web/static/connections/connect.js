@@ -41,7 +41,7 @@ function useSignIn(name) {
 export function Connect({ connector, connection, redirect, onDone, onClose }) {
   const name = connection?.name ?? connector.id;
   const label = connector?.label ?? name;
-  const isNamed = name === connector?.id && connection?.origin !== "agent";
+  const isNamed = name === connector?.id && (connection?.origin !== "agent" || connection.can_sign_in);
   const canSignIn = connection?.can_sign_in || (isNamed && connector.url);
   const token = isNamed && connector.token;
   const usesToken = connection ? !connection.can_sign_in : connector.app_help;

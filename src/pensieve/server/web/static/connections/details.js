@@ -52,7 +52,7 @@ export function Details({ connection, title, onConnect, onRemove, onClose }) {
     "Left out": connection.skipped.join(" "),
   };
   const footer = html`<${Button} kind="quiet" icon="Trash2" onClick=${onRemove}>Remove<//><span class="grow" />
-    ${onConnect && html`<${Button} onClick=${onConnect}>${connection.can_sign_in ? "Sign in" : "Give a token"}<//>`}`;
+    ${onConnect && html`<${Button} onClick=${onConnect}>${connection.can_sign_in ? "Sign in" : "Use a token"}<//>`}`;
   return html`<${Dialog} title=${title} footer=${footer} onClose=${onClose}><div class="connection-form">
     <dl class="terms is-wide">${Object.entries(terms).map(([term, value]) =>
       value ? html`<dt class="dim">${term}</dt><dd>${value}</dd>` : null)}</dl>

@@ -42,14 +42,16 @@ function Row({ connection, connector, open, reload }) {
   const label = connector && name !== connector.id ? `${title} (${name})` : title;
   const reason = problem ?? (on && state !== "collecting" && error);
   const isRefused = state === "failed" && trouble === "sign_in" && canConnect(connection, connector);
-  const needsSignIn = isRefused || (!on && connector && connection.can_sign_in && !connection.signed_in);
+  const isUntried = !on && connector && (connection.way === "gh" || (connection.can_sign_in && !connection.signed_in));
+  const needsSignIn = isRefused || isUntried;
+  const way = connection.can_sign_in ? "Sign in" : "Use a token";
   const text = html`${factsOf(connection)}
     ${reason && html`<p class="tone-${tone} trouble"><${Sentence} text=${reason} /></p>`}`;
   const head = html`<span class="cut">${label}</span> ${word && html`<${Tag} tone=${tone}>${word}<//>`}`;
   return html`<${Field} name=${head} text=${text}><div class="row connection-tools">
-    ${needsSignIn && html`<${Button} aria-label="Connect ${label}" onClick=${() => open("connect", name, connector)}>
-      ${connection.can_sign_in ? "Sign in" : "Give a token"}<//>`}
-    ${on && !needsSignIn && html`<${Button} kind="quiet" icon="RefreshCw" aria-label="Collect now: ${label}"
+    ${needsSignIn && html`<${Button} aria-label="${way}: ${label}" disabled=${about.value.sample}
+      onClick=${() => open("connect", name, connector)}>${way}<//>`}
+    ${on && !(needsSignIn && connection.can_sign_in) && html`<${Button} kind="quiet" icon="RefreshCw" aria-label="Collect now: ${label}"
       aria-busy=${state === "collecting"}
       onClick=${() => post("/connections/collect", { name, wait: 1 }).then(reload)}>Collect now<//>`}
     <${Button} kind="quiet" icon="Info" label="Details of ${label}" onClick=${() => open("details", name, connector)} />
