@@ -72,7 +72,7 @@ class _Collection:
         variables = {**variables, **self._details(recipe.lookups, variables)}
         if user := as_text(pick(recipe.me, variables)):
             self._is_me.append(user)
-        sites = self._reader.whole(recipe.sites, variables) if recipe.sites else [None]
+        sites = list(self._reader.rows(recipe.sites, variables)) if recipe.sites else [{}]
         if not sites:
             raise ServerError("sign_in", f"This account can reach no {recipe.service} workspace.")
         for site in sites:
