@@ -158,8 +158,10 @@ class Collector:
 
     def close(self) -> None:
         self.stop()
+        # A call to gh cannot be interrupted. It is killed with the daemon's other helpers.
+        by_gh = {name for name, each in self._stock.connections().items() if each.way == "gh"}
         with self._changed:
-            self._changed.wait_for(lambda: not self._runs, _CLOSING_SECONDS)
+            self._changed.wait_for(lambda: by_gh.issuperset(self._runs), _CLOSING_SECONDS)
         self._thread.join(_CLOSING_SECONDS)
 
     def _connection(self, name: str) -> Connection:
