@@ -84,8 +84,10 @@ def test_all_time_starts_with_the_data_and_skips_times_that_are_missing():
 
 @pytest.mark.parametrize(
     "asked",
-    [(-1, None, None), (10**9, None, None), (7, "3d", None), (None, "soon", None)]
-    + [(None, "2026-03-02", "2026-03-01"), (None, "9999-01-01", None)],
+    [
+        *[(-1, None, None), (10**9, None, None), (7, "3d", None), (None, "soon", None)],
+        *[(None, "2026-03-02", "2026-03-01"), (None, "9999-01-01", None)],
+    ],
 )
 def test_a_bad_period_is_refused(asked):
     with pytest.raises(InvalidRequestError):

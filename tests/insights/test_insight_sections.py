@@ -3,6 +3,7 @@
 import os
 from datetime import UTC, date, datetime, timedelta
 
+import known_history as known
 import pytest
 
 from pensieve.app.insights.asking import period_of
@@ -10,7 +11,6 @@ from pensieve.app.views import Caller
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.sources.transcripts.record import Tokens
 
-import known_history as known
 from chat import Chat
 from support import git, write
 

@@ -3,6 +3,7 @@
 import time
 from datetime import date, timedelta
 
+import known_history as known
 import pytest
 
 from pensieve.app.insights import kinds
@@ -11,7 +12,6 @@ from pensieve.app.views import Caller
 from pensieve.core.errors import InvalidRequestError, OutOfScopeError
 from pensieve.insights import drift
 
-import known_history as known
 from chat import Chat, stored_bytes
 from support import eventually
 from work_support import ALL, FakeChat, pending, settled

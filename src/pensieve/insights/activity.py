@@ -68,7 +68,8 @@ class _Pile:
 def activity(
     period: Period, commits: Iterable[Committed], turns: Iterable[Worked], saves: Iterable[Saved]
 ) -> Activity:
-    events = [each for each in chain(commits, turns, saves) if period.holds(each.time)]
+    everything = chain[Committed | Worked | Saved](commits, turns, saves)
+    events = [each for each in everything if period.holds(each.time)]
     period = period.since(min((each.time for each in events), default=None))
     whole, piles = _Pile(), [_Pile() for _ in period.bars]
     for event in events:

@@ -102,10 +102,13 @@ class WorkCharts:
         ]
         bars.sort(key=lambda each: -each.touched)
         chart = _with_caveats(records.TopicChart(bars[:MOST_TOPICS], len(bars)), sittings, log)
-        if (status := self._from.topics.status()).busy:
+        # While an agent works, topics that exist are nearly always being brought up to date.
+        if (status := self._from.topics.status()).busy and not bars:
             progress = (status.progress.done, status.progress.total) if status.progress else (0, 0)
-            return replace(chart, pending=progress)
-        return replace(chart, notes=[*chart.notes, status.problem]) if status.problem else chart
+            return replace(chart, pending=progress, complete=False)
+        if status.problem:
+            return replace(chart, notes=[*chart.notes, status.problem], complete=False)
+        return chart
 
     def themes(self, where: Where, period: Period, wait: float) -> records.Themes:
         log = self._facts.log(where.view, period, wait)

@@ -6,11 +6,12 @@ import { areaAddress, areaName, percent, repoAddress } from "./words.js";
 
 const FOLLOWS = ["sources"];
 
-const Share = ({ name, text, figure, href, mine, whole }) => html`<li><a class="insight-row" href=${href}
+const Share = ({ name, text, figure, href, mine, whole, areas }) => html`<li><a class="insight-row" href=${href}
   title="${number(mine)} of ${counted(whole, "line")} are yours">
   <span class="row"><strong class="cut" dir="auto">${name}</strong><span class="dim cut">${text}</span></span>
   <span class="count">${figure}</span>
   <${Bar} most=${whole} parts=${[[mine, COLOURS[0]], [whole - mine, FAINT]]} />
+  ${areas?.length > 0 && html`<p class="dim cut">Most in ${areas.slice(0, 3).map(areaName).join(", ")}</p>`}
 </a></li>`;
 
 const yours = (repo) => `${counted(repo.lines, "line")} in ${counted(repo.files, "file")}, ${counted(repo.commits, "commit")}`;
@@ -24,20 +25,20 @@ export function Footprint({ where }) {
   const from = useInsight("footprint", where, FOLLOWS);
   const empty = ({ repos }) =>
     !repos.some((each) => each.lines || each.commits) &&
-    (repos.length ? "No line or commit here is yours. Pensieve goes by `git config user.email`." : "Add a repo with `pensieve repo index`.");
+    "No line or commit here is yours. Pensieve goes by `git config user.email`.";
   return html`<${Card} id="footprint" title="Your footprint" text="Your share of the lines as they stand, by git blame" from=${from} empty=${empty}>
     ${({ repos }) => repos.length === 1
       ? html`<${OneRepo} repo=${repos[0]} />`
-      : html`<${Few} of=${repos} first=${8} noun="repo">${(shown) => html`<ol class="insight-rows">
+      : html`<${Few} of=${repos} first=${6} noun="repo">${(shown) => html`<ol class="insight-rows">
           ${shown.map((repo) => html`<${Share} name=${repo.name} text=${repo.lines || repo.commits ? yours(repo) : "Nothing of yours"}
-            figure=${percent(repo.share)} href=${repoAddress(repo.repo)} mine=${repo.lines} whole=${repo.total_lines} />`)}
+            figure=${percent(repo.share)} href=${repoAddress(repo.repo)} mine=${repo.lines} whole=${repo.total_lines} areas=${repo.areas} />`)}
         </ol>`}<//>`}
   <//>`;
 }
 
 export function Unexplored({ where, isOne }) {
   const from = useInsight("unexplored", where, FOLLOWS);
-  const empty = ({ areas }) => !areas.length && "No area next to your work is new to you.";
+  const empty = ({ areas, notes, complete }) => !areas.length && ((complete && notes[0]) || "No unexplored area was found next to your work.");
   return html`<${Card} id="unexplored" title="Unexplored" text="Next to your work, and not yet touched by you" from=${from} empty=${empty}>
     ${({ areas }) => html`<${Few} of=${areas} first=${4} noun="area">${(shown) => html`<ul class="insight-areas">
       ${shown.map((area) => html`<li key=${area.path}>

@@ -1,7 +1,7 @@
 // What the sections of Insights share.
-import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/ui.js";
+import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../vendor/ui.js";
 import { baseName, counted, number } from "../lib/format.js";
-import { about } from "../lib/live.js";
+import { about, marks } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
 import { PersonLink } from "../people/avatar.js";
 import { Button } from "../ui/controls.js";
@@ -10,7 +10,7 @@ import { Failure, Loading, Meter, Notice } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";
 import { areaAddress, areaName, percent } from "./words.js";
 
-const POLL_MS = 1500;
+const [POLL_MS, CALM_MS] = [1500, 8000];
 const FEW_NOTES = 2;
 
 export const COLOURS = [1, 2, 3, 4, 5].map((each) => `var(--series-${each})`);
@@ -30,20 +30,34 @@ export function useWidth() {
   return [frame, width];
 }
 
-/** One section's facts. It asks again while the daemon says that more will be known. */
+/**
+ * One section's facts. It asks again while the daemon says that more will be known, and when a mark
+ * that it `follows` has changed, but calmly: an agent at work changes those every second.
+ */
 export function useInsight(name, parameters, follows) {
-  const resource = useResource(`/insights/${name}`, { scope: "all", ...parameters }, follows);
+  const resource = useResource(`/insights/${name}`, { scope: "all", ...parameters });
+  const mark = follows.map((each) => marks[each].value).join();
+  const [askedFor, setAskedFor] = useState(mark);
+  const answer = resource.data ?? resource.error;
+  const answeredAt = useMemo(() => Date.now(), [answer]);
+  const latest = useRef();
+  latest.current = mark;
+  const isOutdated = askedFor !== mark;
   useEffect(() => {
-    if (!resource.data?.pending) return;
-    const timer = setTimeout(resource.reload, POLL_MS);
+    if (!(answer?.pending || (answer && isOutdated))) return;
+    function ask() {
+      setAskedFor(latest.current);
+      resource.reload();
+    }
+    const timer = setTimeout(ask, answeredAt + (answer.pending ? POLL_MS : CALM_MS) - Date.now());
     return () => clearTimeout(timer);
-  }, [resource.data]);
+  }, [answer, isOutdated]);
   return resource;
 }
 
-function Caveats({ notes: all, pending, waitsFor }) {
-  // The meter says the same.
-  const notes = all.filter((text) => !(pending && text.endsWith("so this is partial.")));
+function Caveats({ notes: all, complete, pending, waitsFor }) {
+  // The meter says what is partial, and a complete answer's notes only explain why it is empty.
+  const notes = complete ? [] : all.filter((text) => !(pending && text.endsWith("so this is partial.")));
   const shown = notes.map((text) => html`<${Notice} tone="warn" icon="TriangleAlert" text=${text} />`);
   const [done, total] = pending ?? [];
   return html`
@@ -137,8 +151,9 @@ export const People = ({ label, people, isPlain }) => people.length > 0 && html`
 /** Shows the first few of a long list, and the rest on request. */
 export function Few({ of, first, noun, children }) {
   const [isOpen, setOpen] = useState(false);
+  if (of.length <= first + 2) return children(of);
   return html`${children(isOpen ? of : of.slice(0, first))}
-    ${of.length > first && html`<div><${Button} kind="quiet" onClick=${() => setOpen(!isOpen)}>
-      ${isOpen ? "Show fewer" : `Show ${number(of.length - first)} more ${noun}${of.length - first > 1 ? "s" : ""}`}
-    <//></div>`}`;
+    <div class="insight-more"><${Button} kind="quiet" onClick=${() => setOpen(!isOpen)}>
+      ${isOpen ? "Show fewer" : `Show ${number(of.length - first)} more ${noun}s`}
+    <//></div>`;
 }

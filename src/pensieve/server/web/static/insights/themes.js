@@ -52,7 +52,7 @@ function Project({ project, period, isOne }) {
           ? html`<ol class="insight-rows">${themes.map((theme) => html`<${Theme} theme=${theme} project=${project} most=${sizeOf(themes[0])} />`)}</ol>`
           : latest.length
             ? html`<ul class="lines">${latest.map((each) => html`<${Mention} of=${each} />`)}</ul>`
-            : html`<p class="dim">Nothing was done in ${period.name}.</p>`}
+            : html`<p class="dim">No commit or session in ${period.name}.</p>`}
       </div>
       <div>
         <h4>Open threads</h4>

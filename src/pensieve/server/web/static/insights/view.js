@@ -1,12 +1,11 @@
 // The Insights tab. The address holds the project and the period, and each section loads on its own.
 import { html, useEffect } from "../vendor/ui.js";
 import { homePath } from "../lib/format.js";
-import { isDeveloper } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
 import { addressWith, go, parameter, place, useRemembered } from "../lib/router.js";
 import { Button, Segmented, Select } from "../ui/controls.js";
 import { Page } from "../ui/page.js";
-import { Empty, Loaded } from "../ui/states.js";
+import { Empty, Loaded, Notice } from "../ui/states.js";
 import { Activity } from "./activity.js";
 import { Footprint, Unexplored } from "./footprint.js";
 import { Gaps } from "./gaps.js";
@@ -86,23 +85,21 @@ function useLinkedSection(isReady) {
   }, [isReady]);
 }
 
+const NoCode = ({ project }) => html`<${Notice}>
+  Your footprint, teammates' work and knowledge gaps come from git history.${" "}
+  ${project ? `${project.name} is not a git repo.` : html`<a href="/settings/sources">Add a repo</a> to see them.`}
+<//>`;
+
 export function Insights() {
   const resource = useResource("/insights/projects", { scope: "all" }, ["sources", "settings"]);
   const period = chosenPeriod();
   const projects = resource.data?.projects ?? [];
   const wanted = parameter("repo");
   const project = projects.find((each) => each.root === wanted) ?? projects.find((each) => each.name === wanted);
-  const hasCode = project?.is_repo !== false;
+  const hasCode = project ? project.is_repo : !resource.data || projects.some((each) => each.is_repo);
   useRemembered("repo", "days", "since", "until");
   useLinkedSection(Boolean(resource.data));
 
-  if (!isDeveloper.value) {
-    return html`<${Page} title="Insights">
-      <${Empty} icon="ChartColumn" title="Insights need Developer mode" text="It indexes your repos, and reads who wrote what.">
-        <${Button} kind="primary" href="/setup/mode">Change the mode<//>
-      <//>
-    <//>`;
-  }
   const bar = html`
     <nav class="chips when-wide" aria-label="Sections">
       ${Object.entries({ ...OF_WORK, ...(hasCode && OF_CODE) }).map(([id, name]) =>
@@ -125,6 +122,7 @@ export function Insights() {
             <div class="insight-pair"><${Footprint} ...${shared} /><${Unexplored} ...${shared} /></div>
             <${Shipped} ...${shared} />
             <${Gaps} ...${shared} canWiden=${!project && projects.filter((each) => each.is_repo).length > 1} />`}
+          ${!hasCode && html`<${NoCode} project=${project} />`}
         </div></div>`}
     <//>
   <//>`;
