@@ -4,29 +4,40 @@
 """
 
 import argparse
+import random
+import statistics
 import sys
 import time
 from collections import Counter
 from pathlib import Path
+from string import ascii_lowercase
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from pensieve.insights import features, layout
+from pensieve.insights import features, layout, topics
 from pensieve.insights.keywords import Vocabulary, bag_of
 from pensieve.search.items import Item
 from pensieve.search.meaning.pieces import OUTLINE_TOKENS, Stage, pieces_of
 from pensieve.search.models.catalog import BUILT_IN
 from pensieve.search.models.host import Host
-from pensieve.search.roles import Role
+from pensieve.search.roles import Role, role_of
 from pensieve.sources.files.filetypes import file_type
 from pensieve.sources.files.reading import read_file
 
+from browser import Visit, chromium
 from model_files import MODELS
+from support import Cli
 
-_NEIGHBOURS = 10
+_NEIGHBOURS, _LOADS = 10, 5
+# A task that is queued in a frame's callback runs once that frame has been painted.
+_FIRST_FRAME = """window.drawn = new Promise((resolve) => {
+    const painted = () => requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+    const look = () => document.querySelector("[data-drawn]") ? painted() : setTimeout(look, 5);
+    look();
+});"""
 
 
 def texts_in(corpus: Path) -> dict[str, str]:
@@ -81,14 +92,64 @@ def shares(paths: list[str], points: features.Rows | None) -> str:
 def neighbours(options: argparse.Namespace) -> None:
     texts = texts_in(options.corpus)
     paths = list(texts)
+    kinds = map(file_type, paths)
+    items = (Item("", each.kind, "", "", "", 0, each.language) for each in kinds)
+    is_minor = np.array([role_of(each) == Role.DATA for each in items])
     print(f"{len(paths):,} files\n\n| | Same folder | Same first three levels | CPU seconds |")
     print(f"|---|---|---|---|\n| Chance | {shares(paths, None)} | |")
     for basis, rows in rows_of(texts, options.cache).items():
         print(f"| By {basis}, unprojected | {shares(paths, rows)} | |")
         began = time.process_time()
-        places = layout.laid_out(rows)
+        places = layout.laid_out(rows, topics.grouped(rows, is_minor))
         seconds = time.process_time() - began
         print(f"| By {basis}, on the Map | {shares(paths, places)} | {seconds:.0f} |", flush=True)
+
+
+def write_notes(folder: Path, count: int) -> None:
+    """Made-up words, on two hundred subjects."""
+    chance = random.Random(0)
+    words = ["".join(chance.choices(ascii_lowercase, k=7)) for _ in range(4000)]
+    subjects = [chance.sample(words, 40) for _ in range(200)]
+    for number in range(count):
+        subject = number % len(subjects)
+        path = folder / f"area-{subject % 20}/subject-{subject}/note-{number}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(
+            " ".join(chance.choices(subjects[subject], k=30) + chance.choices(words, k=8))
+        )
+
+
+def load(options: argparse.Namespace) -> None:
+    cli, notes = Cli(options.home.resolve()), options.home.resolve() / "notes"
+    if not notes.exists():
+        write_notes(notes, options.points)
+    client = cli.client()
+    client.update_settings(
+        {"mode": "developer", "search_by_meaning": "off", "folders": [str(notes)]}
+    )
+    client.sync()
+    began = time.monotonic()
+    client.map(wait=86_400)
+    print(f"Bringing the map up to date took {time.monotonic() - began:.0f} s.")
+    # So that the first load also has the daemon read the points from disk.
+    client.stop()
+    client.sync()
+    link = client.sign_in_link()
+    try:
+        with chromium() as browser:
+            page, seconds = Visit(browser, link["url"]).sign_in(link["link"]), []
+            page.add_init_script(_FIRST_FRAME)
+            for _ in range(_LOADS):
+                page.goto("/map")
+                seconds.append(page.evaluate("window.drawn") / 1000)
+                client.map(wait=86_400)
+            points = int(page.locator("[data-drawn]").get_attribute("data-drawn") or 0)
+            if options.picture:
+                page.screenshot(path=options.picture)
+    finally:
+        client.stop()
+    later = statistics.median(seconds[1:])
+    print(f"{points:,} points: {seconds[0]:.2f} s at first, then a median of {later:.2f} s.")
 
 
 def main() -> None:
@@ -98,6 +159,11 @@ def main() -> None:
     command.add_argument("corpus", type=Path)
     command.add_argument("cache", type=Path, help="A .npy file in which the vectors are kept.")
     command.set_defaults(run=neighbours)
+    command = commands.add_parser("load", help="How soon Chromium shows a large map.")
+    command.add_argument("home", type=Path, help="A scratch folder, which a later run reuses.")
+    command.add_argument("--points", type=int, default=100_000)
+    command.add_argument("--picture", type=Path, help="Where to put a screenshot.")
+    command.set_defaults(run=load)
     options = parser.parse_args()
     options.run(options)
 

@@ -47,7 +47,7 @@ def test_topics_by_words_and_new_items_that_move_nothing(app, notes):
     folders = [{Path(path).parent.name for path in each.files} for each in topics]
     assert sorted(map(sorted, folders)) == [["billing"], ["garden"], ["sailing"]]
     for topic, (folder,) in zip(topics, folders, strict=True):
-        assert set(topic.label.split(", ")) <= set(SUBJECTS[folder].split())
+        assert set(topic.label.split(", ")) <= {folder, *SUBJECTS[folder].split()}
 
     head, before = points(app)
     assert (head["basis"], head["without_text"], head["unplaced"]) == ("words", 2, 0)

@@ -27,7 +27,7 @@ def test_a_bag_has_the_telling_words_of_code_with_their_forms_joined():
 def test_each_subject_is_a_topic_and_is_named_by_its_own_words():
     subjects = np.array([*SUBJECTS] * 7)
     vocabulary = vocabulary_of(subjects)
-    groups = topics.grouped(vocabulary.weights)
+    groups = topics.grouped(vocabulary.weights, np.zeros(28, bool))
     assert len(set(zip(groups, subjects, strict=True))) == len(set(groups)) == 4
     for name, words in SUBJECTS.items():
         found = vocabulary.key_words(np.flatnonzero(subjects == name).tolist(), 5)
@@ -45,14 +45,14 @@ def test_a_topic_passes_to_the_group_that_has_most_of_it_and_to_no_other():
 def test_neighbours_share_a_subject_whether_projected_or_placed_later(monkeypatch):
     monkeypatch.setattr(layout, "MOST_PROJECTED", 40)
     subjects = np.array([*SUBJECTS] * 25)
-    places = layout.laid_out(vocabulary_of(subjects).weights)
+    places = layout.laid_out(vocabulary_of(subjects).weights, np.zeros(100, int))
     assert (subjects[nearest_on_map(places, places)] == subjects).mean() > 0.95
 
 
 def test_an_island_keeps_clear_of_the_rest():
     rows = vocabulary_of(["billing", "garden"] * 15 + ["music"] * 15).weights
-    mainland = layout.laid_out(rows[:30])
-    island = layout.placed_beside(rows[30:], mainland)
+    mainland = layout.laid_out(rows[:30], np.zeros(30, int))
+    island = layout.placed_beside(rows[30:], np.zeros(15, int), mainland)
     assert (nearest_on_map(island, np.concatenate([mainland, island])) >= 30).mean() > 0.9
 
 
@@ -75,7 +75,8 @@ def test_code_and_talk_on_one_subject_end_up_alike():
 def test_few_or_identical_texts_still_get_topics_and_places_of_their_own(texts):
     rows = Vocabulary([bag_of(f"{text} quince") for text in texts]).weights
     for each in (rows, features.by_meaning(rows.toarray(), np.zeros(len(texts)))):
-        groups, places = topics.grouped(each), layout.laid_out(each)
+        groups = topics.grouped(each, np.zeros(len(texts), bool))
+        places = layout.laid_out(each, groups)
         assert set(groups) == set(range(groups.max() + 1))
         assert np.isfinite(topics.typicality(each, groups)).all()
         assert np.abs(places).max() < 2

@@ -24,7 +24,7 @@ _OF_ANY_TEXT = ENGLISH_STOP_WORDS | frozenset(
     await pass assert equal impl init super print lambda yield default require value values dict
     obj use uses used using like just need needs does did doesn don isn didn want make makes yes
     okay sure look looks http https www com org copyright license licensed txt src lib div span
-    href tsx jsx yml redacted""".split()
+    href tsx jsx yml redacted endif endfor endblock msgid msgstr msgctxt ref""".split()
 )
 
 

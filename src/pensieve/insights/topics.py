@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -14,6 +15,8 @@ from pensieve.insights.features import SEED, Dense, Numbers, Rows, condensed, li
 
 MOST_TOPICS = 32
 _MOST_CLUSTERED = 10_000
+_MINOR_WEIGHT = 0.08
+"""A hundred translations of one file would otherwise each time be a topic."""
 _SAME_TOPIC = 0.4
 """The share of two groups' members that they must have in common."""
 
@@ -22,19 +25,21 @@ def topic_count(items: int) -> int:
     return max(1, min(round((items / 1.5) ** 0.45), items // 4, MOST_TOPICS))
 
 
-def grouped(rows: Rows) -> Numbers:
-    """Give each row a group, numbered from 0."""
+def grouped(rows: Rows, is_minor: NDArray[np.bool_]) -> Numbers:
+    """Give each row a group, numbered from 0. Minor rows have little say in what the groups are."""
     total = rows.shape[0]
     if total > _MOST_CLUSTERED:
         sample = np.random.default_rng(SEED).choice(total, _MOST_CLUSTERED, replace=False)
-        return joined(rows, rows[sample], grouped(rows[sample]))
+        return joined(rows, rows[sample], grouped(rows[sample], is_minor[sample]))
     if (count := topic_count(total)) == 1 or not (points := condensed(rows)).shape[1]:
         return np.zeros(total, np.int64)
     with warnings.catch_warnings():
         # Copies of one file give fewer groups than were asked for, which is as it should be.
         warnings.simplefilter("ignore", ConvergenceWarning)
         tries = 10 if total < 500 else 3
-        groups = KMeans(count, n_init=tries, random_state=SEED).fit_predict(points)
+        weights = np.where(is_minor, _MINOR_WEIGHT, 1)
+        means = KMeans(count, n_init=tries, random_state=SEED)
+        groups = means.fit_predict(points, sample_weight=weights)
     return np.unique(groups, return_inverse=True)[1]
 
 

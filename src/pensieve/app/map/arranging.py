@@ -10,7 +10,7 @@ import numpy as np
 
 from pensieve.app.map.atlas import WORDS, Atlas, fact
 from pensieve.insights import features, layout, topics
-from pensieve.insights.features import Rows
+from pensieve.insights.features import Numbers, Rows
 from pensieve.insights.keywords import Bag, Vocabulary
 
 _KEY_WORDS = 8
@@ -22,6 +22,7 @@ class _Member(NamedTuple):
     key: int
     project: str
     kind: str
+    is_minor: bool
     topic: str | None
     was_grouped: bool
     was_projected: bool
@@ -57,7 +58,8 @@ def _group_project(database: sqlite3.Connection, project: str) -> None:
         rows = _rows(database, members, vocabulary)
         is_afresh = _is_mostly_new([each.was_grouped for each in members])
         ids = _regrouped(rows, members) if is_afresh else _extended(rows, members)
-        typical = topics.typicality(rows, np.unique(ids, return_inverse=True)[1]).tolist()
+        minor = [each.is_minor for each in members]
+        typical = (topics.typicality(rows, _numbered(ids)) - minor).tolist()
         for id, group in _positions(ids).items():
             likely = vocabulary.key_words(group, _KEY_WORDS * 2)
             words = _steady(list(likely), [] if is_afresh else earlier.get(id, "").split())
@@ -81,7 +83,7 @@ def _group_project(database: sqlite3.Connection, project: str) -> None:
 
 
 def _regrouped(rows: Rows, members: Sequence[_Member]) -> list[str]:
-    groups = topics.grouped(rows).tolist()
+    groups = topics.grouped(rows, np.array([each.is_minor for each in members], bool)).tolist()
     heirs = topics.heirs(groups, [each.topic for each in members])
     ids = {group: heirs.get(group) or secrets.token_hex(5) for group in set(groups)}
     return [ids[group] for group in groups]
@@ -112,7 +114,11 @@ def place(atlas: Atlas, database: sqlite3.Connection) -> None:
     members = _members(database, "topic IS NOT NULL")
     rows = _rows(database, members)
     is_afresh = _is_mostly_new([each.was_projected for each in members])
-    places = layout.laid_out(rows) if is_afresh else _fitted_in(rows, members)
+    groups = _numbered([each.topic or "" for each in members])
+    places = layout.laid_out(rows, groups) if is_afresh else _fitted_in(rows, groups, members)
+    if is_afresh:
+        # Those that wait for a vector must not keep a place in the picture that has gone.
+        database.execute("UPDATE points SET x = NULL, y = NULL, z = NULL")
     database.executemany(
         "UPDATE points SET x = ?, y = ?, z = ?, was_projected = ? WHERE key = ?",
         (
@@ -123,13 +129,13 @@ def place(atlas: Atlas, database: sqlite3.Connection) -> None:
     )
 
 
-def _fitted_in(rows: Rows, members: Sequence[_Member]) -> features.Dense:
+def _fitted_in(rows: Rows, groups: Numbers, members: Sequence[_Member]) -> features.Dense:
     places = np.array([(each.x, each.y, each.z) for each in members], np.float32)
     is_placed = ~np.isnan(places[:, 0])
     for positions in _positions([each.project for each in members]).values():
         new = [at for at in positions if not is_placed[at]]
         if len(new) >= _FEWEST_FOR_AN_ISLAND and len(new) * 2 > len(positions):
-            places[new] = layout.placed_beside(rows[new], places[is_placed])
+            places[new] = layout.placed_beside(rows[new], groups[new], places[is_placed])
             is_placed[new] = True
     if not is_placed.all():
         places[~is_placed] = layout.placed_among(
@@ -157,6 +163,10 @@ def _rows(
     codes = np.frombuffer(b"".join(each.vector or b"" for each in members), np.int8)
     kinds = np.array([each.kind for each in members])
     return features.by_meaning(codes.reshape(len(members), -1), kinds)
+
+
+def _numbered(names: Sequence[str]) -> Numbers:
+    return np.unique(names, return_inverse=True)[1]
 
 
 def _positions(names: Sequence[str]) -> dict[str, list[int]]:

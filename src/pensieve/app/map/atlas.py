@@ -15,7 +15,7 @@ from typing import NamedTuple
 from pensieve.app.freshness import Progress
 from pensieve.app.map.records import Basis, Step
 
-VERSION = 1
+VERSION = 2
 """Raise this whenever the same item would give other words, or the tables change."""
 
 WORDS = "words"
@@ -25,7 +25,7 @@ _SCHEMA = """
 PRAGMA secure_delete=ON;
 CREATE TABLE IF NOT EXISTS points (
     key INTEGER PRIMARY KEY, source TEXT, path TEXT, kind TEXT, title TEXT, cwd TEXT, time INT,
-    author TEXT, private INT, has_words INT, project TEXT, revision INT,
+    author TEXT, private INT, has_words INT, is_minor INT, project TEXT, revision INT,
     topic TEXT, key_words INT, typicality REAL, x REAL, y REAL, z REAL,
     was_grouped INT DEFAULT 0, was_projected INT DEFAULT 0
 );

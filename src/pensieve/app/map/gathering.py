@@ -1,5 +1,6 @@
 """Brings the atlas level with the indexes, whose text is already redacted. Runs in the child."""
 
+import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,9 +23,11 @@ from pensieve.search.documents import tag
 from pensieve.search.index import Snapshot, WordsIndex
 from pensieve.search.items import COLLECTED_KINDS
 from pensieve.search.meaning.shelf import ShelfReader
+from pensieve.search.roles import Role
 
 _AT_ONCE = 250
 _MOST_PASSAGES = 12
+_NAMING_LEVELS = 3
 _STILL_THE_SAME = 0.5
 """An item that keeps this share of its words keeps its topic and its place."""
 _ENOUGH_VECTORS = 0.9
@@ -40,6 +43,8 @@ class Facts(NamedTuple):
     author: str
     private: bool
     has_words: bool
+    is_minor: bool = False
+    """Data, or code that was vendored or generated."""
 
 
 class Listed(NamedTuple):
@@ -82,7 +87,7 @@ def _files(order: Order, snapshot: Snapshot) -> Iterator[Listed]:
 
 
 def _read_file(snapshot: Snapshot, address: DocAddress, key: int) -> tuple[Facts, Bag]:
-    item = snapshot.entry(address).item
+    item, role, _, _ = snapshot.entry(address)
     addresses = snapshot.passages.every(snapshot.passages.term("key", key))
     lines = snapshot.passages.numbers("line", addresses)
     first = sorted(range(len(lines)), key=lines.__getitem__)[:_MOST_PASSAGES]
@@ -91,10 +96,11 @@ def _read_file(snapshot: Snapshot, address: DocAddress, key: int) -> tuple[Facts
     if item.kind in COLLECTED_KINDS and item.marks:
         text = text.split("\n", item.marks[-1][0] - 1)[-1]  # Past its front matter.
     title = "" if item.title == item.path else item.title
-    name = title or item.path.rpartition("/")[2].rpartition(".")[0]
+    name = title or " ".join(os.path.splitext(item.path)[0].split("/")[-_NAMING_LEVELS:])
     place = (item.source, item.path, item.kind, title, "")
     bag, author = bag_of(text, name if text.strip() else ""), next(iter(item.people), "")
-    return Facts(*place, int(item.time), author, item.private, bool(bag.counts)), bag
+    is_minor = role in (Role.DATA, Role.BORROWED)
+    return Facts(*place, int(item.time), author, item.private, bool(bag.counts), is_minor), bag
 
 
 def _sessions(order: Order, catalog: Catalog) -> Iterator[Listed]:
@@ -165,8 +171,14 @@ def _settle_basis(database: sqlite3.Connection, vectors: Path | None) -> bool:
 
 def _copy_vectors(database: sqlite3.Connection, reader: ShelfReader) -> None:
     marks = reader.marks()
+    if width := reader.width():
+        # A server's model can be swapped under the same name.
+        query = "UPDATE gists SET vector = NULL, vector_mark = NULL WHERE length(vector) != ?"
+        database.execute(query, (width,))
     query = "SELECT key, vector_mark, revision, kind FROM gists JOIN points USING (key)"
-    for key, held, revision, kind in database.execute(query).fetchall():
+    for done, (key, held, revision, kind) in enumerate(database.execute(query).fetchall()):
+        if done % (_AT_ONCE * 10) == 0:
+            database.commit()
         mark = marks.get(key)
         is_due = mark and held != str(tuple(mark)) and (kind in SHOWN or mark.revision == revision)
         if mark and is_due and (vector := reader.gist(key)) is not None:

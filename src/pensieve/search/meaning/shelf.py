@@ -93,7 +93,7 @@ class Shelf:
         self.has_failed = False
 
     def width(self) -> int:
-        return int(next(self._writer.execute("SELECT length(vector) FROM texts LIMIT 1"), [0])[0])
+        return _width(self._writer)
 
     def cached(self, digests: Collection[bytes]) -> dict[bytes, NDArray[np.int8]]:
         found, rest = {}, iter(digests)
@@ -172,6 +172,9 @@ class ShelfReader:
     def __init__(self, file: Path) -> None:
         self._database = sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)
 
+    def width(self) -> int:
+        return _width(self._database)
+
     def marks(self) -> dict[int, Mark]:
         query = "SELECT key, revision, stage FROM items WHERE length(vectors)"
         return {key: Mark(*mark) for key, *mark in self._database.execute(query)}
@@ -195,6 +198,10 @@ def _embedded(row: tuple[Any, ...]) -> Embedded:
     places, shapes = marshal.loads(layout)
     codes = np.frombuffer(vectors, np.int8).reshape(len(places), -1 if places else 0)
     return Embedded(key, Mark(revision, stage), tags, places, shapes, codes, problem)
+
+
+def _width(database: sqlite3.Connection) -> int:
+    return int(next(database.execute("SELECT length(vector) FROM texts LIMIT 1"), [0])[0])
 
 
 def _marks(values: Collection[object]) -> str:

@@ -75,7 +75,7 @@ function byFolder(points, shown) {
   const home = (at) => (points.sourceOf(at).root ? points.sourceOf(at).name : "Sessions");
   let entries = gathered(shown, home).map(([name, members]) => ({ key: name, name, members, depth: 0 }));
   for (;;) {
-    const open = entries.find((each) => each.depth !== null && each.members.length > shown.length / 3);
+    const open = entries.find((each) => each.depth !== null && each.members.length > shown.length * 0.4);
     if (!open) break;
     const below = gathered(open.members, (at) => points.paths[at].split("/").slice(0, -1)[open.depth]);
     const inside = below.map(([name, members]) => {
@@ -111,12 +111,13 @@ function byRecency(points, shown) {
     });
 }
 
-/** A topic's colour goes by its id's place among all, so hiding others does not change it. */
+const topicRanks = new Map();
+
+/** The largest get the most distinct colours, and each keeps its own for as long as the page is open. */
 export function byTopic(points, shown) {
-  const ids = points.topics.map((each) => `${each.project} ${each.id}`).sort();
-  const places = new Map(ids.map((id, at) => [id, at]));
-  return gathered(shown, points.topicOf).map(([{ id, label, project }, members]) => {
-    return { key: id, name: label, hint: baseName(project), members, colour: nth(places.get(`${project} ${id}`)) };
+  for (const { id } of points.topics.toSorted((a, b) => b.size - a.size)) if (!topicRanks.has(id)) topicRanks.set(id, topicRanks.size);
+  return gathered(shown, points.topicOf).map(([{ id, label, project, is_written: isWritten }, members]) => {
+    return { key: id, name: label, isWritten, hint: baseName(project), members, colour: nth(topicRanks.get(id)) };
   });
 }
 

@@ -33,7 +33,7 @@ export function Listing({ points, lit, last, onChoose, onClose }) {
   return html`<section class="map-panel" aria-label="What is lit" ref=${list}>
     <header class="row">
       <h2 class="cut" dir="auto">${lit.title}</h2>
-      <span class="dim count grow" role="status">${!lit.isLoading && counted(lit.members.length, "item")}</span>
+      <span class="dim count" role="status">${!lit.isLoading && counted(lit.members.length, "item")}</span>
       <${Button} kind="quiet" icon="X" label="Clear" hint="Esc" onClick=${onClose} />
     </header>
     <div class="scroller">
@@ -44,7 +44,7 @@ export function Listing({ points, lit, last, onChoose, onClose }) {
       <${Few} key=${lit.key} items=${lit.members} first=${FIRST_LISTED}>${(at) => html`<li key=${at}>
         <button type="button" class="map-row map-item" data-last=${at === last ? "" : null} onClick=${() => onChoose(at)}>
           <${Icon} name=${iconOf(points.hitOf(at))} />
-          <span class="grow"><strong class="cut" dir="auto">${points.nameOf(at)}</strong><span class="cut dim">${points.whereOf(at)}</span></span>
+          <span class="grow"><span class="cut" dir="auto">${points.nameOf(at)}</span><span class="cut dim">${points.whereOf(at)}</span></span>
         </button>
       </li>`}<//>
       ${!(lit.members.length || lit.error) && (lit.isLoading ? html`<${Loading} />` : html`<p class="map-note">Nothing that is shown matches.</p>`)}

@@ -83,10 +83,10 @@ export function usePoints(withHistory) {
   }, [withHistory]);
   useEffect(() => () => loader.leaving.abort(), [loader]);
 
-  const { sources, sessions, settings, meaning } = marks;
+  const { sources, sessions, settings, meaning, work } = marks;
   const mark = pulse.value?.map.mark;
   useEffect(() => void update(), [sources.value, sessions.value, meaning.value]);
-  useEffect(() => void (mark && loader.ask()), [loader, mark, settings.value]);
+  useEffect(() => void (mark && loader.ask()), [loader, mark, settings.value, work.value]);
   useEvery(pulse.value?.meaning.state === "filling" && FILLING_MS, update);
   useEvery(answer.points?.blaming && BLAMING_MS, loader.ask);
   return { ...answer, isCurrent: isAsked && answer.mark === mark, reload: loader.load };

@@ -5,6 +5,7 @@ import { addressWith } from "../lib/router.js";
 import { useResource } from "../lib/resource.js";
 import { Avatar, personAddress } from "../people/avatar.js";
 import { Button } from "../ui/controls.js";
+import { Icon } from "../ui/icon.js";
 import { Meter } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";
 import { Few } from "./sidebar.js";
@@ -37,6 +38,7 @@ export function Repo({ repo, litKey, light }) {
   const [subject, setSubject] = useState("");
   const experts = useBlamed(subject && "/who", { q: subject, repo: repo.root }, (each) => each.pending);
   const [done, total] = data?.owners.pending ?? [];
+  const areas = new Set(data?.gaps.gaps.map((each) => each.area));
   const isKnown = data && !data.owners.pending;
 
   const row = (spot, content) => html`<li key=${spot.key}>
@@ -44,7 +46,8 @@ export function Repo({ repo, litKey, light }) {
   </li>`;
   const personRow = (person, figure, spot) => row({ ...spot, link: { href: personAddress(person.id), name: person.name } }, html`
     <${Avatar} person=${person} size=${18} />
-    <span class="cut grow" dir="auto">${person.name}${person.is_you ? html`<span class="dim"> (you)</span>` : !person.is_active && html`<span class="dim"> (inactive)</span>`}</span>
+    <span class="cut grow" dir="auto">${person.name}${person.is_you && html`<span class="dim"> (you)</span>`}</span>
+    ${!person.is_active && html`<span class="dim" role="img" aria-label="inactive" title="No longer active here"><${Icon} name="Clock" /></span>`}
     <span class="count">${figure}</span>`);
   function ask(event) {
     event.preventDefault();
@@ -83,14 +86,18 @@ export function Repo({ repo, litKey, light }) {
         select: atPaths(person.paths),
       })}
     <//>
-    <${Part} title="Knowledge gaps" items=${data?.gaps.gaps} none=${isKnown && "No area rests on people who have gone."}>
+    <${Part} title="Knowledge gaps" items=${data?.gaps.gaps.filter((each) => each.is_gap)} none=${isKnown && "No area rests on people who have gone."}>
       ${(gap) => row({
         key: `gap ${gap.area}`,
         title: `A gap in ${gap.area === "." ? repo.name : gap.area}`,
         text: `${percent(gap.inactive_share)} of its lines are by people who are no longer active.${gap.ask.length ? ` Ask ${gap.ask.map((each) => each.name).join(" or ")}.` : ""}`,
-        select: (points, shown) => shown.filter((at) => points.sourceOf(at).id === repo.id && isIn(gap.area, points.paths[at])),
+        select: (points, shown) => shown.filter((at) => points.sourceOf(at).id === repo.id && areaOf(points.paths[at], areas) === gap.area),
       }, html`<span class="cut grow">${gap.area === "." ? repo.name : gap.area}</span><span class="count">${percent(gap.inactive_share)} inactive</span>`)}
     <//>`;
 }
 
-const isIn = (area, path) => (area === "." ? !path.includes("/") : path.startsWith(`${area}/`));
+function areaOf(path, areas) {
+  const folders = path.split("/").slice(0, -1);
+  while (folders.length && !areas.has(folders.join("/"))) folders.pop();
+  return folders.join("/") || ".";
+}

@@ -83,7 +83,7 @@ class Cloud {
     if (!members.length) return;
     const { centre, radius } = this.#extent(members);
     const narrowest = Math.min((this.width - this.#covered) / this.height, 1) * Math.tan((FIELD_DEGREES * Math.PI) / 360);
-    const distance = (1.08 * Math.max(radius, least * this.#counts.reach)) / Math.sin(Math.atan(narrowest));
+    const distance = (1.02 * Math.max(radius, least * this.#counts.reach)) / Math.sin(Math.atan(narrowest));
     this.#fly(centre, this.#offset().setLength(distance), atOnce);
   }
 
@@ -158,7 +158,7 @@ class Cloud {
     const [low, high] = ["min", "max"].map((end) => some.reduce((all, each) => all[end](each), some[0]?.clone() ?? new Vector3()));
     const centre = low.add(high).divideScalar(2);
     const distances = some.map((each) => each.distanceTo(centre)).sort((a, b) => a - b);
-    return { centre, radius: Math.max(distances[Math.floor(distances.length * 0.96)] ?? 0, 0.1) };
+    return { centre, radius: Math.max(distances[Math.floor(distances.length * 0.985)] ?? 0, 0.1) };
   }
 
   #fly(target, offset, atOnce = false) {
@@ -195,8 +195,8 @@ class Cloud {
       reach: Math.min(reach, focus),
       size,
       litSize: Math.max(size * 1.15, within(20 / bright ** 0.2, 2, 12)),
-      hazeSize: within((across * 1.5) / Math.min(shown, MOST_HAZY) ** 0.3, 30, 170),
-      haze: within(0.3 / hazy ** 0.32, 0.03, 0.14),
+      hazeSize: within((across * 1.9) / Math.min(shown, MOST_HAZY) ** 0.3, 30, 170),
+      haze: within(0.3 / hazy ** 0.28, 0.03, 0.14),
     };
     for (const [name, value] of Object.entries(values)) this.#uniforms[name].value = value;
   }

@@ -3,6 +3,7 @@ import { html, useState } from "../vendor/ui.js";
 import { homePath, number } from "../lib/format.js";
 import { addressWith } from "../lib/router.js";
 import { Button } from "../ui/controls.js";
+import { Icon } from "../ui/icon.js";
 
 const GROUPS = { agents: "Agent sessions", repos: "Repositories", files: "Folders", connections: "Connections" };
 const FIRST_SHOWN = 12;
@@ -49,6 +50,7 @@ export const Legend = ({ title, entries, litKey, onChoose, children }) => html`<
     <button type="button" class="map-row" aria-pressed=${entry.key === litKey} onClick=${() => onChoose(entry)}
       title=${entry.hint ? `${entry.name}, in ${entry.hint}` : entry.name}>
       <i class="swatch" style=${{ color: entry.colour }} /><span class="cut grow" dir="auto">${entry.name}</span>
+      ${entry.isWritten && html`<span class="dim" role="img" aria-label="named by a model" title="Named by a model"><${Icon} name="Sparkles" /></span>`}
       <span class="count">${number(entry.members.length)}</span>
     </button>
   </li>`}<//>

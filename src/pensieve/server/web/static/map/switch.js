@@ -8,9 +8,9 @@ import { Button } from "../ui/controls.js";
 /** The ids of the sources that are off the Map, however the setting spells them. */
 export const useOffMap = () => useResource(isDeveloper.value && "/map/switch", {}, ["settings"]).data?.off ?? [];
 
-/** `of` has a `source` or an `extension`. */
-export const MapSwitch = ({ of, name, on, disabled }) =>
+/** It is for a `source` or for an `extension`. */
+export const MapSwitch = ({ source, extension, name, on, disabled }) =>
   isDeveloper.value &&
   html`<${Button} kind="quiet" icon=${on && !disabled ? "Orbit" : "EyeOff"} aria-label="${name} on the Map" aria-pressed=${on && !disabled}
     disabled=${disabled} title=${on ? "On the Map" : "Off the Map, and still searched"}
-    onClick=${() => post("/map/switch", { ...of, on: !on }).then(loadBasics)}>Map<//>`;
+    onClick=${() => post("/map/switch", { source, extension, on: !on }).then(loadBasics)}>Map<//>`;

@@ -24,7 +24,7 @@ async function layOut() {
   toast("Laying the Map out again.");
 }
 
-/** A repo comes with the sessions that ran in it. An `only` that names nothing is ignored. */
+/** A repo comes with its worktrees and the sessions that ran in it. An `only` that names nothing is ignored. */
 function useShown(points) {
   const matches = (source) => [source.id, groupOf(source)].includes(parameter("only"));
   const only = points?.sources.some(matches) ? parameter("only") : null;
@@ -32,8 +32,8 @@ function useShown(points) {
   const isOn = (source) => (only ? matches(source) : !hidden.value.has(source.id));
   const shown = useMemo(() => {
     const on = points?.sources.map(isOn);
-    const ranThere = (at) => repo && !points.sourceOf(at).root && points.topicOf(at).project === repo.root;
-    return Array.from({ length: points?.count ?? 0 }, (_, at) => at).filter((at) => on[points.source[at]] || ranThere(at));
+    const belongs = (at) => repo && points.topicOf(at).project === repo.root;
+    return Array.from({ length: points?.count ?? 0 }, (_, at) => at).filter((at) => on[points.source[at]] || belongs(at));
   }, [points, only, hidden.value]);
   function onSwitch(sources, on) {
     const off = points.sources.filter((each) => (sources.includes(each) ? !on : !isOn(each)));
