@@ -1,14 +1,16 @@
 """Who wrote what is on the map: each file's main author, a file's lines, and a repo's people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from pensieve.app.freshness import Progress
 from pensieve.app.library import Library, absolute
 from pensieve.app.map.packing import Author, Past
 from pensieve.app.map.sight import Holding
 from pensieve.app.people.cast import iso
 from pensieve.app.people.knowledge import Knowledge
 from pensieve.app.people.owners import Owners
+from pensieve.app.source import Source
 from pensieve.app.views import Caller
 from pensieve.people.answers import Gaps, Members, Overlaps, Owned
 
@@ -36,21 +38,34 @@ class RepoPeople:
     owners: Members
     overlaps: Overlaps
     gaps: Gaps
+    """Every area, since one ends where the next begins. `is_gap` tells which are gaps."""
 
 
 class Authorship:
     def __init__(self, library: Library, owners: Owners, knowledge: Knowledge) -> None:
         self._library, self._owners, self._knowledge = library, owners, knowledge
 
+    def progress(self, held: Iterable[Holding]) -> Progress | None:
+        """Have the repos blamed, and say how far that is. None when there is no more to come."""
+        repos = list(filter(None, map(self._repo_of, held)))
+        for repo in repos:
+            self._owners.want(repo)
+        every = [self._owners.coverage(repo) for repo in repos]
+        if not any(each.is_pending for each in every):
+            return None
+        return Progress(sum(each.done for each in every), sum(each.total for each in every))
+
+    def _repo_of(self, holding: Holding) -> Source | None:
+        repo = self._library.sources.at(holding.root)
+        return repo if repo and repo.checkout and repo.state != "failed" else None
+
     def pasts_of(self, holding: Holding) -> Iterator[Past]:
         """A clone's files all have the time of the cloning, so a repo's go by their commits."""
-        repo = self._library.sources.at(holding.root)
-        if not (repo and repo.checkout and repo.state != "failed"):
+        if not (repo := self._repo_of(holding)):
             for point in holding.points:
                 name = point.author if holding.root else holding.name
                 yield Past(Author("", name) if name else None, point.time)
             return
-        self._owners.want(repo)
         blamed = self._owners.with_paths(repo)
         cast, tallies = self._knowledge.cast([blamed]), self._owners.files(repo)
         commits = reversed(blamed.history.commits(0))
@@ -80,5 +95,5 @@ class Authorship:
         return RepoPeople(
             knowledge.people_of(caller, repo, wait=0),
             knowledge.overlaps(caller, repo, wait=0),
-            knowledge.gaps(caller, repo, wait=0),
+            knowledge.gaps(caller, repo, wait=0, every_area=True),
         )

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from pensieve.app.map.authorship import Authorship
 from pensieve.app.map.cartographer import Cartographer
-from pensieve.app.map.packing import Past, packed
+from pensieve.app.map.packing import packed
 from pensieve.app.map.records import MapStatus, Topic
-from pensieve.app.map.sight import Holding, by_topic
+from pensieve.app.map.sight import Holding, by_topic, label_of
 from pensieve.app.map.switches import on_the_map
 from pensieve.app.map.topics import Topics
 from pensieve.app.views import Caller
@@ -25,10 +26,10 @@ class Chart:
         cartographer: Cartographer,
         topics: Topics,
         settings: Callable[[], Settings],
-        pasts_of: Callable[[Holding], Iterable[Past]],
+        authorship: Authorship,
     ) -> None:
         self._cartographer, self._topics = cartographer, topics
-        self._settings, self._pasts_of = settings, pasts_of
+        self._settings, self._authorship = settings, authorship
 
     def update(self, wait: float = 0, *, afresh: bool = False) -> MapStatus:
         """Give new items their places, or with `afresh` lay everything out again."""
@@ -54,7 +55,13 @@ class Chart:
         for id, members in by_topic(shown).items():
             cluster = edition.clusters[id]
             label, words = self._topics.labelled(id, cluster, (point for _, point in members))
-            topics[id] = {"label": label, "words": words, "project": cluster.project}
+            topics[id] = {
+                "label": label,
+                "is_written": label != label_of(words),
+                "words": words,
+                "project": cluster.project,
+                "size": len(members),
+            }
         head = {
             "basis": edition.basis,
             "topics": topics,
@@ -62,8 +69,11 @@ class Chart:
             "without_text": (empty := _count(switched_on, is_empty=True)),
             "unplaced": _count(switched_on) - _count(shown) - empty,
         }
-        pasts = [past for each in shown for past in self._pasts_of(each)] if with_history else None
-        return packed(shown, pasts, head)
+        if not with_history:
+            return packed(shown, None, head)
+        blaming = self._authorship.progress(shown)
+        pasts = [past for each in shown for past in self._authorship.pasts_of(each)]
+        return packed(shown, pasts, head | {"blaming": blaming})
 
 
 def _count(held: Iterable[Holding], *, is_empty: bool = False) -> int:
