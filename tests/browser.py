@@ -60,7 +60,8 @@ class Visit:
         return self.page
 
     def _said(self, message):
-        if message.type in ("error", "warning"):
+        # With no GPU, Chromium itself reads back each frame of the Map, and remarks on it.
+        if message.type in ("error", "warning") and "GPU stall" not in message.text:
             self.complaints.append(message.text)
 
     def _asked(self, request):

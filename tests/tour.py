@@ -12,6 +12,10 @@ def _press(name):
     return lambda page: page.get_by_role("button", name=name).first.click()
 
 
+def _enter_repo(page):
+    page.get_by_role("link", name="billing-api").click()
+
+
 def _scan(page):
     page.get_by_role("button", name="Allow and look").click()
     page.get_by_role("heading", name="Choose what to index").wait_for()
@@ -46,6 +50,9 @@ VIEWS = {
     "people": ("/people", None, "Staff engineer, Billing"),
     "person": ("/people/ines-clove", None, "How you work together"),
     "merge": ("/people/ines-clove", _press("Merge with"), "ines@laptop.example.com"),
+    "map": ("/map", None, "laid out by their words"),
+    "map-search": ("/map?q=webhook+retry&colour=type", _press("retry.py"), "Open in editor"),
+    "map-repo": ("/map?colour=author", _enter_repo, "billing/ledger"),
     "sessions": ("/sessions", None, "20 of 21 sessions"),
     "reader": (f"/sessions/{SESSION}", None, "What happens today"),
     "reader-open": (f"/sessions/{SESSION}#turn-3", _press("Open every tool call"), "Turn 3"),

@@ -183,7 +183,7 @@ class Application:
         )
         self.topics = Topics(cartographer, self.library, views, access)
         self.authorship = Authorship(self.library, self.owners, self.knowledge)
-        self.map = Chart(cartographer, self.topics, self.settings.current, self.authorship.pasts_of)
+        self.map = Chart(cartographer, self.topics, self.settings.current, self.authorship)
         self.map_switches = Switches(self.settings, self.library)
         self.finder.people = self.lookup = Lookup(self.owners, self.knowledge, self.people)
         self.reader = Reader(self.finder, self._freshness, recall)

@@ -1,6 +1,7 @@
 // Every tab. Its place among those shown gives it its number key, and `VIEWS` in pages.py must name it too.
 import { computed } from "./vendor/ui.js";
 import { isDeveloper } from "./lib/live.js";
+import { MAP_KEYS } from "./map/keys.js";
 import { Sessions } from "./sessions/view.js";
 import { Settings } from "./settings/view.js";
 import { THREAD_KEYS, Threads } from "./threads/view.js";
@@ -14,7 +15,7 @@ const Insights = lazy("insights", async () => (await import("./insights/view.js"
 export const TABS = [
   { id: "threads", name: "Threads", icon: "ListTree", view: Threads, keys: THREAD_KEYS },
   { id: "people", name: "People", icon: "Users", view: People, isForDevelopers: true },
-  { id: "map", name: "Map", icon: "Orbit", view: MapView, isForDevelopers: true },
+  { id: "map", name: "Map", icon: "Orbit", view: MapView, keys: MAP_KEYS, isForDevelopers: true },
   { id: "insights", name: "Insights", icon: "ChartColumn", view: Insights, isForDevelopers: true },
   { id: "sessions", name: "Sessions", icon: "MessagesSquare", view: Sessions, keys: READER_KEYS },
   { id: "settings", name: "Settings", icon: "Settings", view: Settings },

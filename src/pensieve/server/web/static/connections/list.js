@@ -3,6 +3,7 @@ import { html, useState } from "../vendor/ui.js";
 import { post } from "../lib/api.js";
 import { ago, counted } from "../lib/format.js";
 import { about } from "../lib/live.js";
+import { MapSwitch, useOffMap } from "../map/switch.js";
 import { Button, Switch, Tag } from "../ui/controls.js";
 import { Field, Section } from "../ui/page.js";
 import { Loaded, Notice } from "../ui/states.js";
@@ -42,9 +43,14 @@ function Row({ connection, connector, open, reload }) {
   const label = connector && name !== connector.id ? `${title} (${name})` : title;
   const reason = problem ?? (on && state !== "collecting" && error);
   const isRefused = state === "failed" && trouble === "sign_in" && canConnect(connection, connector);
+<<<<<<< Updated upstream
   const isUntried = !on && connector && (connection.way === "gh" || (connection.can_sign_in && !connection.signed_in));
   const needsSignIn = isRefused || isUntried;
   const way = connection.can_sign_in ? "Sign in" : "Use a token";
+=======
+  const offMap = useOffMap();
+  const needsSignIn = isRefused || (!on && connector && connection.can_sign_in && !connection.signed_in);
+>>>>>>> Stashed changes
   const text = html`${factsOf(connection)}
     ${reason && html`<p class="tone-${tone} trouble"><${Sentence} text=${reason} /></p>`}`;
   const head = html`<span class="cut">${label}</span> ${word && html`<${Tag} tone=${tone}>${word}<//>`}`;
@@ -55,6 +61,7 @@ function Row({ connection, connector, open, reload }) {
       aria-busy=${state === "collecting"}
       onClick=${() => post("/connections/collect", { name, wait: 1 }).then(reload)}>Collect now<//>`}
     <${Button} kind="quiet" icon="Info" label="Details of ${label}" onClick=${() => open("details", name, connector)} />
+    ${on && html`<${MapSwitch} source="connections/${name}" name=${label} on=${!offMap.includes(`connections/${name}`)} />`}
     <${Switch} label=${label} on=${on} disabled=${!connection.usable || about.value.sample}
       onChange=${(wish) => post(routeOf(name, "switch"), { on: wish }).then(reload)} />
   </div><//>`;

@@ -2,6 +2,7 @@ import { html, useRef, useState } from "../vendor/ui.js";
 import { post } from "../lib/api.js";
 import { counted, sized } from "../lib/format.js";
 import { loadBasics, settings } from "../lib/live.js";
+import { MapSwitch } from "../map/switch.js";
 import { Button, Entry, Segmented } from "../ui/controls.js";
 import { Field, Section } from "../ui/page.js";
 import { Loaded } from "../ui/states.js";
@@ -40,6 +41,8 @@ export function FileTypes() {
         ${inOrder(types).map(({ extension, files, bytes }) => html`
           <${Field} key=${extension} name=${html`<code>.${extension}</code>`}>
             ${files > 0 && html`<span class="dim count">${counted(files, "file")} · ${sized(bytes)}</span>`}
+            <${MapSwitch} extension=${extension} name=".${extension}" on=${chosen[extension]?.map !== false}
+              disabled=${["name", "off"].includes(chosen[extension]?.index)} />
             <${Segmented} label=".${extension} files" options=${CHOICES} onChange=${(index) => choose(extension, index)}
               value=${Object.hasOwn(chosen, extension) ? chosen[extension].index : "content"} />
           <//>`)}

@@ -5,6 +5,7 @@ import { post } from "../lib/api.js";
 import { counted, homePath, number, sized, spaced } from "../lib/format.js";
 import { isDeveloper, settings } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
+import { MapSwitch, useOffMap } from "../map/switch.js";
 import { Work } from "../ui/activity.js";
 import { Entry, Switch, Tag } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
@@ -44,12 +45,13 @@ const sum = (counts) => Object.values(counts).reduce((total, count) => total + c
 
 export function Sources() {
   const inventory = useInventory();
+  const offMap = useOffMap();
   const roots = settings.value.sweep_roots.join(", ");
   const change = (source, on) => post("/source/switch", { source, on }).then(inventory.reload);
   return html`<${Loaded}
     from=${inventory}>${({ agents, sources, source_bytes: sizes, discovers, stored_bytes: stored }) => {
     const rows = (kind) => sources.filter((each) => each.kind === kind).sort((a, b) => a.path.localeCompare(b.path))
-      .map((each) => html`<${Source} key=${each.id} source=${each} bytes=${sizes[each.id]}
+      .map((each) => html`<${Source} key=${each.id} source=${each} bytes=${sizes[each.id]} offMap=${offMap}
         onChange=${(on) => change(each.id, on)} />`);
     const [repos, folders] = [rows("repo"), rows("folder")];
     return html`
@@ -58,7 +60,7 @@ export function Sources() {
         text="Switching one off takes it out of search and threads. Its archive stays.">
         ${!settings.value.mode && html`<${Notice}>No session is read until <a href="/setup">setup</a> is done.<//>`}
         <div class="panel">
-          ${agents.map((each) => html`<${Agent} key=${each.id} agent=${each}
+          ${agents.map((each) => html`<${Agent} key=${each.id} agent=${each} offMap=${offMap}
             onChange=${(on) => change(each.id, on)} />`)}
           ${!agents.length && html`<${Field} name="No agent has left sessions here"
             text="If yours are in an unusual place, add that folder below." />`}
@@ -94,7 +96,7 @@ function Disclosure({ summary, children }) {
   </details>`;
 }
 
-function Agent({ agent, onChange }) {
+function Agent({ agent, offMap, onChange }) {
   const unknown = sum(agent.unknown_records);
   const skips = [
     agent.malformed_lines && counted(agent.malformed_lines, "damaged line"),
@@ -114,11 +116,12 @@ function Agent({ agent, onChange }) {
   return html`<${Field} name=${agent.name} text=${text}>
     ${agent.state === "on" && html`<span
       class="dim count">${counted(agent.sessions, "session")} · ${sized(agent.archived_bytes)}</span>`}
+    <${MapSwitch} source=${agent.id} name=${agent.name} on=${!offMap.includes(agent.id)} disabled=${agent.state !== "on"} />
     <${Switch} label=${agent.name} on=${agent.state === "on"} disabled=${!settings.value.mode} onChange=${onChange} />
   <//>`;
 }
 
-function Source({ source, bytes, onChange }) {
+function Source({ source, bytes, offMap, onChange }) {
   const [tone, state] = STATE_TAGS[source.state] ?? [];
   const isOn = ["on", "failed", "missing"].includes(source.state);
   const skipped = sum(source.skipped);
@@ -133,6 +136,7 @@ function Source({ source, bytes, onChange }) {
     ${skipped > 0 && html`<${Disclosure} summary="${number(skipped)} skipped"><${Skipped} source=${source} /><//>`}`;
   return html`<${Field} name=${name} text=${text}>
     ${source.files > 0 && html`<span class="dim count">${counted(source.files, "file")} · ${sized(bytes ?? 0)}</span>`}
+    <${MapSwitch} source=${source.id} name=${source.name} on=${!offMap.includes(source.id)} disabled=${!isOn} />
     <${Switch} label=${homePath(source.path)} on=${isOn} onChange=${onChange} />
   <//>`;
 }
