@@ -48,11 +48,14 @@ def test_slack_hosted_marks_what_only_the_private_search_finds():
         .tool("slack_search_public_and_private", searching(private), query={}, cursor={})
         .tool("slack_read_thread", lambda **_: {"messages": thread}, channel_id={}, message_ts={})
     )
+    profile = {"result": "User ID: U2\nReal Name: Lee Chan\nTitle: Designer\n"}
+    session.tool("slack_read_user_profile", lambda user_id: profile, user_id="string")
     talk, hello, direct = (keeper := Keeper(session)).collect()
     assert keeper.error is None
     assert (talk.id, talk.title, talk.text[-5:]) == (f"C1/{first}", "Ship?", ": Yes")
     assert people(talk) == [("author", "U2", False), ("commenter", "U1", True)]
     assert [each.private for each in (talk, hello, direct)] == [False, False, True]
+    assert (talk.people[0].title, session.count("slack_read_user_profile")) == ("Designer", 2)
     assert direct.text == "Psst & @Dana"
     assert people(direct) == [("author", "U2", False), ("recipient", "U1", True)]
 

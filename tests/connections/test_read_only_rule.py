@@ -69,7 +69,7 @@ def test_a_named_read_holds_only_for_its_own_server():
 def test_every_call_of_every_recipe_passes_the_rule():
     for recipe in RECIPES:
         feeds = [feed for feed in (*recipe.feeds, recipe.reread) if feed]
-        calls = [recipe.sites, *recipe.lookups.values()]
+        calls = [recipe.sites, recipe.profile, *recipe.lookups.values()]
         calls += [call for feed in feeds for call in (feed.call, *feed.details.values())]
         names = {name for call in calls if call for name in call.names}
         assert [name for name in names if not is_read_only(Tool(name), recipe.named_reads)] == []

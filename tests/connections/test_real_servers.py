@@ -87,6 +87,7 @@ def notion(_):
         assert [(each.title, each.text) for each in keeper.items.values()] == [
             (f"Plan {days}", f"# Written {days} days ago") for days in (1, 2, 3)
         ]
+        assert [each.name for each in next(iter(keeper.items.values())).people] == ["Dana Roy", ""]
         assert sum(path == "/v1/search" for _, path, _ in fake.requests) == 2
         assert keeper.collect() == []
 
@@ -122,27 +123,37 @@ def hubspot(_):
 
 def slack(folder):
     with Slack(folder) as fake, connect(servers.slack(fake), limits=PATIENT) as session:
+        dana, lee = (user["id"] for user in fake.USERS)
         stamps = [f"{int(time.time()) - 5000 + step}.000100" for step in range(130)]
-        fake.say("C1", "U2", stamps[0], "Ship free, or not?", thread_ts=stamps[0])
-        fake.say("C1", "U1", stamps[1], "Yes, over 50", thread_ts=stamps[0])
-        fake.say("C1", "U2", stamps[2], "Agreed", thread_ts=stamps[0])
-        fake.say("C2", "U2", stamps[3], "<@U1> can you interview Sam")
-        fake.say("D1", "U2", stamps[4], "Between us")
-        fake.say("C1", "U2", stamps[5], "Not about Dana")
+        fake.say("C1", lee, stamps[0], "Ship free, or not?", thread_ts=stamps[0])
+        fake.say("C1", dana, stamps[1], "Yes, over 50", thread_ts=stamps[0])
+        fake.say("C1", lee, stamps[2], "Agreed", thread_ts=stamps[0])
+        fake.say("C2", lee, stamps[3], f"<@{dana}> can you interview Sam")
+        fake.say("D1", lee, stamps[4], "Between us")
+        fake.say("C1", lee, stamps[5], "Not about Dana")
         for stamp in stamps[10:]:
-            fake.say("C1", "U1", stamp, "Chatter")
+            fake.say("C1", dana, stamp, "Chatter")
         (keeper := Keeper(session)).collect()
         assert keeper.error is None, keeper.error
         assert len(keeper.items) == 123, len(keeper.items)
         thread = keeper.items[f"C1/{stamps[0]}"]
         assert (thread.place, thread.private) == ("#shop", False), thread
+        assert thread.people[0].title == "Designer", (thread, keeper.skipped)
         assert thread.text.endswith(": Agreed"), thread
-        assert people(thread)[:2] == [("author", "U2", False), ("commenter", "U1", True)]
+        assert people(thread)[:2] == [("author", lee, False), ("commenter", dana, True)]
         assert keeper.items[f"C2/{stamps[3]}"].private
         direct = keeper.items[f"D1/{stamps[4]}"]
         assert direct.private
-        assert people(direct) == [("author", "U2", False), ("recipient", "U1", True)]
-        reads = (".test", ".list", ".replies", "search.all", ".messages", "client.userBoot")
+        assert people(direct) == [("author", lee, False), ("recipient", dana, True)]
+        reads = (
+            ".test",
+            ".list",
+            "users.info",
+            ".replies",
+            "search.all",
+            ".messages",
+            "client.userBoot",
+        )
         return [each for each in fake.asked() if not each.endswith(reads)]
 
 

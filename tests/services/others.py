@@ -5,6 +5,8 @@ import subprocess
 
 from services.rest import Service
 
+DANA, LEE = "U0000000001", "U0000000002"
+
 
 class Notion(Service):
     def __init__(self):
@@ -35,6 +37,8 @@ class Notion(Service):
             more = start + 2 < len(pages)
             cursor = str(start + 2) if more else None
             return 200, {"results": pages[start:][:2], "has_more": more, "next_cursor": cursor}
+        if (method, path) == ("GET", "/v1/users/u-1"):
+            return 200, {"id": "u-1", "name": "Dana Roy", "person": {"email": "dana@shop.example"}}
         page_id = path.removeprefix("/v1/pages/").removesuffix("/markdown")
         if method == "GET" and page_id in self.texts:
             return 200, {"object": "page_markdown", "id": page_id, "markdown": self.texts[page_id]}
@@ -79,11 +83,14 @@ class HubSpot(Service):
 class Slack(Service):
     """Its server cannot be given another address, but it can be given a proxy and a CA."""
 
-    USERS = (("U1", "dana", "Dana Roy"), ("U2", "lee", "Lee Chan"))
+    USERS = (
+        {"id": DANA, "name": "dana", "real_name": "Dana Roy"},
+        {"id": LEE, "name": "lee", "real_name": "Lee Chan", "profile": {"title": "Designer"}},
+    )
     CHANNELS = (
         {"id": "C1", "name": "shop", "is_channel": True},
         {"id": "C2", "name": "hiring", "is_channel": True, "is_private": True},
-        {"id": "D1", "name": "U2", "is_im": True, "is_private": True, "user": "U2"},
+        {"id": "D1", "name": LEE, "is_im": True, "is_private": True, "user": LEE},
     )
 
     def __init__(self, folder):
@@ -113,10 +120,12 @@ class Slack(Service):
     def answer(self, method, path, parameters):
         match path.removeprefix("/api/"):
             case "auth.test":
-                body = {"url": "https://shop.slack.com/", "team_id": "T1", "user_id": "U1"}
+                body = {"url": "https://shop.slack.com/", "team_id": "T1", "user_id": DANA}
             case "users.list":
-                fields = ("id", "name", "real_name")
-                body = {"members": [dict(zip(fields, each, strict=True)) for each in self.USERS]}
+                body = {"members": self.USERS}
+            case "users.info":
+                asked = parameters.get("users") or parameters["user"]
+                body = {"users": [each for each in self.USERS if each["id"] == asked]}
             case "conversations.list":
                 channels = [each | {"name_normalized": each["name"]} for each in self.CHANNELS]
                 body = {"channels": channels}
@@ -135,9 +144,9 @@ class Slack(Service):
         found = [
             each
             for each in self.messages
-            if ("from:me" in terms and each["user"] == "U1")
-            or ("to:me" in terms and each["user"] != "U1" and each["channel"].get("is_im"))
-            or ("<@U1>" in terms and "<@U1>" in each["text"])
+            if ("from:me" in terms and each["user"] == DANA)
+            or ("to:me" in terms and each["user"] != DANA and each["channel"].get("is_im"))
+            or (f"<@{DANA}>" in terms and f"<@{DANA}>" in each["text"])
         ]
         page, size = int(parameters.get("page", 1)), int(parameters.get("count", 20))
         pages = -(-len(found) // size)

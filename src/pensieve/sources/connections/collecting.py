@@ -11,6 +11,7 @@ from pensieve.mcp_client.records import ServerError, Session
 from pensieve.sources.connections.failures import is_missing
 from pensieve.sources.connections.gate import Gate
 from pensieve.sources.connections.items import Collected
+from pensieve.sources.connections.profiles import Profiles
 from pensieve.sources.connections.reading import MALFORMED, Reader
 from pensieve.sources.connections.recipe import Call, Feed, Recipe, Row
 from pensieve.sources.connections.request import Request
@@ -61,6 +62,7 @@ class _Collection:
         self._told: set[str] = set()
         self._failures: list[ServerError] = []
         self._refusals = 0
+        self._profiles = Profiles(self._profile, request.known)
 
     @property
     def _me(self) -> list[str]:
@@ -172,7 +174,20 @@ class _Collection:
         variables = {**row["given"], "row": derived(feed.shape, row)}
         row = {**row, **self._details(feed.details, variables)}
         item = item_of(self._recipe.service, feed.shape, row, self._me)
+        if self._recipe.profile:
+            item = self._profiles.fill_in(item)
         return replace(item, private=True) if is_private(feed.call.tool) else item
+
+    def _profile(self, person: str) -> Row:
+        """An item is worth having without its people's details, whatever the reason."""
+        try:
+            found = self._details({"profile": self._recipe.profile}, {"person": person})
+        except ServerError as error:
+            if error.trouble not in ("tool_failed", "misfit"):
+                raise
+            self._tell(f"Some profiles could not be read: {error}")
+            return {}
+        return dict(found.get("profile", {}))
 
     def _details(self, calls: Row, variables: Row) -> Row:
         details = {}

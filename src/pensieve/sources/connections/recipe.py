@@ -123,6 +123,8 @@ class Recipe:
     """The feeds are read once for each of its rows, which is `{site.…}`."""
     reread: Feed | None = None
     """Reads the ticket `{key}`, whose item was `{id}`."""
+    profile: Call | None = None
+    """Gives the `name`, `email`, `title` and `picture` of the person whose id is `{person}`."""
     seen_only: Sequence[Feed] = ()
     """Never called: these read what agents got from other tools."""
     caveat: str = ""

@@ -92,11 +92,18 @@ _PAGE = Shape(
     derive=_derive_local,
 )
 
+
+def _user(text: str) -> Row:
+    user = from_json(text)
+    return {**user, "email": pick("person.email", user), "picture": user.get("avatar_url")}
+
+
 LOCAL = Recipe(
     "notion-local",
     "notion",
     marks=frozenset({"API-post-search", "API-retrieve-a-page", "API-get-block-children"}),
     named_reads=frozenset({"API-post-search", "API-query-data-source"}),
+    profile=Call("API-get-user", {"user_id": "{person}"}, decode=_user, adds="profiles"),
     feeds=[
         Feed(
             Call(

@@ -89,6 +89,12 @@ HOSTED = Recipe(
         *_hosted("slack_search_public"),
         *_hosted("slack_search_public_and_private", adds="private messages"),
     ],
+    profile=Call(
+        "slack_read_user_profile",
+        {"user_id": "{person}"},
+        decode=slack_replies.profile,
+        adds="profiles",
+    ),
 )
 
 
@@ -124,6 +130,7 @@ LOCAL = Recipe(
             "conversations_replies",
             "conversations_search_messages",
             "channels_list",
+            "users_search",
         }
     ),
     lookups={
@@ -137,4 +144,7 @@ LOCAL = Recipe(
         )
     },
     feeds=_feeds(_SEARCH, "search_query", _FOUND_LOCALLY, _REPLIES),
+    profile=Call(
+        "users_search", {"query": "{person}"}, decode=slack_replies.user_table, adds="profiles"
+    ),
 )

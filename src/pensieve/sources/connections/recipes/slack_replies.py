@@ -68,6 +68,20 @@ def channel_table(text: str) -> Row:
     return {"channels": channels, "cursor": pick("[-1].Cursor", rows)}
 
 
+def profile(text: str) -> Row:
+    fields = _fields(_envelope(text, "result")[0])
+    if "user id" not in fields:
+        raise ValueError("not a profile")
+    return {**fields, "name": fields.get("real name"), "picture": fields.get("profile pic")}
+
+
+def user_table(text: str) -> Row:
+    rows = [] if text.startswith("No users found") else _table(text, "UserID")
+    # More than one row would mean that the id was taken for part of a name.
+    user = rows[0] if len(rows) == 1 else {}
+    return {"name": user.get("RealName"), "email": user.get("Email"), "title": user.get("Title")}
+
+
 def _table(text: str, first_column: str) -> list[dict[str, str]]:
     if not text.startswith(f"{first_column},"):
         raise ValueError("not the table")
