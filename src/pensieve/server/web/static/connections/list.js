@@ -43,14 +43,10 @@ function Row({ connection, connector, open, reload }) {
   const label = connector && name !== connector.id ? `${title} (${name})` : title;
   const reason = problem ?? (on && state !== "collecting" && error);
   const isRefused = state === "failed" && trouble === "sign_in" && canConnect(connection, connector);
-<<<<<<< Updated upstream
   const isUntried = !on && connector && (connection.way === "gh" || (connection.can_sign_in && !connection.signed_in));
   const needsSignIn = isRefused || isUntried;
   const way = connection.can_sign_in ? "Sign in" : "Use a token";
-=======
   const offMap = useOffMap();
-  const needsSignIn = isRefused || (!on && connector && connection.can_sign_in && !connection.signed_in);
->>>>>>> Stashed changes
   const text = html`${factsOf(connection)}
     ${reason && html`<p class="tone-${tone} trouble"><${Sentence} text=${reason} /></p>`}`;
   const head = html`<span class="cut">${label}</span> ${word && html`<${Tag} tone=${tone}>${word}<//>`}`;
