@@ -49,6 +49,7 @@ def decided(kind, kept, moved):
         [git("Zoë O'Neil-Ruiz", "z@a.dev"), git("zoe oneil ruiz", "z@b.dev")],
         [git("Søren Łęcki", "s@a.dev"), slack("U1", "SOREN LECKI"), git("Lecki, Soren", "l@b.dev")],
         [git("山田 太郎", "t@a.dev"), git("山田太郎", "t@b.dev")],
+        [git("Ada Quill", "a@a.dev"), git("Ada Quill", "aquill")],
         [git("Ada Quill", "a@a.dev"), Identity("jira", name="Ada Quill")],
         [git("me", "root@localhost", is_me=True), slack("U1", "Ada", is_me=True)],
     ],

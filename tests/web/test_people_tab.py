@@ -8,6 +8,7 @@ import time
 from itertools import combinations
 
 import pytest
+from known_history import ME, start
 from playwright.sync_api import expect
 
 from pensieve.app.demo.sample import Sample
@@ -15,7 +16,6 @@ from pensieve.core.paths import DataFolder
 from pensieve.sources.connections.items import Collected, Participant
 
 from browser import NARROW, WIDE, faults
-from known_history import ME, start
 from support import git, write
 from tour import show
 
@@ -23,7 +23,10 @@ pytestmark = pytest.mark.slow
 
 DEVELOPER = {"mode": "developer", "search_by_meaning": "off"}
 MARKUP = '&lt;img src=x onerror=alert(1) "Ada" ' + "long " * 40
-PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
+PNG = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
+    "AAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
+)
 
 
 def listed(page):
@@ -167,7 +170,7 @@ def test_a_copied_picture_takes_the_place_of_initials(visit, cli):
         DataFolder(cli.data)
     )
     name = hashlib.sha256(url.encode()).hexdigest()[:24]
-    write(cli.data, {f"people/{name}.picture": base64.b64decode(PNG)})
+    write(cli.data, {f"people/{name}.picture": PNG})
     page = visit.sign_in(cli.client().sign_in_link()["link"])
     page.goto("/people")
     expect(page.get_by_role("link", name="Ada Quill").locator("canvas")).to_be_visible()

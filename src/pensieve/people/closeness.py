@@ -58,7 +58,8 @@ class Tie(NamedTuple):
 
     @property
     def text(self) -> str:
-        return _KINDS[self.kind][1 if self.number == 1 else 2].format(f"{self.number:,}")
+        _, one, several = _KINDS[self.kind]
+        return one if self.number == 1 else several.format(f"{self.number:,}")
 
 
 def recency(time: float, now: float) -> float:

@@ -33,7 +33,8 @@ class Identity(Struct, frozen=True):
 
     @property
     def addresses(self) -> list[str]:
-        return [each.lower() for each in (self.email, *self.aliases) if not is_shared(each)]
+        every = (self.email, *self.aliases)
+        return [each.lower() for each in every if "@" in each and not is_shared(each)]
 
     @property
     def logins(self) -> list[str]:

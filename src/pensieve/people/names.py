@@ -49,10 +49,10 @@ def full_name(name: str) -> str:
 
 def is_shared(email: str) -> bool:
     """Tell an address that tools fill in for anybody from a person's own."""
-    mailbox, _, domain = email.lower().partition("@")
+    mailbox = email.lower().partition("@")[0]
     if _NOREPLY.fullmatch(email.lower()):
         return False
-    return not (mailbox and domain) or bool(_SHARED_MAILBOX.fullmatch(mailbox))
+    return not mailbox or bool(_SHARED_MAILBOX.fullmatch(mailbox))
 
 
 def github_account(email: str) -> tuple[str, str]:

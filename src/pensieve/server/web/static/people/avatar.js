@@ -17,7 +17,7 @@ export const hueOf = (id) => 25 + ([...id].reduce((sum, each) => (sum * 31 + eac
 
 // An <img> cannot send the browser's key, so the picture is fetched and painted.
 function pictureOf({ id, picture }) {
-  const address = `${personAddress(id)}/picture?v=${picture}`;
+  const address = `${personAddress(id)}/picture?scope=all&v=${picture}`;
   const load = async () => createImageBitmap(await (await request("GET", address)).blob());
   if (!pictures.has(address)) pictures.set(address, load().catch(() => void pictures.delete(address)));
   return pictures.get(address);

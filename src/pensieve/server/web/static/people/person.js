@@ -24,7 +24,8 @@ const PULLS = { open: ["GitPullRequest", "good"], merged: ["GitMerge", "complete
 const month = (time) => new Date(time).toLocaleDateString(undefined, { month: "short", year: "numeric" });
 
 export function PersonPage({ id }) {
-  const { data, error, reload } = usePeople(personAddress(id));
+  // A short wait could end before the repo that has them is read.
+  const { data, error, reload } = usePeople(personAddress(id), { wait: null });
   useKeys({ Escape: () => go(addressOf("/people")) });
   // After a merge, or by a name, one person has several addresses. The page goes by their id.
   useEffect(() => {
