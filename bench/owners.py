@@ -99,7 +99,9 @@ def measure(repo: Path) -> None:
         )
         found = (box.get("owners", file=repo / path)["people"] for path in sample)
         ours = [{each["email"]: each["lines"] for each in people} for people in found]
-        print(f"Files that agree with git: {sum(map(dict.__eq__, ours, expected))} of {len(sample)}")
+        print(
+            f"Files that agree with git: {sum(map(dict.__eq__, ours, expected))} of {len(sample)}"
+        )
         print(f"Blamed again after a commit to 3 files: {blamed_again(box, repo, sample[:3])}")
 
 

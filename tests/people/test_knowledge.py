@@ -114,6 +114,7 @@ def test_bad_questions(ask, shop):
         ask("owners_of", str(shop / "nothing.py"))
 
 
+@pytest.mark.slow
 def test_activity_goes_by_the_repos_last_person_and_overlaps_by_shared_files(app, home):
     folder = known.start(home / "old")
     commit_as(folder, WALTER, 3000, {"core/a.py": functions("alpha")})
@@ -160,6 +161,7 @@ def test_by_points_at_their_line(shared_app, shop):
     assert (hit.line, "no way to" in hit.snippet) == (4, True)
 
 
+@pytest.mark.slow
 def test_by_applies_before_the_cut_off(app, home):
     folder = known.start(home / "many")
     loud = {f"w{n}.py": "widget = widget(widget)\n" * 9 for n in range(45)}

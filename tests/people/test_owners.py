@@ -63,6 +63,7 @@ def test_one_more_commit_has_only_its_files_blamed_again_even_after_a_restart(ap
     assert blames == ["b.py"]
 
 
+@pytest.mark.slow
 def test_a_question_blames_only_its_own_files_unless_in_developer_mode(app, repo, blames):
     app.search("gamma", repo)
     settle(app)
@@ -75,6 +76,7 @@ def test_a_question_blames_only_its_own_files_unless_in_developer_mode(app, repo
     assert sorted(blames) == ["a.py", "b.py", "c.py"]
 
 
+@pytest.mark.slow
 def test_an_answer_with_no_time_to_wait_says_so_and_the_rest_follows(app, repo):
     app.search("gamma", repo)
     early = app.inner.knowledge.gaps(Caller(path=str(repo)), wait=0)
@@ -105,6 +107,7 @@ def test_a_switch_a_rebase_a_revert_and_an_amended_author_are_followed(app, repo
     check("b.py")
 
 
+@pytest.mark.slow
 def test_a_change_to_the_mailmap_or_the_ignored_commits_counts_at_once(app, repo, blames):
     commit_as(repo, PRIYA, 1, {"b.py": functions("beta", quote='"')})
     assert owned(app, repo)["b.py"] == {SAM[1]: 4, PRIYA[1]: 2}
@@ -136,6 +139,7 @@ def test_uncommitted_lines_are_yours(app, repo):
     assert owned(app, repo)["a.py"] == {SAM[1]: 6, MAYA[1]: 6}
 
 
+@pytest.mark.slow
 def test_a_worktree_has_its_own_branch_and_shares_the_rest(app, repo, home, blames):
     owned(app, repo)
     settle(app)
@@ -169,6 +173,7 @@ def test_a_repo_with_no_commits_says_so(app, home):
     settle(app)
 
 
+@pytest.mark.slow
 def test_a_repo_that_has_lost_a_commit_credits_nobody_and_spoils_no_other(app, repo, home):
     broken = shutil.copytree(repo, home / "broken")
     app.search("alpha", broken)
@@ -201,6 +206,7 @@ def test_a_killed_daemon_goes_on_where_it_stopped(cli, home):
     assert cli.json("gaps", folder, "--no-wait")["complete"]
 
 
+@pytest.mark.slow
 def test_a_partial_clone_fetches_nothing_and_counts_what_it_lacks(app, repo, home):
     git(repo, "config", "uploadpack.allowFilter", "true")
     git(home, "clone", "-q", "--filter=blob:none", repo.as_uri(), clone := home / "clone")
@@ -229,6 +235,7 @@ def test_a_repos_config_runs_nothing_and_the_repo_is_not_written_to(app, repo, h
     assert stamps() == before
 
 
+@pytest.mark.slow
 def test_odd_names_and_encodings(app, home):
     folder = known.start(home / "odd repo")
     names = [
@@ -253,6 +260,7 @@ def test_odd_names_and_encodings(app, home):
     assert "René Ó" in [each.name for each in people]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", [shutil.rmtree, lambda f: (f / "blame.db").write_text("junk")])
 def test_a_lost_or_damaged_store_is_made_again(app, repo, harm):
     expected = owned(app, repo)

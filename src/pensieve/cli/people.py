@@ -38,13 +38,19 @@ def who(arguments: Namespace) -> None:
         return
     rows = [
         (
-            *(each["name"], _standing(each), f"{each['share']:4.0%}", each["lines"], each["email"]),
+            *(
+                each["name"],
+                _standing(each),
+                round(each["share"] * 100),
+                each["lines"],
+                each["email"],
+            ),
             ", ".join(f"{short_path(file['path'])}:{file['line']}" for file in each["files"]),
         )
         for each in found["people"]
     ]
-    print_table(("WHO", "STATE", "SHARE", "LINES", "EMAIL", "WHERE"), rows)
-    _finish(found, "" if rows else "Nobody is credited with code about that.")
+    print_table(("WHO", "STATE", "SHARE %", "LINES", "EMAIL", "WHERE"), rows)
+    _finish(found, "Nobody is credited with code about that." * (found["complete"] and not rows))
 
 
 def gaps(arguments: Namespace) -> None:
@@ -59,13 +65,13 @@ def gaps(arguments: Namespace) -> None:
     rows = [
         (
             "." if gap["path"] == os.getcwd() else short_path(gap["path"]),
-            *(gap["lines"], f"{gap['inactive_share']:4.0%}", gap["active_people"]),
+            *(gap["lines"], round(gap["inactive_share"] * 100), gap["active_people"]),
             _names([each for each in gap["owners"] if not each["is_active"]][:2]),
             _names(gap["ask"]) or "-",
         )
         for gap in found["gaps"][: max(arguments.limit, 0)]
     ]
-    heads = ("AREA", "LINES", "INACTIVE", "KNOWN TO", "WRITTEN BY", "ASK")
+    heads = ("AREA", "LINES", "INACTIVE %", "KNOWN TO", "WRITTEN BY", "ASK")
     print_table(heads, rows, shrinking=(-2, -1))
     if more := len(found["gaps"]) - len(rows):
         tell(f"And {counted(more, 'more area')}. Raise --limit to see them.")

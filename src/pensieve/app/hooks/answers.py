@@ -38,7 +38,8 @@ _SPARE_SECONDS = 0.025
 _LONGEST_WAIT_SECONDS = 10
 _AHEAD_SECONDS, _IDLE_SECONDS, _KEPT_SECONDS = 60, 15, 12 * 3600
 _MISSED_SECONDS = 900
-_IS_KNOWN, _IS_OWED, _WAS_EDITED = "is known", "is owed", "was edited"
+_IS_KNOWN, _IS_OWED = "is known", "is owed"
+_IS_PREPARED, _WAS_EDITED = "is prepared", "was edited"
 
 
 class Hooks:
@@ -99,7 +100,9 @@ class Hooks:
         self._said.claim(payload.session, [_IS_KNOWN])
         seconds = min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS)
         opening = self._opening(payload, seconds, until)
-        self._colleagues.prepare(payload.cwd)
+        # Otherwise that comes after the first prompt's search, which it would slow down.
+        if "prompt" not in payload.hooks.triggers:
+            self._colleagues.prepare(payload.cwd)
         return "\n".join(opening)
 
     def _opening(self, payload: Payload, seconds: float, until: float) -> list[str]:
@@ -125,6 +128,8 @@ class Hooks:
         found = self._hits(wording.FOR_PROMPT, hits, payload, until)
         is_owed = self._said.has(payload.session, _IS_OWED)
         opening = self._opening(payload, 0, until) if is_owed else ()
+        if self._said.claim(payload.session, [_IS_PREPARED]):
+            self._colleagues.prepare(payload.cwd)
         return "\n".join(filter(None, [found, *opening, self._owners(payload, 0, until)]))
 
     def _edit(self, payload: Payload, until: float) -> str:

@@ -72,7 +72,9 @@ class Holding:
         newest = max((each.last for each in authors if each.is_active), default=0.0)
         recent: dict[str, list[str]] = {}
         for commit in self.commits(newest - ACTIVE_DAYS * DAY):
-            for path in () if footprint.is_sweeping(commit.paths, len(self.files)) else commit.paths:
+            for path in (
+                () if footprint.is_sweeping(commit.paths, len(self.files)) else commit.paths
+            ):
                 recent.setdefault(path, []).append(commit.author)
 
         def committers(paths: Iterable[str]) -> Counter[str]:

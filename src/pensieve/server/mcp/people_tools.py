@@ -64,7 +64,7 @@ def add_people_tools(server: MCPServer, application: Application) -> None:
 def _answer(found: answers.Answer, lines: Sequence[str], most: int, none: str) -> str:
     more = [f"And {len(lines) - most:,} more."] * (len(lines) > most)
     again = ["Ask again shortly for the rest."] * bool(found.pending)
-    shown = list(map(line, lines[:most])) or [none] * (not found.pending)
+    shown = list(map(line, lines[:most])) or [none] * found.complete
     return "\n".join([*shown, *more, *map(line, found.notes), *again])
 
 
