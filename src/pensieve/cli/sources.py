@@ -102,6 +102,8 @@ def overall_status(arguments: Namespace) -> None:
     print(f"{work.headline(now['work'])}\n" if now["work"]["engine"] != "agent" else "")
     if reading := now["reading_sessions"]:
         print(f"Reading sessions, {reading['done']:,} of {reading['total']:,}")
+    if (blaming := now["blaming"]) and blaming["total"]:
+        print(f"Finding who wrote each file, {blaming['done']:,} of {blaming['total']:,}")
     for agent in now["agents"]:
         print(_describe_agent(agent))
     for source in now["sources"]:
