@@ -141,6 +141,7 @@ class Registry:
                 choice = choices.setdefault(connection.name, Choice())
                 choice.on = on
                 if on and connection.origin == "agent":
+                    choice.signed_in &= choice.approved == connection.identity
                     choice.approved = connection.identity
                     choice.places = list(map(place_of, connection.entries))
             if not on:
