@@ -2,11 +2,13 @@
 import { BufferAttribute, BufferGeometry, OrbitControls, PerspectiveCamera, Points, Scene, Vector3, WebGLRenderer } from "../vendor/three.js";
 import { BEHIND, DIMMED, FRONT, HAZE, HIDDEN, LIT, materialOf, PLAIN } from "./shaders.js";
 
-const [FIELD_DEGREES, FLIGHT_MS, PICK_PIXELS] = [40, 600, 9];
+const [FIELD_DEGREES, FLIGHT_MS, PICK_PIXELS, MARGIN] = [40, 600, 9, 20];
 const [MOST_HAZY, MOST_MEASURED] = [1200, 3000];
 const UP = new Vector3(0, 1, 0);
 
 const within = (value, least, most) => Math.min(Math.max(value, least), most);
+const endOfMove = (atOnce) => performance.now() + (atOnce || matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : FLIGHT_MS);
+const shareDone = (ends) => 1 - (Math.max(ends - performance.now(), 0) / FLIGHT_MS) ** 3;
 export const sampled = (list, most) => {
   const step = Math.max(list.length / most, 1);
   return Array.from({ length: Math.min(list.length, most) }, (_, at) => list[Math.floor(at * step)]);
@@ -32,6 +34,7 @@ class Cloud {
   #frame;
   #flight;
   #covered = 0;
+  #slide = { from: 0, ends: 0 };
   width = 1;
   height = 1;
 
@@ -50,10 +53,10 @@ class Cloud {
   /** `covered` is how much of the right side a panel hides. The view is centred in the rest. */
   resize(width, height, covered) {
     Object.assign(this, { width: Math.max(width, 1), height: Math.max(height, 1) });
+    if (covered !== this.#covered) this.#slide = { from: this.#covered, ends: endOfMove(!this.#states.length) };
     this.#covered = covered;
     this.#uniforms.ratio.value = Math.min(devicePixelRatio, 2);
     this.#renderer.setDrawingBufferSize(this.width, this.height, this.#uniforms.ratio.value);
-    this.#camera.setViewOffset(this.width, this.height, covered / 2, 0, this.width, this.height);
     // A resized canvas is blank, so this cannot wait for the next frame.
     if (this.#states.length) this.#draw();
   }
@@ -90,7 +93,8 @@ class Cloud {
   /** Brings a point to the middle, if it is out of sight. */
   reveal(at) {
     const spot = this.spotOf(...this.#places.subarray(3 * at, 3 * at + 3));
-    if (!spot || spot.x > this.width - this.#covered - 20) this.#fly(new Vector3().fromArray(this.#places, 3 * at), this.#offset());
+    const settled = spot && spot.x + this.#camera.view?.offsetX - this.#covered / 2;
+    if (!(settled > MARGIN && settled < this.width - this.#covered - MARGIN)) this.#fly(new Vector3().fromArray(this.#places, 3 * at), this.#offset());
   }
 
   turn(right, up) {
@@ -162,16 +166,19 @@ class Cloud {
   }
 
   #fly(target, offset, atOnce = false) {
-    const isStill = atOnce || matchMedia("(prefers-reduced-motion: reduce)").matches;
     const from = [this.#controls.target.clone(), this.#offset()];
-    this.#flight = { from, to: [target.clone(), offset], ends: performance.now() + (isStill ? 0 : FLIGHT_MS) };
+    this.#flight = { from, to: [target.clone(), offset], ends: endOfMove(atOnce) };
     this.redraw();
   }
 
   #draw() {
+    const slid = shareDone(this.#slide.ends);
+    const covered = this.#slide.from + (this.#covered - this.#slide.from) * slid;
+    this.#camera.setViewOffset(this.width, this.height, covered / 2, 0, this.width, this.height);
+    if (slid < 1) this.redraw();
     if (this.#flight) {
       const { from, to, ends } = this.#flight;
-      const share = 1 - (Math.max(ends - performance.now(), 0) / FLIGHT_MS) ** 3;
+      const share = shareDone(ends);
       this.#controls.target.lerpVectors(from[0], to[0], share);
       this.#camera.position.lerpVectors(from[1], to[1], share).add(this.#controls.target);
       if (share < 1) this.redraw();
