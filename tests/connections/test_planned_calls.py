@@ -55,6 +55,11 @@ def test_a_plan_may_page_by_number():
     assert len(Keeper(session, parse_plan(answer, session.tools())).collect()) == 3
 
 
+def test_a_list_sent_as_one_value_after_another_is_read_whole():
+    session = Scripted().tool("list_notes", lambda: '{\n"id": 1}\n{"id": 2}')
+    assert len(Keeper(session, parse_plan(plan(), session.tools())).collect()) == 2
+
+
 def test_prose_is_one_item_and_is_private_by_its_tool(notes):
     recipe = parse_plan(plan(tool="search_dms", arguments={"query": "me"}), notes.tools())
     (item,) = Keeper(notes, recipe).collect()

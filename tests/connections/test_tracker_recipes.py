@@ -111,6 +111,7 @@ def test_tickets_are_read_again_one_by_one(jira):
         ({"issues": [], "nextPageToken": "again"}, "misfit"),
         ({"issues": [], "isLast": False}, "misfit"),
         ("", "misfit"),
+        ("429 Too Many Requests", "rate_limited"),
         ("<html>Maintenance</html>", "misfit"),
         ({"error": True, "message": "Something broke"}, "tool_failed"),
         ({"error": True, "message": "HTTP 429, retry after 30"}, "rate_limited"),
@@ -257,3 +258,13 @@ def test_asana_v2_reads_a_task_again_by_its_whole_id():
     tasks[1] |= {"completed": True, "assignee": None, "modified_at": ago(0)}
     (item,) = keeper.collect("ASANA-999999")
     assert (item.ticket.key, item.status, item.ticket.is_done) == ("ASANA-000002", "Done", True)
+
+
+def test_asana_tasks_listed_by_name_alone_are_completed_by_their_follow_up():
+    tasks = [task(1)]
+    compact = {"data": [{"gid": tasks[0]["gid"], "name": "Task 1"}]}
+    session = Scripted().tool("search_objects").tool("get_task", getting(tasks), task_id="string")
+    (item,) = Keeper(
+        session.tool("get_my_tasks", lambda **_: compact, completed_since={})
+    ).collect()
+    assert (item.ticket.status, item.ticket.is_mine) == ("Doing", True)

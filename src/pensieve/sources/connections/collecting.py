@@ -47,6 +47,10 @@ def window(start: float, now: float) -> dict[str, str | int]:
     }
 
 
+def _state(item: Collected) -> tuple[str, list[str]]:
+    return item.status, [identity(each) for each in item.people if each.role == "assignee"]
+
+
 class _Collection:
     def __init__(self, recipe: Recipe, gate: Gate, request: Request) -> None:
         self._recipe, self._request, self._reader = recipe, request, Reader(gate)
@@ -122,17 +126,16 @@ class _Collection:
         for found in self._reader.rows(feed.call, variables):
             with self._going_on():
                 row = {**found, "given": variables}
-                bare = item_of(self._recipe.service, feed.shape, row)
-                if feed.newest_first and 0 < bare.updated < self._request.start:
+                item = self._glance(feed, row)
+                if feed.newest_first and 0 < item.updated < self._request.start:
                     return
-                holders = [identity(each) for each in bare.people if each.role == feed.mine]
-                self._is_me += [name for name in holders if name not in self._is_me]
-                if feed.is_backlog and bare.ticket and bare.ticket.is_done:
+                is_spent = feed.is_backlog and item.ticket and item.ticket.is_done
+                if is_spent or item.id in self._given:
                     continue
-                if bare.id not in self._given and not self._is_unchanged(feed, bare):
-                    yield self._complete(feed, row)
-                    self._given.add(bare.id)
-                self._unread.discard(bare.ticket.key if bare.ticket else "")
+                if not (feed.details and self._is_unchanged(feed, item)):
+                    yield (item := self._complete(feed, row))
+                    self._given.add(item.id)
+                self._unread.discard(item.ticket.key if item.ticket else "")
 
     def _reread(
         self, feed: Feed, key: str, variables: Row, sites: list[Row]
@@ -147,12 +150,16 @@ class _Collection:
             except ServerError as error:
                 if not is_missing(error):
                     # Jira says "not found" in the user's language, or in no words at all.
-                    self._refusals += 1
+                    self._refusals += bool(before)
                     if error.trouble != "tool_failed" or self._refusals >= MOST_FAILURES:
                         raise
                     why = f"could not be read ({str(error).rstrip('.')})"
                 continue
-            if self._is_unchanged(feed, item_of(self._recipe.service, feed.shape, row)):
+            if (
+                before
+                and (item := self._glance(feed, row)).id == before.id
+                and self._is_unchanged(feed, item)
+            ):
                 return
             yield (item := self._complete(feed, row))
             if item.ticket and item.ticket.key != key:
@@ -162,17 +169,26 @@ class _Collection:
             return
         self._tell(f"{key} {why}, so its state is unchanged.")
 
+    def _glance(self, feed: Feed, row: Row) -> Collected:
+        """Return what a row says so far, and learn from it who the user is."""
+        item = item_of(self._recipe.service, feed.shape, row, is_whole=False)
+        holders = (identity(each) for each in item.people if each.role == feed.mine)
+        self._is_me += [name for name in holders if name not in self._is_me]
+        return item
+
     def _is_unchanged(self, feed: Feed, bare: Collected) -> bool:
         before = self._known.get(bare.id)
-        if not feed.details or not before or not 0 < bare.updated <= before.updated:
+        if not before or not 0 < bare.updated <= before.updated:
             return False
         last_read = self._request.position or self._request.now
         is_settled = not feed.settles or bare.updated + feed.settles < last_read
-        return is_settled and bare.status == before.status
+        return is_settled and _state(bare) == _state(before)
 
     def _complete(self, feed: Feed, row: Row) -> Collected:
         variables = {**row["given"], "row": derived(feed.shape, row)}
         row = {**row, **self._details(feed.details, variables)}
+        if feed.mine == "assignee" and not self._is_me:
+            self._glance(feed, row)
         item = item_of(self._recipe.service, feed.shape, row, self._me)
         if self._recipe.profile:
             item = self._profiles.fill_in(item)

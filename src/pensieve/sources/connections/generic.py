@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import re
 from typing import Any
 
 from pensieve.sources.connections.items import Kind
 from pensieve.sources.connections.recipe import Row, Shape, Who
-from pensieve.sources.connections.values import as_text, from_json, pick
+from pensieve.sources.connections.values import as_text, pick
 
 CURSOR = (
     "next_cursor || nextCursor || next_page_token || nextPageToken || pageInfo.endCursor"
@@ -16,15 +17,12 @@ MORE = (
     f"not_null(has_more, hasMore, hasNextPage, pageInfo.hasNextPage, ({CURSOR}) && `true` || null)"
 )
 TOTAL = "not_null(total, total_count, totalCount)"
+_OPENING = re.compile(r"\s*+(?=[\[{])")
 
 
 def decode(text: str) -> Any:
     """Prose is one record. In JSON, `_rows` is the list of records, if there is plainly one."""
-    try:
-        body = from_json(text)
-    except ValueError:
-        body = None
-    if not isinstance(body, dict | list):
+    if (body := _as_json(text.strip())) is None:
         if not text.strip():
             raise ValueError("an empty reply")
         is_complaint = text.lstrip()[:5].lower() == "error"
@@ -52,6 +50,20 @@ def shape(kind: Kind) -> Shape:
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+def _as_json(text: str) -> Any:
+    """Some servers send a list as one JSON value after another."""
+    values, at = [], 0
+    while start := _OPENING.match(text, at):
+        try:
+            value, at = json.JSONDecoder().raw_decode(text, start.end())
+        except ValueError:
+            return None
+        values.append(value)
+    if not values or at < len(text):
+        return None
+    return values[0] if len(values) == 1 else values
 
 
 def _rows(body: Row) -> list[Row]:

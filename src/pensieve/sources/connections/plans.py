@@ -27,7 +27,7 @@ _DESCRIPTION_CHARS = 400
 _VARIABLES = ("start", "start_day", "start_seconds", "days")
 _SELECTORS = {"method", "action", "operation", "op", "command", "verb"}
 _STATEMENT = re.compile(
-    r"\bmutation\b\s*\w*\s*[({]|\b(?:insert\s+into|delete\s+from|update\s+\S+\s+set"
+    r"\bmutation\b\s*+\w*+\s*+[({]|\b(?:insert\s+into|delete\s+from|update\s+\S+\s+set"
     r"|(?:drop|alter|create|truncate)\s+(?:table|database|schema|view|index))\b",
     re.IGNORECASE,
 )

@@ -22,8 +22,10 @@ def derived(shape: Shape, row: Row) -> Row:
     return {**row, **shape.derive(row)} if shape.derive else row
 
 
-def item_of(service: str, shape: Shape, row: Row, me: Collection[str] = ()) -> Collected:
-    """`me` holds the user's `identity`."""
+def item_of(
+    service: str, shape: Shape, row: Row, me: Collection[str] = (), *, is_whole: bool = True
+) -> Collected:
+    """`me` holds the user's `identity`. A row is not whole until it has been followed up."""
     row = derived(shape, row)
     if not (item_id := as_text(pick(shape.id, row), "/")):
         raise _lacks(service, "an id")
@@ -35,7 +37,7 @@ def item_of(service: str, shape: Shape, row: Row, me: Collection[str] = ()) -> C
     comments = [each for each in pick(shape.comments, row) or () if as_text(each["text"])]
     people = tuple(dict.fromkeys(_people(service, shape, row, comments, me)))
     ticket = None
-    if shape.key:
+    if shape.key and (status or is_whole):
         # A ticket with no status would read as open, and reopen its thread.
         if not KEY.fullmatch(key := as_text(pick(shape.key, row)).upper()) or not status:
             raise _lacks(service, "a key or a status")

@@ -20,8 +20,11 @@ def pick(path: str, record: Any) -> Any:
 
 def from_json(text: str) -> Any:
     """Some servers put a notice before their JSON, or after it."""
-    start = re.search(r'^\s*?(?=\{|\[\s*[\[\]{"])', text[:4000], re.MULTILINE)
-    return json.JSONDecoder().raw_decode(text[start.end() if start else 0 :].lstrip())[0]
+    start = re.search(r'^[ \t]*(?=\{|\[\s*[\[\]{"])', text[:4000], re.MULTILINE)
+    body = json.JSONDecoder().raw_decode(text[start.end() if start else 0 :].lstrip())[0]
+    if not isinstance(body, dict | list):
+        raise ValueError("neither an object nor a list")
+    return body
 
 
 def as_text(value: Any, separator: str = " ") -> str:

@@ -2,7 +2,8 @@
 
 from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Shape
 
-_FINAL_TYPES = "['completed', 'canceled', 'duplicate']"
+# Types, then the usual names, for a reply that has no type.
+_FINAL = "['completed', 'canceled', 'duplicate', 'Done', 'Canceled', 'Duplicate']"
 _PAGING = Paging(
     cursor="cursor || nextCursor || pageInfo.endCursor",
     more="not_null(hasNextPage, pageInfo.hasNextPage)",
@@ -19,7 +20,7 @@ _ISSUE = Shape(
     status="status || state",
     place="team",
     key="identifier || id",
-    done=f"contains({_FINAL_TYPES}, statusType || state.type) || completedAt || canceledAt",
+    done=f"contains({_FINAL}, statusType || state.type || status) || completedAt || canceledAt",
     people={
         "assignee": "assignee.id && assignee || {id: assigneeId, name: assignee}",
         "author": "createdBy.id && createdBy || {id: createdById, name: createdBy}",
