@@ -41,9 +41,11 @@ export function Activity({ where, period, hasCode }) {
             [at ? spanOf(each) : "The whole period", each.your_commits, each.other_commits, sessionsOf(each), each.files])} />`
       : html`<div class="insight-measures">${measures(data, hasCode).map(({ name, kind, series, isPlain }) => html`<div key=${name}>
           <h3>${name}<strong>${number(sum(series.map((each) => each.total)))}</strong></h3>
-          <${Columns} label="${name} by ${data.step}" bars=${data.bars} step=${data.step} series=${series} height=${130}
-            linkOf=${(bar) => barLink(bar, kind, where.repo)} />
-          ${!isPlain && html`<${Legend} series=${series} />`}
+          ${series.some((each) => each.total)
+            ? html`<${Columns} label="${name} by ${data.step}" bars=${data.bars} step=${data.step} series=${series} height=${130}
+                  linkOf=${(bar) => barLink(bar, kind, where.repo)} />
+                ${!isPlain && html`<${Legend} series=${series} />`}`
+            : html`<p class="insight-none">None in ${period.name}</p>`}
         </div>`)}</div>`}
   <//>`;
 }

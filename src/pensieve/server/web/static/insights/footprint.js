@@ -25,7 +25,7 @@ export function Footprint({ where }) {
   const from = useInsight("footprint", where, FOLLOWS);
   const empty = ({ repos }) =>
     !repos.some((each) => each.lines || each.commits) &&
-    "No line or commit here is yours. Pensieve goes by `git config user.email`.";
+    "No line or commit here is yours, going by git's `user.email`.";
   return html`<${Card} id="footprint" title="Your footprint" text="Your share of the lines as they stand, by git blame" from=${from} empty=${empty}>
     ${({ repos }) => repos.length === 1
       ? html`<${OneRepo} repo=${repos[0]} />`

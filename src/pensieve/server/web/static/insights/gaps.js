@@ -7,7 +7,7 @@ import { Icon } from "../ui/icon.js";
 import { AreaLink, Card, Few, Legend, People, Table, TableSwitch, Tip, useInsight, useWidth } from "./parts.js";
 import { percent } from "./words.js";
 
-const [HEIGHT, HEAD] = [360, 24];
+const [HEIGHT, HEAD, TIP_WIDTH] = [360, 24, 270];
 const LEVELS = ["Under 25%", "25–50%", "50–75%", "75% and more"];
 
 const levelOf = (tile) => Math.min(LEVELS.length - 1, Math.floor(tile.inactive_share * LEVELS.length));
@@ -16,6 +16,9 @@ const boxOf = ({ x0, y0, x1, y1 }) => ({ left: `${x0}px`, top: `${y0}px`, width:
 const fits = ({ x0, y0, x1, y1 }, width, height) => x1 - x0 >= width && y1 - y0 >= height;
 const factsOf = (tile) =>
   `${counted(tile.lines, "line")}, ${percent(tile.inactive_share)} by people who have left${tile.gaps ? `, ${counted(tile.gaps, "gap")}` : ""}`;
+
+/** A tip lies beside its tile where there is room, and otherwise over it. */
+const clearance = ({ x0, x1 }, width) => (Math.max(x0, width - x1) > TIP_WIDTH ? (x1 - x0) / 2 + 6 : 0);
 
 function laidOut(tiles, width, height, gap) {
   const root = hierarchy({ tiles }, (each) => each.tiles).sum((each) => each.lines ?? 0);
@@ -51,13 +54,14 @@ function Treemap({ tiles }) {
       const access = isPart || !tile.path ? { "aria-hidden": "true", tabindex: tile.path && -1 } : { "aria-label": `${tile.name}: ${factsOf(tile)}` };
       return html`<${Tag} class="treemap-tile ${isHead ? "is-head" : `level-${levelOf(each.data)}`}" style=${boxOf(each)} ...${access}
         href=${tile.path && folderAddress(tile.path)} onPointerEnter=${() => show(each)} onFocus=${() => show(each)} onBlur=${() => show(null)}>
-        ${fits(each, 48, 22) && html`<span class="row">
-          ${tile.gaps > 0 && !isHead && html`<${Icon} name="TriangleAlert" />`}<span class="cut" dir="auto">${tile.name}</span>
+        ${fits(each, 20, 20) && html`<span class="row">
+          ${tile.gaps > 0 && !isHead && html`<${Icon} name="TriangleAlert" />`}
+          ${fits(each, 48, 22) && html`<span class="cut" dir="auto">${tile.name}</span>`}
         </span>`}
         ${!isHead && fits(each, 96, 46) && html`<span class="cut treemap-size">${counted(tile.lines, "line")}</span>`}
       <//>`;
     })}
-    ${node && html`<${Tip} x=${(node.x0 + node.x1) / 2} y=${Math.min(node.y0 + HEAD, HEIGHT - 110)} gap=${8} width=${width}>
+    ${node && html`<${Tip} x=${(node.x0 + node.x1) / 2} y=${Math.min(node.y0 + HEAD, HEIGHT - 110)} gap=${clearance(node, width)} width=${width}>
       <strong>${node.isPart && `${node.parent} / `}${node.data.name}</strong>
       <span>${factsOf(node.data)}</span>
       ${node.data.ask.length > 0 && html`<span class="dim">Ask ${node.data.ask.join(", ")}</span>`}
@@ -73,7 +77,7 @@ const Trail = ({ steps }) => html`<nav class="row wraps treemap-trail" aria-labe
 const Area = ({ area, withRepo }) => html`<li>
   <${AreaLink} area=${area} withRepo=${withRepo} />
   <p class="dim">${counted(area.lines, "line")}, ${percent(area.inactive_share)} by people who have left${!area.is_gap && ". It is not a gap"}</p>
-  <${People} label="Written by" people=${area.owners} />
+  <${People} label="Written by" people=${area.owners.slice(0, 2)} />
   ${area.ask.length ? html`<${People} label="Ask now" people=${area.ask} isPlain />` : area.is_gap && html`<p class="dim">Nobody active knows it.</p>`}
 </li>`;
 
@@ -111,6 +115,6 @@ export function Gaps({ where, canWiden }) {
   }
   const tools = html`<${TableSwitch} of="the gaps" isOn=${isTable} set=${setTable} />`;
   const way = folder && html`<a href=${folderAddress(null)}>Start from the top</a>`;
-  return html`<${Card} id="gaps" title="Knowledge gaps" text="Code whose authors have left, sized by lines. Choose a folder to look into it"
+  return html`<${Card} id="gaps" title="Knowledge gaps" text="Code whose authors have left: they made no commit in the repo's last 180 days"
     tools=${tools} from=${from} empty=${empty} wayOut=${way}>${content}<//>`;
 }

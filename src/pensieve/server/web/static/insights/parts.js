@@ -10,7 +10,8 @@ import { Failure, Loading, Meter, Notice } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";
 import { areaAddress, areaName, percent } from "./words.js";
 
-const [POLL_MS, CALM_MS] = [1500, 8000];
+const [POLL_MS, CALM_MS, LONGEST_REST_MS] = [1500, 8000, 20_000];
+const REST_FACTOR = 8;
 const FEW_NOTES = 2;
 
 export const COLOURS = [1, 2, 3, 4, 5].map((each) => `var(--series-${each})`);
@@ -39,17 +40,23 @@ export function useInsight(name, parameters, follows) {
   const mark = follows.map((each) => marks[each].value).join();
   const [askedFor, setAskedFor] = useState(mark);
   const answer = resource.data ?? resource.error;
-  const answeredAt = useMemo(() => Date.now(), [answer]);
-  const latest = useRef();
+  const [latest, askedAt] = [useRef(), useRef(0)];
+  const restsUntil = useMemo(() => {
+    // A slow answer earns a long rest, or the asking would hold up the blame that it waits for.
+    const earned = askedAt.current && Math.min(REST_FACTOR * (Date.now() - askedAt.current), LONGEST_REST_MS);
+    askedAt.current = 0;
+    return Date.now() + Math.max(earned, answer?.pending ? POLL_MS : CALM_MS);
+  }, [answer]);
   latest.current = mark;
   const isOutdated = askedFor !== mark;
   useEffect(() => {
     if (!(answer?.pending || (answer && isOutdated))) return;
     function ask() {
+      askedAt.current = Date.now();
       setAskedFor(latest.current);
       resource.reload();
     }
-    const timer = setTimeout(ask, answeredAt + (answer.pending ? POLL_MS : CALM_MS) - Date.now());
+    const timer = setTimeout(ask, restsUntil - Date.now());
     return () => clearTimeout(timer);
   }, [answer, isOutdated]);
   return resource;

@@ -48,7 +48,7 @@ export function Tokens({ where, period }) {
   const from = useInsight("tokens", { repo: where.repo, ...period.asked }, ["sessions"]);
   const [[group, groupName], [measure, measureName]] = [among(GROUPS, "by"), among(MEASURES, "count")];
   const [isTable, setTable] = useState(false);
-  const tools = html`<div class="row wraps">
+  const tools = html`<div class="row insight-tools">
     <${Select} label="Tokens to chart" value=${measure} options=${MEASURES} onChange=${(count) => setParameters({ count })} />
     <${Segmented} label="Split tokens by" value=${group} options=${GROUPS} onChange=${(by) => setParameters({ by })} />
     <${TableSwitch} of="the tokens" isOn=${isTable} set=${setTable} />
