@@ -8,6 +8,7 @@ import pytest
 
 from pensieve.app.insights import kinds
 from pensieve.app.insights.asking import period_of
+from pensieve.app.map.records import Topic
 from pensieve.app.views import Caller
 from pensieve.core.errors import InvalidRequestError, OutOfScopeError
 from pensieve.insights import drift
@@ -147,6 +148,24 @@ def test_the_settings_and_the_limits_bound_the_jobs(app, shop, home, monkeypatch
     assert jobs(app) == {}
     app.configure(written_insights=None, mode="threads")
     assert jobs(app) == {}
+
+
+def test_a_topic_with_collected_items_or_barred_sessions_is_not_named(app, shop, monkeypatch):
+    files = tuple(str(shop / name) for name in "abc")
+    topics = [
+        Topic("1", "", ("plain",), str(shop), files, (), (), ()),
+        Topic("2", "", ("whispered",), str(shop), files, (), ("slack:dm",), ()),
+        Topic("3", "", ("typed",), str(shop), files, ("a-session",), (), ()),
+    ]
+    monkeypatch.setattr(app.inner.topics, "of", lambda *_, **__: topics)
+
+    def named():
+        prompts = str([job.prompt for job in pending(app).jobs])
+        return [each.words[0] for each in topics if f"key word: {each.words[0]}" in prompts]
+
+    assert named() == ["plain", "typed"]
+    app.configure(summary_sessions=0)
+    assert named() == ["plain"]
 
 
 def test_an_engine_chosen_for_summaries_gets_no_insight_until_allowed(app, topic):

@@ -92,9 +92,7 @@ class TopicNames(_Drawing):
         self._has_asked = self._from.topics.status().busy and not self._has_asked
         if self._has_asked:
             return None
-        # The key words of a topic with collected items may come from private messages.
-        worthy = (e for e in topics if len(e.files) >= _FEWEST_FACTS and e.words and not e.items)
-        largest = nlargest(MOST_TOPICS, worthy, key=lambda topic: topic.size)
+        largest = nlargest(MOST_TOPICS, filter(self._may_name, topics), key=lambda each: each.size)
         return {subject_of(each.project, each.id): _topic_brief(each) for each in largest}
 
     def accepted(self, subject: str, answer: str) -> str:
@@ -111,6 +109,12 @@ class TopicNames(_Drawing):
     def author_of(self, topic: Topic) -> str | None:
         answer = self._answer_for(topic.id, topic.words)
         return answer.author if answer and answer.text == topic.label else None
+
+    def _may_name(self, topic: Topic) -> bool:
+        """Any member may have given the key words: a private message too, or a session."""
+        if topic.items or (topic.sessions and not self._settings().summary_sessions):
+            return False
+        return bool(topic.words) and len(topic.files) >= _FEWEST_FACTS
 
     def _answer_for(self, id: str, words: Sequence[str]) -> Answer | None:
         """A topic keeps its name until hardly any of its key words are those that were named."""

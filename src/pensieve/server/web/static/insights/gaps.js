@@ -2,16 +2,15 @@
 import { hierarchy, treemap } from "../vendor/plot.js";
 import { html, useMemo, useRef, useState } from "../vendor/ui.js";
 import { counted, number } from "../lib/format.js";
-import { addressWith, parameter } from "../lib/router.js";
+import { parameter } from "../lib/router.js";
 import { Icon } from "../ui/icon.js";
 import { AreaLink, Card, Few, Legend, People, Table, TableSwitch, Tip, useInsight, useWidth } from "./parts.js";
-import { percent } from "./words.js";
+import { folderAddress, percent } from "./words.js";
 
 const [HEIGHT, HEAD, TIP_WIDTH] = [360, 24, 270];
 const LEVELS = ["Under 25%", "25–50%", "50–75%", "75% and more"];
 
 const levelOf = (tile) => Math.min(LEVELS.length - 1, Math.floor(tile.inactive_share * LEVELS.length));
-const folderAddress = (folder) => addressWith({ folder });
 const boxOf = ({ x0, y0, x1, y1 }) => ({ left: `${x0}px`, top: `${y0}px`, width: `${x1 - x0}px`, height: `${y1 - y0}px` });
 const fits = ({ x0, y0, x1, y1 }, width, height) => x1 - x0 >= width && y1 - y0 >= height;
 const factsOf = (tile) =>

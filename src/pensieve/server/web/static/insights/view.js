@@ -71,7 +71,7 @@ function show(section) {
 /** The sections above a linked one grow as they load, so it is kept in view until the user acts. */
 function useLinkedSection(isReady) {
   useEffect(() => {
-    const { hash } = place.peek();
+    const hash = place.peek().hash || (parameter("folder") && "gaps");
     const page = document.querySelector(".insights");
     if (!(page && hash)) return;
     const observer = new ResizeObserver(() => document.getElementById(hash)?.scrollIntoView());

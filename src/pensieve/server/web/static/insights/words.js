@@ -31,9 +31,12 @@ const TICKS = {
 };
 export const tickOf = (day, step) => formatOf(TICKS[step]).format(new Date(day));
 
-export const searchAddress = (query) => addressWith({ search: query });
-export const periodAddress = ({ first, last }) => addressWith({ days: null, since: first, until: last });
-export const repoAddress = (root) => addressWith({ repo: root, folder: null });
+// The router takes a link with a hash for a jump within the page, which Back would step over.
+const linkWith = (changes) => addressWith(changes).replace(/#.*/, "");
+export const folderAddress = (folder) => linkWith({ folder });
+export const searchAddress = (query) => linkWith({ search: query });
+export const periodAddress = ({ first, last }) => linkWith({ days: null, since: first, until: last });
+export const repoAddress = (root) => linkWith({ repo: root, folder: null });
 
 /** A filter of the search syntax, which has no way to escape a quote. */
 export const filter = (name, value) => `${name}:${/\s/.test(value) ? `"${value.replace(/".*/, "")}"` : value}`;
