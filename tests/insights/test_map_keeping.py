@@ -11,6 +11,7 @@ from pensieve.core.errors import InvalidRequestError, OutOfScopeError
 
 from chat import Chat, stored_bytes
 from fake_embeddings import FakeEmbeddings
+from scripted import connected, issue
 from subjects import SUBJECTS, notes_on, text_on, unpacked
 from support import commit, eventually, git, make_repo, write
 
@@ -29,7 +30,7 @@ def places(found):
 
 
 def cached(app):
-    return b"".join(each.read_bytes() for each in Path(app.data, "index").glob("map-*/*"))
+    return b"".join(each.read_bytes() for each in Path(app.data, "index").glob("map-*/*.db"))
 
 
 @pytest.fixture
@@ -144,6 +145,24 @@ def test_what_is_forgotten_or_removed_leaves_the_cache(app, notes, home):
     app.configure(folders=[notes])
     eventually(lambda: b"violin" not in cached(app), 120)
     assert b"tomato" in cached(app)
+
+
+@pytest.mark.slow
+def test_collected_items_are_on_it_until_their_connection_is_switched_off(app, home):
+    tickets = [issue(f"ABC-{n}", "Moorings", description=text_on("sailing", n)) for n in (1, 2)]
+    connected(app, home, "tracker", issues=tickets)
+    head, found = points(app, with_history=True)
+    assert {(each["source"], each["kind"]) for each in found.values()} == {
+        ("connections/tracker", "ticket")
+    }
+    assert sorted(head["titles"].values()) == ["ABC-1 Moorings", "ABC-2 Moorings"]
+    (topic,) = app.inner.topics.of(ALL)
+    assert (len(topic.items), topic.files) == (2, ())
+    assert not {"status", "url", "key"} & set(topic.words)
+
+    app.inner.management.switch("connections/tracker", on=False)
+    assert app.inner.topics.of(ALL, wait=0) == []
+    eventually(lambda: b"mooring" not in cached(app).lower(), 120)
 
 
 @pytest.mark.slow

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from sys import intern
 from typing import NamedTuple
 
 from pensieve.app.freshness import Progress
@@ -108,8 +107,8 @@ class Atlas:
             database.executescript(_SCHEMA + "BEGIN;")
             by_source: dict[str, list[Point]] = {}
             query = f"SELECT {', '.join(Point._fields)} FROM points ORDER BY typicality DESC"
-            for key, source, *rest in database.execute(query):
-                by_source.setdefault(source, []).append(Point(key, intern(source), *rest))
+            for point in map(Point._make, database.execute(query)):
+                by_source.setdefault(point.source, []).append(point)
             clusters = {
                 id: Cluster(project, tuple(words.split()))
                 for id, project, words in database.execute("SELECT * FROM topics")

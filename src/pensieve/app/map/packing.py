@@ -5,8 +5,7 @@ The first four bytes give the head's length. All numbers are little-endian, and 
 
 import sys
 from array import array
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -33,12 +32,12 @@ def packed(
 ) -> bytes:
     """`pasts` has an entry for each point, in order. Topics are numbered as they first appear."""
     points = [point for holding in held for point in holding.points]
-    kinds, kind_column = numbered(each.kind for each in points)
-    topics, topic_column = numbered(each.topic for each in points)
-    authors, author_column = numbered(each.author for each in pasts or ())
-    times = (max(min(each.time, 2**32 - 1), 0) for each in pasts or points)
+    kinds, kind_column = numbered([each.kind for each in points])
+    topics, topic_column = numbered([each.topic for each in points])
+    authors, author_column = numbered([each.author for each in pasts or ()])
+    times = [each.time if 0 <= each.time < 2**32 else 0 for each in pasts or points]
     columns: list[array[Any]] = [
-        array("f", chain.from_iterable(each[-3:] for each in points)),  # type: ignore[type-var]
+        array("f", [axis or 0.0 for each in points for axis in (each.x, each.y, each.z)]),
         array("I", times),
         kind_column,
         topic_column,
@@ -65,7 +64,6 @@ def packed(
     return b"".join([len(text).to_bytes(4, "little"), text, *map(bytes, columns)])
 
 
-def numbered(values: Iterable[T]) -> "tuple[list[T], array[int]]":
-    numbers: dict[T, int] = {}
-    column = array("I", (numbers.setdefault(each, len(numbers)) for each in values))
-    return list(numbers), column
+def numbered(values: Sequence[T]) -> "tuple[list[T], array[int]]":
+    numbers = {each: number for number, each in enumerate(dict.fromkeys(values))}
+    return list(numbers), array("I", [numbers[each] for each in values])

@@ -24,7 +24,7 @@ class Cloud {
   #scene = new Scene();
   #camera = new PerspectiveCamera(FIELD_DEGREES, 1, 0.01, 100);
   #uniforms = Object.fromEntries(["focus", "reach", "size", "litSize", "hazeSize", "haze", "ratio", "backdrop"].map((name) => [name, { value: 1 }]));
-  #layers = [HAZE, BEHIND, FRONT].map((layer) => new Points(new BufferGeometry(), materialOf(layer, this.#uniforms)));
+  #layers = [BEHIND, HAZE, FRONT].map((layer) => new Points(new BufferGeometry(), materialOf(layer, this.#uniforms)));
   #places = new Float32Array();
   #states = new Uint8Array();
   #counts = { shown: 1, bright: 1, reach: 1 };
@@ -203,7 +203,7 @@ class Cloud {
       size,
       litSize: Math.max(size * 1.15, within(20 / bright ** 0.2, 2, 12)),
       hazeSize: within((across * 1.9) / Math.min(shown, MOST_HAZY) ** 0.3, 30, 170),
-      haze: within(0.3 / hazy ** 0.28, 0.03, 0.14),
+      haze: within(0.3 / hazy ** (bright < shown ? 0.42 : 0.28), 0.02, 0.16),
     };
     for (const [name, value] of Object.entries(values)) this.#uniforms[name].value = value;
   }

@@ -1,8 +1,8 @@
-// Points are drawn in three layers: a haze that gives clusters a body, those that are dimmed, and the rest.
+// Points are drawn in three layers: those that are dimmed, a haze that gives clusters a body, and the rest.
 import { ShaderMaterial } from "../vendor/three.js";
 
 export const [HIDDEN, DIMMED, PLAIN, LIT] = [0, 1, 2, 3];
-export const [HAZE, BEHIND, FRONT] = [0, 1, 2];
+export const [BEHIND, HAZE, FRONT] = [0, 1, 2];
 
 const vertexShader = `
   attribute vec3 tint;

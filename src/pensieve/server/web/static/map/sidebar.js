@@ -6,7 +6,7 @@ import { Button } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 
 const GROUPS = { agents: "Agent sessions", repos: "Repositories", files: "Folders", connections: "Connections" };
-const FIRST_SHOWN = 12;
+const [FIRST_SHOWN, FIRST_ENTRIES] = [8, 32];
 
 export const groupOf = (source) => source.id.split("/")[0];
 
@@ -46,7 +46,7 @@ export function Sources({ sources, only, isOn, onSwitch }) {
 export const Legend = ({ title, entries, litKey, onChoose, children }) => html`<section class="map-legend">
   <h2 class="map-row">${title}</h2>
   ${children}
-  <${Few} items=${entries}>${(entry) => html`<li key=${entry.key}>
+  <${Few} items=${entries} first=${FIRST_ENTRIES}>${(entry) => html`<li key=${entry.key}>
     <button type="button" class="map-row" aria-pressed=${entry.key === litKey} onClick=${() => onChoose(entry)}
       title=${entry.hint ? `${entry.name}, in ${entry.hint}` : entry.name}>
       <i class="swatch" style=${{ color: entry.colour }} /><span class="cut grow" dir="auto">${entry.name}</span>
