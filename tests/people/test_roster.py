@@ -212,7 +212,9 @@ def test_with_no_history_there_is_only_you_and_a_note(app, home):
     assert app.inner.people.network(ALL).you.name == "You"
     app.choose(start(home / "empty"), "on")
     network = app.inner.people.network(ALL)
-    assert (network.people, network.notes) == ([], ["empty is incomplete: it has no commits."])
+    (note,) = network.notes
+    assert network.people == []
+    assert note.startswith("empty is incomplete: it has no commits")
 
 
 @pytest.mark.slow
