@@ -8,7 +8,7 @@ import { Columns } from "./columns.js";
 import { agentColour, Card, COLOURS, Few, REST, Swatch, Table, TableSwitch, useInsight } from "./parts.js";
 import { barLink, brief, spanOf } from "./words.js";
 
-const GROUPS = [["agents", "Agent"], ["models", "Model"], ["projects", "Project"]];
+const GROUPS = [["agent", "Agent"], ["model", "Model"], ["project", "Project"]];
 const COUNTS = { input: "Input", output: "Output", cache_read: "Cache reads", cache_write: "Cache writes" };
 const MEASURES = [["fresh", "Input and output"], ...Object.entries(COUNTS)];
 
@@ -17,12 +17,12 @@ const amount = (tokens, measure) => (!tokens ? 0 : measure === "fresh" ? tokens.
 const figures = (tokens) => Object.keys(COUNTS).map((each) => tokens[each]);
 
 function ranked(data, group, measure) {
-  const byAmount = data[group].toSorted((a, b) => amount(b.total, measure) - amount(a.total, measure));
+  const byAmount = data[`${group}s`].toSorted((a, b) => amount(b.total, measure) - amount(a.total, measure));
   return byAmount.map((each, at) => ({
     ...each,
-    name: group === "agents" ? agentName(each.id) : each.name,
-    colour: group === "agents" ? agentColour(each.id) : (COLOURS[at] ?? REST),
-    address: group !== "models" && `/sessions?${new URLSearchParams({ [group.slice(0, -1)]: each.name })}`,
+    name: group === "agent" ? agentName(each.id) : each.name,
+    colour: group === "agent" ? agentColour(each.id) : (COLOURS[at] ?? REST),
+    address: group !== "model" && `/sessions?${new URLSearchParams({ [group]: each.name })}`,
   }));
 }
 
