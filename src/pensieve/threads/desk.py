@@ -245,7 +245,8 @@ class Desk:
             findings = self._inquire(clone, Work(since, branches={name: since}), github, set())
             is_bare = all(each.status in ("empty", "deleted") for each in findings.branches)
             actions = {step.action for step in steps_in(findings) if step.fact} - {"wait", "check"}
-            if name in started or (actions and not (is_bare and actions <= {"push"})):
+            is_new = name in started and name not in brief.closed_branches
+            if is_new or (actions and not (is_bare and actions <= {"push"})):
                 unclaimed[name] = findings
         return unclaimed
 

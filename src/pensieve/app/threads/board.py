@@ -240,8 +240,11 @@ def _without_session(
             evidence = Evidence(findings=(findings,), tickets=tickets, has_written=True)
             add(id, title, home.root, evidence, is_sure=home not in inputs.unsettled)
     taken |= {t.key for each in found.values() for t in each.evidence.tickets}
+    # A to-do that a session took up closes as that session's thread, and not twice.
+    worked_on = {t.key for each in drafts for t in each.evidence.tickets}
     for key, ticket in inputs.tracker.tickets.items():
-        is_shown = f"t:{key}" in ledger.history if ticket.is_done else ticket.is_mine
+        was_waiting = f"t:{key}" in ledger.history and key not in worked_on
+        is_shown = was_waiting if ticket.is_done else ticket.is_mine
         if is_shown and key not in taken:
             place, evidence = (
                 inputs.ticket_repos.get(ticket.project, ""),
