@@ -41,10 +41,12 @@ export function FileTypes() {
         ${inOrder(types).map(({ extension, files, bytes }) => html`
           <${Field} key=${extension} name=${html`<code>.${extension}</code>`}>
             ${files > 0 && html`<span class="dim count">${counted(files, "file")} · ${sized(bytes)}</span>`}
-            <${MapSwitch} extension=${extension} name=".${extension}" on=${chosen[extension]?.map !== false}
-              disabled=${["name", "off"].includes(chosen[extension]?.index)} />
-            <${Segmented} label=".${extension} files" options=${CHOICES} onChange=${(index) => choose(extension, index)}
-              value=${Object.hasOwn(chosen, extension) ? chosen[extension].index : "content"} />
+            <div class="row">
+              <${MapSwitch} extension=${extension} name=".${extension}" on=${chosen[extension]?.map !== false}
+                disabled=${["name", "off"].includes(chosen[extension]?.index)} />
+              <${Segmented} label=".${extension} files" options=${CHOICES} onChange=${(index) => choose(extension, index)}
+                value=${Object.hasOwn(chosen, extension) ? chosen[extension].index : "content"} />
+            </div>
           <//>`)}
         ${!types.length && html`<${Field} name="No file is indexed" text=${html`Add a repo or a folder under <a
           href="/settings/sources">Sources</a>, and its types are listed here.`} />`}
