@@ -27,9 +27,7 @@ def _follow_a_ticket(cli, jira):
 
     def of_the_ticket():
         threads = cli.json("threads", "--all")["threads"]
-        joined = [each for each in threads if "SHOP-7" in each["tickets"]]
-        assert len({each["state"]["value"] for each in joined}) == 1, joined
-        thread = max(joined, key=lambda each: each["sessions"])
+        (thread,) = [each for each in threads if "SHOP-7" in each["tickets"]]
         return thread | {"state": thread["state"]["value"]}
 
     shop = Shop(cli.home, days_ago=0)
