@@ -36,6 +36,12 @@ def test_each_subject_is_a_topic_and_is_named_by_its_own_words():
     assert (topics.joined(rows[20:], rows[:20], groups[:20]) == groups[20:]).all()
 
 
+def test_a_word_that_every_item_has_names_no_topic():
+    letters = "abcdefghij"
+    bags = [bag_of(f"word{a}{b}", "notes") for a in letters for b in letters for _ in range(2)]
+    assert "notes" not in Vocabulary(bags).key_words(range(60), 3)
+
+
 def test_a_topic_passes_to_the_group_that_has_most_of_it_and_to_no_other():
     earlier = ["a", "a", "a", "a", "b", "b", "b", None]
     assert topics.heirs([1, 1, 1, 2, 0, 0, 0, 3], earlier) == {1: "a", 0: "b"}

@@ -86,7 +86,7 @@ class Vocabulary:
             (len(bags), max(len(self._hashes), 1)),
         )
         self.weights = csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(table))
-        self._everywhere = self.weights.sum(axis=0)
+        self._everywhere, self._holders = self.weights.sum(axis=0), np.bincount(columns)
 
     def key_words(self, rows: Sequence[int], most: int) -> dict[str, list[int]]:
         """Return what some rows have much of and the others little, with the rows that have it."""
@@ -95,6 +95,8 @@ class Vocabulary:
         inside, holders = np.bincount(at, members.data), np.bincount(at)
         # The last factor keeps one member's rare words from naming them all.
         scores = inside * np.sqrt(inside / self._everywhere[columns] * holders)
+        others = len(self._bags) - len(rows)
+        scores *= 1 - (self._holders[columns] - holders) / (others + 1)
         found = {}
         for column in columns[np.argsort(-scores, kind="stable")[:most]]:
             having = [rows[each] for each in members.row[members.col == column]]
