@@ -42,7 +42,7 @@ def test_routes_and_python_names(shared_app):
     names = [
         f"{method.upper()} {path}" for path, methods in api["paths"].items() for method in methods
     ]
-    names += [name for name in (*vars(pensieve.Client), *pensieve.__all__) if name[0] != "_"]
+    names += [name for name in (*dir(pensieve.Client), *pensieve.__all__) if name[0] != "_"]
     assert [name for name in names if f"`{name}`" not in page("api.md")] == []
 
 

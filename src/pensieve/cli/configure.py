@@ -12,7 +12,7 @@ from pensieve.cli.terminal import client_for, harmless, print_json, styled
 from pensieve.core.paths import real
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Json
+    from pensieve.client.calls.base import Json
 
 
 def _print_scopes(arguments: Namespace, saved: Json, only: str | None = None) -> None:

@@ -25,7 +25,8 @@ from pensieve.cli.terminal import (
 from pensieve.core.errors import InvalidRequestError, PensieveError
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Client, Json
+    from pensieve.client.calls.base import Json
+    from pensieve.client.client import Client
 
 _POLL_SECONDS, _LINE_SECONDS, _LOGIN_SECONDS = 0.25, 3, 3600
 _ORIGINS = {"built_in": "built in", "own": "you"}

@@ -15,7 +15,7 @@ from pensieve.core.errors import InvalidRequestError
 from pensieve.core.handover import hand_over
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Json
+    from pensieve.client.calls.base import Json
 
 
 def launch(arguments: Namespace) -> int:

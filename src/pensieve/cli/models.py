@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from pensieve.cli.terminal import client_for, harmless, print_json, sized, styled
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Json
+    from pensieve.client.calls.base import Json
 
 STAGES = {"outlines": "source files outlined", "items": "items embedded", "media": "media files"}
 

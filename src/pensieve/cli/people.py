@@ -18,7 +18,8 @@ from pensieve.core.errors import NotFoundError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pensieve.client.client import Client, Json
+    from pensieve.client.calls.base import Json
+    from pensieve.client.client import Client
 
 _SILENT_SECONDS = 1
 

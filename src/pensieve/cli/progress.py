@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from pensieve.cli.models import STAGES
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Client, Json
+    from pensieve.client.calls.base import Json
+    from pensieve.client.client import Client
 
 FOREVER = 86_400
 """The longest that a request may ask to wait."""

@@ -11,7 +11,8 @@ from pensieve.core.errors import NotFoundError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pensieve.client.client import Client, Json
+    from pensieve.client.calls.base import Json
+    from pensieve.client.client import Client
 
 _SILENT_SECONDS = 0.5
 _MOST_STDIN_BYTES = 100_000

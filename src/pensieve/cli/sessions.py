@@ -26,7 +26,8 @@ from pensieve.cli.terminal import (
 from pensieve.core.errors import InvalidRequestError
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Client, Json
+    from pensieve.client.calls.base import Json
+    from pensieve.client.client import Client
 
 _SHOWN = 30
 _ID_LENGTHS = (8, 13, 18)

@@ -22,7 +22,8 @@ from pensieve.cli.terminal import (
 from pensieve.core.errors import InvalidRequestError
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Client, Json
+    from pensieve.client.calls.base import Json
+    from pensieve.client.client import Client
 
 _GROUPS = {"agent": "Agent sessions", "repo": "Repos", "folder": "Folders"}
 _WORDS = ("threads", "recommended", "agents", "repos/discover", "images", "video", "audio")

@@ -12,7 +12,7 @@ from pensieve.cli.progress import with_progress
 from pensieve.cli.terminal import client_for, counted, harmless, print_json, sized, styled, tell
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Json
+    from pensieve.client.calls.base import Json
 
 _EXAMPLES = 5
 _STATES = {

@@ -26,7 +26,7 @@ from pensieve.cli.terminal import (
 from pensieve.core.errors import InvalidRequestError
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Json
+    from pensieve.client.calls.base import Json
 
 _SHOWN, _NARROW = 30, 120
 _STATES = {

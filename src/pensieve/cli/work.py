@@ -13,7 +13,7 @@ from pensieve.cli.terminal import client_for, counted, harmless, print_json, siz
 from pensieve.core.errors import InvalidRequestError
 
 if TYPE_CHECKING:
-    from pensieve.client.client import Json
+    from pensieve.client.calls.base import Json
 
 _POLL_SECONDS, _LINE_SECONDS = 0.25, 5
 _NO_ENGINE = (
