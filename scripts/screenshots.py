@@ -16,7 +16,7 @@ from support import Cli  # noqa: E402
 from tour import VIEWS, show  # noqa: E402
 
 ICONS = ROOT / "src/pensieve/server/web/static/icons"
-FOR_THE_README = {"threads": "light", "search": "dark", "reader-open": "light"}
+FOR_THE_README = {"threads": "light", "search": "dark", "reader-open": "light", "map": "dark"}
 
 
 def main() -> None:
