@@ -3,6 +3,7 @@
 import random
 import subprocess
 
+import known_history as known
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from pensieve.sources.git.blame import Run, blame
 from pensieve.sources.git.blame_graph import Graph
 from pensieve.sources.git.commits import files_in, head_of, read_log, read_touched
 from pensieve.sources.git.edits import Replaced
+from pensieve.sources.git.sieve import write_sieves
 
 from support import git
 
@@ -81,7 +83,7 @@ def by_line(runs):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 17))]
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 18))]
 )
 def test_each_line_is_blamed_on_the_commit_that_git_names(tmp_path, seed):
     tangled_history(tmp_path, seed, 120)
@@ -93,23 +95,45 @@ def test_each_line_is_blamed_on_the_commit_that_git_names(tmp_path, seed):
         assert by_line(blame(root, path, graph, ignored)) == plain(tmp_path, path, ignored), path
 
 
-@pytest.mark.xfail(
-    reason="two lines differ where the grafts step over another file's commits", strict=False
-)
-@pytest.mark.slow
-def test_the_known_difference_from_git(tmp_path):
-    test_each_line_is_blamed_on_the_commit_that_git_names(tmp_path, 17)
+def test_lines_that_went_to_another_file_and_came_back(tmp_path):
+    """While they were away, they were deleted and written again."""
+    ours, theirs, moving = (known.functions(name) for name in ("ours", "theirs", "moving_about"))
+    known.start(tmp_path)
+    for files in (
+        {"a.py": ours + moving, "b.py": theirs},
+        {"a.py": ours, "b.py": theirs + moving},
+        {"b.py": theirs},
+        {"b.py": theirs + moving},
+        {"c.py": "other = 1\n"},
+        {"a.py": ours + moving, "b.py": theirs},
+    ):
+        known.commit_as(tmp_path, known.SAM, 1, files)
+    graph, log = graph_of(root := str(tmp_path))
+    assert by_line(blame(root, "a.py", graph, ())) == [log[5].id] * 6 + [log[2].id] * 6
+
+
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+def test_git_takes_the_sieves_as_sound_objects(tmp_path, hashes):
+    git(tmp_path, "init", "-q", f"--object-format={hashes}", repo := tmp_path / "repo")
+    kept = ["a-b.py", "a.py", "a/b/é.py", "a/c.py", *(f"many/{n}.py" for n in range(100))]
+    known.commit_as(repo, known.SAM, 2, {name: name for name in [*kept, "a/left.py"]})
+    known.commit_as(repo, known.SAM, 1)
+    upper, lower = git(repo, "rev-list", "HEAD").split()
+    sieve = write_sieves(str(repo), repo / ".git/objects/own", {upper: lower}, [*kept, "a", "no"])
+    (repo / ".git/objects/info/alternates").write_text("own\n")
+    git(repo, "fsck", "--strict", sieve[upper])
+    assert git(repo, "diff", "--name-status", f"{sieve[upper]}^!") == "D\ta/left.py"
 
 
 def test_a_history_that_is_cut_short_blames_no_older_line_on_a_commit_in_it(tmp_path):
     tangled_history(tmp_path, 5, 80)
     graph, log = graph_of(root := str(tmp_path), most=15)
-    known, older = {each.id for each in log}, 0
+    read, older = {each.id for each in log}, 0
     for path in sorted(files_in(root, graph.head)):
         ours = by_line(blame(root, path, graph, ()))
         for found, true in zip(ours, plain(tmp_path, path), strict=True):
-            assert found == true if true in known else found not in known
-            older += true not in known
+            assert found == true if true in read else found not in read
+            older += true not in read
     assert older
 
 

@@ -17,7 +17,7 @@ from pensieve.core.integrity import check_sqlite_file
 from pensieve.sources.git.blame import Run
 from pensieve.sources.git.commits import Touched
 
-VERSION = 1
+VERSION = 2
 """Raise this whenever the same file at the same commit would be blamed differently."""
 
 _VERSIONS_KEPT = 4

@@ -1,15 +1,19 @@
 """Which commit wrote each line of a file, looking through whitespace, renames and moves."""
 
-import os
 import re
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
-from pensieve.sources.git.blame_graph import Grafts, Graph
+from pensieve.sources.git.blame_graph import Graph
 from pensieve.sources.git.command import git, unquoted
+from pensieve.sources.git.sieve import write_sieves
 
 _MOST_SHORTCUTS = 4
+_MOST_SIEVED = 20_000
+"""Files in all of the sieves. With more, to make them would take longer than to walk."""
 _ENTRY = re.compile(r"^([0-9a-f]{40,}) \d+ (\d+) (\d+)\n(?:.*\n)*?filename (.*)\n", re.MULTILINE)
 _BLAME = (
     *("blame", "--incremental", "--root", "-w", "-M", "-C"),
@@ -26,17 +30,16 @@ def blame(
     root: str, path: str, graph: Graph, ignored: Collection[str], *, is_background: bool = False
 ) -> list[Run]:
     """Return a file's lines at the graph's head, from its first on."""
-    commit, names = graph.last_change(path), graph.with_earlier_names([path])
-    for attempt in range(_MOST_SHORTCUTS + 1):
-        grafts = graph.grafts(names if attempt < _MOST_SHORTCUTS else None)
-        # Lines must come to rest at a graft, to show that it was in their way.
-        skipped = [each for each in ignored if each not in grafts]
-        entries = _ENTRY.findall(_ask_git(root, commit, path, grafts, skipped, is_background))
-        origins = {unquoted(name) for *_, name in entries}
-        if origins <= names:
+    names = graph.with_earlier_names([path])
+    for attempt in count():
+        steps = graph.steps(names) if attempt < _MOST_SHORTCUTS else {}
+        if len(steps) * len(names) > _MOST_SIEVED or not all(map(str.isprintable, names)):
+            steps = {}
+        entries = _ENTRY.findall(_ask_git(root, path, graph, steps, names, ignored, is_background))
+        # These lines came from another file, whose own commits the steps would have passed over.
+        if not (caught := {unquoted(name) for commit, *_, name in entries if commit in steps}):
             break
-        # Lines came from another file, whose own commits the grafts stepped over.
-        names = graph.with_earlier_names(names | origins)
+        names = graph.with_earlier_names(names | caught)
     runs: list[Run] = []
     for written_in, _, lines, _ in sorted(entries, key=lambda entry: int(entry[1])):
         before = runs.pop().lines if runs and runs[-1].commit == written_in else 0
@@ -45,19 +48,26 @@ def blame(
 
 
 def _ask_git(
-    root: str, commit: str, path: str, grafts: Grafts, ignored: Collection[str], is_background: bool
+    root: str,
+    path: str,
+    graph: Graph,
+    steps: Mapping[str, str],
+    names: Collection[str],
+    ignored: Collection[str],
+    is_background: bool,
 ) -> str:
-    lists = {
-        "-S": [" ".join(filter(None, graft)) for graft in grafts.items()],
-        "--ignore-revs-file": ignored,
-    }
-    options: list[str] = []
     with tempfile.TemporaryDirectory(prefix="pensieve-blame-") as folder:
-        for option, lines in lists.items():
+        sieves = write_sieves(root, Path(folder), steps, names) if steps else {}
+        grafts = [*graph.ends, *map(" ".join, sieves.items())]
+        options: list[str] = []
+        for option, lines in {"-S": grafts, "--ignore-revs-file": ignored}.items():
             if lines:
-                options += [option, os.path.join(folder, option)]
-                with open(options[-1], "w", encoding="ascii", newline="\n") as file:
-                    file.writelines(f"{line}\n" for line in lines)
-        asked = (*_BLAME, *options, commit, "--", path)
-        # A commit graph would give the true parents, in place of the grafts.
-        return git(root, *asked, config={"core.commitGraph": "false"}, is_background=is_background)
+                options += [option, str(file := Path(folder, option))]
+                file.write_bytes("".join(f"{line}\n" for line in lines).encode())
+        return git(
+            *(root, *_BLAME, *options, graph.last_change(path), "--", path),
+            # A commit graph would give the true parents, in place of the grafts.
+            config={"core.commitGraph": "false"} if grafts else None,
+            is_background=is_background,
+            more_objects=folder,
+        )

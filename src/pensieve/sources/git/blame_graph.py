@@ -3,9 +3,9 @@
 Git blame compares trees at every commit back to a file's first, so its time grows with the repo's
 age. A commit graph's filters would spare that, but git does not use them while it follows lines
 between files. One pass over the log says which commits matter to each file, and grafts then join
-those to each other. The answer is git's own, since at any other commit blame hands every line to
-the first parent. Lines that came from another file are asked about again with its commits too,
-which misses only those that went on from there back into a file that is already covered.
+those to each other. At any other commit blame hands every line to the first parent, so the answer
+is git's own. That does not hold for lines that came from another file: a sieve in each step
+catches those, and they are asked about again with that file's commits too.
 """
 
 from collections import defaultdict
@@ -15,9 +15,6 @@ from pathlib import PurePosixPath
 from pensieve.sources.git.commits import Touched
 
 _MOST_EARLIER_NAMES = 3
-
-Grafts = dict[str, str | None]
-"""The only parent that each of some commits is to have."""
 
 
 class Graph:
@@ -30,7 +27,7 @@ class Graph:
         for commit, changes in touched.items():
             for path in changes.paths:
                 self._commits[path].append(commit)
-        self._ends = {each for commit in parents.values() for each in commit} - parents.keys()
+        self.ends = {each for commit in parents.values() for each in commit} - parents.keys()
         self._enter: dict[str, int] = {}
         self._leave: dict[str, int] = {}
         self._root: dict[str, str] = {}
@@ -55,11 +52,9 @@ class Graph:
                     waiting += _renamed_to(path, self.touched[commit])
         return names
 
-    def grafts(self, paths: Collection[str] | None) -> Grafts:
-        """Return those that leave the blame of lines in these files as it is. None is any file."""
-        grafts: Grafts = dict.fromkeys(self._ends)
-        if paths is None:
-            return grafts
+    def steps(self, paths: Collection[str]) -> dict[str, str]:
+        """Map the top of each run of commits that leave these files alone to the one below it."""
+        steps = {}
         marked = {commit for path in paths for commit in self.commits_to(path)}
         plain = {parent for commit in marked for parent in self._parents[commit]} - marked
         around: list[str] = []
@@ -70,15 +65,15 @@ class Graph:
             if commit in marked:
                 around.append(commit)
             elif (below := around[-1] if around else self._root[commit]) != commit:
-                grafts[commit] = below
-        return grafts
+                steps[commit] = below
+        return steps
 
     def _number(self) -> None:
         """Number the tree of first parents, so that a commit's span holds those built on it."""
         children: dict[str | None, list[str]] = defaultdict(list)
         for commit, parents in self._parents.items():
             children[parents[0] if parents else None].append(commit)
-        for root in (*children[None], *self._ends):
+        for root in (*children[None], *self.ends):
             waiting = [root]
             while waiting:
                 if (commit := waiting[-1]) in self._enter:

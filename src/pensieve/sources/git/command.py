@@ -36,6 +36,8 @@ _SAFE_ENVIRONMENT = {
     "GIT_SSH_COMMAND": "ssh -o BatchMode=yes",
     # A partial clone would otherwise fetch what it lacks, through a program that it names.
     "GIT_NO_LAZY_FETCH": "1",
+    # Into a pipe, a log is otherwise written a commit at a time, and read so too.
+    "GIT_FLUSH": "0",
     "LC_ALL": "C",
 }
 # The daemon may have been started from a git hook, whose variables point at one repo.
@@ -52,11 +54,13 @@ def git(
     protocols: str = "none",
     config: Mapping[str, str] | None = None,
     is_background: bool = False,
+    more_objects: str = "",
 ) -> str:
     """Return a command's output. Exit status 1, git's "none found", is not a failure.
 
     `reads_files` is for commands that compare working files, since those run content filters.
     `protocols` are those by which it may reach another repo.
+    `more_objects` is a folder of objects to read beside the repo's own.
     """
     config, seconds = {**(config or {}), **_SAFE_CONFIG}, seconds or TIMEOUT_SECONDS
     if reads_files:
@@ -69,6 +73,8 @@ def git(
         command = ["nice", "-n", "15", *command]
     try:
         environment = _environment(root, config) | {"GIT_ALLOW_PROTOCOL": protocols}
+        if more_objects:
+            environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = more_objects
         done = run([*command, *arguments], environment, seconds, os.fsencode(stdin), most_bytes)
     except FileNotFoundError:
         raise GitError("git is not installed, or is not on the daemon's PATH.") from None
