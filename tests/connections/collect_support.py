@@ -3,6 +3,7 @@
 import json
 import time
 
+from pensieve.mcp_client.complaints import complaint
 from pensieve.mcp_client.records import Reply, ServerError, Tool
 from pensieve.sources.connections.collecting import collect
 from pensieve.sources.connections.recipes import recipe_for
@@ -70,7 +71,7 @@ class Scripted:
 
 
 def fail(words):
-    raise ServerError("tool_failed", words)
+    raise complaint(words, words)
 
 
 def ago(days):

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pensieve.sources.connections import gh
-from pensieve.sources.connections.failures import failure
 from pensieve.sources.connections.values import as_time
 
 from collect_support import Keeper, Scripted, ago, fail, people
@@ -179,21 +178,6 @@ def test_gh_that_is_not_signed_in(github, monkeypatch):
     monkeypatch.delenv("GH_TOKEN")
     (keeper := Keeper(read=gh.collect)).collect()
     assert (gh.is_signed_in(), keeper.trouble) == (False, "sign_in")
-
-
-@pytest.mark.parametrize(
-    ("words", "trouble", "wait"),
-    [
-        ("429 Client Error", "rate_limited", None),
-        ("slack rate limit exceeded, retry after 2m0s", "rate_limited", 120),
-        ("ENG-429 does not exist", "tool_failed", None),
-        ("GET /issues/401 gave 500", "tool_failed", None),
-        ('{"status": 401}', "sign_in", None),
-    ],
-)
-def test_what_a_complaint_means(words, trouble, wait):
-    error = failure("get_issue", words)
-    assert (error.trouble, error.retry_after) == (trouble, wait)
 
 
 @pytest.mark.parametrize(

@@ -17,23 +17,15 @@ from mcp.client.oauth import (
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR
 
+from pensieve.mcp_client.complaints import LONGEST_WAIT, complaint
 from pensieve.mcp_client.records import APP_REDIRECT_URI, Server, ServerError, Trouble
 from pensieve.mcp_client.secrets import masked
 from pensieve.mcp_client.stdio import ExitedError
 from pensieve.mcp_client.watch import Watch
 
 _MOST_CHARACTERS, _MOST_READ, _LAST_LINES = 400, 20_000, 4
-_LONGEST_WAIT = 86_400
 _MISFITS = (INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR)
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
-# A local server passes on its service's refusal as a tool's error.
-_THROTTLED = re.compile(r"rate[ _-]?limit|too many requests|(HTTP|status|code)\W{0,3}429\b", re.I)
-_REFUSED = re.compile(
-    r"unauthori[sz]ed|invalid_auth|token_(expired|revoked)|authentication failed|bad credentials"
-    r"|(HTTP|status|code)\W{0,3}401\b",
-    re.I,
-)
-_WAIT = re.compile(r"retry[ _-]?(?:after|in)\W{0,3}(\d{1,6})(?![\d.]|\s*m)", re.I)
 
 
 def keep_out_of_the_log() -> None:
@@ -73,11 +65,7 @@ def failure(error: BaseException, server: Server, watch: Watch) -> ServerError:
 
 def of_tool(subject: str, text: str, server: Server) -> ServerError:
     said = quoted(text, server)
-    message = f"{subject} failed: {said or 'it gave no reason.'}"
-    if _THROTTLED.search(said):
-        wait = _WAIT.search(said)
-        return ServerError("rate_limited", message, wait and seconds_from(wait[1]))
-    return ServerError("sign_in" if _REFUSED.search(said) else "tool_failed", message)
+    return complaint(said, f"{subject} failed: {said or 'it gave no reason.'}")
 
 
 def last_words(server: Server, watch: Watch) -> str:
@@ -101,7 +89,7 @@ def seconds_from(retry_after: str) -> float | None:
             seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
         except (ValueError, OverflowError):
             return None
-    return None if math.isnan(seconds) else min(max(seconds, 0), _LONGEST_WAIT)
+    return None if math.isnan(seconds) else min(max(seconds, 0), LONGEST_WAIT)
 
 
 def _of_status(watch: Watch) -> ServerError | None:

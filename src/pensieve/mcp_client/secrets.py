@@ -10,7 +10,10 @@ from pensieve.core.redaction.redactor import Redactor
 from pensieve.mcp_client.records import Server
 
 HIDDEN = "(hidden)"
-SECRET_NAME = re.compile("TOKEN|SECRET|PASS|AUTH|COOKIE|CREDENTIAL|HEADERS|API.?KEY", re.IGNORECASE)
+SECRET_NAME = re.compile(
+    r"TOKEN|SECRET|PASS|AUTH|COOKIE|CREDENTIAL|HEADERS|(?:API|ACCESS|APP|PRIVATE).?KEY|[_-]PAT\b",
+    re.IGNORECASE,
+)
 
 _RUNNER = re.compile(r"npx|bunx|uvx|node|bun|python[\d.]*")
 _BARE_FLAGS = ("-y", "--yes", "-q", "--quiet", "-m", "-u")

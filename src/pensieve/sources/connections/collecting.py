@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from pensieve.mcp_client.complaints import is_missing
 from pensieve.mcp_client.records import ServerError, Session
-from pensieve.sources.connections.failures import is_missing
 from pensieve.sources.connections.gate import Gate
 from pensieve.sources.connections.items import Collected
 from pensieve.sources.connections.profiles import Profiles

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from pensieve.core.programs import TooMuchOutputError, run
+from pensieve.mcp_client.complaints import complaint
 from pensieve.mcp_client.records import Reply, ServerError, Tool
 from pensieve.sources.connections import collecting
 from pensieve.sources.connections.items import Collected
@@ -66,8 +67,8 @@ class _Gh:
         if done.returncode == NEEDS_SIGN_IN:
             raise ServerError("sign_in", "gh is not signed in. Run `gh auth login`.")
         if done.returncode:
-            said = done.stderr.decode(errors="replace")
-            raise ServerError(
-                "tool_failed" if "HTTP" in said else "unreachable", said.strip()[:300]
-            )
+            said = " ".join(done.stderr.decode(errors="replace").split())[:300]
+            if "HTTP" not in said:
+                raise ServerError("unreachable", said or "gh failed, and gave no reason.")
+            raise complaint(said, said)
         return Reply(done.stdout.decode(errors="replace"))

@@ -6,16 +6,21 @@ from collections.abc import Generator, Iterator
 from itertools import count
 from typing import Any
 
+from pensieve.mcp_client.complaints import complaint
 from pensieve.mcp_client.records import Reply, ServerError, Tool
 from pensieve.sources.connections.arguments import arguments_for, page_size
-from pensieve.sources.connections.failures import failure, is_complaint
 from pensieve.sources.connections.gate import Gate
 from pensieve.sources.connections.recipe import Call, Row
-from pensieve.sources.connections.values import as_text, pick
+from pensieve.sources.connections.values import as_line, as_text, pick
 
 MOST_PAGES = 1000
 MALFORMED = (TypeError, ValueError, LookupError, AttributeError, RecursionError)
 """What reading a reply of the wrong form raises."""
+_SHOWN_CHARS = 300
+_IS_AN_ERROR = (
+    "error || errors || errorMessages || object == 'error' || status == 'error'"
+    " || success == `false` || ok == `false`"
+)
 
 
 class Reader:
@@ -86,13 +91,7 @@ class Reader:
         return not (is_short or withheld)
 
     def _body(self, call: Call, tool: Tool, variables: Row) -> Any:
-        try:
-            reply = self._gate.call(tool.name, arguments_for(call, tool, variables))
-        except ServerError as error:
-            if error.trouble == "tool_failed":
-                raise failure(tool.name, str(error)) from None
-            raise
-        return decode(call, reply)
+        return decode(call, self._gate.call(tool.name, arguments_for(call, tool, variables)))
 
 
 def decode(call: Call, reply: Reply) -> Any:
@@ -103,11 +102,21 @@ def decode(call: Call, reply: Reply) -> Any:
         body = call.decode(text)
     except (ValueError, RecursionError, csv.Error):
         if not isinstance(reply.structured, dict) or set(reply.structured) == {"result"}:
-            raise failure(call.names[0], text, "misfit") from None
+            raise _refusal(call, text, is_sure=False) from None
         body = reply.structured
-    if is_complaint(body):
-        raise failure(call.names[0], text)
+    if isinstance(body, dict) and pick(_IS_AN_ERROR, body):
+        raise _refusal(call, text, is_sure=True)
     return body
+
+
+def _refusal(call: Call, text: str, *, is_sure: bool) -> ServerError:
+    """Some servers send their service's error as a success."""
+    said = as_line(text[: 10 * _SHOWN_CHARS])
+    shown = said[:_SHOWN_CHARS].rstrip(".") or "nothing"
+    if is_sure or said.lower().startswith(("error", "failed")):
+        return complaint(said, f"{call.names[0]} failed: {shown}.")
+    message = f"The reply of {call.names[0]} is not in a known form: {shown}."
+    return complaint(shown, message, "misfit")
 
 
 def rows_in(call: Call, body: Any) -> list[Row]:
