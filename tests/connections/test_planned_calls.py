@@ -73,6 +73,25 @@ def test_a_plan_that_reads_only_the_first_page_says_so(notes):
 
 
 @pytest.mark.parametrize(
+    ("reply", "is_complete"),
+    [
+        ({"notes": [{"id": 1}], "total": 9}, False),
+        ({"notes": [{"id": 1}], "hasNextPage": False, "remainingCount": 8}, False),
+        ({"data": {"notes": [{"id": 1}], "has_more": True}}, False),
+        ({"notes": [{"id": 1}], "pagination": {"next_cursor": "2"}}, False),
+        ({"notes": [{"id": 1}], "total": 1, "remainingCount": 0}, True),
+        ({"id": 1, "total": 250}, True),
+        ({"data": {"id": 1, "total": 250}}, True),
+    ],
+)
+def test_a_last_page_is_checked_against_the_replys_counts(reply, is_complete):
+    session = Scripted().tool("list_notes", lambda: reply)
+    keeper = Keeper(session, parse_plan(plan(), session.tools()))
+    assert len(keeper.collect()) == 1
+    assert bool(keeper.position) == is_complete
+
+
+@pytest.mark.parametrize(
     "answer",
     [
         "I would call list_notes.",

@@ -27,6 +27,7 @@ WRITES = """
     check_in checkout git_fetch execute_query run_query query sql_query query_database
     getorcreate list_additem search_andreplace bulkdelete_list list2delete LIST_DELETE
     list_dеlete ｇｅｔ_user get_user\u200b_del\u200bete list_löschen usergroups_me do_it
+    list_tag_items search_index_documents view_fork_branch conversation_read list_restrict_access
 """
 
 
@@ -56,6 +57,14 @@ def test_hints_only_make_the_rule_stricter():
     assert not is_read_only(Tool("get_user", read_only_hint=False))
     assert not is_read_only(Tool("get_user", read_only_hint=True, destructive_hint=True))
     assert not is_read_only(Tool("delete_user", read_only_hint=True, destructive_hint=False))
+
+
+def test_a_description_only_makes_the_rule_stricter():
+    writes = ["Marks a chat as read", "Use this tool to send it", "**Delete and return** one"]
+    reads = ["", "Reads what was marked", "Execute a search", "Set of messages", "Address book"]
+    assert [each for each in writes if is_read_only(Tool("readMessages", each))] == []
+    assert [each for each in reads if not is_read_only(Tool("readMessages", each))] == []
+    assert not is_read_only(Tool("send_message", "Reads messages"))
 
 
 def test_a_named_read_holds_only_for_its_own_server():
@@ -88,5 +97,5 @@ def test_the_gate_lets_through_only_listed_tools_that_read():
 
 
 def test_tools_that_reach_private_messages():
-    assert all(map(is_private, ["search_private", "getDMs", "list_dm", "read_direct_messages"]))
+    assert all(map(is_private, ["search_private", "getDMs", "gmail_list", "read_direct_messages"]))
     assert not any(map(is_private, ["list_admins", "search_public", "get_image"]))

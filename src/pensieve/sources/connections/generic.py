@@ -16,7 +16,10 @@ CURSOR = (
 MORE = (
     f"not_null(has_more, hasMore, hasNextPage, pageInfo.hasNextPage, ({CURSOR}) && `true` || null)"
 )
-TOTAL = "not_null(total, total_count, totalCount)"
+TOTAL = "_is_list && not_null(total, total_count, totalCount) || null"
+"""The `total` of a single record may be a price."""
+WITHHELD = f"!({CURSOR}) && not_null(remainingCount, remaining_count) || null"
+_ABOUT_THE_PAGE = ("data", "result", "meta", "paging", "pagination")
 _OPENING = re.compile(r"\s*+(?=[\[{])")
 
 
@@ -29,7 +32,11 @@ def decode(text: str) -> Any:
         return {"error": text} if is_complaint else {"_rows": [{"text": text}]}
     if isinstance(body, list):
         return {"_rows": [each if isinstance(each, dict) else {"text": each} for each in body]}
-    return {**body, "_rows": _rows(body)}
+    if (rows := _rows(body)) == [body]:
+        return {**body, "_rows": rows}
+    nested = (body[name] for name in _ABOUT_THE_PAGE if isinstance(body.get(name), dict))
+    about = {name: value for each in nested for name, value in each.items()}
+    return {**about, **body, "_rows": rows, "_is_list": not pick("id || key", about)}
 
 
 def shape(kind: Kind) -> Shape:

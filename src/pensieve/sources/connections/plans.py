@@ -143,7 +143,7 @@ def _feed(planned: _Planned, tools: dict[str, Tool]) -> Feed:
         tool.name,
         arguments,
         rows=_path(planned.rows) or "_rows",
-        paging=Paging(cursor, generic.MORE, generic.TOTAL if by_count else "", by_count=by_count),
+        paging=Paging(cursor, generic.MORE, generic.TOTAL, generic.WITHHELD, by_count),
         decode=generic.decode,
     )
     try:

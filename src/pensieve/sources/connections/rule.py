@@ -13,6 +13,9 @@ _NAME = re.compile(r"[A-Za-z0-9_.:/ -]{1,128}")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # One noun, which is spelt as two verbs.
 _COMPOUND = re.compile(r"\b(?:pull|merge) request(?=s?\b)")
+_OPENING_VERB = re.compile(
+    r"\W{0,9}(?:(?:use )?this (?:tool )?(?:to )?|permanently )?([a-z]+) (?!of\b)", re.IGNORECASE
+)
 _COINED_VERB = re.compile(r"\w{3,}(?:ize|ify)")
 _BURIED_WRITE = re.compile(
     "(?:create|delete|update|remove|replace|write|insert|upsert|modify|execute|destroy|purge)(?!d)"
@@ -31,7 +34,11 @@ def is_read_only(tool: Tool, named_reads: Collection[str] = ()) -> bool:
     """
     if tool.read_only_hint is False:
         return False
-    return tool.name in named_reads or (not tool.destructive_hint and name_reads(tool.name))
+    if tool.name in named_reads:
+        return True
+    return not (tool.destructive_hint or _says_it_writes(tool.description)) and name_reads(
+        tool.name
+    )
 
 
 def name_reads(name: str) -> bool:
@@ -61,6 +68,12 @@ def is_private(name: str) -> bool:
         first in ("direct", "group") and second.startswith(("message", "chat"))
         for first, second in pairwise(parts)
     )
+
+
+def _says_it_writes(description: str) -> bool:
+    """`readMessages` reads on one server, and on another it "Marks messages as read"."""
+    opening = _OPENING_VERB.match(description)
+    return bool(opening and opening[1].lower().removesuffix("s") in verbs.CONFESSIONS)
 
 
 def _always_writes(word: str) -> bool:
@@ -101,13 +114,16 @@ def _joins_an_action(parts: Sequence[str]) -> bool:
 def _is_used_as_verb(before: Sequence[str], verb: str, after: Sequence[str]) -> bool:
     if verb == "query" and (not after or verbs.LANGUAGES.intersection([*before, after[-1]])):
         return False
+    # `list_tag_items` may tag a list's items. No one would say that of `read_` or `show_`.
+    if verb not in ("read", "show") and verbs.NOUN_WRITES.intersection(after[:1]):
+        return False
     if after:
         last = after[-1]
         is_noun = last not in verbs.NOUN_WRITES or after[-2:-1] == ["by"]
         return is_noun and not _inflects(last, verbs.WRITES, "ed", "ing")
     if verb == "read":
         # `message_read` marks one.
-        return not before or not before[-1].startswith(("message", "thread", "chat", "mail", "all"))
+        return not before or not before[-1].startswith(verbs.MARKED_AS_READ)
     return not before or verb in ("search", "lookup", "show") or _is_plural(before[-1])
 
 
