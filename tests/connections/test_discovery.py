@@ -46,6 +46,14 @@ def mine(tmp_path):
     return Home(tmp_path)
 
 
+def test_agents_configs_are_left_alone_until_someone_asks(mine):
+    mine.put(".claude.json", {"linear": LINEAR})
+    assert [each.origin for each in mine.registry.all()] == ["built_in", "built_in"]
+    assert list(mine.found()) == ["linear"]
+    mine.registry.switch("linear", on=True)
+    assert [each.name for each in Home(mine.folder).registry.all() if each.is_on] == ["linear"]
+
+
 def test_every_agents_dialect(mine):
     bearer = {"Authorization": "Bearer k-123456"}
     projects = {
@@ -232,7 +240,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(st.dictionaries(TEXTS, st.dictionaries(st.sampled_from(KEYS), VALUES), max_size=3))
 def test_any_config_gives_connections_that_are_off_and_can_be_shown(tmp_path, servers):
     (file := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))

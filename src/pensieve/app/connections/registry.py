@@ -4,7 +4,6 @@ import os
 import sys
 import threading
 import time
-import zlib
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -49,21 +48,20 @@ class Registry:
         self._looked_at = float("-inf")
         self._inputs: object = None
         self._all: list[Connection] = []
-        self._mark = ""
         self._open: dict[Future[Exception], str] = {}
         self._is_stopped = False
 
     def all(self, *, fresh: bool = False) -> list[Connection]:
-        """Unless `fresh`, a change in an agent's config may show a few seconds late."""
+        """Unless `fresh`, agents' configs are read only now and then, while one's server is on."""
         with self._lock:
-            if fresh or time.monotonic() - self._looked_at > _LOOK_SECONDS:
-                self._look()
             choices = {} if self._is_sample else self._choices()
+            is_followed = any(each.on and each.places for each in choices.values())
+            if fresh or (is_followed and time.monotonic() - self._looked_at > _LOOK_SECONDS):
+                self._look()
             configs = [config for _, config in self._configs.values()]
             if (inputs := (choices, configs, self._file.problem)) != self._inputs:
                 entries = (entry for config in configs for entry in config.entries)
                 self._inputs, self._all = inputs, connections(choices, entries)
-                self._mark = f"{zlib.crc32(ascii([inputs, self._all]).encode()):08x}"
             return self._all
 
     def get(self, name: str, *, fresh: bool = False) -> Connection:
@@ -74,10 +72,6 @@ class Registry:
         if name.lower() in CONNECTORS:
             hint = f"Add it with `pensieve connections add {name.lower()}`."
         raise NotFoundError(f"There is no connection {name[:70]!r}. {hint}")
-
-    def mark(self) -> str:
-        self.all()
-        return self._mark
 
     def problems(self) -> list[str]:
         found = (self._file.problem, *(config.problem for _, config in self._configs.values()))
