@@ -1,9 +1,11 @@
 import json
+import re
 
 import pytest
 
 from pensieve.core.errors import InvalidRequestError
 from pensieve.sources.connections.tickets import Ticket
+from pensieve.threads.tickets import branch_for
 
 from scripted import ALL, Service, connected, issue, note, state
 from workshop import Shop, listed, state_of, thread_of
@@ -52,6 +54,33 @@ def test_a_key_that_was_never_collected_is_read_before_its_thread_can_close(thre
     now = state(threads, "tracker")
     assert now.skipped == ["ABC-404 was not found, so its state is unchanged."]
     assert now.next_run == now.last_run + 6 * 3600
+
+
+@pytest.mark.slow
+def test_a_thread_does_not_close_for_good_while_its_tracker_cannot_say(threads, home):
+    service = connected(threads, home, "tracker", issues=[issue("ABC-12")])
+    service.set(issues=[], fault="die")
+    session = merged(home, "abc-9")
+    assert states(threads)[session_thread := thread_of(threads, session)["id"]] == "complete"
+    service.set(issues=[issue("ABC-12"), issue("ABC-9", assignee="Bo")])
+    assert states(threads)[session_thread] == "open"
+
+    threads.inner.connections.switch("tracker", on=False)
+    assert states(threads) == {session_thread: "open"}
+    assert "was last on" in thread_of(threads, session)["state"]["why"]
+    threads.inner.connections.remove("tracker")
+    threads.restart()
+    assert states(threads) == {session_thread: "open"}
+    threads.inner.connections.remove("tracker", delete_items=True)
+    assert states(threads) == {session_thread: "complete"}
+
+
+@pytest.mark.slow
+def test_a_key_that_its_tracker_does_not_have_lets_the_thread_close(threads, home):
+    connected(threads, home, "tracker", issues=[issue("ABC-12")])
+    session = merged(home, "abc-404")
+    threads.inner.sync()
+    assert [each["state"] for each in thread_of(threads, session)["history"]][-1:] == ["complete"]
 
 
 @pytest.mark.slow
@@ -113,8 +142,11 @@ def test_a_private_ticket_is_left_out_of_a_shared_thread(threads, home):
     threads.tickets = (ticket,)
     with pytest.raises(InvalidRequestError, match="private ticket"):
         exports(threads, "HR-1")
-    prompt = f"{ticket.title}\n\n{url}\n\n{about}"
-    session = Shop(home).session(prompt, branch="hr-1").write("a.py").commit().end()
+    assert branch_for(ticket) == "hr-1"
+    prompt, branch, shop = f"{ticket.title}\n\n{url}\n\n{about}", "hr-1-close-the-oslo", Shop(home)
+    session = shop.session(prompt, branch=branch).write("close_the_oslo_office.py").commit().push()
+    session.end()
+    shop.session("Go on").write("b.py").commit().end()
     assert "Embargoed" in json.dumps(thread_of(threads, session))
-    for text in exports(threads, session.id):
-        assert [w for w in ("Oslo", "payroll", "t.example", "Embargoed", "HR-1") if w in text] == []
+    for text in (*exports(threads, session.id), *exports(threads, branch)):
+        assert re.findall("[Oo]slo|payroll|t.example|Embargoed|HR-1", text) == []

@@ -1,7 +1,7 @@
 """Takes private items out of a thread that is to be shared: whole, with their titles and links."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
@@ -47,5 +47,16 @@ def title_hider(thread: card.Thread) -> Callable[[str], str]:
     titles = {r.title.removeprefix(r.ref.get("key", "")).strip().rstrip("…") for r in collected}
     # One word, such as `open`, stands in other text by chance.
     telling = sorted((each for each in titles if " " in each or not each.isascii()), key=len)
-    pattern = re.compile("|".join(map(re.escape, reversed(telling))) or "(?!)", re.IGNORECASE)
+    forms = [form for title in reversed(telling) for form in _forms_of(title)]
+    # A branch has a ticket's key, and then as much of its title as fits.
+    keys = (re.escape(r.ref["key"]) for r in collected if "key" in r.ref)
+    forms += [rf"(?<=(?<![a-z0-9]){key}[-_/])[\w-]+" for key in keys]
+    pattern = re.compile("|".join(forms) or "(?!)", re.IGNORECASE)
     return lambda text: pattern.sub(PRIVATE, text)
+
+
+def _forms_of(title: str) -> Iterator[str]:
+    """As it is, and as it is spelt in a branch's name, a file's or a link."""
+    yield re.escape(title)
+    if len(words := re.findall(r"[^\W_]+", title)) > 1:
+        yield r"(?:[\W_]|%20){1,9}".join(words)

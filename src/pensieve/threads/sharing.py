@@ -37,6 +37,9 @@ def shared(
         # A pasted link belongs to its prompt, and only the first prompt is shared.
         is_pasted = each.reach == "restricted" and each.relevance == "used"
         is_private = each.reach in _UNSHARED or (is_pasted and each.ref["url"] not in said)
+        # With the name of its branch hidden, the command that clones it would not work.
+        is_telling = hide_titles(branch := each.ref.get("branch", "")) != branch
+        is_private = is_private or (each.kind == "branch" and is_telling)
         if is_private or is_private_link(each.ref.get("url", "")):
             dropped.append(each)
         else:
@@ -85,7 +88,8 @@ def shared(
     def is_hidden(url: str) -> bool:
         if url in vouched:
             return False
-        return reach_of(url) in _UNSHARED or is_private_link(url.rstrip(".,;:!?)]"))
+        is_private = is_private_link(url.rstrip(".,;:!?)]")) or hide_titles(url) != url
+        return is_private or reach_of(url) in _UNSHARED
 
     scrubber = _Scrubber(folders, is_hidden, hide_titles)
     return msgspec.convert(scrubber.clean(msgspec.to_builtins(plain)), card.Thread)

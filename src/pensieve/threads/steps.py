@@ -42,6 +42,8 @@ def steps_left(evidence: Evidence) -> list[Step]:
         # No tracker would ever close a ticket that is known only by its key.
         if ticket.source and not ticket.is_done:
             text, fact = f"Mark {ticket.key} done", f"{ticket.key} is {ticket.status}"
+            if ticket.is_dormant:
+                fact = f"{ticket.key} was {ticket.status} when its connection was last on"
             steps.append(Step("close_ticket", text, "tracker", ticket.key, fact, "", True))
     return steps
 

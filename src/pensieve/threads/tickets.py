@@ -15,6 +15,7 @@ class Tracker:
 
     def __init__(self, tickets: Iterable[Ticket], projects: Iterable[str]) -> None:
         self.tickets = {ticket.key: ticket for ticket in tickets}
+        self._tracked = {ticket.project for ticket in self.tickets.values() if ticket.source}
         self._projects = {*projects, *(ticket.project for ticket in self.tickets.values())}
 
     def joined(self, branches: Iterable[str], texts: Iterable[str]) -> tuple[Ticket, ...]:
@@ -29,6 +30,10 @@ class Tracker:
         )
         return tuple(self.tickets.get(key) or Ticket(key) for key in dict.fromkeys(keys))
 
+    def awaits(self, ticket: Ticket) -> bool:
+        """Whether a tracker has its project, and has yet to be asked for it."""
+        return ticket.key not in self.tickets and ticket.project in self._tracked
+
 
 def is_key(text: str) -> bool:
     return bool(_KEY.fullmatch(text))
@@ -36,6 +41,8 @@ def is_key(text: str) -> bool:
 
 def branch_for(ticket: Ticket) -> str:
     """Only letters, digits and hyphens, so that it is safe as a ref, a folder and an argument."""
-    text = unicodedata.normalize("NFKD", f"{ticket.key} {ticket.title}").encode("ascii", "ignore")
+    # A branch gets pushed, so a private title stays out of it.
+    said = ticket.key if ticket.is_private else f"{ticket.key} {ticket.title}"
+    text = unicodedata.normalize("NFKD", said).encode("ascii", "ignore")
     name = "-".join(re.findall("[a-z0-9]+", text.decode().lower()))
     return name if len(name) <= _BRANCH_CHARS else name[: _BRANCH_CHARS + 1].rpartition("-")[0]

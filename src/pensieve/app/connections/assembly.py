@@ -34,7 +34,7 @@ class Collecting:
         self._registry, self._redactor = registry, redactor
         self._store = Store(database, data, lambda: redactor().text)
         self._standings = Standings(database)
-        self.stock = Stock(data, registry, self._store)
+        self.stock = Stock(data, registry, self._store, self._standings)
         self.plans = Plans(jobs, self.stock, self._standings)
 
     def collector(

@@ -22,6 +22,7 @@ class Joins:
     def __init__(self, stock: Stock, keeper: Keeper) -> None:
         self._stock, self._keeper = stock, keeper
         self._keys: tuple[Board, list[str]] | None = None
+        self._unknown: tuple[list[str], Snapshot, list[str]] | None = None
         self._held: dict[tuple[str, ...], tuple[Board, Snapshot, Held]] = {}
 
     def catch_up(self) -> None:
@@ -36,9 +37,12 @@ class Joins:
 
     def unknown_to(self, connection: str) -> set[str]:
         """Return those of its own projects that have never been collected."""
-        now = self._stock.now
+        keys, now, known = self._open_keys(), self._stock.now, self._unknown
+        # The schedule asks each second.
+        if known is None or known[0] is not keys or known[1] is not now:
+            known = self._unknown = (keys, now, [key for key in keys if key not in now.by_key])
         own = now.projects.get(connection, ())
-        return {k for k in self._open_keys() if k not in now.by_key and k.rpartition("-")[0] in own}
+        return {key for key in known[2] if key.rpartition("-")[0] in own}
 
     def held_in(self, bounds: Sequence[str]) -> Held:
         """Return the items of the threads in some folders."""
@@ -73,11 +77,15 @@ def _is_unfinished(item: Item) -> bool:
     return not item.evidence.is_closed and (item.verdict.state != "complete" or is_pending)
 
 
+def _is_in_every_repo(item: Item) -> bool:
+    """A to-do is, until its project has a repo."""
+    return not (item.story.cwd or item.story.sessions)
+
+
 def _is_within(item: Item, bounds: tuple[str, ...]) -> bool:
     if not (item.evidence.tickets or item.evidence.mentions):
         return False
-    # A to-do with no repo yet is listed in every repo.
-    if not (item.story.cwd or item.story.sessions):
+    if _is_in_every_repo(item):
         return True
     places = (item.story.cwd, *(each.root for each in item.evidence.findings))
     return any(relative(place, folder) is not None for place in places for folder in bounds)
@@ -86,4 +94,6 @@ def _is_within(item: Item, bounds: tuple[str, ...]) -> bool:
 def _files(item: Item, now: Snapshot) -> Iterator[tuple[str, str]]:
     for ticket in item.evidence.tickets:
         yield from ((each.connection, each.path) for each in now.by_key.get(ticket.key, ()))
-    yield from ((each.source, each.path) for each in item.evidence.mentions)
+    for mention in item.evidence.mentions:
+        if not (mention.is_private and _is_in_every_repo(item)):
+            yield mention.source, mention.path

@@ -119,6 +119,8 @@ def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Bo
         if not (is_sure and inputs.has_all_sessions and verdict.set_by == "auto"):
             continue
         is_closing = verdict.state == "complete" and story.sessions and not evidence.is_closed
+        if is_closing and any(map(inputs.tracker.awaits, evidence.tickets)):
+            continue
         if is_closing and not inputs.is_asked:
             began = last.closing.get(id, now)
             if now < began + _CLOSING_SECONDS:
@@ -234,7 +236,7 @@ def _without_session(
             tickets = inputs.tracker.joined([branch], [])
             id, title = f"b:{names[home.root]}@{branch}", f"More work on {branch}"
             if branch not in report.brief.closed_branches and tickets:
-                if tickets[0].key in taken or not tickets[0].is_mine:
+                if tickets[0].key in taken or not tickets[0].is_mine or tickets[0].is_dormant:
                     continue
                 id, title = f"t:{tickets[0].key}", tickets[0].title
             evidence = Evidence(findings=(findings,), tickets=tickets, has_written=True)
@@ -245,7 +247,7 @@ def _without_session(
     for key, ticket in inputs.tracker.tickets.items():
         was_waiting = f"t:{key}" in ledger.history and key not in worked_on
         is_shown = was_waiting if ticket.is_done else ticket.is_mine
-        if is_shown and key not in taken:
+        if is_shown and key not in taken and not ticket.is_dormant:
             place, evidence = (
                 inputs.ticket_repos.get(ticket.project, ""),
                 Evidence(tickets=(ticket,)),

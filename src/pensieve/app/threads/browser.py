@@ -249,7 +249,8 @@ class Browser:
         threads = list(map(seen.detail, subject.members)) if is_many else [subject.thread]
         threads = [self._shared(each, ask) for each in threads] if is_shared else threads
         if form == "html":
-            title = subject.thread.id[2:] if is_many else threads[0].title
+            whole = self._shared(subject.thread) if is_shared else subject.thread
+            title = whole.id[2:] if is_many else threads[0].title
             return page.render(title, threads, threads if is_many else threads[0])
         return (
             thread_text(threads[0]) if form == "agent" else msgspec.json.encode(threads[0]).decode()

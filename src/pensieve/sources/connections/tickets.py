@@ -20,6 +20,8 @@ class Ticket(Struct, frozen=True):
     updated: float = 0.0
     is_private: bool = False
     """A shared thread leaves it out."""
+    is_dormant: bool = False
+    """Its connection is off. It is no to-do, but still holds open a thread that names it."""
 
     @property
     def project(self) -> str:
