@@ -34,6 +34,9 @@ def call(name, arguments):
         sleeper = [sys.executable, "-c", "import time; time.sleep(600)"]
         child = subprocess.Popen(sleeper, start_new_session=True)
         return text(f"{os.getpid()} {child.pid}")
+    if name == "stall":
+        print(arguments["saying"], file=sys.stderr, flush=True)
+        time.sleep(600)
     if name == "hang":
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         time.sleep(600)

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from pensieve.mcp_client.client import connect
-from pensieve.mcp_client.failures import seconds_from
+from pensieve.mcp_client.failures import of_tool, seconds_from
 from pensieve.mcp_client.records import Limits, Server, ServerError
 from pensieve.mcp_client.secrets import masked, shown
 
@@ -109,10 +109,18 @@ def test_a_silent_server_is_hung_at_its_start():
 
 @pytest.mark.slow
 def test_a_hung_server_and_its_detached_child_are_ended():
-    with connect(Server(command=ODD), limits=Limits(call_seconds=3)) as session:
+    with connect(Server(command=ODD), limits=Limits(call_seconds=2)) as session:
         family = [psutil.Process(int(pid)) for pid in session.call("breed", {}).text.split()]
-        assert failure_of(session, "hang").trouble == "hung"
+        assert "banner" not in str(hung := failure_of(session, "hang"))
+    assert hung.trouble == "hung"
     assert not any(each.is_running() for each in family)
+
+
+@pytest.mark.slow
+def test_a_server_that_waits_out_a_rate_limit_is_not_called_hung():
+    with connect(Server(command=ODD), limits=Limits(call_seconds=2)) as session:
+        error = failure_of(session, "stall", saying="Got 429, retry in 90 seconds")
+    assert (error.trouble, error.retry_after) == ("rate_limited", 90)
 
 
 @pytest.mark.slow
@@ -147,7 +155,7 @@ with connect(Server(command={ODD!r})) as session:
         (Server("https://h.test/api/s/S3cret/mcp"), "https://h.test/api/s/…/mcp"),
         (Server(command=("npx", "-y", "@a/b@1.2", "S3cret")), "npx @a/b@1.2 …"),
         (Server(command=("npx", "--token", "S3cret", "b")), "npx …"),
-        (Server(command=("/usr/bin/env", "KEY=S3cret", "b")), "env …"),
+        (Server(command=("/usr/bin/env", "KEY=S3cret", "uvx", "b")), "uvx b …"),
         (Server(command=("sh", "-c", "b --key S3cret")), "sh …"),
         (Server("http://h.test", headers={"X-Key": "Bearer S3cret"}), "http://h.test"),
     ],
@@ -164,3 +172,31 @@ def test_no_part_that_may_be_a_key_is_shown(server, expected):
 )
 def test_retry_after(header, seconds):
     assert seconds_from(header) == seconds
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "export API_KEY=hunter/two; python3 server.py",
+        "A=1 DB_PASSWORD='hunter/two' server",
+        "server --token hunter/two --verbose",
+        "curl -H 'Authorization: Bearer hunter/two' h.test",
+        "postgresql://me:hunter%2Ftwo@h.test/db",
+        "https://h.test/?api_key=hunter/two&page=1",
+        '{"site": "h.test", "secret": "hunter/two"}',
+    ],
+)
+def test_a_key_that_is_only_part_of_a_value_is_masked(given):
+    for server in (
+        Server(command=("sh", "-c", given)),
+        Server(command=("server",), environment={"SETUP": given}),
+    ):
+        assert "hunter" not in masked("python3 says hunter/two is wrong", server)
+        assert "python3 says" in masked("python3 says hunter/two is wrong", server)
+
+
+def test_a_long_error_keeps_its_cause():
+    said = f"Max retries exceeded with url: {'/search ' * 900} Connection refused"
+    error = of_tool("jira_search", said, Server())
+    assert (error.trouble, str(error)[-18:]) == ("unreachable", "Connection refused")
+    assert len(str(error)) < 500

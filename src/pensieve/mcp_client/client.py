@@ -14,7 +14,7 @@ from mcp.client.stdio import get_default_environment
 from mcp.types import CallToolResult, Implementation
 
 from pensieve.core.build import VERSION
-from pensieve.mcp_client.failures import failure, keep_out_of_the_log, last_words, of_tool
+from pensieve.mcp_client.failures import failure, keep_out_of_the_log, of_tool, silence
 from pensieve.mcp_client.http import http
 from pensieve.mcp_client.oauth import auth_for
 from pensieve.mcp_client.records import Limits, OAuth, Reply, Server, ServerError, Session, Tool
@@ -167,8 +167,7 @@ class _Line:
             return answer.result()
         if error := watch.ended.result() if watch.ended.done() else error:
             raise failure(error, server, watch) from None
-        message = f"The server did not answer within {seconds:g} seconds."
-        raise ServerError("hung", message + last_words(server, watch))
+        raise silence(seconds, server, watch)
 
     def _without_credentials(self, text: str) -> str:
         for each in self._credentials:

@@ -19,6 +19,11 @@ _SIGNED_OUT = _pattern(
     r"unauthori[sz]ed|invalid_auth|not_authed|token.(?:expired|revoked)|bad credentials"
     r"|authentication failed",
 )
+_CUT_OFF = _pattern(
+    "502|503|504",
+    r"connection (?:refused|aborted|reset)|max retries exceeded|no such host"
+    r"|\bE(?:CONNREFUSED|CONNRESET|NOTFOUND|AI_AGAIN)\b",
+)
 _MISSING = _pattern(
     "403|404|410", r"not.found|does(?: not|n't) exist|could not find|forbidden|missing_scope"
 )
@@ -36,6 +41,8 @@ def complaint(said: str, message: str, otherwise: Trouble = "tool_failed") -> Se
         wait = _WAIT.search(said.lower())
         seconds = min(float(wait[1]) * _UNITS.get(wait[2], 1), LONGEST_WAIT) if wait else None
         return ServerError("rate_limited", message, seconds)
+    if _CUT_OFF.search(said):
+        return ServerError("unreachable", f"Its service could not be reached. {message}")
     return ServerError("sign_in" if _SIGNED_OUT.search(said) else otherwise, message)
 
 

@@ -68,6 +68,16 @@ def of_tool(subject: str, text: str, server: Server) -> ServerError:
     return complaint(said, f"{subject} failed: {said or 'it gave no reason.'}")
 
 
+def silence(seconds: float, server: Server, watch: Watch) -> ServerError:
+    """Some servers sit out their service's rate limit, and at most say so in their log."""
+    said = last_words(server, watch) if watch.has_muttered else ""
+    message = f"The server did not answer within {seconds:g} seconds."
+    limited = complaint(said, message + said)
+    if limited.trouble == "rate_limited":
+        return limited
+    return ServerError("hung", message + (said or " Its service may be slow, or limiting calls."))
+
+
 def last_words(server: Server, watch: Watch) -> str:
     # Masked whole before it is cut, since a key can span lines.
     text = masked(_ESCAPES.sub("", watch.stderr.decode(errors="replace")), server)
@@ -76,8 +86,12 @@ def last_words(server: Server, watch: Watch) -> str:
 
 
 def quoted(text: str, server: Server) -> str:
-    text = " ".join(masked(_ESCAPES.sub("", text[:_MOST_READ]), server).split())
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:_MOST_CHARACTERS]}…"
+    # From a word's end: half a secret would not be recognised.
+    start = text if len(text) <= _MOST_READ else text[:_MOST_READ].rpartition(" ")[0]
+    text = " ".join(masked(_ESCAPES.sub("", start), server).split())
+    # The cause of a long error is as often at its end.
+    half = _MOST_CHARACTERS // 2
+    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]}…{text[-half:]}"
 
 
 def seconds_from(retry_after: str) -> float | None:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pensieve.core.redaction.redactor import Redactor
@@ -19,6 +20,12 @@ _RUNNER = re.compile(r"npx|bunx|uvx|node|bun|python[\d.]*")
 _BARE_FLAGS = ("-y", "--yes", "-q", "--quiet", "-m", "-u")
 _PACKAGE = re.compile(r"[@\w./\\~][\w./\\@=~-]{0,199}")
 _PLAIN_SEGMENT = re.compile(r"([a-z_-]{1,12}|[a-z]{0,5}v\d)?")
+_SETTING = re.compile(
+    r"""(?<![\w-])(?=([\w-]++)["']?(?: ?[=:] ?| )(?:(?:Bearer|Basic) )?"""
+    r"""(?:"([^"]++)"|'([^']++)'|([^\s"';&|]++)))"""
+)
+_IN_A_URL = re.compile(r"://[^\s:/@]*+:([^\s/]+)@")
+_RANDOM_WORD = re.compile(r"(?<![\w-])(?=[\w-]*?\d)[\w-]{16,}")
 _SHORTEST, _SHORTEST_NAMED, _SHORTEST_IN_A_REPLY = 6, 3, 12
 
 
@@ -31,14 +38,22 @@ def package_of(server: Server) -> str:
     """What a runner such as `npx` is to run, if that is plain from its first arguments."""
     if not server.command or not _RUNNER.fullmatch(program_of(server)):
         return ""
-    first = next((word for word in server.command[1:] if word not in _BARE_FLAGS), "")
+    first = next((word for word in _command(server)[1:] if word not in _BARE_FLAGS), "")
     return first if _PACKAGE.fullmatch(first) else ""
 
 
 def program_of(server: Server) -> str:
     # A whole command line is sometimes given as the program.
-    name = re.split(r"[/\\]", server.command[0].partition(" -")[0].partition("=")[0])[-1]
+    name = re.split(r"[/\\]", _command(server)[0].partition(" -")[0].partition("=")[0])[-1]
     return re.sub(r"\.(exe|cmd)$", "", name.partition(" ")[0])
+
+
+def _command(server: Server) -> tuple[str, ...]:
+    """`env A=1 program` is known by its program."""
+    first, *rest = server.command
+    words = tuple(dropwhile(lambda word: "=" in word, rest))
+    is_wrapped = os.path.basename(first) == "env" and words and not words[0].startswith("-")
+    return words if is_wrapped else server.command
 
 
 def shown(server: Server) -> str:
@@ -83,6 +98,17 @@ def _values(server: Server) -> Iterator[tuple[str, str]]:
         last_word = re.split(r"""[\s=]+""", value.rstrip("\"'}= "))[-1]
         for form in (value, last_word, json.dumps(value)[1:-1]):
             yield name, form
+        yield from _parts(value)
+
+
+def _parts(value: str) -> Iterator[tuple[str, str]]:
+    """A shell's line, a URL or some JSON holds keys that a server may quote alone."""
+    for name, *spellings in _SETTING.findall(value):
+        if SECRET_NAME.search(name) or name.lower().endswith("key"):
+            yield name, "".join(spellings)
+    for password in _IN_A_URL.findall(value):
+        yield from (("password", password), ("password", unquote(password)))
+    yield from (("", word) for word in _RANDOM_WORD.findall(value) if " " in value)
 
 
 def _given(server: Server) -> Iterator[tuple[str, str]]:

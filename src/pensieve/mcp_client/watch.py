@@ -16,6 +16,8 @@ class Watch:
         self.status, self.retry_after = 0, ""
         """Of the latest request over HTTP."""
         self.stderr = b""
+        self.has_muttered = False
+        """It has added to `stderr` since the latest request."""
         self.exit_code: int | None = None
         self._bytes = self._messages = 0
 
@@ -25,6 +27,7 @@ class Watch:
 
     def expect_a_reply(self) -> None:
         self._bytes = self._messages = self.status = 0
+        self.has_muttered = False
 
     def has_room_for(self, size: int, messages: int = 0) -> bool:
         self._bytes += size
@@ -40,6 +43,7 @@ class Watch:
 
     def overhear(self, chunk: bytes) -> None:
         self.stderr += chunk
+        self.has_muttered = True
         if len(self.stderr) > _STDERR_BYTES:
             # From a word's start: half a secret would not be recognised.
             self.stderr = b"".join(self.stderr[-_STDERR_BYTES:].split(None, 1)[1:])

@@ -11,7 +11,8 @@ State = Literal["off", "waiting", "collecting", "ok", "needs_plan", "failed"]
 
 NEEDS_PLAN = (
     "It waits for a plan, since Pensieve has no recipe for this server. Choose a text engine "
-    "(`pensieve work use`), or have an agent with `pensieve mcp --all-tools` answer pending_work."
+    "(Settings → Models, or `pensieve work use`), or have an agent with "
+    "`pensieve mcp --all-tools` answer pending_work."
 )
 
 

@@ -60,7 +60,9 @@ class Ways:
 
     def _for_planning(self, tools: Sequence[Tool]) -> tuple[Tool, ...]:
         if not (reads := readable(tools)):
-            raise ServerError("misfit", "It has no read-only tool, so there is nothing to collect.")
+            hint = " Some servers list no tools until they have credentials." * (not tools)
+            problem = f"It has no read-only tool, so there is nothing to collect.{hint}"
+            raise ServerError("misfit", problem)
         masked = self._redactor().value(msgspec.to_builtins(reads))
         return msgspec.convert(masked, tuple[Tool, ...])
 
