@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
 
@@ -125,6 +127,20 @@ def test_a_ticket_that_is_done_closes_its_todo_but_not_unpushed_work(threads, ho
     threads.tickets = tuple(replace(each, status="Done", is_done=True) for each in threads.tickets)
     assert [each["id"] for each in listed(threads, states=["closed"])] == ["t:ABC-12"]
     assert actions_of(threads, session) == ["push"]
+
+
+def test_a_started_todo_is_open_and_closes_with_its_ticket_unless_it_holds_work(threads, home):
+    shop, keys = Shop(home), ("ABC-12", "ABC-13")
+    threads.tickets = tuple(replace(TICKET, key=key) for key in keys)
+    folders = [threads.inner.starter.start_todo(key, ALL, str(shop.root)).folder for key in keys]
+    assert [each["state"]["value"] for each in listed(threads)] == ["open", "open"]
+    threads.tickets = tuple(replace(each, is_mine=False) for each in threads.tickets)
+    assert len(listed(threads)) == 2
+    Path(folders[1], "draft.py").write_text("x = 1")
+    threads.tickets = tuple(replace(each, status="Done", is_done=True) for each in threads.tickets)
+    kept, closed = listed(threads)
+    assert (kept["id"], kept["state"]["value"]) == ("t:ABC-13", "open")
+    assert (closed["state"]["value"], closed["handoff"].get("start", [])) == ("complete", [])
 
 
 def test_only_keys_of_known_projects_join_and_only_where_work_was_done(threads, home):

@@ -49,6 +49,7 @@ def describe(
     words = resume_words(story)
     resume = shell_line(words, story.cwd if ntpath.isabs(story.cwd) else "") if words else ""
     start = ["pensieve", "start" if verdict.state == "todo" else "fork", story.id]
+    has_nothing_to_pick_up = verdict.state == "complete" and not story.sessions
     description = tickets[0].description[:_DESCRIPTION_CHARS] if tickets else ""
     next_step = steps[0].text if steps and verdict.state != "complete" else ""
     return card.Thread(
@@ -76,7 +77,7 @@ def describe(
         resources=list(resources_of(story, evidence)),
         handoff=card.Handoff(
             next_step,
-            [resume or shell_line(start)],
+            [] if has_nothing_to_pick_up else [resume or shell_line(start)],
             [shell_line(["pensieve", "thread", story.id, "--agent"])],
         ),
         last_words=standing.words if story.sessions else description,

@@ -7,9 +7,17 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from pensieve.core.errors import GitError
 from pensieve.core.programs import TooMuchOutputError
-from pensieve.sources.git.layout import index_stamp, refs_stamp, settled_refs_stamp
+from pensieve.sources.git.layout import (
+    git_dirs,
+    index_stamp,
+    reflog,
+    refs_stamp,
+    settled_refs_stamp,
+)
 from pensieve.sources.git.refs import Worktree
 from pensieve.sources.github import github_repo
 from pensieve.threads import absent
@@ -247,7 +255,7 @@ class Desk:
             actions = {step.action for step in steps_in(findings) if step.fact} - {"wait", "check"}
             is_new = name in started and name not in brief.closed_branches
             if is_new or (actions and not (is_bare and actions <= {"push"})):
-                unclaimed[name] = findings
+                unclaimed[name] = _dated(findings, clone, name)
         return unclaimed
 
     def _shares(
@@ -313,3 +321,9 @@ def _void(clone: Clone, anchors: Mapping[str, tuple[str, ...]]) -> frozenset[str
     present = clone.resolve(sha for each in anchors.values() for sha in each)
     lost = clone.outside_trunks(set(present.values())) if clone.trunks else set()
     return frozenset(id for id, shas in anchors.items() if not lost.isdisjoint(shas))
+
+
+def _dated(findings: Findings, clone: Clone, branch: str) -> Findings:
+    """With no session and no commit, only the reflog says that a branch was made just now."""
+    moves = [] if findings.active else reflog(git_dirs(clone.root)[1], f"refs/heads/{branch}")
+    return replace(findings, active=max(each.time for each in moves)) if moves else findings

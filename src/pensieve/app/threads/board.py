@@ -11,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads import absent
 from pensieve.threads.card import Seat, Thread
 from pensieve.threads.context import Context
@@ -19,6 +20,7 @@ from pensieve.threads.desk import Report
 from pensieve.threads.evidence import Evidence, Findings
 from pensieve.threads.ledger import Closure, Ledger
 from pensieve.threads.states import Entry, Verdict, decide
+from pensieve.threads.steps import steps_in
 from pensieve.threads.story import Story
 from pensieve.threads.tickets import Tracker
 from pensieve.threads.work import Home
@@ -236,7 +238,7 @@ def _without_session(
             tickets = inputs.tracker.joined([branch], [])
             id, title = f"b:{names[home.root]}@{branch}", f"More work on {branch}"
             if branch not in report.brief.closed_branches and tickets:
-                if tickets[0].key in taken or not tickets[0].is_mine or tickets[0].is_dormant:
+                if tickets[0].key in taken or not _is_started(tickets[0], findings, ledger):
                     continue
                 id, title = f"t:{tickets[0].key}", tickets[0].title
             evidence = Evidence(findings=(findings,), tickets=tickets, has_written=True)
@@ -254,6 +256,16 @@ def _without_session(
             )
             add(f"t:{key}", ticket.title, place, evidence, is_sure=not inputs.unsettled)
     return list(found.values())
+
+
+def _is_started(ticket: Ticket, findings: Findings, ledger: Ledger) -> bool:
+    """A to-do's branch outlasts a change of assignee. If never used, it ends with its ticket."""
+    was_mine = f"t:{ticket.key}" in ledger.history and any(b.is_local for b in findings.branches)
+    is_unused = all(each.status == "empty" for each in findings.branches) and all(
+        step.action in ("check", "wait") for step in steps_in(findings)
+    )
+    is_mine = was_mine or (ticket.is_mine and not ticket.is_dormant)
+    return is_mine and not (ticket.is_done and is_unused)
 
 
 def _names(inputs: Inputs) -> dict[str, str]:
