@@ -55,6 +55,11 @@ def test_a_known_service_needs_only_its_name():
     assert words_of("s 'a b' $(c)") == ("s", "a b", "$(c)")
 
 
+def test_variables_before_a_command_are_variables():
+    server = server_for("a", Server(command=words_of("A=1 B='x=y' s C=2")), "")
+    assert (server.command, server.environment) == (("s", "C=2"), {"A": "1", "B": "x=y"})
+
+
 def test_an_agent_can_switch_nothing_on(app, home):
     write(home, {".claude.json": json.dumps({"mcpServers": {"a": {"command": "s"}}})})
     app.inner.registry.all(fresh=True)

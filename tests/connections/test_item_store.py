@@ -123,6 +123,10 @@ def test_files_that_are_lost_emptied_or_edited_come_back(shelf):
     assert shelf.store.restore("work", is_forced=True) == []
 
 
+def test_a_title_cannot_colour_or_reorder_a_terminal():
+    assert intake.line("\x1b[31mred\x1b[0m \u202egpj.exe\u2069 שלום", str) == "red gpj.exe שלום"
+
+
 def test_a_secret_is_masked_in_every_field(shelf):
     said = f"use {TOKEN} here"
     person = Participant("author", "jira", said, said, said, said, f"https://p.example/{TOKEN}")

@@ -28,6 +28,7 @@ WRITES = """
     getorcreate list_additem search_andreplace bulkdelete_list list2delete LIST_DELETE
     list_dеlete ｇｅｔ_user get_user\u200b_del\u200bete list_löschen usergroups_me do_it
     list_tag_items search_index_documents view_fork_branch conversation_read list_restrict_access
+    get_session_token show_message
 """
 
 

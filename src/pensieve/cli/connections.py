@@ -71,6 +71,11 @@ def list_connections(arguments: Namespace) -> None:
     styles = dict.fromkeys(_TROUBLES.values(), "bad") | _STYLES
     print_table(("Name", "State", "Items", "Collected", "From", "Server"), rows, (-2, -1), styles)
     notes = [f"{each['name']}: {why}" for each in connections if (why := _reason(each))]
+    notes += [
+        f"{each['name']}: {' '.join(each['skipped'])}"
+        for each in connections
+        if each["on"] and each["skipped"]
+    ]
     for note in (*notes, *listing["problems"]):
         print(styled(f"\n{note}", "warn"))
     taken = {each["connector"] for each in connections}
@@ -98,7 +103,7 @@ def _header(given: str) -> tuple[str, str]:
 
 
 def add(arguments: Namespace) -> None:
-    command, environment = arguments.command, dict(map(_variable, arguments.env or []))
+    command, environment = arguments.command or [], dict(map(_variable, arguments.env or []))
     if command:
         # It is to run as it would here, whoever started the daemon.
         environment = {"PATH": os.environ.get("PATH", os.defpath)} | environment
@@ -112,7 +117,8 @@ def add(arguments: Namespace) -> None:
         token=_secret("Token") if arguments.token else "",
         cwd=os.getcwd() if command else None,
     )
-    if command and not shutil.which(os.path.expanduser(command[0]), path=environment["PATH"]):
+    program = next((word for word in command if "=" not in word), "")
+    if program and not shutil.which(os.path.expanduser(program), path=environment["PATH"]):
         tell("Its program was not found, so collecting fails until that is installed.")
     name = added["name"]
     if arguments.json:
@@ -200,7 +206,7 @@ def switch(arguments: Namespace) -> None:
         what = _BUILT_IN.get(now["way"], now["target"])
         print(harmless(f"{now['name']} is on, and being collected: {what}"))
     else:
-        kept = f" Search and threads leave out its {counted(now['items'], 'item')} meanwhile."
+        kept = f" Search and the to-dos leave out its {counted(now['items'], 'item')} meanwhile."
         print(f"{now['name']} is off.{kept * bool(now['items'])}")
 
 
@@ -217,5 +223,6 @@ def remove(arguments: Namespace) -> None:
     if gone["items_deleted"]:
         print(f"Deleted its {items}.")
     elif gone["items"]:
-        print(f"Kept its {items} in {home_path(gone['folder'])}, out of search and threads.")
-        print(f"`pensieve connections remove {name} --delete-items` deletes them.")
+        print(f"Kept its {items} in {home_path(gone['folder'])}, out of search and the to-dos.")
+        print(f"`pensieve connections remove {name} --delete-items` deletes them,")
+        print("and frees any thread that waits for one of its tickets.")

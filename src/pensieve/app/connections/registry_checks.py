@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, takewhile
 from urllib.parse import urlsplit
 
 from pensieve.app.connections.registry_catalog import CONNECTORS
@@ -13,6 +13,7 @@ from pensieve.core.errors import InvalidRequestError
 from pensieve.mcp_client.records import Server
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_VARIABLE = re.compile(r"[A-Za-z_]\w*=")
 _HEADER_NAME, _HEADER_VALUE = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII), re.compile(r"[ -~]*")
 
 
@@ -64,6 +65,7 @@ def words_of(command: str | Sequence[str]) -> tuple[str, ...]:
 
 def server_for(name: str, given: Server, token: str) -> Server:
     """Complete what the user gave, from the connector of that name if need be."""
+    given = _with_leading_variables(given)
     if not (given.url or given.command):
         known = _known_server(name, token)
         given = replace(
@@ -78,6 +80,14 @@ def server_for(name: str, given: Server, token: str) -> Server:
     if fault := fault_of(given):
         raise InvalidRequestError(fault)
     return given
+
+
+def _with_leading_variables(server: Server) -> Server:
+    """A line that is pasted from a README often opens with `NAME=value`."""
+    settings = list(takewhile(_VARIABLE.match, server.command[:-1]))
+    variables = dict(each.split("=", 1) for each in settings)
+    environment = {**server.environment, **variables}
+    return replace(server, command=server.command[len(settings) :], environment=environment)
 
 
 def _known_server(name: str, token: str) -> Server:

@@ -16,7 +16,11 @@ CUT = "\n\n(The rest was cut.)"
 _LINE_CHARS, _URL_CHARS, _DESCRIPTION_CHARS = 300, 2000, 8000
 _LONGEST_SECRET = 10_000
 _LATEST_TIME = 32_503_680_000
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+# With a terminal's colours, and the marks that reorder whatever is shown after them.
+_CONTROLS = re.compile(
+    r"\x1b\[[0-9;?]{0,40}[A-Za-z]"
+    "|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]"
+)
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 
 Mask = Callable[[str], str]

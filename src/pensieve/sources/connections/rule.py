@@ -56,6 +56,8 @@ def name_reads(name: str) -> bool:
         verb in ("read", "show", "view") and verbs.SEEN.intersection(parts)
     ):
         return False
+    if verbs.KEYS.intersection(after[-1:]) or (verb == "show" and verbs.POPS_UP & {*after}):
+        return False
     if verb in verbs.PLAIN_READS:
         return (before[-1:], verb) != (["git"], "fetch")
     return _is_used_as_verb(before, verb, after)

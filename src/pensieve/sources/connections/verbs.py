@@ -56,6 +56,10 @@ PARTICLES = _words("in out off up as away")
 DESTINATIONS = _words("to into onto")
 SEEN = _words("notification notifications receipt receipts")
 """To read one of these is to mark it."""
+KEYS = _words("token credential credentials password secret")
+"""To get one of these may be to mint it, and no collection should hold one."""
+POPS_UP = _words("alert dialog message modal popup toast window")
+"""To show one of these is to put it on a screen."""
 MARKED_AS_READ = ("all", "chat", "conversation", "email", "inbox", "mail", "message", "thread")
 
 CONFESSIONS = _words(

@@ -75,6 +75,8 @@ export function Connect({ connector, connection, redirect, onDone, onClose }) {
       onChange=${setWay} />`}
     ${!link && way === "browser" && html`
       <p>You sign in with your own account, to <code>${address}</code>. Pensieve then calls only tools that read.</p>
+      ${name === "jira" && html`<p class="dim">This is for Jira Cloud. For Server or Data Center, or to use a token,
+        add <code>uvx mcp-atlassian</code> as your own server, under Settings → Sources.</p>`}
       ${needsApp ? app : html`<details>
         <summary><${Icon} name="ChevronRight" />Use an app that you registered</summary>${app}
       </details>`}`}
