@@ -67,6 +67,10 @@ def check_daemon(status: Mapping[str, Any], *, is_index_damaged: bool) -> Iterat
         yield Finding("model", "warning", problem, remedy)
     if problem := status["work"]["problem"]:
         yield Finding("summaries", "warning", problem, "Mend that, then run `pensieve work run`.")
+    for problem in status["problems"]:
+        if problem.startswith("The connection "):
+            remedy = "See `pensieve connections list`. `pensieve connections collect` tries again."
+            yield Finding("collect", "warning", problem, remedy)
     for source in status["sources"]:
         yield from _check_source(source)
     for agent in status["agents"]:

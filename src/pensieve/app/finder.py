@@ -185,7 +185,9 @@ class Finder:
                 notes = [*notes, _ONLY_IN_SCOPE]
         elif asks_for_sessions:
             notes = [*notes, _NO_SESSIONS]
-        if not hits and view.name == "auto" and not kinds.isdisjoint(COLLECTED_KINDS):
+        has_items = any(each.connection and each.is_searchable for each in self._library.sources)
+        wants_items = not kinds.isdisjoint(COLLECTED_KINDS) if kinds else has_items
+        if not hits and view.name == "auto" and wants_items:
             notes = [*notes, _ONLY_OF_THREADS]
         if self.people and asked == Query(asked.text) and _may_be_a_name(asked.text, files):
             named = self.people.named(asked.text, view, caller)

@@ -19,6 +19,7 @@ from pensieve.search.folders import entries_below
 from pensieve.search.index import Snapshot
 from pensieve.search.items import PERSON
 from pensieve.sources.files.rules import is_odd_name
+from pensieve.threads.tickets import is_key
 
 DEFAULT_LINES = 80
 MOST_LINES = 2000
@@ -151,7 +152,9 @@ def _possible_paths(name: str, view: View) -> list[str]:
     if os.path.isabs(os.path.expanduser(name)):
         return [absolute(name)]
     starts = [view.home] if view.home else [source.root for source in view.sources]
-    return [absolute(os.path.join(start, name)) for start in starts]
+    paths = [absolute(os.path.join(start, name)) for start in starts]
+    trackers = [source for source in view.sources if source.connection] if is_key(name) else []
+    return paths + [os.path.join(source.root, f"{name.upper()}.md") for source in trackers]
 
 
 def entry_at(snapshot: Snapshot, view: View, path: str) -> Entry | None:

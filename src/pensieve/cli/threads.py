@@ -165,7 +165,7 @@ def _print_thread(thread: Json) -> None:
     if state["value"] != "complete":
         print_steps("Steps left", thread["steps"])
     for name, text in (
-        ("Last words", thread.get("last_words")),
+        ("Last words" if thread.get("sessions") else "The ticket", thread.get("last_words")),
         ("Question", core.get("question")),
     ):
         if text:

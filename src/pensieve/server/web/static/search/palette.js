@@ -101,7 +101,7 @@ export function Palette({ tabs }) {
     setQuery(query, { atOnce: true });
     if (chosen.kind === "session") return go(sessionAddress(chosen.session, chosen.line, wordsOf(chosen, example ? "" : query)));
     if (chosen.kind === "person") return go(addressOfHit(chosen));
-    if (chosen.kind === "memory") return setReading(true);
+    if (chosen.kind === "memory" || connectionOf(chosen)) return setReading(true);
     if (about.value.sample) return toast("The demo starts no editor. With your own files, this opens one.");
     await post("/open", { id: chosen.id });
     toast(`Opening ${baseName(chosen.path)}.`);

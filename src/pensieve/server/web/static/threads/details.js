@@ -60,7 +60,7 @@ function Parts({ thread }) {
   return html`
     ${thread.steps.length > 0 && thread.state.value !== "complete" && html`<${Part} title="Steps left"><${Steps}
       steps=${thread.steps} /><//>`}
-    ${thread.last_words && html`<${Part} title="Conversation snippet">
+    ${thread.last_words && html`<${Part} title=${session ? "Conversation snippet" : "The ticket"}>
       <blockquote class="snippet"><${Markdown} text=${thread.last_words} /></blockquote>
       ${session && html`<a href="${sessionAddress(session)}#end">Read the whole session</a>`}
     <//>`}
@@ -96,7 +96,7 @@ function Sources({ thread }) {
   ];
   return (
     lines.length > 0 &&
-    html`<${Part} title="Data sources in session">
+    html`<${Part} title=${thread.sessions.length ? "Data sources in session" : "Data sources"}>
     <ul class="lines wraps">${lines.map((line) => html`<li>${line}</li>`)}</ul>
   <//>`
   );
