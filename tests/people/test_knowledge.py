@@ -10,6 +10,7 @@ from known_history import BOT, FIONA, MAYA, ME, PRIYA, SAM, WALTER, commit_as, f
 from pensieve.app.views import Caller
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.people.areas import divide
+from pensieve.people.footprint import unexplored
 from pensieve.people.gaps import risks
 
 from support import eventually
@@ -54,10 +55,25 @@ def test_line_counts_agree_with_git_blame(shared_app, shop, ask):
         ("cart", [ME]),
         ("src/shipping", [MAYA, SAM]),
         ("kubernetes", []),
+        ("praman", []),
     ],
 )
 def test_experts(ask, topic, expected):
     assert [(each.name, each.email) for each in ask("experts", topic).people] == expected
+
+
+@pytest.mark.parametrize(
+    ("topic", "folder", "expected"),
+    [
+        ("token refresh", "", []),
+        ("kubernetes token", "", ["weak match"]),
+        ("billing", "src", ["`billing/` asks about the folder"]),
+        ("nowhere/cart", "", ["no such path", "weak match"]),
+    ],
+)
+def test_a_doubtful_reading_of_a_topic_is_said(ask, topic, folder, expected):
+    notes = ask("experts", topic, folder=folder).notes
+    assert all(part in note for part, note in zip(expected, notes, strict=True))
 
 
 def test_moved_code_stays_its_authors_and_a_leaver_is_marked(ask, shop):
@@ -134,8 +150,22 @@ def test_areas_hold_each_file_once_and_a_small_gap_is_not_lost_in_its_parent():
     parts = divide(files)
     assert sorted(path for part in parts for path in part.paths) == sorted(files)
     assert {"", "big/0", "small"} < {part.folder for part in parts}
-    worst = risks(files, "", "here".__eq__, lambda _: Counter())[0]
+    worst = risks(files, "", "here".__eq__, lambda _: Counter(), "me")[0]
     assert (worst.part.folder, worst.is_gap, worst.ask) == ("small/old", True, ["here"])
+
+
+@pytest.mark.parametrize(
+    ("active", "expected"),
+    [({"me": 30, "sam": 1}, ["sam"]), ({"me": 30}, ["me"]), ({}, ["maya"])],
+)
+def test_you_are_the_one_to_ask_only_where_nobody_else_has_worked(active, expected):
+    files = {"old/a.py": {"gone": 200, **active}, "new/b.py": {"me": 900, "maya": 50}}
+    assert risks(files, "", "gone".__ne__, lambda _: Counter(), "me")[0].ask == expected
+
+
+def test_the_files_at_the_top_are_nobodys_neighbour():
+    parts = divide({".mailmap": {"me": 1}, "mine/a.py": {"me": 50}, "theirs/b.py": {"sam": 50}})
+    assert [each.next_to for each in unexplored(parts, "me", [])] == ["mine"]
 
 
 @pytest.mark.parametrize(
@@ -177,6 +207,10 @@ def test_by_applies_before_the_cut_off(app, home):
         ("person:sam", [SAM]),
         ("kind:person Nunez", [MAYA]),
         ("person:wal", [WALTER]),
+        ("person:refund", []),
+        ("person:priya invoice", [PRIYA]),
+        ("person:sam person:maya", [SAM, MAYA]),
+        ('person:"p. raman"', [PRIYA]),
         ("kind:person refund", [WALTER, PRIYA]),
         ("kind:person rank in:search", [SAM]),
         ("priya raman", [PRIYA]),

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from known_history import MAYA, ME, PRIYA, SAM, WALTER, blame_by_git, commit_as, functions
 
-from pensieve.app.people import blamed
+from pensieve.app.people import blamed, blaming
 from pensieve.app.views import Caller
 
 from support import eventually, git, is_alive, write
@@ -121,6 +121,44 @@ def test_a_change_to_the_mailmap_or_the_ignored_commits_counts_at_once(app, repo
     assert owned(app, repo)["b.py"] == {"new@acme.dev": 6}
 
 
+def test_neither_an_ignored_commit_nor_a_bot_under_a_persons_address_earns_lines(app, repo):
+    commit_as(repo, PRIYA, 3, {"b.py": functions("beta") + "\n\n"})
+    write(repo, {".git-blame-ignore-revs": git(repo, "rev-parse", "HEAD")})
+    commit_as(repo, ("github-actions[bot]", SAM[1]), 1, {"version.py": "number = 2\n"})
+    found = owned(app, repo)
+    assert (found["b.py"], found["version.py"]) == ({SAM[1]: 6}, {})
+
+
+@pytest.mark.slow
+def test_the_lines_that_a_merge_is_bringing_are_not_yours(app, repo):
+    git(repo, "switch", "-qc", "side")
+    commit_as(repo, PRIYA, 5, {"b.py": functions("beta", "side"), "d.py": functions("delta")})
+    git(repo, "switch", "-q", "main")
+    git(repo, "merge", "-q", "--no-ff", "--no-commit", "side")
+    found = owned(app, repo)
+    assert (found["b.py"], found["d.py"]) == ({SAM[1]: 6}, {})
+    assert "a merge" in app.inner.knowledge.gaps(Caller(path=str(repo))).notes[0]
+    git(repo, "commit", "-qm", "Merge")
+    assert owned(app, repo) == by_git(repo)
+
+
+@pytest.mark.slow
+def test_a_repo_that_is_removed_or_fails_holds_up_no_other(app, repo, home, monkeypatch):
+    gone, failing = (shutil.copytree(repo, home / name) for name in ("gone", "failing"))
+    for each in (gone, failing, repo):
+        app.search("alpha", each)
+    owners, source = app.inner.owners, app.inner.library.sources.at
+    followed = owners.followed(source(str(gone)))
+    app.choose(gone, "off")
+    owners.background.want(followed)
+    monkeypatch.setattr(blaming, "_RESTING_SECONDS", 0)
+    monkeypatch.setattr(owners.followed(source(str(failing))), "blamed", lambda: 1 / 0)
+    owners.want(source(str(failing)))
+    app.configure(search_by_meaning="off", mode="developer")
+    settle(app)
+    assert owners.files(source(str(repo))) == by_git(repo)
+
+
 def test_uncommitted_lines_are_yours(app, repo):
     edited = functions("alpha", "again").replace("cannot again", "never").replace("    ", "\t")
     write(repo, {"a.py": f"import os\n{edited}", "new.py": "one = 1\ntwo = 2", "staged.py": "x\n"})
@@ -160,6 +198,7 @@ def test_a_shallow_clone_credits_its_boundary_with_nothing_until_it_is_deepened(
     assert "incomplete" in found.notes[0]
     (priya,) = app.inner.knowledge.owners_of(str(clone / "b.py"), Caller("all")).people
     assert priya.share == 0.5
+    assert any("incomplete" in each for each in app.search("by:sam alpha", clone).notes)
     git(clone, "fetch", "-q", "--unshallow")
     assert owned(app, clone) == by_git(clone)
 

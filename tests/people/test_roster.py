@@ -143,6 +143,23 @@ def test_a_caller_sees_nothing_from_outside_its_scope(team):
         people.profile(people.find("other", ALL)[0].id, caller)
 
 
+def test_ownership_names_people_as_the_callers_own_repos_do(team):
+    def authors(caller):
+        found = team.inner.knowledge.people_of(caller, str(team.secret)).people
+        return {each.name for each in found}
+
+    assert MAYA[0] in names(team)
+    assert authors(ALL) == {MAYA[0], OUTSIDER[0], ME[0]}
+    assert authors(Caller("auto", str(team.secret))) == {MAYA_AT_HOME[0], OUTSIDER[0], ME[0]}
+
+
+def test_a_history_that_has_left_memory_is_not_read_again_for_the_network(team):
+    before, owners = names(team), team.inner.owners
+    (followed := owners.followed(team.inner.library.sources.at(str(team.shop)))).unload()
+    assert names(team) == before
+    assert followed.loaded == (None, None)
+
+
 def test_a_scope_of_one_folder_has_only_its_authors(team):
     assert names(team, Caller(path=str(team.shop / "search"))) == [SAM[0]]
 

@@ -33,6 +33,7 @@ from pensieve.search.query import (
     Query,
     kind_filters,
     parse,
+    people_named,
     without_kinds,
 )
 from pensieve.search.ranking import Ranking
@@ -211,7 +212,10 @@ class Finder:
         view, progress = self._freshness.view(caller, wait)
         topic, kinds = without_kinds(query)
         text = parse(topic, datetime.now()).text
-        hits, notes, blaming = people.about(text, topic, view, caller, limit, wait)
+        if names := people_named(query):
+            hits, notes, blaming = people.called(text, names, view, caller, limit)
+        else:
+            hits, notes, blaming = people.about(text, topic, view, caller, limit, wait)
         found = Results(hits, notes, view.name, view.home, view.unindexed, progress or blaming)
         others = [each for each in (*kinds, *filters) if each != Filter("kind", "person")]
         if not any(each.name == "kind" and not each.negated for each in others):

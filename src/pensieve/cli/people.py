@@ -15,6 +15,7 @@ from pensieve.cli.terminal import (
     tell,
 )
 from pensieve.core.errors import NotFoundError
+from pensieve.core.paths import relative
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +66,9 @@ def gaps(arguments: Namespace) -> None:
         return
     rows = [
         (
-            "." if gap["path"] == os.getcwd() else short_path(gap["path"]),
+            gap["area"]
+            if relative(os.getcwd(), gap["repo"]) is not None
+            else short_path(gap["path"]),
             *(gap["lines"], round(gap["inactive_share"] * 100), gap["active_people"]),
             _names([each for each in gap["owners"] if not each["is_active"]][:2]),
             _names(gap["ask"]) or "-",
@@ -100,7 +103,7 @@ def _standing(person: Json) -> str:
 
 
 def _names(people: list[Json]) -> str:
-    return ", ".join(each["name"] + " (you)" * each["is_you"] for each in people)
+    return ", ".join("you" if each["is_you"] else each["name"] for each in people)
 
 
 def _finish(found: Json, verdict: str) -> None:

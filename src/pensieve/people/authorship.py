@@ -22,6 +22,8 @@ class Author:
     is_active: bool
     aliases: tuple[str, ...] = ()
     """The other emails that `.mailmap` turns into this one."""
+    other_names: tuple[str, ...] = ()
+    """Those in their commits, before `.mailmap`."""
 
 
 class Commit(NamedTuple):
@@ -38,7 +40,7 @@ class Span(NamedTuple):
     first: int
     lines: int
     author: str | None
-    """None for a bot's lines, and for those older than the history that the clone has."""
+    """None for the lines of a bot or an ignored commit, and where the author cannot be known."""
     commit: str | None
     """None for lines that are not committed."""
     time: float | None

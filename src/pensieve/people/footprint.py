@@ -50,7 +50,8 @@ def unexplored(
         if part.folder not in touched:
             _, steps, _, next_to = min(
                 (-together[part.folder][each], steps_between(part.folder, each), -mine[each], each)
-                for each in touched
+                # The files at the top are beside everything, which says little.
+                for each in touched - {""} or touched
             )
             if shared[part.folder] or (part.folder and steps <= _NEAR_STEPS):
                 # Two folders at the top are neighbours only because the repo holds both.

@@ -1,4 +1,4 @@
-"""Finds the code whose authors have gone, and who is left to ask about it."""
+"""Finds the code whose authors are no longer active, and who to ask about it now."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -30,8 +30,12 @@ def risks(
     top: str,
     is_active: Callable[[str], bool],
     committers: Callable[[Iterable[str]], Counter[str]],
+    me: str,
 ) -> list[Risk]:
-    """Return every area, the worst first. `committers` counts recent commits to some files."""
+    """Return every area, the worst first. `committers` counts recent commits to some files.
+
+    You are the one to ask only where nobody else has worked.
+    """
 
     def inactive(part: Part) -> int:
         return sum(n for who, n in part.tally.items() if who != UNKNOWN and not is_active(who))
@@ -44,8 +48,12 @@ def risks(
         ranked = sorted(tally, key=lambda who: (-tally[who], who))
         return [who for who in ranked if who != UNKNOWN and is_active(who)]
 
+    def others(people: list[str]) -> list[str]:
+        return [who for who in people if who != me]
+
     parts = divide(files, top, hides_a_gap)
     around: dict[str, Counter[str]] = {}
+    whole = summed(each.tally for each in parts)
 
     def nearby(folder: str) -> list[str]:
         while folder != top:
@@ -53,16 +61,17 @@ def risks(
             if folder not in around:
                 inside = (p for p in parts if not folder or f"{p.folder}/".startswith(f"{folder}/"))
                 around[folder] = summed(each.tally for each in inside)
-            if found := active(around[folder]):
+            if found := others(active(around[folder])):
                 return found
-        return active(summed(each.tally for each in parts))
+        return others(active(whole))
 
     def risk(part: Part) -> Risk:
         holders = active(part.tally)
         enough = min(part.lines * _KNOWING_SHARE, _KNOWING_LINES)
         ask = list(dict.fromkeys([*holders, *active(committers(part.paths))]))
         knowing = [who for who in holders if part.tally[who] >= enough]
-        return Risk(part, inactive(part), knowing, (ask or nearby(part.folder)[:1])[:_MOST_TO_ASK])
+        ask = others(ask) or ask or nearby(part.folder)[:1]
+        return Risk(part, inactive(part), knowing, ask[:_MOST_TO_ASK])
 
     return sorted(
         map(risk, parts),

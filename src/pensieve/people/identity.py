@@ -26,6 +26,8 @@ class Identity(Struct, frozen=True):
     """Commits, or items."""
     aliases: tuple[str, ...] = ()
     """The addresses that a `.mailmap` turns into this one."""
+    other_names: tuple[str, ...] = ()
+    """They are found by these too, but not joined on them."""
 
     @property
     def id(self) -> str:
@@ -83,6 +85,7 @@ def combined(older: Identity, newer: Identity) -> Identity:
         *(newer.email or older.email, newer.title or older.title, newer.picture or older.picture),
         *(older.is_me or newer.is_me, older.uses + newer.uses),
         tuple(dict.fromkeys(older.aliases + newer.aliases)),
+        tuple(dict.fromkeys(older.other_names + newer.other_names)),
     )
 
 

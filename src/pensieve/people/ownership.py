@@ -12,7 +12,7 @@ from pensieve.sources.git.edits import Replaced
 
 DAY = 86_400
 UNKNOWN = ""
-"""In a tally, the lines that are older than the history that a clone has."""
+"""In a tally, the lines of which git cannot say who wrote them."""
 UNCOMMITTED = ""
 """In place of a commit."""
 
@@ -23,6 +23,15 @@ Tally = dict[str, int]
 def key_of(commit: Logged) -> str:
     """An author with no email goes by their name."""
     return commit.email or commit.name.lower() or "unknown"
+
+
+def with_bots_apart(log: Sequence[Logged]) -> list[Logged]:
+    """A release job often commits under a person's address. It then goes by its name."""
+    signatures = {(each.name, each.email) for each in log}
+    bots = {each for each in signatures if is_bot(*each)}
+    personal = {email for _, email in signatures - bots}
+    borrowed = {(name, email) for name, email in bots if email in personal}
+    return [e._replace(email="", own_email="") if (e.name, e.email) in borrowed else e for e in log]
 
 
 def authors_of(log: Iterable[Logged], now: float) -> dict[str, Author]:
@@ -48,6 +57,7 @@ def authors_of(log: Iterable[Logged], now: float) -> dict[str, Author]:
             min(now, latest[email].time),
             is_active=newest - latest[email].time <= ACTIVE_DAYS * DAY,
             aliases=tuple(sorted({each.own_email for each in theirs} - {email, ""})),
+            other_names=tuple(sorted({each.own_name for each in theirs} - {latest[email].name})),
         )
         for email, theirs in sorted(commits.items(), key=lambda pair: (-len(pair[1]), pair[0]))
     }
@@ -67,15 +77,15 @@ def with_edits(runs: Sequence[Run], hunks: Sequence[Replaced]) -> Sequence[Run]:
 
 
 def spans_of(
-    runs: Iterable[Run], written: Callable[[str], tuple[Author, float] | None], me: str
+    runs: Iterable[Run], written: Callable[[str], tuple[str | None, float] | None], me: str
 ) -> Iterator[Span]:
     """`written` gives a commit's author and time, unless the commit only stands for older ones."""
     first = 1
     for lines, commit in runs:
         if commit == UNCOMMITTED:
-            yield Span(first, lines, me, None, None)
+            yield Span(first, lines, me or None, None, None)
         elif found := written(commit):
-            yield Span(first, lines, None if found[0].is_bot else found[0].email, commit, found[1])
+            yield Span(first, lines, found[0], commit, found[1])
         else:
             yield Span(first, lines, None, None, None)
         first += lines

@@ -1,7 +1,7 @@
 """One repo's commits, sorted by who made them and by what they changed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from pensieve.people.authorship import Commit
@@ -37,8 +37,8 @@ def focused(commit: Commit) -> tuple[str, ...]:
     return commit.paths if len(commit.paths) <= _SWEEP_FILES else ()
 
 
-def main_folders(commits: Iterable[Commit]) -> list[str]:
+def main_folders(commits: Iterable[Commit], exists: Callable[[str], bool]) -> list[str]:
     counts: Counter[str] = Counter()
     for commit in commits:
         counts.update(sorted({"/".join(p.split("/")[:-1][:_AREA_DEPTH]) for p in focused(commit)}))
-    return [folder for folder, _ in counts.most_common(_AREAS + 1) if folder][:_AREAS]
+    return [folder for folder, _ in counts.most_common() if folder and exists(folder)][:_AREAS]

@@ -128,6 +128,12 @@ def without_kinds(raw: str) -> tuple[str, list[Filter]]:
     return _TOKEN.sub(take, raw).strip(), kinds
 
 
+def people_named(raw: str) -> list[str]:
+    """Return the values of a query's `person:` filters."""
+    named = (each for each in _TOKEN.finditer(raw) if (each[2] or "").lower() == "person")
+    return [each[3] or each[4] for each in named if not each[1]]
+
+
 def kind_filters(value: str, *, negated: bool = False) -> list[Filter] | None:
     """Return the filters for one kind or several with commas, or None if one is unknown."""
     names = [name.removesuffix("s") for name in value.lower().split(",")]

@@ -59,7 +59,7 @@ class Authorship:
         repo = self._library.sources.at(holding.root)
         return repo if repo and repo.checkout and repo.state != "failed" else None
 
-    def pasts_of(self, holding: Holding) -> Iterator[Past]:
+    def pasts_of(self, holding: Holding, caller: Caller) -> Iterator[Past]:
         """A clone's files all have the time of the cloning, so a repo's go by their commits."""
         if not (repo := self._repo_of(holding)):
             for point in holding.points:
@@ -67,7 +67,7 @@ class Authorship:
                 yield Past(Author("", name) if name else None, point.time)
             return
         blamed = self._owners.with_paths(repo)
-        cast, tallies = self._knowledge.cast([blamed]), self._owners.files(repo)
+        cast, tallies = self._knowledge.cast_for(blamed, caller), self._owners.files(repo)
         commits = reversed(blamed.history.commits(0))
         times = {path: int(commit.time) for commit in commits for path in commit.paths}
         authors: dict[str | None, Author | None] = {None: None}

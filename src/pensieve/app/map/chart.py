@@ -72,7 +72,7 @@ class Chart:
         if not with_history:
             return packed(shown, None, head)
         blaming = self._authorship.progress(shown)
-        pasts = [past for each in shown for past in self._authorship.pasts_of(each)]
+        pasts = [past for each in shown for past in self._authorship.pasts_of(each, caller)]
         return packed(shown, pasts, head | {"blaming": blaming})
 
 

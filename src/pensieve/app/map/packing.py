@@ -47,7 +47,13 @@ def packed(
         {
             **head,
             "sources": [
-                {"id": each.source, "name": each.name, "root": each.root, "count": len(each.points)}
+                {
+                    "id": each.source,
+                    "name": each.name,
+                    "root": each.root,
+                    "branch": each.branch,
+                    "count": len(each.points),
+                }
                 for each in held
             ],
             "kinds": kinds,

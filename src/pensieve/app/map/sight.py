@@ -27,6 +27,8 @@ class Holding:
     root: str
     """Empty for an agent."""
     points: list[Point]
+    branch: str | None = None
+    """Of a worktree, or of a second clone."""
 
     def locate(self, point: Point) -> str:
         return os.path.normpath(os.path.join(self.root, point.path))
@@ -45,10 +47,11 @@ def holdings(edition: Edition, view: View, reach: Reach) -> Iterator[Holding]:
         if not (scope.private and _is_whole(own[0])):
             for point in edition.by_source.get(source, ()):
                 if found := scope.area_of(_item_of(point)):
-                    by_root[found.root, found.name].append(point)
+                    by_root[found.root, found.name, found.branch].append(point)
         elif points := edition.by_source.get(source, ()):
-            by_root[own[0].root, own[0].name] = list(points)
-        yield from (Holding(source, name, root, held) for (root, name), held in by_root.items())
+            by_root[own[0].root, own[0].name, own[0].branch] = list(points)
+        for (root, name, branch), held in by_root.items():
+            yield Holding(source, name, root, held, branch)
 
 
 def _is_whole(area: Area) -> bool:

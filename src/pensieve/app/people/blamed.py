@@ -14,12 +14,12 @@ from pensieve.core.paths import join
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.people.authorship import Coverage, Span
 from pensieve.people.borrowed import is_borrowed_path, says_it_is_generated
-from pensieve.people.ownership import UNCOMMITTED, Tally, spans_of, tally_of, with_edits
+from pensieve.people.ownership import UNCOMMITTED, UNKNOWN, Tally, spans_of, tally_of, with_edits
 from pensieve.sources.files.opening import open_plain
 from pensieve.sources.files.reading import read_file
 from pensieve.sources.git.blame import Run, blame
 from pensieve.sources.git.checkout import Checkout
-from pensieve.sources.git.commits import files_in, is_partial
+from pensieve.sources.git.commits import files_in, is_merging, is_partial
 from pensieve.sources.git.edits import Edit, edits_since, marked_as_borrowed
 
 _OPENING_BYTES = 1500
@@ -49,6 +49,11 @@ class Blamed:
         self._root, self._repo, self._store = checkout.root, checkout.repo, store
         self.history, self.me = history, me
         self._problems: list[str] = []
+        self._editor = UNKNOWN if is_merging(checkout.git_dir) else me
+        if not self._editor:
+            self._problems.append(
+                "a merge, a rebase or the like is under way, so uncommitted lines go to nobody"
+            )
         is_same = earlier is not None and earlier.history is history
         self._committed: frozenset[str] = frozenset()
         self._edits: dict[str, Edit] = {}
@@ -124,7 +129,7 @@ class Blamed:
         """None if it has no owners, or none yet. Without a pace, git is not asked."""
         if path not in self.paths or (runs := self._runs(path, pace)) is None:
             return None
-        spans = list(spans_of(runs, self.history.written, self.me))
+        spans = list(spans_of(runs, self.history.written, self._editor))
         self._found.tallies[path] = tally_of(spans)
         return spans
 
@@ -143,7 +148,7 @@ class Blamed:
         if failed := len(self._found.failed):
             why = "it is a partial clone, and " if is_partial(self._root) else ""
             reasons.append(f"{why}git could not blame {failed:,} of its files")
-        return [f"Ownership is incomplete in {self._root}: {reason}." for reason in reasons]
+        return [incomplete(self._root, reason) for reason in reasons]
 
     @property
     def is_pending(self) -> bool:
@@ -176,6 +181,10 @@ class Blamed:
                 if says_it_is_generated(file.read(_OPENING_BYTES).decode(errors="replace")):
                     self._found.generated.add(path)
         return path in self._found.generated
+
+
+def incomplete(root: str, reason: str) -> str:
+    return f"Ownership is incomplete in {root}: {reason}."
 
 
 def _all_new(file: str) -> list[Run]:

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 _LOOK_SECONDS = 2
 _SLICE_SECONDS = 0.25
 _CLOSING_SECONDS = 5
+_RESTING_SECONDS = 30
 _NAMES_KEPT_SECONDS = 120
 _SETTLING_SECONDS = 60
 """After a start, the repos that agents work in take a while to turn up."""
@@ -114,6 +115,7 @@ class Blaming:
             self._wake.clear()
             try:
                 self._read_logs()
+                self._forget_removed_questions()
                 due = [] if self._indexer.has_long_work() else self._due()
                 if not (due and self._blame(due[0])):
                     self._wake.wait(_LOOK_SECONDS)
@@ -123,7 +125,14 @@ class Blaming:
             except Exception:
                 if not self.is_stopping:
                     log.exception("Blaming failed.")
-                    self._wake.wait(30)
+                    self._wake.wait(_RESTING_SECONDS)
+
+    def _forget_removed_questions(self) -> None:
+        """The other repos would otherwise give way for ever to one that is gone."""
+        if asked := self._asked | self._to_read:
+            gone = asked - {each.source.id for each in self._checkouts()}
+            self._asked -= gone
+            self._to_read -= gone
 
     def _drop_removed_repos(self) -> None:
         repos = {each.source.repo or "" for each in self._checkouts()}
@@ -165,6 +174,11 @@ class Blaming:
                 self._given_up[source.id] = state
             else:
                 self._store.keep_done(source.repo or "", state)
+        except Exception:
+            # Until it changes, so that it holds up no other.
+            self._given_up[source.id] = state
+            self._asked.discard(source.id)
+            raise
         finally:
             self.progress = None
         self._asked.discard(source.id)

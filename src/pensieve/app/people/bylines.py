@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 
 from pensieve.app.freshness import Progress
-from pensieve.app.people.blamed import Blamed
+from pensieve.app.people.blamed import Blamed, incomplete
 from pensieve.app.people.holding import Visible
 from pensieve.app.people.owners import Owners
 from pensieve.app.source import Source, item_id
@@ -41,7 +41,7 @@ class Bylines:
 
     def written_by(self, area: Area, name: str) -> set[int]:
         emails, repo = self._emails(name), self._repos.get(area.root)
-        if not (repo and emails and (blamed := self._blamed(repo, emails))):
+        if not (repo and (blamed := self._blamed(repo, emails))):
             return set()
         return {
             item_key(item_id(area.source, path))
@@ -68,7 +68,7 @@ class Bylines:
     def _blame(self, repo: Source, emails: frozenset[str]) -> Blamed | None:
         history = self._owners.history(repo)
         if emails.isdisjoint([*history.authors, self._owners.followed(repo).me(history)]):
-            self._notes += [f"{repo.root}: {each}." for each in history.problems()]
+            self._notes += [incomplete(repo.root, each) for each in history.problems()]
             return None
         blamed = self._owners.with_paths(repo, self._deadline - time.monotonic())
         likely = {p for each in history.commits(0) if each.author in emails for p in each.paths}

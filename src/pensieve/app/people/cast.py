@@ -9,7 +9,7 @@ from pensieve.app.people.history import History
 from pensieve.people.answers import Holder
 from pensieve.people.areas import summed
 from pensieve.people.authorship import YOU, Author
-from pensieve.people.identity import GIT, Person, identity_id
+from pensieve.people.identity import GIT, Identity, Person, best_name, identity_id
 from pensieve.people.ownership import UNKNOWN, Tally
 from pensieve.search.snippets import printable
 
@@ -23,9 +23,13 @@ def iso(time: float) -> str:
 class Cast(dict[str, str]):
     """Maps an email to a person's id. Who is active is judged in these repos alone."""
 
-    def __init__(self, person_of: PersonOf, histories: Sequence[History], me: str) -> None:
+    def __init__(
+        self, person_of: PersonOf, histories: Sequence[History], me: str, *, sees_all: bool
+    ) -> None:
+        """Unless the caller `sees_all`, people go by the names in these repos alone."""
         super().__init__({UNKNOWN: UNKNOWN})
         self._person_of, self._histories, self._me = person_of, histories, me
+        self._sees_all = sees_all
         self._people: dict[str, Person] = {}
         self._emails: dict[str, dict[str, None]] = {}
         self.me = self[me]
@@ -54,7 +58,14 @@ class Cast(dict[str, str]):
         return self.is_you(who) or any(each.is_active for each in self._authors(who))
 
     def name(self, who: str) -> str:
-        return printable(self._people[who].name)[:100]
+        name = self._people[who].name
+        if not self._sees_all:
+            is_you, authors = self.is_you(who), self._authors(who)
+            own = [
+                Identity(GIT, "", e.name, e.email, is_me=is_you, uses=e.commits) for e in authors
+            ]
+            name = best_name(own) if own else "You"
+        return printable(name)[:100]
 
     def facts(self, who: str, lines: int, share: float) -> dict[str, Any]:
         """The fields of a `Holder`."""

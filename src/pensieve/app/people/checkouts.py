@@ -15,7 +15,7 @@ from pensieve.sources.files.filetypes import file_type
 from pensieve.sources.files.ledger import State
 from pensieve.sources.git import layout
 from pensieve.sources.git.checkout import Checkout
-from pensieve.sources.git.commits import IGNORED_REVS, configured_email, head_of
+from pensieve.sources.git.commits import IGNORED_REVS, configured_email, head_of, is_merging
 
 _KEPT_SECONDS = 1800
 """How long a history stays in memory after a question."""
@@ -30,16 +30,16 @@ class Followed:
         self._head: tuple[object, str | None] = (None, None)
         self._email: tuple[object, str] = (None, "")
         self._counts: tuple[object, str] = (None, "")
-        self._history: tuple[object, History | None] = (None, None)
+        self._history: History | None = None
         self._blamed: tuple[object, Blamed | None] = (None, None)
         self._names: tuple[object, list[tuple[str, str]] | None] = (None, None)
 
     @property
     def loaded(self) -> tuple[History | None, Blamed | None]:
-        return self._history[1], self._blamed[1]
+        return self._history, self._blamed[1]
 
     def unload(self) -> None:
-        self._history = self._blamed = (None, None)
+        self._history, self._blamed = None, (None, None)
 
     def head(self) -> str | None:
         if (stamp := layout.refs_stamp(self._checkout.common_dir)) != self._head[0]:
@@ -66,17 +66,18 @@ class Followed:
         if (version := (id(storage), storage.revision)) != self._counts[0]:
             counts = storage.ledger.counts(self.source.id)
             self._counts = (version, str(counts.get(State.TEXT, 0) + counts.get(State.SAME, 0)))
-        return f"{self._basis()} {self._counts[1]}"
+        return f"{self.basis()} {self._counts[1]}"
 
     def history(self, keep_seconds: float = _KEPT_SECONDS) -> History:
         with self._lock:
             self.kept_until = max(self.kept_until, time.monotonic() + keep_seconds)
-            basis, (known, history) = self._basis(), self._history
-            if history is None or basis != known:
-                earlier, history = history, History(self._checkout, self._head[1], self._store)
+            head, history = self.head(), self._history
+            basis = self._basis_at(head)
+            if history is None or basis != history.basis:
+                earlier, history = history, History(self._checkout, head, basis, self._store)
                 if earlier:
                     history.inherit(earlier)
-                self._history = (basis, history)
+                self._history = history
                 names = [(a.name, a.email) for a in history.authors.values() if not a.is_bot]
                 self._store.keep_names(self._checkout.repo, basis, names)
                 self._names, self.changes = (basis, names), self.changes + 1
@@ -89,13 +90,14 @@ class Followed:
         return self._names[1]
 
     def has_old_names(self) -> bool:
-        return self.names() is None or self._names[0] != self._basis()
+        return self.names() is None or self._names[0] != self.basis()
 
     def blamed(self, *, may_miss_edits: bool = False) -> Blamed:
         with self._lock:
             history, storage, (known, blamed) = self.history(), self._indexer.storage, self._blamed
             me = self.me(history)
-            stamp = (id(storage), storage.revision, layout.index_stamp(self._checkout.git_dir), me)
+            own = self._checkout.git_dir
+            stamp = (id(storage), storage.revision, layout.index_stamp(own), me, is_merging(own))
             if (
                 not blamed
                 or blamed.history is not history
@@ -110,10 +112,14 @@ class Followed:
         mapped = (each.email for each in history.authors.values() if email in each.aliases)
         return email if email in history.authors else next(mapped, email or YOU)
 
-    def _basis(self) -> str:
+    def basis(self) -> str:
+        """Return a value that differs when the history does."""
+        return self._basis_at(self.head())
+
+    def _basis_at(self, head: str | None) -> str:
         root, shared = self.source.root, self._checkout.common_dir
         files = (f"{root}/.mailmap", f"{root}/{IGNORED_REVS}", f"{shared}/shallow")
-        return " ".join([self.head() or "", *map(layout.lasting_stamp, files)])
+        return " ".join([head or "", *map(layout.lasting_stamp, files)])
 
     def _texts(self) -> set[str]:
         """The files whose lines are in the index, so neither secrets nor what the user excluded."""

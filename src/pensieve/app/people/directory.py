@@ -28,7 +28,7 @@ def identities_in(
         is_me = not my_emails.isdisjoint((each.email, *each.aliases))
         if is_me or not each.is_bot:
             facts = (each.name, each.email, "", "", is_me, each.commits, each.aliases)
-            seen.append(Identity(GIT, "", *facts))
+            seen.append(Identity(GIT, "", *facts, each.other_names))
     # Most items repeat the same few people, and only the latest word on each matters.
     latest = {each: item for item in sorted(items, key=_updated) for each in item.people}
     for someone, item in sorted(latest.items(), key=lambda pair: pair[1].updated):
@@ -116,7 +116,7 @@ class Directory:
         found = {}
         for id in filter(self.is_listed, self.members):
             theirs = self.members[id]
-            names = {folded(each.name) for each in theirs}
+            names = {folded(name) for each in theirs for name in (each.name, *each.other_names)}
             logins = {login for each in theirs for login in each.logins}
             emails = {email for each in theirs for email in (each.email, *each.aliases)}
             mailboxes = (folded(each.partition("@")[0]) for each in emails if "noreply" not in each)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pensieve.app.people.blame_store import BlameStore
 from pensieve.core.errors import GitError, first_line
-from pensieve.people.authorship import Author, Commit
-from pensieve.people.ownership import authors_of, key_of
+from pensieve.people.authorship import Commit
+from pensieve.people.ownership import authors_of, key_of, with_bots_apart
 from pensieve.sources.git import commits as git_commits
 from pensieve.sources.git.blame_graph import Graph
 from pensieve.sources.git.checkout import Checkout
@@ -39,13 +39,16 @@ class Pace(NamedTuple):
 
 
 class History:
-    def __init__(self, checkout: Checkout, head: str | None, store: BlameStore) -> None:
+    def __init__(self, checkout: Checkout, head: str | None, basis: str, store: BlameStore) -> None:
+        """Two with the same `basis` say the same."""
         self._root, self._repo, self._store = checkout.root, checkout.repo, store
-        self.head = head
+        self.head, self.basis = head, basis
         self.failure: str | None = None
         log, ignored = list[Logged](), dict[str, str]()
         try:
-            log = git_commits.read_log(self._root, head, MOST_COMMITS) if head else []
+            log = with_bots_apart(
+                git_commits.read_log(self._root, head, MOST_COMMITS) if head else []
+            )
             if listed := git_commits.listed_ids(os.path.join(self._root, IGNORED_REVS)):
                 ignored = full_ids(self._root, listed)
         except GitError as error:
@@ -65,11 +68,13 @@ class History:
     def inherit(self, earlier: "History") -> None:
         self._touched = earlier._touched
 
-    def written(self, commit: str) -> tuple[Author, float] | None:
+    def written(self, commit: str) -> tuple[str | None, float] | None:
+        """Git leaves an ignored commit the lines that it cannot trace through it."""
         found = self.log.get(commit)
         if not found or commit in self._boundaries:
             return None
-        return self.authors[key_of(found)], found.time
+        author = self.authors[key_of(found)]
+        return None if author.is_bot or commit in self.ignored else author.email, found.time
 
     def problems(self) -> list[str]:
         reasons = {

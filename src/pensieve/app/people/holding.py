@@ -80,7 +80,8 @@ class Holding:
         def committers(paths: Iterable[str]) -> Counter[str]:
             return Counter(who for path in paths for who in recent.get(path, ()))
 
-        for risk in risks(self.files, self._visible.top, self.cast.is_active, committers):
+        cast = self.cast
+        for risk in risks(self.files, self._visible.top, cast.is_active, committers, cast.me):
             tally = risk.part.tally
             yield Gap(
                 *self._place(risk.part),

@@ -15,7 +15,7 @@ from pensieve.app.people.blamed import Blamed
 from pensieve.app.people.cast import Cast, PersonOf
 from pensieve.app.people.doubts import Doubts
 from pensieve.app.people.holding import Holding, Visible
-from pensieve.app.people.matching import matching_files
+from pensieve.app.people.matching import matching_files, weakness
 from pensieve.app.people.owners import PATIENCE_SECONDS, Owners
 from pensieve.app.source import Source
 from pensieve.app.views import Caller, View
@@ -73,7 +73,9 @@ class Knowledge:
                     for path, each in own.items()
                     if (spans := blamed.spans(path))
                 ]
-        return self._ranked(matched, blames, limit, doubts)
+        remarks = [*_readings(topic, view, repos), *weakness(files)]
+        people = across.experts(matched, self.cast(blames, view), limit)
+        return answers.Experts(people, **doubts.fields(*remarks))
 
     def owners_of(self, path: str, caller: Caller, wait: float | None = None) -> answers.Owned:
         """Of a file or a folder."""
@@ -87,7 +89,7 @@ class Knowledge:
             raise NotFoundError(f"There is no file or folder {path}.")
         paths = self._paths_at(place, view, repo)
         blamed = self._blame(repo, paths, doubts, deadline)
-        cast, tallies = self.cast([blamed]), blamed.tallies(paths)
+        cast, tallies = self.cast([blamed], view), blamed.tallies(paths)
         tally = cast.summed(tallies)
         return answers.Owned(place, tally.total(), cast.holders(tally), **doubts.fields())
 
@@ -180,13 +182,18 @@ class Knowledge:
         for source in repos:
             blamed = self._owners.with_paths(source, deadline - time.monotonic())
             doubts.see(blamed, [])
-            holdings.append(Holding(source, Visible(view, source), blamed, self.cast([blamed])))
+            cast = self.cast([blamed], view)
+            holdings.append(Holding(source, Visible(view, source), blamed, cast))
         people = across.shipped(holdings, time.time() - days * DAY)
         return answers.Shipped(people, **doubts.fields())
 
-    def cast(self, blames: Sequence[Blamed]) -> Cast:
-        me = blames[0].me if blames else UNKNOWN
-        return Cast(self._person_of, [each.history for each in blames], me)
+    def cast(self, blames: Sequence[Blamed], view: View | None = None) -> Cast:
+        """With no view, names are only those that the repos themselves give."""
+        me, sees_all = blames[0].me if blames else UNKNOWN, bool(view and view.bounds is None)
+        return Cast(self._person_of, [each.history for each in blames], me, sees_all=sees_all)
+
+    def cast_for(self, blamed: Blamed, caller: Caller) -> Cast:
+        return self.cast([blamed], self._freshness.as_it_is(caller))
 
     def _begin(
         self, caller: Caller, repo: str | None, wait: float | None, *, only_one: bool = False
@@ -214,7 +221,7 @@ class Knowledge:
             blamed = self._blame(source, paths, doubts, deadline)
             if visible.is_whole:
                 self._owners.want(source)
-            holdings.append(Holding(source, visible, blamed, self.cast([blamed])))
+            holdings.append(Holding(source, visible, blamed, self.cast([blamed], view)))
         return holdings, doubts
 
     def _blame(self, repo: Source, paths: list[str], doubts: Doubts, deadline: float) -> Blamed:
@@ -241,12 +248,7 @@ class Knowledge:
             for each in paths
             if (spans := blamed.spans(each)) and (lines := sum(span.lines for span in spans))
         ]
-        return self._ranked(matched, [blamed], limit, doubts)
-
-    def _ranked(
-        self, matched: list[Matched], blames: list[Blamed], limit: int, doubts: Doubts
-    ) -> answers.Experts:
-        people = across.experts(matched, self.cast(blames), limit)
+        people = across.experts(matched, self.cast([blamed], view), limit)
         return answers.Experts(people, **doubts.fields())
 
 
@@ -254,6 +256,14 @@ def _why_no_repo(view: View) -> str:
     if view.unindexed:
         return f"{view.unindexed} is not indexed. `pensieve repo index` or index_path indexes it."
     return "No indexed git repo is in this scope, so there is no history to go by."
+
+
+def _readings(topic: str, view: View, repos: list[Source]) -> list[str]:
+    """Say so where a topic may have been meant as a path."""
+    if (place := _as_path(f"{topic}/", view, repos)) and os.path.isdir(place[1]):
+        return [f"`{topic}` was taken as a topic. `{topic}/` asks about the folder."]
+    is_pathlike = "/" in topic and len(topic.split()) == 1 and ":" not in topic
+    return ["There is no such path in this scope, so it was taken as a topic."] * is_pathlike
 
 
 def _as_path(topic: str, view: View, repos: list[Source]) -> tuple[Source, str] | None:

@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Sequence
+from itertools import chain
 
 from pensieve.app.freshness import Progress
 from pensieve.app.people import wording
@@ -52,6 +54,16 @@ class Lookup:
         return [
             self._hit(each, view) for each in self._roster.find(text, caller, is_whole=True)[:3]
         ]
+
+    def called(
+        self, text: str, names: Sequence[str], view: View, caller: Caller, limit: int
+    ) -> tuple[list[Hit], list[str], None]:
+        """Answer `person:`, which is never a topic. The words after it may finish the name."""
+        found = {name: self._roster.find(name, caller) for name in names}
+        people = self._roster.find(text, caller) or chain.from_iterable(found.values())
+        unknown = (printable(name)[:_LONGEST_NAME] for name in names if not found[name])
+        notes = [f"Nobody in this scope is known as {name!r}." for name in unknown]
+        return [self._hit(each, view) for each in dict.fromkeys(people)][:limit], notes, None
 
     def about(
         self, text: str, query: str, view: View, caller: Caller, limit: int, wait: float | None

@@ -1,5 +1,6 @@
 """Puts what a circle knows of a person into the records that callers get."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -8,6 +9,7 @@ from heapq import nlargest
 from pensieve.app.people.circle import Circle
 from pensieve.app.people.reading import Repo
 from pensieve.app.sessions.session import iso
+from pensieve.core.paths import join
 from pensieve.people.authorship import YOU, Commit
 from pensieve.people.identity import GITHUB, SLACK, Identity
 from pensieve.people.names import folded
@@ -100,7 +102,9 @@ class Portraits:
             *(repo.source.name, repo.source.root, sum(each.commits for each in authors)),
             *(iso(min(each.first for each in authors)), iso(max(each.last for each in authors))),
             is_active=any(each.is_active for each in authors),
-            areas=main_folders(commits[:_TELLING_COMMITS]),
+            areas=main_folders(
+                commits[:_TELLING_COMMITS], lambda f: os.path.isdir(join(repo.source.root, f))
+            ),
         )
 
     def _pulls(self, id: str, work: list[tuple[Repo, list[Commit]]]) -> Iterator[Pull]:

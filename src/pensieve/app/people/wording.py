@@ -58,7 +58,7 @@ def profile(found: Profile) -> list[str]:
         "Repos": [
             f"{each.name}: {counted(each.commits, 'commit')}, {each.first[:7]} to {each.last[:7]}"
             + ", no longer active" * (not each.is_active)
-            + f"; mostly {', '.join(each.areas)}" * bool(each.areas)
+            + f"; commits mostly to {', '.join(each.areas)}" * bool(each.areas)
             for each in found.repos
         ],
         "Pull requests": [

@@ -15,6 +15,7 @@ from pensieve.core.paths import relative
 from pensieve.people import answers
 from pensieve.server.mcp import render
 from pensieve.server.mcp.support import Finding, caller_of, note, tool
+from pensieve.threads.steps import counted
 
 BLAME_SECONDS = 20
 _MOST_PEOPLE, _MOST_AREAS = 20, 12
@@ -49,7 +50,7 @@ def add_people_tools(server: MCPServer, application: Application) -> None:
         part: Literal["overview", "gaps", "unexplored"] = "overview",
     ) -> str:
         """Get your bearings in a repo: languages, folders, README, dependencies, largest files and
-        topics. gaps: areas whose authors left, and who to ask now. unexplored: areas next to the
+        topics. gaps: areas by inactive people, and who to ask now. unexplored: areas next to the
         user's work that they have not touched. repo: its name or path, if not the one you work in.
         """
         caller = caller_of(ctx)
@@ -80,7 +81,8 @@ def _experts(found: answers.Experts, cwd: str | None) -> str:
 def _members(found: answers.Members) -> str:
     def facts(person: answers.Member) -> list[str]:
         areas = ", ".join(person.areas)
-        wrote = f"{person.lines} lines ({percent(person.share)}), {person.commits} commits"
+        lines, commits = counted(person.lines, "line"), counted(person.commits, "commit")
+        wrote = f"{lines} ({percent(person.share)}), {commits}"
         return [wrote, standing(person), areas and f"mostly {areas}"]
 
     lines = [f"{_who(each)}: {'; '.join(filter(None, facts(each)))}" for each in found.people]
@@ -90,15 +92,20 @@ def _members(found: answers.Members) -> str:
 
 def _area(area: answers.Area, cwd: str | None) -> str:
     is_own = cwd is not None and relative(cwd, area.repo) is not None
-    return (
-        f"{area.area if is_own else area.path}/: {area.lines} lines by {holders(area.owners[:3])}"
-    )
+    folder = area.area if is_own else area.path
+    return f"{folder}/: {counted(area.lines, 'line')} by {holders(area.owners[:3])}"
+
+
+def _to_ask(people: Sequence[answers.Holder]) -> str:
+    if not people:
+        return ""
+    return "; the user knows it best" if people[0].is_you else f"; ask {holders(people)}"
 
 
 def _gaps(found: answers.Gaps, cwd: str | None) -> str:
     lines = [
         f"{_area(gap, cwd)}; {percent(gap.inactive_share)} by inactive people; known to "
-        f"{gap.active_people} active" + f"; ask {holders(gap.ask)}" * bool(gap.ask)
+        f"{gap.active_people} active{_to_ask(gap.ask)}"
         for gap in found.gaps
     ]
     return _answer(found, lines, _MOST_AREAS, "No area is mostly by people who are inactive.")

@@ -13,7 +13,7 @@ from pensieve.sources.git.command import git, readable, records
 IGNORED_REVS = ".git-blame-ignore-revs"
 
 _LOG_SECONDS = 300
-_FIELDS = ("%H", "%P", "%aN", "%aE", "%ae", "%at", "%ct", "%<(200,trunc)%s")
+_FIELDS = ("%H", "%P", "%aN", "%aE", "%an", "%ae", "%at", "%ct", "%<(200,trunc)%s")
 _LISTED_ID = re.compile(r"[0-9a-f]{7,64}")
 _LATEST_TIME = 32_503_680_000
 """The year 3000. A commit may claim any date, and not every one can be shown."""
@@ -26,6 +26,7 @@ class Logged(NamedTuple):
     name: str
     email: str
     """In lower case. This and the name are after `.mailmap`."""
+    own_name: str
     own_email: str
     time: float
     subject: str
@@ -56,6 +57,12 @@ def is_partial(root: str) -> bool:
     return bool(git(root, "config", "--get-regexp", r"^remote\..*\.promisor$|\.partialclone$"))
 
 
+def is_merging(git_dir: str) -> bool:
+    """Tell whether other people's commits are being applied to the working tree."""
+    heads = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "SQUASH_MSG", "rebase-apply")
+    return any(os.path.exists(os.path.join(git_dir, each)) for each in (*heads, "rebase-merge"))
+
+
 def read_log(root: str, head: str, most: int) -> list[Logged]:
     """Newest first."""
     output = git(
@@ -71,12 +78,13 @@ def read_log(root: str, head: str, most: int) -> list[Logged]:
             tuple(map(sys.intern, parents.split())),
             sys.intern(name),
             sys.intern(email.lower()),
+            sys.intern(own_name),
             sys.intern(own_email.lower()),
             # Nothing is written after it is committed, whatever the author's clock said.
             float(min(int(written or 0), int(committed or 0), _LATEST_TIME)),
             subject.rstrip(),
         )
-        for id, parents, name, email, own_email, written, committed, subject in zip(
+        for id, parents, name, email, own_name, own_email, written, committed, subject in zip(
             *[fields] * len(_FIELDS), strict=False
         )
     ]
