@@ -19,7 +19,7 @@ class Tile:
     """The folder to look into. None for a folder's own files, and for the smallest parts."""
     lines: int
     inactive_share: float
-    """Of its lines, those whose authors have left."""
+    """Of its lines, those whose authors are inactive."""
     gaps: int
     """How many of its areas are gaps."""
     ask: list[str]

@@ -14,7 +14,7 @@ const levelOf = (tile) => Math.min(LEVELS.length - 1, Math.floor(tile.inactive_s
 const boxOf = ({ x0, y0, x1, y1 }) => ({ left: `${x0}px`, top: `${y0}px`, width: `${x1 - x0}px`, height: `${y1 - y0}px` });
 const fits = ({ x0, y0, x1, y1 }, width, height) => x1 - x0 >= width && y1 - y0 >= height;
 const factsOf = (tile) =>
-  `${counted(tile.lines, "line")}, ${percent(tile.inactive_share)} by people who have left${tile.gaps ? `, ${counted(tile.gaps, "gap")}` : ""}`;
+  `${counted(tile.lines, "line")}, ${percent(tile.inactive_share)} by inactive people${tile.gaps ? `, ${counted(tile.gaps, "gap")}` : ""}`;
 
 /** A tip lies beside its tile where there is room, and otherwise over it. */
 const clearance = ({ x0, x1 }, width) => (Math.max(x0, width - x1) > TIP_WIDTH ? (x1 - x0) / 2 + 6 : 0);
@@ -63,7 +63,7 @@ function Treemap({ tiles }) {
     ${node && html`<${Tip} x=${(node.x0 + node.x1) / 2} y=${Math.min(node.y0 + HEAD, HEIGHT - 110)} gap=${clearance(node, width)} width=${width}>
       <strong>${node.isPart && `${node.parent} / `}${node.data.name}</strong>
       <span>${factsOf(node.data)}</span>
-      ${node.data.ask.length > 0 && html`<span class="dim">Ask ${node.data.ask.join(", ")}</span>`}
+      ${node.data.ask.length > 0 && html`<span class="dim">${node.data.ask[0] === "you" ? "You know it best" : `Ask ${node.data.ask.join(", ")}`}</span>`}
     <//>`}
   </div>`;
 }
@@ -75,12 +75,14 @@ const Trail = ({ steps }) => html`<nav class="row wraps treemap-trail" aria-labe
 
 const Area = ({ area, withRepo }) => html`<li>
   <${AreaLink} area=${area} withRepo=${withRepo} />
-  <p class="dim">${counted(area.lines, "line")}, ${percent(area.inactive_share)} by people who have left${!area.is_gap && ". It is not a gap"}</p>
+  <p class="dim">${counted(area.lines, "line")}, ${percent(area.inactive_share)} by inactive people${!area.is_gap && ". It is not a gap"}</p>
   <${People} label="Written by" people=${area.owners.slice(0, 2)} />
-  ${area.ask.length ? html`<${People} label="Ask now" people=${area.ask} isPlain />` : area.is_gap && html`<p class="dim">Nobody active knows it.</p>`}
+  ${area.ask[0]?.is_you ? html`<p class="dim">Of those who are active, you know it best.</p>`
+    : area.ask.length ? html`<${People} label="Ask now" people=${area.ask} isPlain />`
+    : area.is_gap && html`<p class="dim">Nobody active knows it.</p>`}
 </li>`;
 
-const Tiles = ({ tiles }) => html`<${Table} label="Knowledge gaps" heads=${["Folder", "Lines", "By people who left", "Gaps", "Ask"]}
+const Tiles = ({ tiles }) => html`<${Table} label="Knowledge gaps" heads=${["Folder", "Lines", "By inactive people", "Gaps", "Ask"]}
   rows=${tiles.map((each) => [
     each.path ? html`<a href=${folderAddress(each.path)}>${each.name}</a>` : each.name,
     ...[each.lines, percent(each.inactive_share), each.gaps, each.ask.join(", ")],
@@ -100,7 +102,7 @@ export function Gaps({ where, canWiden }) {
       <div class="row wraps">
         <${Trail} steps=${[...(canWiden ? [{ root: null, name: "All repos" }] : []), ...trail]} />
         ${!isOneArea && html`<div class="row wraps trailing">
-          <span class="dim count">Lines by people who have left</span>
+          <span class="dim count">Lines by inactive people</span>
           <${Legend} series=${LEVELS.map((name, level) => ({ name, colour: `var(--level-${level})` }))} />
         </div>`}
       </div>
@@ -114,6 +116,6 @@ export function Gaps({ where, canWiden }) {
   }
   const tools = html`<${TableSwitch} of="the gaps" isOn=${isTable} set=${setTable} />`;
   const way = folder && html`<a href=${folderAddress(null)}>Start from the top</a>`;
-  return html`<${Card} id="gaps" title="Knowledge gaps" text="Code whose authors have left: they made no commit in the repo's last 180 days"
+  return html`<${Card} id="gaps" title="Knowledge gaps" text="Code whose authors are inactive: they made no commit in the repo's last 180 days"
     tools=${tools} from=${from} empty=${empty} wayOut=${way}>${content}<//>`;
 }

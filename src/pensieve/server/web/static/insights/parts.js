@@ -151,7 +151,7 @@ export const People = ({ label, people, isPlain }) => people.length > 0 && html`
   <span class="dim count">${label}</span>
   ${people.slice(0, 3).map((person) => html`<span class="fact">
     <${PersonLink} person=${person} size=${16} />${person.is_you && "(you)"}
-    ${!isPlain && ` ${percent(person.share)}${person.is_active ? "" : ", has left"}`}
+    ${!isPlain && ` ${percent(person.share)}${person.is_active ? "" : ", inactive"}`}
   </span>`)}
 </div>`;
 

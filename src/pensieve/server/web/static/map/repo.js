@@ -86,14 +86,19 @@ export function Repo({ repo, litKey, light }) {
         select: atPaths(person.paths),
       })}
     <//>
-    <${Part} title="Knowledge gaps" items=${data?.gaps.gaps.filter((each) => each.is_gap)} none=${isKnown && "No area rests on people who have gone."}>
+    <${Part} title="Knowledge gaps" items=${data?.gaps.gaps.filter((each) => each.is_gap)} none=${isKnown && "No area is mostly by inactive people."}>
       ${(gap) => row({
         key: `gap ${gap.area}`,
         title: `A gap in ${gap.area === "." ? repo.name : gap.area}`,
-        text: `${percent(gap.inactive_share)} of its lines are by people who are no longer active.${gap.ask.length ? ` Ask ${gap.ask.map((each) => each.name).join(" or ")}.` : ""}`,
+        text: `${percent(gap.inactive_share)} of its lines are by people who are no longer active.${whoToAsk(gap.ask)}`,
         select: (points, shown) => shown.filter((at) => points.sourceOf(at).id === repo.id && areaOf(points.paths[at], areas) === gap.area),
       }, html`<span class="cut grow">${gap.area === "." ? repo.name : gap.area}</span><span class="count">${percent(gap.inactive_share)} inactive</span>`)}
     <//>`;
+}
+
+function whoToAsk(people) {
+  if (!people.length) return "";
+  return people[0].is_you ? " You know it best." : ` Ask ${people.map((each) => each.name).join(" or ")}.`;
 }
 
 function areaOf(path, areas) {

@@ -35,6 +35,7 @@ export function Sources({ sources, only, isOn, onSwitch }) {
       <${Few} items=${own}>${(source) => html`<li key=${source.id + source.root} class="map-source ${isOn(source) ? "" : "is-off"}">
         <a class="map-row" href=${onlyLink(source.id)} aria-current=${only === source.id}
           title="Show only ${homePath(source.root) || source.name}">
+          ${source.branch && html`<span class="dim" role="img" aria-label="on ${source.branch}" title="Another checkout, on ${source.branch}"><${Icon} name="GitBranch" /></span>`}
           <span class="cut grow" dir="auto">${source.name}</span><span class="count">${number(source.count)}</span>
         </a>
         <${Eye} name=${source.name} isOn=${isOn(source)} onClick=${() => onSwitch([source], !isOn(source))} />

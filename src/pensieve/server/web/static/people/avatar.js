@@ -1,9 +1,11 @@
 // Draws a person: their picture if Pensieve has a copy, and otherwise their initials.
 import { html, useEffect, useRef, useState } from "../vendor/ui.js";
-import { request } from "../lib/api.js";
+import { get, request } from "../lib/api.js";
 
 const [TINTS, PIXELS] = [11, 160];
+const [CLOSEST, LISTED_MS] = [500, 60_000];
 const pictures = new Map();
+let listed = { until: 0 };
 
 export const personAddress = (id) => `/people/${encodeURIComponent(id)}`;
 
@@ -23,6 +25,15 @@ function pictureOf({ id, picture }) {
   return pictures.get(address);
 }
 
+/** Answers from blame do not name pictures, so those of the closest people are asked for, now and then. */
+async function versionOf(id) {
+  if (Date.now() > listed.until) {
+    const asked = get("/people", { scope: "all", limit: CLOSEST }).then(({ you, people }) => [you, ...people]);
+    listed = { until: Date.now() + LISTED_MS, people: asked.catch(() => []) };
+  }
+  return (await listed.people).find((each) => each.id === id)?.picture;
+}
+
 function Picture({ image }) {
   const canvas = useRef();
   useEffect(() => {
@@ -36,8 +47,13 @@ function Picture({ image }) {
 /** `person` has `id` and `name`, and may have `picture`. It is decoration: put the name beside it. */
 export function Avatar({ person, size = 24 }) {
   const [shown, setShown] = useState({});
-  useEffect(() => void (person.picture && pictureOf(person).then((image) => setShown({ of: person.picture, image }))), [person.picture]);
-  const image = shown.of === person.picture && shown.image;
+  const key = `${person.id} ${person.picture}`;
+  async function load() {
+    const picture = person.picture ?? (await versionOf(person.id));
+    if (picture) setShown({ key, image: await pictureOf({ id: person.id, picture }) });
+  }
+  useEffect(() => void load(), [key]);
+  const image = shown.key === key && shown.image;
   return html`<span class="avatar" aria-hidden="true" data-initials=${image ? null : initialsOf(person.name)}
     style=${{ "--size": `${size}px`, "--hue": hueOf(person.id) }}>${image && html`<${Picture} image=${image} />`}</span>`;
 }

@@ -2,6 +2,7 @@
 import { html, useEffect } from "../vendor/ui.js";
 import { counted } from "../lib/format.js";
 import { useKeys } from "../lib/keys.js";
+import { isDeveloper } from "../lib/live.js";
 import { addressOf, go } from "../lib/router.js";
 import { Button, Tag } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
@@ -26,12 +27,12 @@ const month = (time) => new Date(time).toLocaleDateString(undefined, { month: "s
 export function PersonPage({ id }) {
   // A short wait could end before the repo that has them is read.
   const { data, error, reload } = usePeople(personAddress(id), { wait: null });
-  useKeys({ Escape: () => go(addressOf("/people")) });
+  useKeys({ Escape: () => isDeveloper.value && go(addressOf("/people")) });
   // After a merge, or by a name, one person has several addresses. The page goes by their id.
   useEffect(() => {
     if (data && ![data.person.id, "you"].includes(id)) go(personAddress(data.person.id), { replace: true });
   }, [data]);
-  const back = html`<${Button} kind="quiet" icon="ArrowLeft" label="All people" hint="Esc" href=${addressOf("/people")} />`;
+  const back = isDeveloper.value && html`<${Button} kind="quiet" icon="ArrowLeft" label="All people" hint="Esc" href=${addressOf("/people")} />`;
   return html`<${Page} title=${data?.person.name ?? "People"} before=${back}>
     ${error ? html`<${Failure} error=${error} retry=${reload} />`
       : !data ? html`<${Loading} />`
