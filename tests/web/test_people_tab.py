@@ -8,7 +8,7 @@ import time
 from itertools import combinations
 
 import pytest
-from known_history import ME, start
+from known_history import ME, SAM, commit_as, start
 from playwright.sync_api import expect
 
 from pensieve.app.demo.sample import Sample
@@ -176,3 +176,27 @@ def test_a_copied_picture_takes_the_place_of_initials(visit, cli):
     expect(page.get_by_role("link", name="Ada Quill").locator("canvas")).to_be_visible()
     initials = page.get_by_role("link", name="Bo Lind").locator(".avatar")
     expect(initials).to_have_attribute("data-initials", "BL")
+
+
+def test_a_picture_is_shown_beside_blame_too(visit, cli, home):
+    url = "https://avatars.slack-edge.com/sam.png"
+    sam = Participant("author", "slack", "U0SAM", *SAM, picture=url)
+    commit_as(repo := start(home / "shop"), SAM, 1, {"a.py": "x = 1\n"})
+    cli.client().update_settings(DEVELOPER)
+    cli.client().index(repo)
+    cli.run("stop")
+    item = Collected("1", "message", "slack", "Hi", people=(sam,))
+    Sample(items=(item,)).save(DataFolder(cli.data))
+    write(cli.data, {f"people/{hashlib.sha256(url.encode()).hexdigest()[:24]}.picture": PNG})
+    page = visit.sign_in(cli.client().sign_in_link()["link"])
+    page.goto("/insights")
+    expect(page.locator("#shipped .person-link canvas")).to_be_visible()
+
+
+def test_a_persons_page_opens_in_threads_mode(page, cli, home):
+    commit_as(repo := start(home / "shop"), SAM, 1, {"a.py": "x = 1\n"})
+    cli.json("search", "x", repo)
+    page.goto(f"/people/{SAM[1]}")
+    expect(page.get_by_role("heading", level=1)).to_have_text(SAM[0])
+    expect(page.get_by_label("All people")).to_have_count(0)
+    assert faults(page) == []

@@ -25,6 +25,7 @@ export function Shell() {
   const tab = TABS.find((each) => each.id === place.value.path[0]);
   const tabs = shownTabs.value;
   const isOnItsWay = ["search", undefined].includes(place.value.path[0]);
+  const isOpen = tabs.includes(tab) || (tab?.hasPagesForAll && place.value.path.length > 1);
   useKeys({
     ...Object.fromEntries(tabs.map((each, index) => [index + 1, () => go(addressOf(`/${each.id}`))])),
     "?": () => openOverlay("keys"),
@@ -39,7 +40,7 @@ export function Shell() {
     <main>
       <${Banners} />
       <${Guarded} key=${tab?.id}>
-        ${tabs.includes(tab) ? html`<${tab.view} />`
+        ${isOpen ? html`<${tab.view} />`
           : tab ? html`<${ForDevelopers} tab=${tab} />`
           : !isOnItsWay && html`<${Nowhere} />`}
       <//>

@@ -14,7 +14,7 @@ const Insights = lazy("insights", async () => (await import("./insights/view.js"
 
 export const TABS = [
   { id: "threads", name: "Threads", icon: "ListTree", view: Threads, keys: THREAD_KEYS },
-  { id: "people", name: "People", icon: "Users", view: People, isForDevelopers: true },
+  { id: "people", name: "People", icon: "Users", view: People, isForDevelopers: true, hasPagesForAll: true },
   { id: "map", name: "Map", icon: "Orbit", view: MapView, keys: MAP_KEYS, isForDevelopers: true },
   { id: "insights", name: "Insights", icon: "ChartColumn", view: Insights, isForDevelopers: true },
   { id: "sessions", name: "Sessions", icon: "MessagesSquare", view: Sessions, keys: READER_KEYS },
