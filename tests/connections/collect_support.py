@@ -5,9 +5,9 @@ import time
 
 from pensieve.mcp_client.complaints import complaint
 from pensieve.mcp_client.records import Reply, ServerError, Tool
-from pensieve.sources.connections.collecting import collect
+from pensieve.sources.connections.reading.collecting import collect
+from pensieve.sources.connections.reading.request import Request
 from pensieve.sources.connections.recipes import recipe_for
-from pensieve.sources.connections.request import Request
 
 DAY = 24 * 3600
 

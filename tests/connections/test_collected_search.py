@@ -44,6 +44,7 @@ def test_items_are_found_by_kind_person_time_and_key_before_any_setup(app, home)
     )
     assert Path(hit.path) == app.data / "connections/tracker/ABC-12.md"
     assert 'status: "Todo"' in app.inner.reader.read(hit.id, ALL, start=1).text
+    assert app.inner.reader.read("abc-12", ALL).path == hit.path
 
 
 @pytest.mark.slow
@@ -81,7 +82,8 @@ def test_a_repos_own_scope_holds_the_items_of_its_threads_and_no_others(threads,
     shop.session(branch="abc-12-cart").write("a.py").commit().end()
     done = issue("ABC-13", "Old cart work", "Done")
     connected(threads, home, "tracker", issues=[issue("ABC-12"), done, issue("ABC-14", "New cart")])
-    connected(threads, home, "chat", notes=NOTES)
+    about_a_todo = [note("3", "Open quokka ABC-14"), note("4", "DM quokka ABC-14", private=True)]
+    connected(threads, home, "chat", notes=NOTES + about_a_todo)
     threads.inner.sync()
     other = make_repo(home / "other", {"a.py": ""})
 
@@ -91,7 +93,9 @@ def test_a_repos_own_scope_holds_the_items_of_its_threads_and_no_others(threads,
     assert found(shop.root, "cart kind:ticket") == ["ABC-12 Fix the cart", "ABC-14 New cart"]
     assert found(shop.root, "queue kind:message") == ["Queue decision"]
     assert found(other, "cart kind:ticket") == ["ABC-14 New cart"]
-    assert "--scope all" in threads.search("drained kind:message", None, "auto", other).notes[-1]
+    assert found(other, "quokka") == ["Open quokka ABC-14"]
+    for query in ("drained kind:message", "drained"):
+        assert "--scope all" in threads.search(query, None, "auto", other).notes[-1]
     folder, caller = threads.data / "connections/tracker", Caller("auto", str(shop.root))
     assert "Fix the cart" in threads.inner.reader.read(str(folder / "ABC-12.md"), caller).text
     for hidden in (folder / "ABC-13.md", folder):

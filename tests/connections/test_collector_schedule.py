@@ -4,8 +4,8 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from pensieve.app.connections import run
-from pensieve.app.connections.standing import Standing, due_at, failed
+from pensieve.app.connections.collecting import run
+from pensieve.app.connections.collecting.standing import Standing, due_at, failed
 from pensieve.core.errors import InvalidRequestError
 from pensieve.mcp_client.records import Limits
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from fake_oauth import API_KEY, Service
 
-from pensieve.app.connections.registry_checks import checked_name, server_for, words_of
+from pensieve.app.connections.servers.checks import checked_name, server_for, words_of
 from pensieve.cli.parser import parse
 from pensieve.core.errors import InvalidRequestError, PensieveError
 from pensieve.mcp_client.records import Server
@@ -92,7 +92,7 @@ def test_a_command_is_added_before_setup_and_its_secrets_never_come_back(cli, ho
     said += [cli.run("connections", "list", *flag) for flag in ([], ["--json"])]
     said += [cli.run(*words) for words in (["status", "--json"], ["settings", "list"], ["doctor"])]
     shown = f"{[(each.stdout, each.stderr) for each in said]} {cli.client()._get('/about')}"
-    assert "The connection odd" in shown
+    assert "The connection odd" in said[-1].stdout
     cli.run("stop")
     files = {each: each.read_bytes() for each in cli.data.rglob("*") if each.is_file()}
     for secret in secrets:

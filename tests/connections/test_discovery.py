@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from pensieve.agents.hosts import HOSTS, Machine
 from pensieve.agents.mcp_servers import read_config
 from pensieve.app.connections.registry import Registry
-from pensieve.app.connections.registry_file import Choice
-from pensieve.app.connections.registry_rules import can_sign_in, connections, found_in
+from pensieve.app.connections.servers.choices import Choice
+from pensieve.app.connections.servers.merging import can_sign_in, connections, found_in
 from pensieve.core.errors import InvalidRequestError, SettingsError
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile

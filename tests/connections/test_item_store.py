@@ -16,9 +16,9 @@ from pensieve.core.paths import DataFolder
 from pensieve.core.redaction.fingerprints import fingerprints
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.core.schema import collected_changes, source_choices
-from pensieve.sources.connections import intake, markdown
 from pensieve.sources.connections.items import Collected, Participant
-from pensieve.sources.connections.store import AT_ONCE, Store
+from pensieve.sources.connections.storage import intake, markdown
+from pensieve.sources.connections.storage.store import AT_ONCE, Store
 from pensieve.sources.connections.tickets import Ticket
 
 from chat import stored_bytes

@@ -13,7 +13,7 @@ import httpx2
 import pytest
 from fake_oauth import Service, answer
 
-from pensieve.app.connections.registry_catalog import CONNECTORS
+from pensieve.app.connections.servers.catalog import CONNECTORS
 from pensieve.core.errors import InvalidRequestError
 from pensieve.mcp_client.records import Server, ServerError
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pensieve.sources.connections import gh
-from pensieve.sources.connections.values import as_time
+from pensieve.sources.connections.reading.values import as_time
 
 from collect_support import Keeper, Scripted, ago, fail, people
 

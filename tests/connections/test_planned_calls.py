@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from pensieve.mcp_client.records import Tool
-from pensieve.sources.connections.plans import BadPlanError, parse_plan, plan_prompt
+from pensieve.sources.connections.recipes.planned import BadPlanError, parse_plan, plan_prompt
 
 from collect_support import Keeper, Scripted
 

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pensieve.mcp_client.records import Server, ServerError, Tool
-from pensieve.sources.connections import verbs
-from pensieve.sources.connections.gate import Gate
+from pensieve.sources.connections.read_only import verbs
+from pensieve.sources.connections.read_only.gate import Gate
+from pensieve.sources.connections.read_only.rule import is_private, is_read_only, name_reads, words
 from pensieve.sources.connections.recipes import RECIPES, recipe_for
-from pensieve.sources.connections.rule import is_private, is_read_only, name_reads, words
 
 from collect_support import Scripted
 

@@ -6,7 +6,7 @@ import pytest
 
 from pensieve.mcp_client.client import connect
 from pensieve.mcp_client.records import Limits
-from pensieve.sources.connections.rule import name_reads
+from pensieve.sources.connections.read_only.rule import name_reads
 
 from collect_support import DAY, Keeper, ago, people
 from rig import sandbox

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from sqlalchemy import Engine
 
+from pensieve.app.connections.collecting.plans import Plans
+from pensieve.app.connections.collecting.standing import Standings
+from pensieve.app.connections.collecting.transcripts import Transcripts
+from pensieve.app.connections.collecting.ways import Ways
 from pensieve.app.connections.collector import Collector
 from pensieve.app.connections.joins import Joins
-from pensieve.app.connections.plans import Plans
 from pensieve.app.connections.registry import Registry
-from pensieve.app.connections.standing import Standings
 from pensieve.app.connections.stock import Stock
-from pensieve.app.connections.transcripts import Transcripts
-from pensieve.app.connections.ways import Ways
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.source import connection_id
@@ -19,7 +19,7 @@ from pensieve.core.jobs import Jobs
 from pensieve.core.paths import DataFolder
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.core.settings import Settings
-from pensieve.sources.connections.store import Store
+from pensieve.sources.connections.storage.store import Store
 
 
 class Collecting:

@@ -8,12 +8,10 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from pensieve.app.connections.joins import Joins
-from pensieve.app.connections.plans import Plans
-from pensieve.app.connections.registry import Connection
-from pensieve.app.connections.report import CollectionState, state_of
-from pensieve.app.connections.run import Run
-from pensieve.app.connections.standing import (
+from pensieve.app.connections.collecting.plans import Plans
+from pensieve.app.connections.collecting.report import CollectionState, state_of
+from pensieve.app.connections.collecting.run import Run
+from pensieve.app.connections.collecting.standing import (
     FIRST_RETRY_SECONDS,
     Standing,
     Standings,
@@ -22,13 +20,15 @@ from pensieve.app.connections.standing import (
     failed,
     recovered,
 )
+from pensieve.app.connections.collecting.ways import Ways
+from pensieve.app.connections.joins import Joins
+from pensieve.app.connections.registry import Connection
 from pensieve.app.connections.stock import SESSIONS, Stock
-from pensieve.app.connections.ways import Ways
 from pensieve.core.errors import DaemonError, InvalidRequestError, NotFoundError, PensieveError
 from pensieve.core.settings import Settings
 from pensieve.mcp_client.records import ServerError
-from pensieve.sources.connections import intake
-from pensieve.sources.connections.store import Kept, Store
+from pensieve.sources.connections.storage import intake
+from pensieve.sources.connections.storage.store import Kept, Store
 from pensieve.sources.connections.tickets import Ticket
 
 log = logging.getLogger(__name__)

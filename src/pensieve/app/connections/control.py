@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from pensieve.app.connections.collector import Collector
-from pensieve.app.connections.control_report import (
+from pensieve.app.connections.listing import (
     Connections,
     ConnectionStatus,
     Removal,
@@ -14,9 +14,9 @@ from pensieve.app.connections.control_report import (
     status_of,
 )
 from pensieve.app.connections.registry import Registry
-from pensieve.app.connections.registry_catalog import CONNECTORS
-from pensieve.app.connections.registry_checks import checked_name, server_for
-from pensieve.app.connections.registry_rules import BUILT_IN, Connection, can_sign_in
+from pensieve.app.connections.servers.catalog import CONNECTORS
+from pensieve.app.connections.servers.checks import checked_name, server_for
+from pensieve.app.connections.servers.merging import BUILT_IN, Connection, can_sign_in
 from pensieve.app.connections.sign_in import SignIn, SignIns
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import DataFolder
@@ -72,8 +72,8 @@ class Control:
     def tools(self, name: str) -> Tools:
         """To ask for one server by name is consent to start it once."""
         # Not at the top: a daemon with no connection has no use for the recipes.
+        from pensieve.sources.connections.read_only.rule import is_read_only
         from pensieve.sources.connections.recipes import recipe_for
-        from pensieve.sources.connections.rule import is_read_only
 
         connection = self._registry.get(name, fresh=True)
         with self._registry.open(name, even_if_off=True) as session:

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from pensieve.agents.hosts import HOSTS, Machine
 from pensieve.agents.mcp_servers import Config, read_config
-from pensieve.app.connections.registry_catalog import CONNECTORS
-from pensieve.app.connections.registry_file import Choice, RegistryFile, stamp
-from pensieve.app.connections.registry_rules import Connection, connections, place_of
+from pensieve.app.connections.servers.catalog import CONNECTORS
+from pensieve.app.connections.servers.choices import Choice, RegistryFile, stamp
+from pensieve.app.connections.servers.merging import Connection, connections, place_of
 from pensieve.app.work.engines.variables import plain
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.paths import DataFolder

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from pensieve.app.connections.collecting.standing import Standings
 from pensieve.app.connections.registry import Connection, Registry
-from pensieve.app.connections.standing import Standings
 from pensieve.app.source import Source
 from pensieve.core.paths import DataFolder
-from pensieve.sources.connections.mirror import folder_of
-from pensieve.sources.connections.store import Kept, Store
+from pensieve.sources.connections.storage.mirror import folder_of
+from pensieve.sources.connections.storage.store import Kept, Store
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.context import Context
 from pensieve.threads.evidence import Mention

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pensieve.search.items import Item
-from pensieve.sources.connections.markdown import front_matter, heading
+from pensieve.sources.connections.storage.markdown import front_matter, heading
 
 
 def as_collected(file: Item, text: str) -> Item:

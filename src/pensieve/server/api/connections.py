@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from pensieve.app.application import Application
-from pensieve.app.connections.control_report import Connections, ConnectionStatus, Removal, Tools
-from pensieve.app.connections.registry_checks import words_of
+from pensieve.app.connections.listing import Connections, ConnectionStatus, Removal, Tools
+from pensieve.app.connections.servers.checks import words_of
 from pensieve.app.connections.sign_in import SignIn
 from pensieve.mcp_client.records import Server
 

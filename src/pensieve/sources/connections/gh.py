@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 from pensieve.core.programs import TooMuchOutputError, run
 from pensieve.mcp_client.complaints import complaint
 from pensieve.mcp_client.records import Reply, ServerError, Tool
-from pensieve.sources.connections import collecting
 from pensieve.sources.connections.items import Collected
+from pensieve.sources.connections.reading import collecting
+from pensieve.sources.connections.reading.request import Request
 from pensieve.sources.connections.recipes.github import SERVER
-from pensieve.sources.connections.request import Request
 from pensieve.sources.github import NEEDS_SIGN_IN, TIMEOUT_SECONDS, quiet_environment
 
 MOST_BYTES = 32 << 20

@@ -8,14 +8,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from pensieve.mcp_client.records import Reply, ServerError
-from pensieve.sources.connections.generic import digest
 from pensieve.sources.connections.items import Collected
-from pensieve.sources.connections.reading import MALFORMED, decode, rows_in
-from pensieve.sources.connections.recipe import Feed, Recipe
+from pensieve.sources.connections.read_only.rule import is_private, name_reads, words
+from pensieve.sources.connections.reading.reader import MALFORMED, decode, rows_in
+from pensieve.sources.connections.reading.recipe import Feed, Recipe
+from pensieve.sources.connections.reading.shaping import item_of
+from pensieve.sources.connections.reading.values import as_line, as_text
 from pensieve.sources.connections.recipes import RECIPES
-from pensieve.sources.connections.rule import is_private, name_reads, words
-from pensieve.sources.connections.shaping import item_of
-from pensieve.sources.connections.values import as_line, as_text
+from pensieve.sources.connections.recipes.generic import digest
 
 _TALK = {"slack", "gmail", "mail", "email", "emails", "teams", "discord", "chat", "whatsapp"}
 _TALK |= {"message", "messages", "conversations", "inbox", "telegram", "outlook", "imessage"}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from pensieve.mcp_client.records import Server, Tool
-from pensieve.sources.connections.recipe import Recipe
+from pensieve.sources.connections.reading.recipe import Recipe
 from pensieve.sources.connections.recipes import (
     asana,
     github,

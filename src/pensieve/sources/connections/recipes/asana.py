@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Row, Shape, Who
-from pensieve.sources.connections.values import as_iso, as_text, as_time, from_json, pick
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe, Row, Shape, Who
+from pensieve.sources.connections.reading.values import as_iso, as_text, as_time, from_json, pick
 
 _FIELDS = (
     "name notes completed modified_at permalink_url assignee.name assignee.email created_by.name "

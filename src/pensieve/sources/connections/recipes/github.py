@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Row, Shape, Who
-from pensieve.sources.connections.values import as_text, pick
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe, Row, Shape, Who
+from pensieve.sources.connections.reading.values import as_text, pick
 
 _LINK = re.compile(r"https?://[^/]+/([\w.-]+)/([\w.-]+)/(issues|pull)/(\d+)", re.ASCII)
 _PAGE = {"page?": "{page}", "perPage?": "{size}"}

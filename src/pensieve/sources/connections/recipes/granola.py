@@ -3,7 +3,7 @@
 import html
 import re
 
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Row, Shape
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe, Row, Shape
 
 _ATTRIBUTE = re.compile(r'\b(\w{1,40})="([^"]*)"')
 _OPENING = re.compile(r'(?:[^">]|"[^"]*")*+')

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Row, Shape
-from pensieve.sources.connections.values import as_text, from_html, from_json, pick
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe, Row, Shape
+from pensieve.sources.connections.reading.values import as_text, from_html, from_json, pick
 
 _PROPERTIES = {
     "deals": "dealname dealstage description amount closedate",

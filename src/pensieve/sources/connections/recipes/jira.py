@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Row, Shape, Who
-from pensieve.sources.connections.shaping import KEY
-from pensieve.sources.connections.values import as_text, as_url, from_json, pick
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe, Row, Shape, Who
+from pensieve.sources.connections.reading.shaping import KEY
+from pensieve.sources.connections.reading.values import as_text, as_url, from_json, pick
 
 _FIELDS = "summary description status resolution assignee reporter project updated comment".split()
 # A relative time, because JQL reads a date in the zone of the user's profile.

@@ -1,6 +1,6 @@
 """Linear's own server."""
 
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Shape
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe, Shape
 
 # Types, then the usual names, for a reply that has no type.
 _FINAL = "['completed', 'canceled', 'duplicate', 'Done', 'Canceled', 'Duplicate']"

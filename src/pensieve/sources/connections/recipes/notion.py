@@ -2,8 +2,8 @@
 
 import re
 
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Row, Shape, Who
-from pensieve.sources.connections.values import as_text, as_url, from_json, pick
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe, Row, Shape, Who
+from pensieve.sources.connections.reading.values import as_text, as_url, from_json, pick
 
 _PAGE_ID = re.compile(r"[0-9a-f]{32}(?![0-9a-f])")
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe, Row, Shape
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe, Row, Shape
+from pensieve.sources.connections.reading.values import pick
 from pensieve.sources.connections.recipes import slack_replies
-from pensieve.sources.connections.values import pick
 
 _PAGING = Paging(cursor="cursor")
 _PAGE = {"limit?": "{size}", "cursor?": "{cursor}"}
@@ -101,7 +101,7 @@ HOSTED = Recipe(
 def _derive_local(row: Row) -> Row:
     """A search does not say which channels are private, so all are but the listed ones."""
     public = row["given"].get("public", ())
-    is_listed = any(row["channel"] in each.values() for each in public)
+    is_listed = any(row["channel"] in page["known"] for page in public)
     return {"is_private": not is_listed, **_derive(row)}
 
 

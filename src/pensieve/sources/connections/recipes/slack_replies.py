@@ -5,8 +5,8 @@ import html
 import io
 import re
 
-from pensieve.sources.connections.recipe import Row
-from pensieve.sources.connections.values import as_text, from_json, pick
+from pensieve.sources.connections.reading.recipe import Row
+from pensieve.sources.connections.reading.values import as_text, from_json, pick
 
 _ID = re.compile(r"\b[CDG][A-Z0-9]+\b")
 _SENDER = re.compile(r"([^<(]*)(?:<([^<>]*)>)?.*?\((?:ID: ?)?([UWB][A-Z0-9]*)\)")
@@ -64,8 +64,9 @@ def message_table(text: str) -> Row:
 
 def channel_table(text: str) -> Row:
     rows = _table(text, "ID")
-    channels = [{"id": row["ID"], "name": row["Name"]} for row in rows]
-    return {"channels": channels, "cursor": pick("[-1].Cursor", rows)}
+    # One row for the page, so that finding a channel takes no walk through thousands.
+    page = {"known": {each: True for row in rows for each in (row["ID"], row["Name"])}}
+    return {"channels": [page], "cursor": pick("[-1].Cursor", rows)}
 
 
 def profile(text: str) -> Row:

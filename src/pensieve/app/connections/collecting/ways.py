@@ -7,21 +7,21 @@ from functools import partial
 import msgspec
 from msgspec.structs import replace
 
+from pensieve.app.connections.collecting.plans import Plans
+from pensieve.app.connections.collecting.run import Run
+from pensieve.app.connections.collecting.standing import Standing
+from pensieve.app.connections.collecting.transcripts import Transcripts
 from pensieve.app.connections.joins import Joins
-from pensieve.app.connections.plans import Plans
 from pensieve.app.connections.registry import Connection, Registry
-from pensieve.app.connections.run import Run
-from pensieve.app.connections.standing import Standing
-from pensieve.app.connections.transcripts import Transcripts
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.mcp_client.records import ServerError, Tool
 from pensieve.sources.connections import gh
-from pensieve.sources.connections.collecting import collect
 from pensieve.sources.connections.items import Collected
-from pensieve.sources.connections.plans import readable
+from pensieve.sources.connections.reading.collecting import collect
+from pensieve.sources.connections.reading.request import Request
 from pensieve.sources.connections.recipes import recipe_for
-from pensieve.sources.connections.request import Request
-from pensieve.sources.connections.store import Store
+from pensieve.sources.connections.recipes.planned import readable
+from pensieve.sources.connections.storage.store import Store
 
 _DAY = 86_400
 

@@ -11,14 +11,14 @@ from msgspec import Meta, Struct
 
 from pensieve.core.errors import InvalidRequestError
 from pensieve.mcp_client.records import ServerError, Tool
-from pensieve.sources.connections import generic
-from pensieve.sources.connections.arguments import VARIABLE, arguments_for
-from pensieve.sources.connections.collecting import window
 from pensieve.sources.connections.items import Kind
-from pensieve.sources.connections.recipe import Call, Feed, Paging, Recipe
-from pensieve.sources.connections.rule import is_read_only, words
-from pensieve.sources.connections.values import from_json
-from pensieve.sources.connections.verbs import NOUN_WRITES, WRITES
+from pensieve.sources.connections.read_only.rule import is_read_only, words
+from pensieve.sources.connections.read_only.verbs import NOUN_WRITES, WRITES
+from pensieve.sources.connections.reading.arguments import VARIABLE, arguments_for
+from pensieve.sources.connections.reading.collecting import window
+from pensieve.sources.connections.reading.recipe import Call, Feed, Paging, Recipe
+from pensieve.sources.connections.reading.values import from_json
+from pensieve.sources.connections.recipes import generic
 
 MOST_CALLS = 8
 MOST_ANSWER_CHARS = 20_000

@@ -6,8 +6,8 @@ import re
 from typing import Any
 
 from pensieve.sources.connections.items import Kind
-from pensieve.sources.connections.recipe import Row, Shape, Who
-from pensieve.sources.connections.values import as_text, pick
+from pensieve.sources.connections.reading.recipe import Row, Shape, Who
+from pensieve.sources.connections.reading.values import as_text, pick
 
 CURSOR = (
     "next_cursor || nextCursor || next_page_token || nextPageToken || pageInfo.endCursor"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pensieve.sources.connections.items import Kind, Role
-from pensieve.sources.connections.values import from_json
+from pensieve.sources.connections.reading.values import from_json
 
 Path = str
 Row = Mapping[str, Any]

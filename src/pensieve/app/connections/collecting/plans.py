@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Sequence
 
-from pensieve.app.connections.standing import Standings
+from pensieve.app.connections.collecting.standing import Standings
 from pensieve.app.connections.stock import Stock
 from pensieve.app.source import connection_id
 from pensieve.app.views import View
@@ -11,9 +11,9 @@ from pensieve.app.work.kind import Kind
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.jobs import Jobs, Wanted
 from pensieve.mcp_client.records import Tool
-from pensieve.sources.connections.markdown import digest_of
-from pensieve.sources.connections.plans import BadPlanError, parse_plan, plan_prompt
-from pensieve.sources.connections.recipe import Recipe
+from pensieve.sources.connections.reading.recipe import Recipe
+from pensieve.sources.connections.recipes.planned import BadPlanError, parse_plan, plan_prompt
+from pensieve.sources.connections.storage.markdown import digest_of
 
 _BEFORE_ANY_SUMMARY = 1e12
 

@@ -13,8 +13,8 @@ from hashlib import blake2b
 import msgspec
 from msgspec import Struct
 
-from pensieve.sources.connections.history import Change, assignee_of, status_of
 from pensieve.sources.connections.items import Collected, Kind, Participant
+from pensieve.sources.connections.storage.history import Change, assignee_of, status_of
 
 MOST_CHANGES_SHOWN = 100
 

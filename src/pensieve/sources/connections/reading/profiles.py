@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from msgspec.structs import replace
 
 from pensieve.sources.connections.items import Collected, Participant
-from pensieve.sources.connections.recipe import Row
-from pensieve.sources.connections.values import as_line, as_url
+from pensieve.sources.connections.reading.recipe import Row
+from pensieve.sources.connections.reading.values import as_line, as_url
 
 _FIELDS = ("name", "email", "title", "picture")
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from pensieve.mcp_client.records import Tool
-from pensieve.sources.connections import verbs
+from pensieve.sources.connections.read_only import verbs
 
 _READS = verbs.PLAIN_READS | verbs.NOUN_READS
 _ANY_WRITE = verbs.WRITES | verbs.NOUN_WRITES

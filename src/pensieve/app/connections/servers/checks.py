@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, takewhile
 from urllib.parse import urlsplit
 
-from pensieve.app.connections.registry_catalog import CONNECTORS
+from pensieve.app.connections.servers.catalog import CONNECTORS
 from pensieve.core.errors import InvalidRequestError
 from pensieve.mcp_client.records import Server
 

@@ -8,10 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from pensieve.app.sessions.recorder import Recorder
-from pensieve.sources.connections.history import status_of
 from pensieve.sources.connections.items import Collected
-from pensieve.sources.connections.markdown import heading
 from pensieve.sources.connections.results import items_of
+from pensieve.sources.connections.storage.history import status_of
+from pensieve.sources.connections.storage.markdown import heading
 from pensieve.sources.transcripts import events as ev
 
 Places = dict[int, tuple[int, int, int]]

@@ -6,9 +6,16 @@ from typing import Any
 
 from pensieve.mcp_client.records import ServerError
 from pensieve.sources.connections.items import Collected, Participant, Role
-from pensieve.sources.connections.recipe import Row, Shape
+from pensieve.sources.connections.reading.recipe import Row, Shape
+from pensieve.sources.connections.reading.values import (
+    as_iso,
+    as_line,
+    as_text,
+    as_time,
+    as_url,
+    pick,
+)
 from pensieve.sources.connections.tickets import Ticket
-from pensieve.sources.connections.values import as_iso, as_line, as_text, as_time, as_url, pick
 
 KEY = re.compile(r"[A-Z][A-Z0-9_]{0,40}-[0-9]{1,12}")
 _TITLE_CHARS = 200

@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from pensieve.mcp_client.complaints import is_missing
 from pensieve.mcp_client.records import ServerError, Session
-from pensieve.sources.connections.gate import Gate
 from pensieve.sources.connections.items import Collected
-from pensieve.sources.connections.profiles import Profiles
-from pensieve.sources.connections.reading import MALFORMED, Reader
-from pensieve.sources.connections.recipe import Call, Feed, Recipe, Row
-from pensieve.sources.connections.request import Request
-from pensieve.sources.connections.rule import is_private
-from pensieve.sources.connections.shaping import KEY, derived, identity, item_of
-from pensieve.sources.connections.values import as_iso, as_text, pick
+from pensieve.sources.connections.read_only.gate import Gate
+from pensieve.sources.connections.read_only.rule import is_private
+from pensieve.sources.connections.reading.profiles import Profiles
+from pensieve.sources.connections.reading.reader import MALFORMED, Reader
+from pensieve.sources.connections.reading.recipe import Call, Feed, Recipe, Row
+from pensieve.sources.connections.reading.request import Request
+from pensieve.sources.connections.reading.shaping import KEY, derived, identity, item_of
+from pensieve.sources.connections.reading.values import as_iso, as_text, pick
 
 MOST_FAILURES = 10
 _WORTH_LISTING = 10

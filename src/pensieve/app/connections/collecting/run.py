@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 
 from pensieve.core.errors import PensieveError
 from pensieve.mcp_client.records import ServerError
-from pensieve.sources.connections import intake
 from pensieve.sources.connections.items import Collected
-from pensieve.sources.connections.store import AT_ONCE, Store
+from pensieve.sources.connections.storage import intake
+from pensieve.sources.connections.storage.store import AT_ONCE, Store
 
 MOST_ITEMS = 100_000
 MOST_CHARS = 1_000_000_000

@@ -8,10 +8,10 @@ from typing import Any
 
 from pensieve.mcp_client.complaints import complaint
 from pensieve.mcp_client.records import Reply, ServerError, Tool
-from pensieve.sources.connections.arguments import arguments_for, page_size
-from pensieve.sources.connections.gate import Gate
-from pensieve.sources.connections.recipe import Call, Row
-from pensieve.sources.connections.values import as_line, as_text, pick
+from pensieve.sources.connections.read_only.gate import Gate
+from pensieve.sources.connections.reading.arguments import arguments_for, page_size
+from pensieve.sources.connections.reading.recipe import Call, Row
+from pensieve.sources.connections.reading.values import as_line, as_text, pick
 
 MOST_PAGES = 1000
 MALFORMED = (TypeError, ValueError, LookupError, AttributeError, RecursionError)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from pensieve.mcp_client.records import ServerError, Tool
-from pensieve.sources.connections.recipe import Call, Row
-from pensieve.sources.connections.values import as_text, pick
+from pensieve.sources.connections.reading.recipe import Call, Row
+from pensieve.sources.connections.reading.values import as_text, pick
 
 VARIABLE = re.compile(r"\{([a-z_]+(?:\.[A-Za-z_]+)*)\}")
 

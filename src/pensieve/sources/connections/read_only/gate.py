@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from pensieve.mcp_client.records import Reply, ServerError, Session, Tool
-from pensieve.sources.connections.rule import is_read_only
+from pensieve.sources.connections.read_only.rule import is_read_only
 
 
 class Gate:

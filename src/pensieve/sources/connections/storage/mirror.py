@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from pensieve.core.paths import DataFolder
-from pensieve.sources.connections.markdown import folder_name
+from pensieve.sources.connections.storage.markdown import folder_name
 
 
 def folder_of(data: DataFolder, connection: str) -> str:

@@ -10,9 +10,9 @@ from typing import Literal
 
 from pensieve.agents.hosts import HOSTS
 from pensieve.agents.mcp_servers import Entry
-from pensieve.app.connections.registry_catalog import connector_of
-from pensieve.app.connections.registry_checks import fault_of
-from pensieve.app.connections.registry_file import Choice
+from pensieve.app.connections.servers.catalog import connector_of
+from pensieve.app.connections.servers.checks import fault_of
+from pensieve.app.connections.servers.choices import Choice
 from pensieve.mcp_client.records import Server
 from pensieve.mcp_client.secrets import SECRET_NAME, has_own_credentials, package_of
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from pensieve.app.connections.standing import Standing
+from pensieve.app.connections.collecting.standing import Standing
 from pensieve.mcp_client.records import Trouble
 
 State = Literal["off", "waiting", "collecting", "ok", "needs_plan", "failed"]

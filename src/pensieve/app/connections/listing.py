@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from pensieve.app.connections.registry_catalog import CONNECTORS, Connector
-from pensieve.app.connections.registry_file import Choice
-from pensieve.app.connections.registry_rules import (
+from pensieve.app.connections.collecting.report import CollectionState
+from pensieve.app.connections.servers.catalog import CONNECTORS, Connector
+from pensieve.app.connections.servers.choices import Choice
+from pensieve.app.connections.servers.merging import (
     Connection,
     Origin,
     Way,
     can_sign_in,
     found_in,
 )
-from pensieve.app.connections.report import CollectionState
 from pensieve.mcp_client.records import APP_REDIRECT_URI
 from pensieve.mcp_client.secrets import shown
 

@@ -16,12 +16,12 @@ from sqlalchemy import Engine, bindparam, delete, insert, select
 
 from pensieve.core.paths import DataFolder
 from pensieve.core.schema import collected_changes, collected_items
-from pensieve.sources.connections import intake
-from pensieve.sources.connections.history import Change, changes_between, merged
-from pensieve.sources.connections.intake import Mask
 from pensieve.sources.connections.items import Collected
-from pensieve.sources.connections.markdown import digest_of, file_names, render
-from pensieve.sources.connections.mirror import Mirror
+from pensieve.sources.connections.storage import intake
+from pensieve.sources.connections.storage.history import Change, changes_between, merged
+from pensieve.sources.connections.storage.intake import Mask
+from pensieve.sources.connections.storage.markdown import digest_of, file_names, render
+from pensieve.sources.connections.storage.mirror import Mirror
 
 AT_ONCE = 200
 _MOST_MENTIONS = 50

@@ -1,0 +1,1 @@
+"""Where the list of connections comes from. Nothing here contacts a server."""

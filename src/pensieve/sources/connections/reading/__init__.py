@@ -1,0 +1,1 @@
+"""Follows a recipe: fits its arguments, turns the pages and shapes the rows into items."""

@@ -1,0 +1,1 @@
+"""Keeps items with their history, and mirrors them as Markdown."""
