@@ -138,6 +138,7 @@ def test_a_server_that_swaps_its_model(meant, home, server):
     assert meant.titles("purchase automobile") == ["sales.py"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [b"", b"not a database" * 999, None])
 def test_damaged_vectors_are_made_again(meant, home, damage):
     filled(meant, make_repo(home / "shop", CAR))

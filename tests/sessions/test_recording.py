@@ -48,6 +48,7 @@ def test_the_real_recordings_come_through_the_archive_whole(threads, home):
     assert {each.archived for each in threads.sessions()} == {True}
 
 
+@pytest.mark.slow
 def test_a_generated_home_through_the_workers(home, tmp_path):
     generate(home, 30, seed=3)
     with closing(App(tmp_path / "data")) as app:
@@ -55,6 +56,7 @@ def test_a_generated_home_through_the_workers(home, tmp_path):
         assert_same_as_a_fresh_reading(app, read_home(home))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_any_series_of_changes_ends_as_a_fresh_reading_would(threads, home, monkeypatch, seed):
     monkeypatch.setattr(intake, "PIECE_BYTES", 1500)
@@ -269,6 +271,7 @@ def test_an_unchanged_sync_is_one_stat_a_file(threads, home, monkeypatch):
     assert [looks[path] for path in (*paths, str(broken))] == [1] * 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("watches", [60_000, 0])
 def test_a_new_turn_is_archived_with_no_request(threads, home, watches):
     threads.configure(max_watches=watches)

@@ -11,6 +11,7 @@ from homes import generate
 from support import eventually, make_repo, need
 
 
+@pytest.mark.slow
 def test_from_setup_to_forget(cli, home):
     repo = make_repo(home / "shop", {})
     chat = Chat(home, repo).turn("Why the double charge? \x1b[2J", "A retry.")
