@@ -40,6 +40,7 @@ def notes(app, home):
     return folder
 
 
+@pytest.mark.slow
 def test_topics_by_words_and_new_items_that_move_nothing(app, notes):
     write(notes, {"empty.md": "", "photo.png": "x"})
     app.inner.sync()

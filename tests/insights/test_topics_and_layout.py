@@ -55,6 +55,7 @@ def test_neighbours_share_a_subject_whether_projected_or_placed_later(monkeypatc
     assert (subjects[nearest_on_map(places, places)] == subjects).mean() > 0.95
 
 
+@pytest.mark.slow
 def test_an_island_keeps_clear_of_the_rest():
     rows = vocabulary_of(["billing", "garden"] * 15 + ["music"] * 15).weights
     mainland = layout.laid_out(rows[:30], np.zeros(30, int))

@@ -189,6 +189,7 @@ def test_by(shared_app, shop, query, expected):
 def test_by_points_at_their_line(shared_app, shop):
     (hit,) = shared_app.search("by:priya refund", shop).hits
     assert (hit.line, "no way to" in hit.snippet) == (4, True)
+    assert [each.line for each in shared_app.search("by:sam in:shipping", shop).hits] == [13]
 
 
 @pytest.mark.slow
@@ -229,7 +230,7 @@ def test_people_as_hits(shared_app, shop, query, expected):
 def test_a_persons_hit_can_be_read_and_other_kinds_follow_it(shared_app, shop):
     person, *_, code = shared_app.search("kind:person,code invoice", shop).hits
     assert (person.title, code.kind) == (WALTER[0], "code")
-    assert "no longer active" in shared_app.inner.reader.read(person.id, Caller("all")).text
+    assert "inactive" in shared_app.inner.reader.read(person.id, Caller("all")).text
     assert PRIYA[0] in shared_app.titles("kind:person", shop)
 
 

@@ -50,6 +50,7 @@ def settle(app):
     eventually(lambda: not app.inner.status().busy)
 
 
+@pytest.mark.slow
 def test_one_more_commit_has_only_its_files_blamed_again_even_after_a_restart(app, repo, blames):
     assert owned(app, repo) == by_git(repo)
     settle(app)
@@ -203,6 +204,7 @@ def test_a_shallow_clone_credits_its_boundary_with_nothing_until_it_is_deepened(
     assert owned(app, clone) == by_git(clone)
 
 
+@pytest.mark.slow
 def test_a_repo_with_no_commits_says_so(app, home):
     write(known.start(home / "new"), {"a.py": functions("alpha")})
     found = app.inner.knowledge.experts("alpha", Caller(path=str(home / "new")))

@@ -100,6 +100,7 @@ def test_the_closest_come_first_and_bots_and_shared_addresses_are_nobody(team):
     assert (network.you.name, network.you.is_you, network.pending) == (ME[0], True, False)
     assert names(team) == [MAYA[0], PRIYA[0], OUTSIDER[0], WALTER[0], "mn", SAM[0]]
     assert [each.closeness > 0 for each in network.people] == [True] * 4 + [False] * 2
+    assert [each.name for each in network.people if not each.is_active] == [WALTER[0]]
     assert handles(team, "you") == [ME[1], "@alexd", "U0ME"]
 
 
@@ -177,6 +178,7 @@ def test_names_are_found_in_any_spelling_and_a_doubt_is_said(team):
     assert names(team, words="sam secret") == [OUTSIDER[0]]
 
 
+@pytest.mark.slow
 def test_ownership_counts_a_merged_person_once(app, shop):
     def owners():
         return sorted(e.name for e in app.inner.knowledge.owners_of(str(shop / "cart"), ALL).people)
@@ -186,6 +188,7 @@ def test_ownership_counts_a_merged_person_once(app, shop):
     assert owners() == [ME[0]]
 
 
+@pytest.mark.slow
 def test_edits_and_ids_outlast_a_rebuild_and_new_identities(app, shop):
     before = app.inner.people.profile("maya", ALL).person.id
     merged = app.inner.people.merge("maya", "mn", ALL)
@@ -198,7 +201,9 @@ def test_edits_and_ids_outlast_a_rebuild_and_new_identities(app, shop):
     profile = people.profile("mn", ALL)
     assert profile.person.id == merged.person == before
     assert handles(app, before) == [MAYA_AT_HOME[1], MAYA[1], NICKNAME[1]]
-    assert [(each.kind, each.handles) for each in profile.edits] == [("merge", [NICKNAME[1]])]
+    assert [(each.kind, each.handles) for each in profile.edits] == [
+        ("merge", [MAYA[1], NICKNAME[1]])
+    ]
 
     split = people.split(before, [profile.identities[0].id], ALL)
     assert handles(app, split.person) == [MAYA[1], NICKNAME[1]]

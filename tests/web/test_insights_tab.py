@@ -66,6 +66,20 @@ def test_tokens_are_split_three_ways(demo):
     expect(demo.get_by_label("Project")).to_have_value("infra")
 
 
+def test_a_days_bar_leads_to_its_commits_though_their_files_changed_again(page, cli, home):
+    repo = known.start(home / "shop")
+    for days, subject in ((6, "First try"), (1, "Second try")):
+        known.commit_as(repo, known.SAM, days, {"a.py": subject}, subject)
+    cli.client().update_settings({"mode": "developer", "search_by_meaning": "off"})
+    cli.client().index(repo)
+    page.goto("/insights?days=7")
+    chart = page.get_by_role("application", name="Commits by day")
+    chart.press("Home")
+    chart.press("Enter")
+    expect(page.get_by_label("That day's commits")).to_have_text(re.compile("First try.*a.py"))
+    assert faults(page) == []
+
+
 def test_the_treemap_is_drilled_down_to_who_to_ask(demo):
     demo.goto("/insights#gaps")
     gaps = section(demo, "Knowledge gaps")

@@ -1,6 +1,8 @@
 import re
+from itertools import product
 
 import pytest
+from known_history import SAM, commit_as, start
 from playwright.sync_api import expect
 
 from browser import faults
@@ -85,6 +87,31 @@ def test_a_hit_is_lit_and_can_be_reached_by_key_and_by_pointer(demo):
     demo.evaluate(_DRAWS_IN_TEN_FRAMES)
     demo.mouse.dblclick(*middle_of(ring))
     expect(demo).to_have_url(re.compile("/sessions/"))
+
+
+def test_a_double_click_opens_a_point_that_its_panel_comes_to_cover(demo):
+    show(demo, "/map?only=agents")
+    spot = demo.locator(".map-ring.is-faint")
+    box = demo.locator("canvas").bounding_box()
+    for x, y in product(range(0, 300, 14), range(100, int(box["height"]) - 100, 14)):
+        demo.mouse.move(box["x"] + box["width"] - 400 + x, box["y"] + y)
+        if spot.count():
+            break
+    demo.mouse.dblclick(*middle_of(spot), delay=60)
+    expect(demo).to_have_url(re.compile("/sessions/"))
+
+
+def test_blame_opens_at_the_hit(page, cli, home):
+    text = "".join(f"filler_{number} = {number}\n" for number in range(900))
+    commit_as(repo := start(home / "shop"), SAM, 1, {"long.py": f"{text}needle = 1\n"})
+    commit_as(repo, SAM, 1, notes_on("garden"))
+    cli.client().update_settings({"mode": "developer", "search_by_meaning": "off"})
+    cli.client().index(repo)
+    show(page, "/map?q=needle")
+    page.locator(".map-item", has_text="long.py").click(timeout=_LAYOUT_MS)
+    page.get_by_text("Blame", exact=True).click()
+    expect(page.locator(".map-run .is-current")).to_have_text("needle = 1")
+    expect(page.locator(".map-run .is-current")).to_be_in_viewport()
 
 
 def test_sources_are_hidden_or_shown_alone_and_each_colouring_accounts_for_all(demo):

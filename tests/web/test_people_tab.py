@@ -62,7 +62,7 @@ def test_the_closest_is_nearest_and_largest_and_stays_put(demo):
     expect(demo.locator(".why")).to_contain_text("Reviewed 3 of your pull requests")
     demo.locator(".node", has_text="Walter").click()
     expect(demo.get_by_text("inferred from commits")).to_be_visible()
-    expect(demo.get_by_text("no longer active")).to_have_count(2)
+    expect(demo.get_by_text("inactive", exact=True)).to_have_count(2)
 
 
 def test_a_person_is_reached_by_keys_alone(demo):

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain
 from typing import NamedTuple
@@ -46,11 +46,24 @@ class Tally:
 
 
 @dataclass(frozen=True, slots=True)
+class Listed:
+    repo: str
+    commit: str
+    subject: str
+    is_yours: bool
+    files: int
+    paths: list[str]
+    """The first few."""
+
+
+@dataclass(frozen=True, slots=True)
 class Activity(Answer):
     step: Step
     total: Tally
     """A session or a file counts once here, however many bars it is in."""
     bars: list[Tally]
+    commits: list[Listed] = field(default_factory=list)
+    """The latest, in a period of one day."""
 
 
 class _Pile:

@@ -24,16 +24,16 @@ _HAS_NO_MEANING = re.compile(r"\d.*|[0-9a-f]{7,}|.*['’].*|[^\W\d]?\d*|\W")
 _CHORES = frozenset(
     map(
         stem,
-        """add after again against all allow also always another any apply avoid back because
+        """add adjust after again against all allow also always another any apply avoid back because
         before better both bug bump call change check clean cleanup close commit correct create
         delete don down drop each else enable ensure even every explain few first fix follow get
         give go handle help here implement improve initial instead introduce issue just keep know
         last leave less let longer look made make many may merge minor missing more most move much
         must name need never new next no none not nothing now off old once one only other out over
-        own part per please prevent properly put ref refactor remove rename replace revert run
-        same say see set show small some start still stop support take tell test thing through too
-        try two tweak typo under until up update use version want way whose wip within without work
-        write wrong""".split(),
+        own part per please polish prevent properly put ref refactor remove rename replace revert
+        run same say see set show small some start still stop support take tell test thing through
+        too tidy try tune two tweak typo under until up update use version want way whose wip within
+        without work write wrong""".split(),
     )
 )
 """What any commit or request may say, whatever it is about."""

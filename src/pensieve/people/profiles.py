@@ -31,6 +31,8 @@ class Colleague:
     """The weightiest first."""
     repos: list[str]
     last_active: str | None
+    is_active: bool
+    """In some repo or, lately, in some collected item."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +84,8 @@ class Account:
     service: str
     handle: str
     name: str
+    aliases: tuple[str, ...] = ()
+    """The addresses that a `.mailmap` turns into this one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +96,7 @@ class Edit:
     kind: str
     time: str
     handles: list[str]
-    """The identities that were added or taken away."""
+    """The identities that were taken away. Of a merge, one that was kept and those added."""
 
 
 @dataclass(frozen=True, slots=True)

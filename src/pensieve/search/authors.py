@@ -6,9 +6,15 @@ from dataclasses import replace
 from pensieve.search.index import Snapshot
 from pensieve.search.items import Passage
 from pensieve.search.ranked import Ranked
+from pensieve.search.scope import Authors
 from pensieve.search.signals import Evidence
 from pensieve.search.snippets import best_line
 from pensieve.search.terms import terms
+
+
+def at_their_first_line(ranked: Ranked, authors: Authors, names: Collection[str]) -> Ranked:
+    theirs = authors.lines_by(ranked.area, ranked.entry.item, names)
+    return replace(ranked, evidence=Evidence({}, line=min(theirs))) if theirs else ranked
 
 
 def at_their_line(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pensieve.search import confidence, folders
-from pensieve.search.authors import at_their_line
+from pensieve.search.authors import at_their_first_line, at_their_line
 from pensieve.search.candidates import gather, shortlist_size
 from pensieve.search.filters import Selection, select
 from pensieve.search.index import Snapshot
@@ -208,8 +208,11 @@ class _Search:
             most = self._limit * 3 if self._query.text and not self._wording.concepts else None
             selection = likeliest if enough else selection.checked(self._snapshot, enough=most)
             ranked = self._rank(selection)
-        if self._engine.authors and self._query.wanted("by") and self._query.text:
-            ranked = self._theirs(self._engine.authors, selection, ranked)
+        if (authors := self._engine.authors) and (names := self._query.wanted("by")):
+            if self._query.text:
+                ranked = self._theirs(authors, selection, ranked)
+            else:
+                ranked = [at_their_first_line(each, authors, names) for each in ranked]
         self._notes += selection.notes
         self._ranked = ranked
         return ranked

@@ -91,7 +91,12 @@ class ClaudeCode(Transcript):
 
     def _answer(self, block: Mapping[str, object]) -> None:
         cached, added = self._spend(block)
-        usage = {"input_tokens": added, "cache_read_input_tokens": cached, "output_tokens": added}
+        usage = {
+            "input_tokens": added // 4,
+            "cache_creation_input_tokens": 2 * added,
+            "cache_read_input_tokens": cached,
+            "output_tokens": added,
+        }
         head = {"id": f"msg_{self._next_id()}", "role": "assistant", "model": "claude-sonnet-4-5"}
         self._add("assistant", {**head, "content": [block], "usage": usage})
 

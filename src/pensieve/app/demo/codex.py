@@ -57,7 +57,7 @@ class Codex(Transcript):
 
     def _answer(self, **item: object) -> None:
         cached, added = self._spend(item)
-        usage = {"input_tokens": cached + added, "cached_input_tokens": cached}
+        usage = {"input_tokens": cached + 2 * added, "cached_input_tokens": cached}
         self._add("token_usage_record", usage=usage | {"output_tokens": added})
         self._add("response_item", **item)
 

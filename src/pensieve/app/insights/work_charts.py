@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache
+from heapq import nlargest
 from typing import NamedTuple, TypeVar
 
 from pensieve.app.insights import records
@@ -18,7 +19,7 @@ from pensieve.app.sessions.session import iso
 from pensieve.app.threads.board import Item
 from pensieve.app.threads.browser import Browser
 from pensieve.core.paths import join
-from pensieve.insights.activity import Activity, Committed, Worked, activity
+from pensieve.insights.activity import Activity, Committed, Listed, Worked, activity
 from pensieve.insights.periods import Period
 from pensieve.insights.spending import Spending, Spent, spending
 from pensieve.insights.themes import MOST_TITLES, themes
@@ -26,7 +27,7 @@ from pensieve.people.answers import Answer
 
 A = TypeVar("A", bound=Answer)
 
-MOST_TOPICS, MOST_PROJECTS = 40, 24
+MOST_TOPICS, MOST_PROJECTS, MOST_LISTED = 40, 24, 100
 _FEW, _FEW_THREADS = 3, 4
 _TITLE_CHARS = 200
 _UNFINISHED = ("open", "loose_ends", "todo")
@@ -63,6 +64,18 @@ class WorkCharts:
         )
         turns = (Worked(time, e.agent, e.id) for e in sittings.sessions for time in e.times)
         counted = activity(period, commits, turns, self._facts.saves(where, period))
+        if period.first == period.last:
+            every = ((repo.root, each) for repo, some in log.commits.items() for each in some)
+            latest = nlargest(MOST_LISTED, every, key=lambda pair: pair[1].time)
+            subjects = self._facts.masked(each.subject for _, each in latest)
+            listed = [
+                Listed(
+                    *(root, each.id, subject[:_TITLE_CHARS], person_of(each.author).is_you),
+                    *(len(each.paths), list(each.paths[:_FEW])),
+                )
+                for (root, each), subject in zip(latest, subjects, strict=True)
+            ]
+            counted = replace(counted, commits=listed)
         return _with_caveats(counted, sittings, log)
 
     def tokens(self, where: Where, period: Period) -> Spending:

@@ -1,5 +1,6 @@
 """People in search: as hits, behind `by:`, and for `read`."""
 
+import os
 import re
 import time
 from collections.abc import Sequence
@@ -81,7 +82,7 @@ class Lookup:
         hits = [
             Hit(
                 *(f"{PERSON}{each.id}", "person", each.files[0].path, each.files[0].line),
-                *(each.name, wording.expertise(each, view.home), each.share),
+                *(each.name, wording.expertise(each, view.home or _around(view)), each.share),
             )
             for each in experts.people
         ]
@@ -112,3 +113,9 @@ class Lookup:
             )
             known = self._spellings[repo.id] = (names, frozenset(spelt))
         return known[1]
+
+
+def _around(view: View) -> str | None:
+    """Return the folder that holds all of a view's repos, if they are side by side."""
+    parents = {os.path.dirname(each.root) for each in view.sources if each.checkout}
+    return parents.pop() if len(parents) == 1 else None

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from heapq import nlargest
@@ -10,9 +11,10 @@ from pensieve.app.people.circle import Circle
 from pensieve.app.people.reading import Repo
 from pensieve.app.sessions.session import iso
 from pensieve.core.paths import join
-from pensieve.people.authorship import YOU, Commit
+from pensieve.people.authorship import ACTIVE_DAYS, YOU, Commit
 from pensieve.people.identity import GITHUB, SLACK, Identity
 from pensieve.people.names import folded
+from pensieve.people.ownership import DAY
 from pensieve.people.profiles import (
     Account,
     Colleague,
@@ -48,6 +50,7 @@ class Portraits:
             reasons=[Reason(t.kind, t.text, t.number, iso(t.last), t.examples) for t in ties],
             repos=self._repo_names(id),
             last_active=iso(last) if last else None,
+            is_active=person.is_you or self._is_active(person.emails, last or 0),
         )
 
     def fits(self, id: str, words: Sequence[str]) -> bool:
@@ -59,7 +62,11 @@ class Portraits:
         latest = nlargest(_SHOWN, commits, key=lambda pair: pair[1].time)
         # A later word on a pull request replaces an earlier.
         pulls = {each.url.lower() or each.title: each for each in self._pulls(id, work)}
-        accounts = [Account(e.id, e.service, _handle(e), e.name) for e in theirs if e.email != YOU]
+        accounts = [
+            Account(e.id, e.service, _handle(e), e.name, e.aliases)
+            for e in theirs
+            if e.email != YOU
+        ]
         return Profile(
             self.colleague(id),
             [self._repo_work(id, repo, commits) for repo, commits in work],
@@ -68,6 +75,11 @@ class Portraits:
             sorted(accounts, key=lambda each: (each.service, each.handle)),
             list(self._edits(id)),
         )
+
+    def _is_active(self, emails: Sequence[str], last: float) -> bool:
+        authors = (repo.authors.get(email) for repo in self.circle.repos for email in emails)
+        is_recent = time.time() - last <= ACTIVE_DAYS * DAY
+        return is_recent or any(each and each.is_active for each in authors)
 
     def _gather_words(self, id: str) -> str:
         theirs = self._directory.members[id]
@@ -129,7 +141,8 @@ class Portraits:
         for each in reversed(self._directory.decisions):
             kept, moved = ([i for i in ids if i in seen] for ids in (each.kept, each.moved))
             if kept and moved and id in map(owner.get, kept + moved):
-                handles = list(dict.fromkeys(_handle(seen[i]) for i in moved))
+                named = kept[:1] + moved if each.kind == "merge" else moved
+                handles = list(dict.fromkeys(_handle(seen[i]) for i in named))
                 yield Edit(each.id, each.kind, iso(each.at), handles)
 
 

@@ -50,7 +50,7 @@ class Reading:
 
     def of(self, view: View, seconds: float, *, with_changes: bool) -> Read:
         """Read for some seconds. Asking again goes on from there."""
-        deadline, repos, notes, is_pending = time.monotonic() + seconds, [], [], False
+        deadline, repos, notes, is_pending = time.monotonic() + seconds, [], list[str](), False
         has_worked = False
         for source in self._owners.repos(view):
             is_whole, repo = view.allows(source.root), self._known.get(source.id)

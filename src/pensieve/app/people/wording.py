@@ -57,7 +57,7 @@ def profile(found: Profile) -> list[str]:
         "With you": [each.text for each in person.reasons],
         "Repos": [
             f"{each.name}: {counted(each.commits, 'commit')}, {each.first[:7]} to {each.last[:7]}"
-            + ", no longer active" * (not each.is_active)
+            + ", inactive" * (not each.is_active)
             + f"; commits mostly to {', '.join(each.areas)}" * bool(each.areas)
             for each in found.repos
         ],

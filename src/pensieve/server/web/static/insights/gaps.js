@@ -5,7 +5,7 @@ import { counted, number } from "../lib/format.js";
 import { parameter } from "../lib/router.js";
 import { Icon } from "../ui/icon.js";
 import { AreaLink, Card, Few, Legend, People, Table, TableSwitch, Tip, useInsight, useWidth } from "./parts.js";
-import { folderAddress, percent } from "./words.js";
+import { areaAddress, folderAddress, percent } from "./words.js";
 
 const [HEIGHT, HEAD, TIP_WIDTH] = [360, 24, 270];
 const LEVELS = ["Under 25%", "25–50%", "50–75%", "75% and more"];
@@ -39,20 +39,23 @@ function arranged(tiles, width) {
   });
 }
 
-function Treemap({ tiles }) {
+/** The one tile of an `area` that has no parts leads to its files. */
+function Treemap({ tiles, area }) {
   const [frame, width] = useWidth();
   const [shown, show] = useState(null);
-  const nodes = useMemo(() => arranged(tiles, width), [tiles, width]);
+  const whole = area && { ...tiles[0], name: `List ${counted(area.files, "file")}`, address: areaAddress(area) };
+  const nodes = useMemo(() => arranged(whole ? [whole] : tiles, width), [tiles, width]);
   const node = nodes.includes(shown) && shown;
   return html`<div class="treemap" ref=${frame} style=${{ height: `${HEIGHT}px` }} onPointerLeave=${() => show(null)}
     onKeyDown=${(event) => event.key === "Escape" && show(null)}>
     ${width > 0 && nodes.map((each) => {
       const { data: tile, isHead, isPart } = each;
-      const Tag = tile.path ? "a" : "div";
+      const address = tile.path ? folderAddress(tile.path) : tile.address;
+      const Tag = address ? "a" : "div";
       // The keyboard reaches a part by way of its folder, and the table has every tile.
-      const access = isPart || !tile.path ? { "aria-hidden": "true", tabindex: tile.path && -1 } : { "aria-label": `${tile.name}: ${factsOf(tile)}` };
+      const access = isPart || !address ? { "aria-hidden": "true", tabindex: address && -1 } : { "aria-label": `${tile.name}: ${factsOf(tile)}` };
       return html`<${Tag} class="treemap-tile ${isHead ? "is-head" : `level-${levelOf(each.data)}`}" style=${boxOf(each)} ...${access}
-        href=${tile.path && folderAddress(tile.path)} onPointerEnter=${() => show(each)} onFocus=${() => show(each)} onBlur=${() => show(null)}>
+        href=${address} onPointerEnter=${() => show(each)} onFocus=${() => show(each)} onBlur=${() => show(null)}>
         ${fits(each, 20, 20) && html`<span class="row">
           ${tile.gaps > 0 && !isHead && html`<${Icon} name="TriangleAlert" />`}
           ${fits(each, 48, 22) && html`<span class="cut" dir="auto">${tile.name}</span>`}
@@ -97,16 +100,16 @@ export function Gaps({ where, canWiden }) {
   const keepFocus = ({ target }) => target.closest(".treemap a, .treemap-trail a, .chart-table a") && body.current.focus({ preventScroll: true });
   const empty = ({ tiles }) => !tiles.length && !folder && "There are no blamed lines to draw.";
   function content({ trail, tiles, areas, gap_count: count }) {
-    const isOneArea = tiles.length === 1 && !tiles[0].path;
+    const isOneArea = tiles.length === 1 && !tiles[0].path && areas.length === 1;
     return html`<div class="stack" ref=${body} tabindex="-1" onClick=${keepFocus}>
       <div class="row wraps">
         <${Trail} steps=${[...(canWiden ? [{ root: null, name: "All repos" }] : []), ...trail]} />
-        ${!isOneArea && html`<div class="row wraps trailing">
+        <div class="row wraps trailing">
           <span class="dim count">Lines by inactive people</span>
           <${Legend} series=${LEVELS.map((name, level) => ({ name, colour: `var(--level-${level})` }))} />
-        </div>`}
+        </div>
       </div>
-      ${!isOneArea && tiles.length > 0 && (isTable ? html`<${Tiles} tiles=${tiles} />` : html`<${Treemap} tiles=${tiles} />`)}
+      ${tiles.length > 0 && (isTable ? html`<${Tiles} tiles=${tiles} />` : html`<${Treemap} tiles=${tiles} area=${isOneArea && areas[0]} />`)}
       <h3 class="row" aria-live="polite">${count > 0 && html`<${Icon} name="TriangleAlert" tone="warn" />`}
         ${count ? counted(count, "gap") : from.data?.complete ? "No gaps here" : "No gaps found so far"}${count > areas.length && `, the worst ${number(areas.length)} listed`}</h3>
       ${areas.length > 0 && html`<${Few} of=${areas} first=${6} noun="gap">${(shown) => html`<ul class="insight-areas in-columns">

@@ -32,8 +32,9 @@ const dayOf = (time) => new Date(time - time.getTimezoneOffset() * 60_000).toISO
 function chosenPeriod() {
   const [since, until] = [parameter("since"), parameter("until")];
   if (isDay(since)) {
-    const days = { since, until: isDay(until) ? until : dayOf(new Date()) };
-    return { choice: DATES, name: "these days", asked: days };
+    const today = dayOf(new Date());
+    const [first, last] = [since, isDay(until) ? until : today].map((each) => [each, today].sort()[0]).sort();
+    return { choice: DATES, name: "these days", asked: { since: first, until: last } };
   }
   const [days, , name] = PERIODS.find(([each]) => each === parameter("days")) ?? PERIODS[1];
   return { choice: days, name, asked: { days } };

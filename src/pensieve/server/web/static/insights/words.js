@@ -45,8 +45,10 @@ export const areaName = ({ area }) => (area === "." ? "the top folder" : area);
 export const areaAddress = ({ repo, area }) =>
   searchAddress(`kind:file ${filter("in", `${baseName(repo)}/${area === "." ? "" : `${area}/`}`)}`);
 
-/** A bar of several days is looked into, and one day's files or sessions are listed. */
+/** A bar of several days is looked into, and one day's commits, files or sessions are listed. */
 export function barLink(bar, kind, repo) {
+  // A search knows only when each file was last changed.
+  if (kind === "commit" && bar.first === bar.last) return { address: periodAddress(bar), hint: "Lists that day's commits" };
   if (bar.first !== bar.last) return { address: periodAddress(bar), hint: "Opens these days" };
   const project = repo ? ` ${filter(kind === "session" ? "project" : "in", baseName(repo))}` : "";
   return {

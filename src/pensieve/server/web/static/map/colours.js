@@ -15,7 +15,7 @@ const MOST_ENTRIES = 10;
 export function nth(number) {
   const round = Math.floor(number / HUES.length);
   const light = (isDark.value ? 0.74 : 0.63) + [0, 0.1, -0.1][round % 3];
-  return `oklch(${light} ${[0.155, 0.115, 0.14][round % 3]} ${HUES[number % HUES.length] + round * 11})`;
+  return `oklch(${light} ${[0.155, 0.115, 0.14][round % 3]} ${HUES[number % HUES.length] + round * 19})`;
 }
 
 export const grey = () => `oklch(${isDark.value ? 0.5 : 0.76} 0.015 268)`;

@@ -8,7 +8,7 @@ const MOST_HITS = 100;
 
 function ofHits(points, isShown, key, title, { data, error, earlier }) {
   const hits = new Map();
-  const found = error ? [] : ((data ?? earlier)?.hits ?? []).filter((hit) => !["folder", "repo"].includes(hit.kind));
+  const found = error ? [] : ((data ?? earlier)?.hits ?? []).filter((hit) => !["folder", "repo", "person"].includes(hit.kind));
   const elsewhere = new Set();
   for (const hit of found) {
     const at = points.numberOf(idOfHit(hit));

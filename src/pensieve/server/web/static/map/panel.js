@@ -66,7 +66,7 @@ export function Item({ points, at, lit, query, showsBlame, onBlame, onTopic, onS
       ${!lit && html`<${Button} kind="quiet" icon="X" label="Close" hint="Esc" onClick=${onClose} />`}
     </header>
     ${showsBlame && hasBlame(points, at)
-      ? html`<${Blame} key=${hit.path} path=${hit.path} />`
+      ? html`<${Blame} key=${hit.id} path=${hit.path} line=${hit.snippet ? hit.line : 0} />`
       : html`<${Preview} hit=${hit} query=${query} onOpen=${() => open(hit)}
         onSimilar=${() => onSimilar({ key: `like ${hit.id}`, title: `Like ${name}`, id: hit.id })} />`}
     <footer class="row">

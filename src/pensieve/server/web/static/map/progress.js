@@ -25,6 +25,7 @@ export function Foot({ points, shown }) {
     ${status.problem && html`<p class="tone-bad" role="alert">${status.problem}</p>`}
     ${(status.step === "placing" || status.progress?.total > 50) && html`<p class="row" role="status">
       <${Icon} name="LoaderCircle" spins />${stepOf(status)}…</p>`}
+    ${!shown.length && html`<p>Every source is hidden. The eye beside one shows it.</p>`}
     <p>${counted(shown.length, "item")}, laid out ${points.basis === "meaning" ? "by meaning" : html`by their words, <a
       href="/settings/models">${why}</a>`}${left.length > 0 && `. Not shown: ${left.join(", ")}`}</p>`;
 }

@@ -47,7 +47,7 @@ export function Repo({ repo, litKey, light }) {
   const personRow = (person, figure, spot) => row({ ...spot, link: { href: personAddress(person.id), name: person.name } }, html`
     <${Avatar} person=${person} size=${18} />
     <span class="cut grow" dir="auto">${person.name}${person.is_you && html`<span class="dim"> (you)</span>`}</span>
-    ${!person.is_active && html`<span class="dim" role="img" aria-label="inactive" title="No longer active here"><${Icon} name="Clock" /></span>`}
+    ${!person.is_active && html`<span class="dim" role="img" aria-label="inactive" title="Inactive here"><${Icon} name="Clock" /></span>`}
     <span class="count">${figure}</span>`);
   function ask(event) {
     event.preventDefault();
@@ -90,7 +90,7 @@ export function Repo({ repo, litKey, light }) {
       ${(gap) => row({
         key: `gap ${gap.area}`,
         title: `A gap in ${gap.area === "." ? repo.name : gap.area}`,
-        text: `${percent(gap.inactive_share)} of its lines are by people who are no longer active.${whoToAsk(gap.ask)}`,
+        text: `${percent(gap.inactive_share)} of its lines are by inactive people.${whoToAsk(gap.ask)}`,
         select: (points, shown) => shown.filter((at) => points.sourceOf(at).id === repo.id && areaOf(points.paths[at], areas) === gap.area),
       }, html`<span class="cut grow">${gap.area === "." ? repo.name : gap.area}</span><span class="count">${percent(gap.inactive_share)} inactive</span>`)}
     <//>`;

@@ -85,7 +85,7 @@ class Cloud {
   fit(members, { least = 0, atOnce = false } = {}) {
     if (!members.length) return;
     const { centre, radius } = this.#extent(members);
-    const narrowest = Math.min((this.width - this.#covered) / this.height, 1) * Math.tan((FIELD_DEGREES * Math.PI) / 360);
+    const narrowest = Math.min(Math.max(this.width - this.#covered - 4 * MARGIN, MARGIN) / this.height, 1) * Math.tan((FIELD_DEGREES * Math.PI) / 360);
     const distance = (1.02 * Math.max(radius, least * this.#counts.reach)) / Math.sin(Math.atan(narrowest));
     this.#fly(centre, this.#offset().setLength(distance), atOnce);
   }

@@ -9,7 +9,7 @@ import { bytesOf, isDark } from "./colours.js";
 import { arrange, heartOf } from "./labels.js";
 import { sceneOn, statesOf } from "./scene.js";
 
-const [MOST_LABELS, MOST_CAPTIONS, DRAG_PIXELS, ZOOM] = [60, 14, 5, 1.4];
+const [MOST_LABELS, MOST_CAPTIONS, DRAG_PIXELS, ZOOM, DOUBLE_CLICK_MS] = [60, 14, 5, 1.4, 500];
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 function tintsOf(count, entries) {
@@ -56,7 +56,7 @@ function useScene(stage, canvas, covered, onDrawn) {
       const { clientWidth: width, clientHeight: height } = stage.current;
       const panel = stage.current.parentElement.querySelector(".map-panel");
       const isBeside = panel && panel.offsetWidth < width - 160;
-      scene.resize(width, height, isBeside ? panel.offsetWidth : 0);
+      scene.resize(width, height, isBeside ? width - panel.offsetLeft : 0);
     }
     resize();
     const observer = new ResizeObserver(resize);
@@ -105,9 +105,16 @@ export function Stage({ points, shown, entries, topics, isByTopic, lit, chosen, 
   }
   function clicked({ offsetX: x, offsetY: y, detail }) {
     if (Math.hypot(x - pressedAt.current[0], y - pressedAt.current[1]) > DRAG_PIXELS) return;
-    // The first click opens a panel, which may move the point from under the second.
-    if (detail === 2 && chosen !== undefined) onOpen(chosen);
-    else onChoose(scene.pick(x, y) ?? undefined);
+    setHover(null);
+    if (detail === 2 && chosen !== undefined) {
+      scene.reveal(chosen);
+      return onOpen(chosen);
+    }
+    // The first click opens a panel, which may move the point from under the second, or lie over it.
+    const { classList } = stage.current.parentElement;
+    classList.add("awaits-click");
+    setTimeout(() => classList.remove("awaits-click"), DOUBLE_CLICK_MS);
+    onChoose(scene.pick(x, y) ?? undefined);
   }
   function pressed(event) {
     const [right, up] = ARROWS[event.key] ?? [];

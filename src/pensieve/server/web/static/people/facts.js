@@ -16,7 +16,7 @@ export function usePeople(route, parameters = {}) {
 
 const roleOf = ({ role, role_is_inferred }) => (role_is_inferred ? `${role} (inferred)` : role);
 
-export const lineOf = (person) => roleOf(person) || person.handle;
+export const lineOf = (person) => `${person.is_active ? "" : "Inactive · "}${roleOf(person) || person.handle}`;
 
 const LEVELS = ["No work in common", "A little work in common", "Some work in common", "Close", "Very close"];
 

@@ -35,15 +35,19 @@ async function change(route, body, said) {
 
 export function Identities({ profile: { person, identities, edits }, reload }) {
   reloadShown = reload;
-  const split = ({ id, handle }) =>
-    change("/people/split", { person: person.id, identities: [id] }, `${handle} is now a separate person.`);
-  const tools = html`<${Button} icon="Merge" onClick=${() => openOverlay("merge")}>Merge with…<//>`;
+  async function split({ id, handle }) {
+    await change("/people/split", { person: person.id, identities: [id] }, `${handle} is now a separate person.`);
+    // The button that had the focus has gone.
+    document.querySelector("[data-merge]")?.focus();
+  }
+  const tools = html`<${Button} icon="Merge" data-merge onClick=${() => openOverlay("merge")}>Merge with…<//>`;
   return html`<${Section} title="Identities" tools=${tools}>
     <ul class="panel is-dense">
       ${identities.map((each) => html`<li class="field" key=${each.id}>
         <span class="service dim cut">${serviceName(each.service)}</span>
         <span class="field-name"><strong>${each.handle}</strong>
           ${![person.name, each.handle, ""].includes(each.name) && html`<span class="dim" dir="auto">as ${each.name}</span>`}
+          ${each.aliases.length > 0 && html`<span class="dim cut">by .mailmap also ${each.aliases.join(", ")}</span>`}
         </span>
         ${identities.length > 1 && html`<${Button} kind="quiet" icon="Split" onClick=${() => split(each)}
           label="Split off ${each.handle} (${serviceName(each.service)})">Split off<//>`}
@@ -53,7 +57,7 @@ export function Identities({ profile: { person, identities, edits }, reload }) {
     ${edits.length > 0 && html`<ul class="lines" aria-label="Changes made by hand">
       ${edits.map(({ id, kind, handles, time }) => html`<li key=${id}>
         <${Icon} name=${kind === "merge" ? "Merge" : "Split"} />
-        <span class="grow">You ${kind === "merge" ? "merged in" : "split off"} ${handles.join(", ")}</span>
+        <span class="grow">You ${kind === "merge" ? "merged" : "split off"} ${handles.join(", ")}</span>
         <${Time} at=${time} /><${Button} kind="quiet" icon="Undo2" onClick=${() => undo(id)}>Undo<//>
       </li>`)}
     </ul>`}
@@ -65,7 +69,13 @@ function MergeDialog({ person }) {
   const [words, setWords] = useState(person.name.split(" ")[0]);
   const found = usePeople("/people", { q: words, limit: CHOICES });
   const data = found.data ?? found.earlier;
-  const others = data && [...data.people, data.you].filter((each) => each.id !== person.id);
+  const mayBeYou = data && `you me ${data.you.name} ${data.you.handle}`.toLowerCase().includes(words.trim().toLowerCase());
+  const others = data && [...data.people, ...(mayBeYou ? [data.you] : [])].filter((each) => each.id !== person.id);
+  function toFirstChoice(event) {
+    if (!["Enter", "ArrowDown"].includes(event.key)) return;
+    event.preventDefault();
+    event.target.parentElement.querySelector(".choices > button")?.focus();
+  }
   async function merge(other) {
     closeOverlay("merge");
     await change("/people/merge", { person: person.id, other: other.id }, `${other.name} and ${person.name} are now one.`);
@@ -74,12 +84,13 @@ function MergeDialog({ person }) {
     <div class="stack">
       <input class="input" type="search" data-first aria-label="Find a person" placeholder="A name, an address or a login"
         value=${words} spellcheck=${false} onFocus=${(event) => event.target.select()}
-        onInput=${(event) => setWords(event.target.value)} />
+        onInput=${(event) => setWords(event.target.value)} onKeyDown=${toFirstChoice} />
       ${found.error ? html`<${Failure} error=${found.error} />` : !others ? html`<${Loading} />` : html`<div class="choices">
         ${others.map((other) => html`<button type="button" key=${other.id} onClick=${() => attempt(() => merge(other))}>
           <${Avatar} person=${other} /><strong class="cut" dir="auto">${other.name}</strong>
           <span class="dim cut grow">${other.is_you ? "you" : other.handle}</span>
         </button>`)}
+        ${!others.length && html`<p class="dim">Nobody else matches. Type another name, or “me”.</p>`}
       </div>`}
       <p class="dim">Their commits, reviews and messages will count as one person's. You can undo this at any time.</p>
     </div>

@@ -23,7 +23,7 @@ function useSize(element) {
   return size;
 }
 
-const Node = ({ person, label, size, x, y, state, onPoint }) => html`<a class="node ${state}" tabindex="-1"
+const Node = ({ person, label, size, x, y, state, onPoint }) => html`<a class="node ${state} ${person.is_active ? "" : "is-inactive"}" tabindex="-1"
   href=${personAddress(person.id)} title=${person.name} style=${{ translate: `${x}px ${y}px`, "--size": `${size}px` }}
   onPointerEnter=${() => onPoint(person.id)} onPointerLeave=${() => onPoint(null)}>
   <${Avatar} person=${person} size=${size} /><span class="node-name cut" dir="auto">${label}</span>
@@ -31,6 +31,7 @@ const Node = ({ person, label, size, x, y, state, onPoint }) => html`<a class="n
 
 const Why = ({ person, hasPeers }) => html`<div class="why when-wide">
   <strong dir="auto">${person.name}</strong>
+  ${!person.is_active && html`<span>Inactive</span>`}
   ${person.reasons.slice(0, 4).map(({ text }) => html`<span>${text}</span>`)}
   ${!person.reasons.length && html`<span>No work in common yet</span>`}
   ${hasPeers && html`<span class="dim">Dashed lines: who else edits their files</span>`}

@@ -78,7 +78,7 @@ const Repos = ({ repos }) =>
   html`<${Section} title="Repos and areas"><ul class="panel">
     ${repos.map(({ name, commits, first, last, is_active, areas }) => html`<li class="field">
       <span class="field-name">
-        <span class="row"><strong class="cut">${name}</strong>${!is_active && html`<${Tag} tone="warn">no longer active<//>`}</span>
+        <span class="row"><strong class="cut">${name}</strong>${!is_active && html`<${Tag} tone="warn">inactive<//>`}</span>
         <span class="dim">${counted(commits, "commit")} · ${[...new Set([month(first), month(last)])].join(" to ")}</span>
       </span>
       <span class="areas">${areas.map((area) => html`<${Tag} icon="Folder">${area}<//>`)}</span>

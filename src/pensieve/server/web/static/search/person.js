@@ -7,12 +7,13 @@ import { Loaded } from "../ui/states.js";
 
 export const addressOfHit = (hit) => personAddress(hit.id.replace(/^person:/, ""));
 
-function Brief({ profile: { person, repos } }) {
+function Brief({ profile: { person, repos }, hit }) {
   const role = person.role_is_inferred ? `${person.role} (inferred)` : person.role;
   return html`<div class="empty">
     <${Avatar} person=${person} size=${56} />
     <h2 dir="auto">${person.name}</h2>
-    <p>${[role, repos.map((each) => each.name).slice(0, 4).join(", ")].filter(Boolean).join(" · ")}</p>
+    <p>${[!person.is_active && "Inactive", role, repos.map((each) => each.name).slice(0, 4).join(", ")].filter(Boolean).join(" · ")}</p>
+    ${hit.line > 0 && html`<p dir="auto">On this subject: ${hit.snippet}</p>`}
     <ul class="dim">${person.reasons.slice(0, 4).map(({ text }) => html`<li>${text}</li>`)}</ul>
   </div>`;
 }
@@ -25,6 +26,6 @@ export function PersonPreview({ hit, onOpen, onBack }) {
       <span class="grow dim">Person</span>
       <${Button} onClick=${onOpen}>Open their page<//>
     </div>
-    <${Loaded} from=${profile}>${(data) => html`<${Brief} profile=${data} />`}<//>
+    <${Loaded} from=${profile}>${(data) => html`<${Brief} profile=${data} hit=${hit} />`}<//>
   </section>`;
 }
