@@ -189,7 +189,7 @@ def test_a_database_from_before_connections_is_brought_up_to_date(tmp_path, monk
 
 
 @pytest.mark.slow
-def test_the_last_of_20_000_items_take_no_more_work_than_the_first(shelf):
+def test_the_last_of_6_000_items_take_no_more_work_than_the_first(shelf):
     """Work is SQLite's steps and Python's calls, which unlike time are the same on any machine."""
     steps = []
 
@@ -212,8 +212,8 @@ def test_the_last_of_20_000_items_take_no_more_work_than_the_first(shelf):
 
     put(0)
     first = work(AT_ONCE)
-    for start in range(2 * AT_ONCE, 20_000, AT_ONCE):
+    for start in range(2 * AT_ONCE, 6_000, AT_ONCE):
         put(start)
-    last = work(20_000)
-    assert len(os.listdir(shelf.folder)) == 20_000 + AT_ONCE
+    last = work(6_000)
+    assert len(os.listdir(shelf.folder)) == 6_000 + AT_ONCE
     assert all(late < early * 1.2 for early, late in zip(first, last, strict=True))

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pensieve.app.connections.collecting.run import StoppedError
 from pensieve.sources.connections import gh
+from pensieve.sources.connections.reading.request import Request
 from pensieve.sources.connections.reading.values import as_time
 
 from collect_support import Keeper, Scripted, ago, fail, people
@@ -172,6 +174,15 @@ def test_gh_reads_past_the_thousand_results_of_a_search(github):
     github.status = 403
     keeper.collect()
     assert keeper.trouble == "rate_limited"
+
+
+def test_gh_is_not_run_once_its_connection_is_off(monkeypatch):
+    def check():
+        raise StoppedError
+
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(StoppedError):
+        list(gh.collect(Request(0), check))
 
 
 def test_gh_that_is_not_signed_in(github, monkeypatch):

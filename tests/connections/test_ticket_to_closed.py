@@ -1,11 +1,13 @@
 """The real command and daemon, and the real mcp-atlassian in front of a fake Jira."""
 
+import time
+
 import pytest
 
 from rig import sandbox
 from services import servers
 from services.jira import Jira
-from support import Cli
+from support import Cli, eventually
 from workshop import Shop
 
 
@@ -36,7 +38,9 @@ def _follow_a_ticket(cli, jira):
     variables = [f"--env={name}={value}" for name, value in server.environment.items()]
     run("setup", "threads")
     run("connections", "add", "work", *variables, "--", *server.command)
-    run("connections", "collect", "work")
+    # `collect` would start the server a second time, after the collection that `add` began.
+    client = cli.client()
+    eventually(lambda: client.connections()["connections"][-1]["last_run"] or time.sleep(0.3), 120)
 
     to_do = of_the_ticket()
     assert (to_do["state"], to_do["sessions"]) == ("todo", []), to_do
@@ -47,7 +51,6 @@ def _follow_a_ticket(cli, jira):
     worktree = shop.root / ".claude/worktrees/shop-7-free-shipping"
     session = shop.session("Make shipping free", at=worktree).write("shipping.py").commit()
     session.push().end()
-    run("sync")
     under_way = of_the_ticket()
     assert under_way["sessions"] == [session.id], under_way
     assert under_way["state"] not in ("todo", "complete"), under_way

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -38,4 +40,7 @@ def test_collected_items_show_in_details_and_in_search(visit, cli, home):
     preview = page.get_by_role("region", name="Preview")
     expect(preview).to_contain_text("Rounding is done twice.")
     expect(preview.get_by_role("link")).to_have_attribute("href", tickets[0]["url"])
+    # Edits to its file would be overwritten, so it is read here.
+    page.keyboard.press("Enter")
+    expect(page.locator(".palette-body")).to_have_class(re.compile("is-reading"))
     assert faults(page) == []

@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -34,8 +34,9 @@ _PARAMETERS = {
 }
 
 
-def collect(request: Request) -> Iterator[Collected]:
-    return collecting.collect(SERVER, _Gh(), request)
+def collect(request: Request, check: Callable[[], None] = lambda: None) -> Iterator[Collected]:
+    """`check` comes before each call, and raises if no more are wanted."""
+    return collecting.collect(SERVER, _Gh(check), request)
 
 
 def is_signed_in() -> bool:
@@ -49,10 +50,14 @@ def is_signed_in() -> bool:
 
 
 class _Gh:
+    def __init__(self, check: Callable[[], None]) -> None:
+        self._check = check
+
     def tools(self) -> Sequence[Tool]:
         return [Tool(name) for name in _ENDPOINTS]
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+        self._check()
         query = {_PARAMETERS[key]: value for key, value in arguments.items() if key in _PARAMETERS}
         path = _ENDPOINTS[name].format_map(arguments)
         command = ["gh", "api", "--method", "GET", f"{path}?{urlencode(query)}".removesuffix("?")]

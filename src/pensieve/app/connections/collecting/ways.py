@@ -46,7 +46,7 @@ class Ways:
         if connection.way == "sessions":
             return self._from_sessions(run, last)
         if connection.way == "gh":
-            return self._through(gh.collect, run, last, days)
+            return self._through(partial(gh.collect, check=run.check), run, last, days)
         with self._registry.open(connection.name) as session:
             tools = session.tools()
             if recipe := recipe_for(connection.server, tools):
