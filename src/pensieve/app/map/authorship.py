@@ -7,9 +7,9 @@ from pensieve.app.freshness import Progress
 from pensieve.app.library import Library, absolute
 from pensieve.app.map.packing import Author, Past
 from pensieve.app.map.sight import Holding
-from pensieve.app.people.cast import iso
 from pensieve.app.people.knowledge import Knowledge
 from pensieve.app.people.owners import Owners
+from pensieve.app.sessions.session import iso
 from pensieve.app.source import Source
 from pensieve.app.views import Caller
 from pensieve.people.answers import Gaps, Members, Overlaps, Owned

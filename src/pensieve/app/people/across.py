@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from pensieve.app.people.cast import Cast, iso
+from pensieve.app.people.cast import Cast
 from pensieve.app.people.holding import Holding
+from pensieve.app.sessions.session import iso
 from pensieve.core.paths import join
 from pensieve.people import answers, footprint
 from pensieve.people.areas import folder_of

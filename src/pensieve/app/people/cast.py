@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from pensieve.app.people.history import History
+from pensieve.app.sessions.session import iso
 from pensieve.people.answers import Holder
 from pensieve.people.areas import summed
 from pensieve.people.authorship import YOU, Author
@@ -14,10 +14,6 @@ from pensieve.people.ownership import UNKNOWN, Tally
 from pensieve.search.snippets import printable
 
 PersonOf = Callable[[str], Person | None]
-
-
-def iso(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds")
 
 
 class Cast(dict[str, str]):
