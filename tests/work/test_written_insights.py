@@ -14,6 +14,7 @@ from pensieve.core.errors import InvalidRequestError, OutOfScopeError
 from pensieve.insights import drift
 
 from chat import Chat, stored_bytes
+from subjects import unpacked
 from support import eventually
 from work_support import ALL, FakeChat, pending, settled
 
@@ -87,6 +88,9 @@ def test_answers_are_shown_as_a_models_and_a_long_name_is_refused(app, topic):
     insights = app.inner.insights
     (bar,) = insights.work.topics(insights.where(ALL, None), QUARTER, 60).topics
     assert (bar.label, bar.named_by, bar.touched) == ("Webhook sending", "a model", 5)
+    app.inner.map.update(120)
+    (named,) = unpacked(app.inner.map.points(ALL, with_history=False))[0]["topics"].values()
+    assert (named["label"], named["is_written"]) == ("Webhook sending", True)
     assert jobs(app) == {}
 
 

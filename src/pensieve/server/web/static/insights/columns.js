@@ -86,7 +86,7 @@ export function Columns({ label, bars, step, series, linkOf, height = 150 }) {
     onBlur=${() => choose(null)} onKeyDown=${pressed} onClick=${clicked}>
     <div class="chart-cursor" hidden=${at === null} style=${{ left: `${left}px`, width: `${slot}px` }} />
     <div class="chart-canvas" ref=${canvas} />
-    <div role="status">${at !== null && html`<${Tip} x=${left + slot / 2} y=${0} gap=${slot / 2 + 6} width=${width}>
+    <div role="status">${at !== null && html`<${Tip} x=${left + slot / 2} y=${0} gap=${bars.length > 3 ? slot / 2 + 6 : 0} width=${width}>
       <strong>${spanOf(bars[at])}</strong>
       ${series.filter((each) => each.values[at] || series.length < 3).map((each) => html`<div class="row">
         <${Swatch} colour=${each.colour} /><span class="cut grow">${each.name}</span><span class="count">${number(each.values[at])}</span>

@@ -7,7 +7,7 @@ import { Icon } from "../ui/icon.js";
 import { AreaLink, Card, Few, Legend, People, Table, TableSwitch, Tip, useInsight, useWidth } from "./parts.js";
 import { areaAddress, folderAddress, percent } from "./words.js";
 
-const [HEIGHT, HEAD, TIP_WIDTH] = [360, 24, 270];
+const [HEIGHT, LONE_HEIGHT, HEAD, TIP_WIDTH] = [360, 56, 24, 270];
 const LEVELS = ["Under 25%", "25–50%", "50–75%", "75% and more"];
 
 const levelOf = (tile) => Math.min(LEVELS.length - 1, Math.floor(tile.inactive_share * LEVELS.length));
@@ -25,8 +25,8 @@ function laidOut(tiles, width, height, gap) {
 }
 
 /** A tile with room shows its parts, under a heading. */
-function arranged(tiles, width) {
-  return laidOut(tiles, width, HEIGHT, 4).flatMap((node) => {
+function arranged(tiles, width, height) {
+  return laidOut(tiles, width, height, 4).flatMap((node) => {
     if (node.data.parts.length < 2 || !fits(node, 110, 90)) return [node];
     const [left, top] = [node.x0, node.y0 + HEAD];
     const parts = laidOut(node.data.parts, node.x1 - left, node.y1 - top, 1).map(({ data, x0, y0, x1, y1 }) => ({
@@ -44,9 +44,10 @@ function Treemap({ tiles, area }) {
   const [frame, width] = useWidth();
   const [shown, show] = useState(null);
   const whole = area && { ...tiles[0], name: `List ${counted(area.files, "file")}`, address: areaAddress(area) };
-  const nodes = useMemo(() => arranged(whole ? [whole] : tiles, width), [tiles, width]);
-  const node = nodes.includes(shown) && shown;
-  return html`<div class="treemap" ref=${frame} style=${{ height: `${HEIGHT}px` }} onPointerLeave=${() => show(null)}
+  const height = area ? LONE_HEIGHT : HEIGHT;
+  const nodes = useMemo(() => arranged(whole ? [whole] : tiles, width, height), [tiles, width]);
+  const node = !area && nodes.includes(shown) && shown;
+  return html`<div class="treemap" ref=${frame} style=${{ height: `${height}px` }} onPointerLeave=${() => show(null)}
     onKeyDown=${(event) => event.key === "Escape" && show(null)}>
     ${width > 0 && nodes.map((each) => {
       const { data: tile, isHead, isPart } = each;
