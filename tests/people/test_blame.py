@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+from functools import partial
 
 import known_history as known
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from pensieve.people.borrowed import is_borrowed_path, is_bot, says_it_is_generated
 from pensieve.people.ownership import UNCOMMITTED, with_edits
+from pensieve.sources.git import command
 from pensieve.sources.git.blame import Run, blame
 from pensieve.sources.git.blame_graph import Graph
 from pensieve.sources.git.commits import files_in, head_of, read_log, read_touched
@@ -109,7 +111,9 @@ def test_lines_that_went_to_another_file_and_came_back(tmp_path):
     ):
         known.commit_as(tmp_path, known.SAM, 1, files)
     graph, log = graph_of(root := str(tmp_path))
-    assert by_line(blame(root, "a.py", graph, ())) == [log[5].id] * 6 + [log[2].id] * 6
+    (scratch := tmp_path / "scratch").mkdir()
+    found = by_line(blame(root, "a.py", graph, (), scratch=scratch))
+    assert (found, list(scratch.iterdir())) == ([log[5].id] * 6 + [log[2].id] * 6, [])
 
 
 @pytest.mark.parametrize("hashes", ["sha1", "sha256"])
@@ -119,10 +123,11 @@ def test_git_takes_the_sieves_as_sound_objects(tmp_path, hashes):
     known.commit_as(repo, known.SAM, 2, {name: name for name in [*kept, "a/left.py"]})
     known.commit_as(repo, known.SAM, 1)
     upper, lower = git(repo, "rev-list", "HEAD").split()
-    sieve = write_sieves(str(repo), repo / ".git/objects/own", {upper: lower}, [*kept, "a", "no"])
-    (repo / ".git/objects/info/alternates").write_text("own\n")
-    git(repo, "fsck", "--strict", sieve[upper])
-    assert git(repo, "diff", "--name-status", f"{sieve[upper]}^!") == "D\ta/left.py"
+    folder = tmp_path / 'an: "odd\\ é name'
+    sieve = write_sieves(str(repo), folder, {upper: lower}, [*kept, "a", "no"])[upper]
+    ask = partial(command.git, str(repo), more_objects=str(folder))
+    assert ask("fsck", "--strict", "--no-dangling", sieve) == ""
+    assert ask("diff", "--name-status", f"{sieve}^!") == "D\ta/left.py\n"
 
 
 def test_a_history_that_is_cut_short_blames_no_older_line_on_a_commit_in_it(tmp_path):

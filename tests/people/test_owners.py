@@ -245,6 +245,7 @@ def test_a_killed_daemon_goes_on_where_it_stopped(cli, home):
     eventually(lambda: not cli.json("status")["busy"], seconds=120)
     assert 300 <= calls.read_text().count(" blame ") <= 304
     assert cli.json("gaps", folder, "--no-wait")["complete"]
+    assert not list(cli.data.glob("index/blame-*/scratch/*"))
 
 
 @pytest.mark.slow

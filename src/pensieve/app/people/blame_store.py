@@ -5,6 +5,7 @@ answer that was on its way.
 """
 
 import marshal
+import shutil
 import sqlite3
 import threading
 from collections.abc import Collection, Iterable, Mapping
@@ -22,6 +23,7 @@ VERSION = 2
 
 _VERSIONS_KEPT = 4
 """Of each file, for going back and forth between branches."""
+_SCRATCH = "scratch"
 _TABLES = ("changes", "blames", "repos")
 _SCHEMA = """
 CREATE TABLE changes (repo TEXT, batch BLOB);
@@ -43,6 +45,10 @@ class BlameStore:
     @property
     def exists(self) -> bool:
         return self._open is not None or any(self._index.glob("blame-*"))
+
+    def scratch(self) -> Path | None:
+        """Return a folder that is emptied whenever the store is opened."""
+        return opened[0] / _SCRATCH if (opened := self._open) else None
 
     def touched(self, repo: str) -> dict[str, Touched]:
         rows = self._run("SELECT batch FROM changes WHERE repo = ?", [(repo,)])
@@ -143,5 +149,7 @@ def _connect(folder: Path, *, create: bool) -> tuple[Path, sqlite3.Connection]:
     connection = sqlite3.connect(file, check_same_thread=False)
     pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
     connection.executescript(pragmas + (_SCHEMA if create else ""))
+    shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
+    (folder / _SCRATCH).mkdir(exist_ok=True)
     (folder / READY).touch()
     return folder, connection

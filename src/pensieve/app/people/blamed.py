@@ -168,8 +168,8 @@ class Blamed:
             is_background = pace is not None and pace.is_background
             try:
                 asked = (self._root, edit.origin, graph, self.history.ignored)
-                runs = blame(*asked, is_background=is_background)
-            except GitError:
+                runs = blame(*asked, scratch=self._store.scratch(), is_background=is_background)
+            except (GitError, OSError):
                 self._found.failed.add(path)
                 return None
             self._store.keep_blame(*key, runs)

@@ -27,15 +27,27 @@ class Run(NamedTuple):
 
 
 def blame(
-    root: str, path: str, graph: Graph, ignored: Collection[str], *, is_background: bool = False
+    root: str,
+    path: str,
+    graph: Graph,
+    ignored: Collection[str],
+    *,
+    scratch: Path | None = None,
+    is_background: bool = False,
 ) -> list[Run]:
-    """Return a file's lines at the graph's head, from its first on."""
+    """Return a file's lines at the graph's head, from its first on.
+
+    A kill may leave a folder in `scratch`.
+    """
     names = graph.with_earlier_names([path])
     for attempt in count():
         steps = graph.steps(names) if attempt < _MOST_SHORTCUTS else {}
         if len(steps) * len(names) > _MOST_SIEVED or not all(map(str.isprintable, names)):
             steps = {}
-        entries = _ENTRY.findall(_ask_git(root, path, graph, steps, names, ignored, is_background))
+        with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
+            sieves = write_sieves(root, Path(folder), steps, names) if steps else {}
+            output = _ask_git(root, path, graph, sieves, ignored, folder, is_background)
+        entries = _ENTRY.findall(output)
         # These lines came from another file, whose own commits the steps would have passed over.
         if not (caught := {unquoted(name) for commit, *_, name in entries if commit in steps}):
             break
@@ -51,23 +63,21 @@ def _ask_git(
     root: str,
     path: str,
     graph: Graph,
-    steps: Mapping[str, str],
-    names: Collection[str],
+    sieves: Mapping[str, str],
     ignored: Collection[str],
+    folder: str,
     is_background: bool,
 ) -> str:
-    with tempfile.TemporaryDirectory(prefix="pensieve-blame-") as folder:
-        sieves = write_sieves(root, Path(folder), steps, names) if steps else {}
-        grafts = [*graph.ends, *map(" ".join, sieves.items())]
-        options: list[str] = []
-        for option, lines in {"-S": grafts, "--ignore-revs-file": ignored}.items():
-            if lines:
-                options += [option, str(file := Path(folder, option))]
-                file.write_bytes("".join(f"{line}\n" for line in lines).encode())
-        return git(
-            *(root, *_BLAME, *options, graph.last_change(path), "--", path),
-            # A commit graph would give the true parents, in place of the grafts.
-            config={"core.commitGraph": "false"} if grafts else None,
-            is_background=is_background,
-            more_objects=folder,
-        )
+    grafts = [*graph.ends, *map(" ".join, sieves.items())]
+    options: list[str] = []
+    for option, lines in {"-S": grafts, "--ignore-revs-file": ignored}.items():
+        if lines:
+            options += [option, str(file := Path(folder, option))]
+            file.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    return git(
+        *(root, *_BLAME, *options, graph.last_change(path), "--", path),
+        # A commit graph would give the true parents, in place of the grafts.
+        config={"core.commitGraph": "false"} if grafts else None,
+        is_background=is_background,
+        more_objects=folder,
+    )

@@ -74,7 +74,9 @@ def git(
     try:
         environment = _environment(root, config) | {"GIT_ALLOW_PROTOCOL": protocols}
         if more_objects:
-            environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = more_objects
+            # In quotes, since a colon would otherwise end it.
+            escaped = more_objects.replace("\\", "\\\\").replace('"', '\\"')
+            environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{escaped}"'
         done = run([*command, *arguments], environment, seconds, os.fsencode(stdin), most_bytes)
     except FileNotFoundError:
         raise GitError("git is not installed, or is not on the daemon's PATH.") from None
