@@ -24,7 +24,7 @@ WRITES = """
     list_add list_share list_tag list_item_done list_archive_all reorder_list shuffle_list
     frobnicate_list comment_list_items reprioritize_list_items creates_list list_deleted
     fetch_to_file list_nft_for_sale search_index search_reindex list_unsubscribe show_notification
-    check_in checkout git_fetch execute_query run_query query sql_query query_database
+    check_in checkout git_fetch fetch_origin execute_query run_query query sql_query query_database
     getorcreate list_additem search_andreplace bulkdelete_list list2delete LIST_DELETE
     list_dеlete ｇｅｔ_user get_user\u200b_del\u200bete list_löschen usergroups_me do_it
     list_tag_items search_index_documents view_fork_branch conversation_read list_restrict_access

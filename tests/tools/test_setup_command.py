@@ -17,6 +17,7 @@ def test_media_without_their_extra(threads, monkeypatch, capsys, as_json, has_ex
     client = SimpleNamespace(
         setup=lambda mode, ids: asdict(threads.inner.setup.start(mode, ids)),
         status=lambda: asdict(threads.inner.status()),
+        connections=lambda: {"connections": []},
     )
     monkeypatch.setattr(setup, "client_for", lambda _: client)
     monkeypatch.setattr(catalog, "find_spec", lambda _: has_extra)

@@ -15,7 +15,7 @@ from work_support import session
 OPEN = """mode setup_agents setup_sources session_folders repos folders disabled sweep_roots
 sweep_depth max_repo_files sweep_seconds max_watches file_types chunk_chars max_chunks
 search_by_meaning media model_idle_seconds scopes default_scope editor appearance
-long_lived_branches ticket_repos"""
+long_lived_branches ticket_repos off_map"""
 
 
 def test_each_setting_is_guarded_or_known_to_be_harmless():

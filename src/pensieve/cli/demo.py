@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,7 +25,7 @@ _KEPT = frozenset(
     PYTHONDONTWRITEBYTECODE LD_LIBRARY_PATH SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT""".split()
 )
 _ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
-_STOP_SECONDS = 15
+_POLL_SECONDS, _STOP_SECONDS = 0.2, 15
 
 
 def demo(arguments: Namespace) -> None:
@@ -40,7 +41,10 @@ def demo(arguments: Namespace) -> None:
         make_sample(folder)
         child = stack.enter_context(_daemon(folder, port))
         _announce(_ready(child), folder, arguments)
-        if child.wait():
+        # A signal that comes just before a wait with no timeout would never be handled.
+        while child.poll() is None:
+            time.sleep(_POLL_SECONDS)
+        if child.returncode:
             raise DaemonError("The demo stopped unexpectedly. Run `pensieve demo` again.")
 
 

@@ -59,7 +59,7 @@ def name_reads(name: str) -> bool:
     if verbs.KEYS.intersection(after[-1:]) or (verb == "show" and verbs.POPS_UP & {*after}):
         return False
     if verb in verbs.PLAIN_READS:
-        return (before[-1:], verb) != (["git"], "fetch")
+        return verb != "fetch" or verbs.GIT_FETCH.isdisjoint([*before[-1:], *after[-1:]])
     return _is_used_as_verb(before, verb, after)
 
 

@@ -54,6 +54,8 @@ NOUN_WRITES = _words(
 JOINERS = _words("and or then n plus also before after with")
 PARTICLES = _words("in out off up as away")
 DESTINATIONS = _words("to into onto")
+GIT_FETCH = _words("git origin remote remotes upstream")
+"""Beside these, `fetch` changes a repo's refs."""
 SEEN = _words("notification notifications receipt receipts")
 """To read one of these is to mark it."""
 KEYS = _words("token credential credentials password secret")
