@@ -8,8 +8,11 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from pensieve.app.freshness import Progress
 from pensieve.app.map.records import Basis, Step
@@ -38,7 +41,9 @@ CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);
 _PATIENCE_SECONDS = 60
 
 
-class Point(NamedTuple):
+class Point(Struct, frozen=True, gc=False):
+    """There may be 100,000, which the collector would walk again and again as they are read."""
+
     key: int
     source: str
     path: str
@@ -106,8 +111,9 @@ class Atlas:
         with closing(sqlite3.connect(address, _PATIENCE_SECONDS, uri=True)) as database:
             database.executescript(_SCHEMA + "BEGIN;")
             by_source: dict[str, list[Point]] = {}
-            query = f"SELECT {', '.join(Point._fields)} FROM points ORDER BY typicality DESC"
-            for point in map(Point._make, database.execute(query)):
+            columns = ", ".join(Point.__struct_fields__)
+            rows = database.execute(f"SELECT {columns} FROM points ORDER BY typicality DESC")
+            for point in starmap(Point, rows):
                 by_source.setdefault(point.source, []).append(point)
             clusters = {
                 id: Cluster(project, tuple(words.split()))
