@@ -33,6 +33,13 @@ def similar(app, id=None, text=None, scope="all", **options):
     return [hit.title for hit in found.hits]
 
 
+def test_who_says_when_it_went_by_meaning_alone(meant, shop):
+    near = meant.inner.knowledge.experts("purchase automobile", Caller("all"))
+    assert len(near.people) == 1
+    assert [note for note in near.notes if "only near it in meaning" in note]
+    assert meant.inner.knowledge.experts("buy car", Caller("all")).notes == []
+
+
 def test_a_description_finds_the_definition(meant, shop, server):
     found = meant.search("purchase automobile")
     assert (found.mode, found.notes) == ("hybrid", [ONLY_NEAR])
