@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +15,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from rig.programs import FOLDER
+from support import need
 
 GH = FOLDER / "gh"
 VERSION = "2.102.0"
@@ -34,6 +36,7 @@ class GitHub:
         if not (GH / "bin/gh").exists():
             message = "gh is not installed: run `PYTHONPATH=tests python -m fake_github`"
             (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+        need("unshare")
         self.pulls, self.requests, self.status, self.times_out_on_checks = [], [], 200, False
         self.issues, self.lists, self.gets = [], {}, []
         # A socket's path may have only about a hundred bytes.
@@ -44,7 +47,11 @@ class GitHub:
         (self._folder / "config.yml").write_text(
             f'version: "1"\nhttp_unix_socket: {self._folder / "s"}\n'
         )
-        (self._folder / "gh").symlink_to(GH / "bin/gh")
+        # With no network at all, since a socket in the file system still reaches us.
+        unshare = [shutil.which("unshare"), "--net", *(["-r"] if os.geteuid() else [])]
+        isolated = shlex.join([*unshare, str(GH / "bin/gh")])
+        (self._folder / "gh").write_text(f'#!/bin/sh\nexec {isolated} "$@"\n')
+        (self._folder / "gh").chmod(0o755)
         self.environment = {
             "GH_CONFIG_DIR": str(self._folder),
             "GH_TOKEN": "dummy",
