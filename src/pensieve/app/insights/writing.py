@@ -2,6 +2,7 @@
 
 import threading
 import time
+from abc import abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -64,13 +65,13 @@ class Writing(Kind):
         self._briefs: tuple[object, dict[str, Brief]] = (None, {})
         self._answers: tuple[int | None, dict[str, Answer]] = (None, {})
 
+    @abstractmethod
     def facts_mark(self) -> object:
         """Something that differs when `gather` may."""
-        raise NotImplementedError
 
+    @abstractmethod
     def gather(self) -> dict[str, Brief] | None:
         """A bounded number of briefs by subject, or None while their facts are being read."""
-        raise NotImplementedError
 
     def mark(self) -> object:
         return self._is_allowed() and self._facts_mark()
