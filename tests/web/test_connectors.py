@@ -103,6 +103,8 @@ def test_an_agents_server_is_text_and_stays_off_until_asked(page, cli, home):
     page.get_by_role("switch", name="odd").click()
     expect(row(page, "odd")).to_contain_text("Needs a plan")
     press(page, "Details of odd")
+    # Removing it would end the server in the middle of this listing.
+    expect(page.get_by_text("2 of 4 tools only read")).to_be_visible()
     press(page, "Remove")
     press(page.get_by_role("dialog", name="Remove odd?"), "Remove")
     expect(page.get_by_role("switch", name="odd")).not_to_be_checked()
