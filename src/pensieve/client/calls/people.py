@@ -39,8 +39,7 @@ class People(Calls):
         wait: float | None = None,
     ) -> Json:
         """List the areas that were mostly written by people who are no longer active."""
-        folder = None if path is None else resolved(path)
-        return self._get("/gaps", path=folder, repo=repo, wait=wait, **self._where(scope, cwd))
+        return self._about_code("/gaps", path, repo, wait, self._where(scope, cwd))
 
     def unexplored(
         self,
@@ -52,10 +51,7 @@ class People(Calls):
         wait: float | None = None,
     ) -> Json:
         """List the areas next to your work that you have not touched."""
-        folder = None if path is None else resolved(path)
-        return self._get(
-            "/unexplored", path=folder, repo=repo, wait=wait, **self._where(scope, cwd)
-        )
+        return self._about_code("/unexplored", path, repo, wait, self._where(scope, cwd))
 
     def authors(
         self,
@@ -67,8 +63,7 @@ class People(Calls):
         wait: float | None = None,
     ) -> Json:
         """List the people of one repo, with their lines and areas."""
-        folder = None if path is None else resolved(path)
-        return self._get("/authors", path=folder, repo=repo, wait=wait, **self._where(scope, cwd))
+        return self._about_code("/authors", path, repo, wait, self._where(scope, cwd))
 
     def owners(
         self,
@@ -131,3 +126,9 @@ class People(Calls):
         return self._get(
             f"/insights/{quote(section)}", **asked, **places, **self._where(scope, cwd)
         )
+
+    def _about_code(
+        self, route: str, path: StrPath | None, repo: str | None, wait: float | None, where: Json
+    ) -> Json:
+        folder = None if path is None else resolved(path)
+        return self._get(route, path=folder, repo=repo, wait=wait, **where)
