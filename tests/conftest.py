@@ -3,6 +3,12 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from pensieve.app.commons import Commons, Hosting
+from pensieve.core.database import open_database
+from pensieve.core.paths import DataFolder
+from pensieve.core.settings_file import SettingsFile
+
+from databases import running_postgres
 from fake_github import GitHub
 from support import App, Cli
 
@@ -37,6 +43,7 @@ def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the slow tests")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
         pytest.skip("runs with --slow")
@@ -98,6 +105,39 @@ def shared_cli(tmp_path_factory):
     command = Cli(tmp_path_factory.mktemp("home").resolve())
     yield command
     command.run("stop")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+def database_place(request, tmp_path):
+    """An empty database: a test that uses this runs on each kind."""
+    if request.param == "sqlite":
+        yield str(tmp_path / "pensieve.db")
+    else:
+        with request.getfixturevalue("postgres").database() as url:
+            yield url
+
+
+@pytest.fixture
+def database(database_place):
+    engine = open_database(database_place)
+    yield engine
+    engine.dispose()
+
+
+@pytest.fixture
+def commons(database, tmp_path):
+    """Accounts, memory and the workspace in this process, as a team's server has them."""
+    (data := DataFolder(tmp_path / "server")).create()
+    built = Commons(data, database, SettingsFile(data.settings), Hosting(is_team=True))
+    built.start()
+    yield built
+    built.close()
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from pensieve.core.database import open_database
 from pensieve.core.paths import DataFolder
 from pensieve.core.redaction.fingerprints import fingerprints
 from pensieve.core.redaction.redactor import Redactor
-from pensieve.core.schema import collected_changes, source_choices
+from pensieve.core.schema.personal import collected_changes, source_choices
 from pensieve.sources.connections.items import Collected, Participant
 from pensieve.sources.connections.storage import intake, markdown
 from pensieve.sources.connections.storage.store import AT_ONCE, Store

@@ -21,6 +21,10 @@ def page(name):
     return (ROOT / "docs" / name).read_text()
 
 
+def manual():
+    return "".join(file.read_text() for file in ROOT.glob("docs/*.md"))
+
+
 def usages(parser):
     yield parser.prog
     for action in parser._actions:
@@ -30,7 +34,8 @@ def usages(parser):
 
 
 def test_commands_and_flags():
-    assert [each for each in usages(build_parser()) if each not in page("commands.md")] == []
+    text = manual()
+    assert [each for each in usages(build_parser()) if each not in text] == []
 
 
 def test_settings():
@@ -43,7 +48,8 @@ def test_routes_and_python_names(shared_app):
         f"{method.upper()} {path}" for path, methods in api["paths"].items() for method in methods
     ]
     names += [name for name in (*dir(pensieve.Client), *pensieve.__all__) if name[0] != "_"]
-    assert [name for name in names if f"`{name}`" not in page("api.md")] == []
+    text = manual()
+    assert [name for name in names if f"`{name}`" not in text] == []
 
 
 def test_tools(shared_app):

@@ -17,7 +17,7 @@ from sqlalchemy import event, text, update
 from pensieve.app import feedback
 from pensieve.app.tool_usage import Sums
 from pensieve.core.paths import DataFolder
-from pensieve.core.schema import tool_calls
+from pensieve.core.schema.personal import tool_calls
 from pensieve.core.sign_in import SignIns
 from pensieve.search.models import catalog
 from pensieve.server.mcp.endpoint import McpEndpoint

@@ -5,7 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Engine, delete, insert, select, update
 
-from pensieve.core.schema import source_choices as table
+from pensieve.core.schema.personal import source_choices as table
 
 Choice = Literal["on", "skipped", "removed"]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pensieve.app.addons import Addons
 from pensieve.app.choices import Choices
+from pensieve.app.commons import Commons, Hosting
 from pensieve.app.connections.assembly import Collecting
 from pensieve.app.connections.collector import Collector
 from pensieve.app.connections.control import Control
@@ -86,6 +87,7 @@ class Features:
         self.settings = SettingsFile(data.settings, _barred_in_a_sample if self._sample else None)
         self._archive, self._projects = Archive(self._database), Projects(self._database)
         self._jobs = Jobs(self._database)
+        self.commons = Commons(data, self._database, self.settings, Hosting())
         # Each stage uses those before it. Where one needs a later one, it is given a function.
         self._build_intake(run_repos)
         self._build_thread_keeping(tickets)
@@ -262,6 +264,7 @@ class Features:
         )
 
     def _start(self) -> None:
+        self.commons.start()
         self._recorder.start()
         self.collector.start()
         self._keeper.start()
@@ -272,6 +275,7 @@ class Features:
 
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
+        self.commons.stop()
         self.collector.stop()
         self.registry.stop()
         self.connections.sign_ins.cancel()
@@ -293,5 +297,6 @@ class Features:
         self._keeper.close()
         self._recorder.close()
         self._indexer.close()
+        self.commons.close()
         self.tool_usage.flush()
         self._database.dispose()

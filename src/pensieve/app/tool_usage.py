@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, func, insert, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
 from pensieve.core.errors import InvalidRequestError
-from pensieve.core.schema import tool_calls
+from pensieve.core.schema.personal import tool_calls
 
 log = logging.getLogger(__name__)
 

@@ -1,18 +1,86 @@
-"""Opens the durable database and brings it up to date."""
+"""Opens the durable database, on SQLite or PostgreSQL, and brings it up to date."""
 
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
+from typing import TYPE_CHECKING
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, text
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Table,
+    create_engine,
+    event,
+    func,
+    inspect,
+    make_url,
+    select,
+    text,
+)
+from sqlalchemy.exc import ArgumentError, DatabaseError
 
-from pensieve.core.errors import PensieveError
+from pensieve.core.errors import InvalidRequestError, PensieveError, first_line
+from pensieve.core.extras import missing_extra
 from pensieve.core.schema import REVISION
 
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
-def open_database(path: str) -> Engine:
-    engine = create_engine(URL.create("sqlite", database=path), connect_args={"timeout": 30})
+_WRITES = "pensieve_writes"
+_MIGRATION_LOCK = 0x70656E73
+_WAIT_SECONDS = 30
+
+
+def open_database(place: str) -> Engine:
+    """`place` is a file's path, or a `postgresql://` URL."""
+    engine = _postgresql(place) if "://" in place else _sqlite(place)
+    name = place if is_sqlite(engine) else engine.url.set(drivername="postgresql", query={})
+    try:
+        with writing(engine) as connection:
+            _migrate(connection, str(name))
+    except DatabaseError as error:
+        advice = (
+            " It was left as it is: restore it from a backup, or move it aside to start an "
+            "empty one."
+        )
+        raise PensieveError(
+            f"The database {name} cannot be opened: {first_line(error.orig or error)}"
+            + advice * is_sqlite(engine)
+        ) from error
+    return engine
+
+
+def is_sqlite(database: Engine | Connection) -> bool:
+    return database.dialect.name == "sqlite"
+
+
+def writing(engine: Engine) -> AbstractContextManager[Connection]:
+    """A transaction that reads and then writes.
+
+    SQLite takes its one write lock at the start, or a second writer would fail at once rather than
+    wait. On PostgreSQL, lock the rows that you read, with `with_for_update()`.
+    """
+    return engine.execution_options(**{_WRITES: True}).begin()
+
+
+def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":
+    """An insert that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    if is_sqlite(connection):
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def _sqlite(path: str) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=path),
+        connect_args={"timeout": _WAIT_SECONDS},
+        max_overflow=-1,
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: SqliteConnection, _: object) -> None:
@@ -23,26 +91,43 @@ def open_database(path: str) -> Engine:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
-        connection.exec_driver_sql("BEGIN")
+        writes = connection.get_execution_options().get(_WRITES)
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
-    try:
-        with engine.begin() as connection:
-            _migrate(connection, path)
-    except DatabaseError as error:
-        raise PensieveError(
-            f"The database {path} cannot be opened ({error.orig}). It was left as it is: "
-            "restore it from a backup, or move it aside to start an empty one."
-        ) from error
     return engine
 
 
-def _migrate(connection: Connection, path: str) -> None:
+def _postgresql(address: str) -> Engine:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        url = None
+    if not url or url.get_backend_name() not in ("postgresql", "postgres"):
+        # The address is not repeated, since it may hold a password.
+        raise InvalidRequestError("A database's URL must be postgresql://USER:PASSWORD@HOST/NAME.")
+    try:
+        engine = create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            pool_pre_ping=True,
+            pool_size=10,
+            pool_timeout=_WAIT_SECONDS,
+            connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 10},
+        )
+    except ImportError:
+        raise missing_extra("PostgreSQL", "postgres") from None
+    return engine
+
+
+def _migrate(connection: Connection, name: str) -> None:
+    if not is_sqlite(connection):
+        # Replicas that start together take turns.
+        connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
     if inspect(connection).has_table("alembic_version"):
         revision = connection.scalar(text("SELECT version_num FROM alembic_version")) or ""
         if revision == REVISION:
             return
         if revision > REVISION:
-            raise PensieveError(f"{path} was written by a newer Pensieve. Upgrade to open it.")
+            raise PensieveError(f"{name} was written by a newer Pensieve. Upgrade to open it.")
     # Alembic is slow to import and seldom needed.
     from alembic import command
     from alembic.config import Config
@@ -54,7 +139,7 @@ def _migrate(connection: Connection, path: str) -> None:
 
 
 def erase_deleted(engine: Engine) -> None:
-    """Rewrite the file and empty its log, since deleted rows linger in both."""
+    """Rewrite SQLite's file and empty its log, since deleted rows linger in both."""
     with closing(engine.raw_connection()) as connection:
         cursor = connection.cursor()
         cursor.execute("VACUUM")

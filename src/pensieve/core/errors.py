@@ -26,6 +26,45 @@ class NotFoundError(PensieveError):
     status = 404
 
 
+class UnauthorizedError(PensieveError):
+    code = "unauthorized"
+    status = 401
+
+
+class ForbiddenError(PensieveError):
+    code = "forbidden"
+    status = 403
+
+
+class MissingScopeError(PensieveError):
+    code = "missing_scope"
+    status = 403
+
+
+class ConflictError(PensieveError):
+    """Someone else got there first, and nothing was changed."""
+
+    code = "conflict"
+    status = 409
+
+
+class TooLargeError(PensieveError):
+    code = "too_large"
+    status = 413
+
+
+class TooManyRequestsError(PensieveError):
+    code = "too_many_requests"
+    status = 429
+
+
+class UnreachableError(PensieveError):
+    """Another server, which this one depends on, did not answer."""
+
+    code = "unreachable"
+    status = 502
+
+
 class SettingsError(PensieveError):
     code = "bad_settings"
     status = 409
@@ -63,7 +102,7 @@ def error_from_code(code: str, message: str) -> PensieveError:
     return known.get(code, PensieveError)(message)
 
 
-def first_line(error: Exception) -> str:
+def first_line(error: BaseException) -> str:
     """What a library's exception says, short enough to end a sentence of ours."""
     lines = str(error).strip().splitlines() or [type(error).__name__]
     return f"{lines[0][:300].rstrip('. ')}."

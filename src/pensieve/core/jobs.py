@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Engine, Executable, and_, delete, func, insert, select, update
 
-from pensieve.core.schema import engine_runs
-from pensieve.core.schema import text_jobs as jobs
+from pensieve.core.schema.personal import engine_runs
+from pensieve.core.schema.personal import text_jobs as jobs
 
 MOST_FAILURES = 4
 DAY_SECONDS = 86_400

@@ -13,6 +13,8 @@ class DataFolder:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = real(os.fspath(path or os.environ.get("PENSIEVE_HOME") or "~/.pensieve"))
         self.token = self._file("token")
+        self.secret_key = self._file("secret.key")
+        self.store = self._file("store")
         self.browsers = self._file("browsers.json")
         self.feedback = self._file("feedback.jsonl")
         self.settings = self._file("settings.json")

@@ -1,82 +1,133 @@
 """Checks every request's Host, Origin, token and size. Loopback alone is no authentication."""
 
-from functools import partial
+from collections.abc import Mapping
 from hmac import compare_digest
+from typing import Annotated
 
+from fastapi import Depends, Request
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pensieve.app.commons import Commons
+from pensieve.core.access import OWNER, Principal
 from pensieve.core.sign_in import SignIns
 from pensieve.server.api.errors import error_response
+from pensieve.server.doors import Door, door_of
 from pensieve.server.web.pages import Pages
 
 BEARER = {"type": "http", "scheme": "bearer", "description": "The file `token` in the data folder."}
-MOST_BODY_BYTES = 1_000_000
 STILL_ADMITTED = "pensieve.still_admitted"
 """In a request's scope, for an answer that may go on after its browser was signed out."""
-_TOO_LARGE = "A request's body may be at most 1 MB"
+PRINCIPAL = "pensieve.principal"
+ORIGIN = "pensieve.origin"
 _SIGN_IN = "/api/v1/sign-in"
 
 
+def loopback(port: int) -> dict[str, str]:
+    return {f"{name}:{port}": f"http://{name}:{port}" for name in ("127.0.0.1", "localhost")}
+
+
+async def _principal(request: Request) -> Principal:
+    principal: Principal = request.scope[PRINCIPAL]
+    return principal
+
+
+async def _origin(request: Request) -> str:
+    origin: str = request.scope[ORIGIN]
+    return origin
+
+
+Asker = Annotated[Principal, Depends(_principal)]
+Origin = Annotated[str, Depends(_origin)]
+"""Where the caller reaches this server, such as `https://memory.example.com`."""
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, token: str, sign_ins: SignIns, port: int) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        commons: Commons,
+        token: str,
+        origins: Mapping[str, str],
+        sign_ins: SignIns | None = None,
+    ) -> None:
+        """`origins` has the origin of each Host that names this server."""
         self._app, self._token, self._sign_ins = app, token.encode(), sign_ins
+        self._commons, self._origins = commons, origins
         self._pages = Pages()
-        self._hosts = {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
-        self._origins = {f"http://{host}" for host in self._hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
         path, headers = scope["path"], Headers(scope=scope)
-        answer = self._stranger(headers) or self._pages.answer(scope)
-        if answer := answer or self._refusal(path, headers):
+        door = door_of(path)
+        answer = self._stranger(headers)
+        if not (answer or door.is_open):
+            answer = self._pages.answer(scope) or self._refusal(scope, door, headers)
+        if answer := answer or _oversized(door, headers):
             await answer(scope, receive, send)
-        else:
-            scope[STILL_ADMITTED] = partial(self._admits, path, headers)
-            await self._app(scope, _limited(receive), send)
+            return
+        scope[ORIGIN] = self._origins[headers["host"].lower()]
+        scope[STILL_ADMITTED] = lambda: self._identify(path, headers) is not None
+        await self._app(scope, _limited(receive, door.most_bytes), send)
 
     def _stranger(self, headers: Headers) -> Response | None:
         # A foreign Host means DNS rebinding; a foreign Origin, a web page trying its luck.
-        if headers.get("host", "").lower() not in self._hosts:
+        if headers.get("host", "").lower() not in self._origins:
             return error_response(403, "bad_host", "The Host header must name this daemon.")
-        if "origin" in headers and headers["origin"].lower() not in self._origins:
+        if "origin" in headers and headers["origin"].lower() not in self._origins.values():
             return error_response(403, "bad_origin", "Requests from other web pages are refused.")
         return None
 
-    def _refusal(self, path: str, headers: Headers) -> Response | None:
-        if not self._admits(path, headers):
+    def _refusal(self, scope: Scope, door: Door, headers: Headers) -> Response | None:
+        if not (principal := self._identify(scope["path"], headers)):
             message = "Send `Authorization: Bearer` with the file `token` in the data folder."
             return error_response(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
-        if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
-            return error_response(413, "too_large", f"{_TOO_LARGE}.")
+        scope[PRINCIPAL] = principal
+        if door.needs and not principal.may(door.needs):
+            message = f"Token is missing the required scope: {door.needs}."
+            return error_response(403, "missing_scope", message)
         return None
 
-    def _admits(self, path: str, headers: Headers) -> bool:
+    def _identify(self, path: str, headers: Headers) -> Principal | None:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         given = given.strip() if scheme.lower() == "bearer" else ""
         if compare_digest(given.encode(), self._token):
-            return True
+            return OWNER
+        if not self._sign_ins:
+            return None
         if path == _SIGN_IN:
-            return self._sign_ins.expects(given)
+            return OWNER if self._sign_ins.expects(given) else None
         # A browser's key can neither make more keys nor call tools.
         is_for_browsers = path.startswith("/api/") and not path.startswith(_SIGN_IN)
-        return is_for_browsers and self._sign_ins.knows(given)
+        return OWNER if is_for_browsers and self._sign_ins.knows(given) else None
 
 
-def _limited(receive: Receive) -> Receive:
+def _too_large(most: int) -> str:
+    return f"A request's body may be at most {most // 1_000_000} MB"
+
+
+def _oversized(door: Door, headers: Headers) -> Response | None:
+    if door.most_bytes and int(headers.get("content-length", 0)) > door.most_bytes:
+        return error_response(413, "too_large", f"{_too_large(door.most_bytes)}.")
+    return None
+
+
+def _limited(receive: Receive, most: int | None) -> Receive:
     """Apply the limit to a body that comes in chunks, with no length ahead of it."""
+    if most is None:
+        return receive
     received = 0
 
     async def counting() -> Message:
         nonlocal received
         message = await receive()
         received += len(message.get("body", b""))
-        if received > MOST_BODY_BYTES:
-            raise HTTPException(413, _TOO_LARGE)
+        if received > most:
+            raise HTTPException(413, _too_large(most))
         return message
 
     return counting

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Engine, delete, insert, select, update
 
-from pensieve.core.schema import branch_tips, thread_closures, thread_history
+from pensieve.core.schema.personal import branch_tips, thread_closures, thread_history
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.evidence import Findings
 from pensieve.threads.inquiry import Tip

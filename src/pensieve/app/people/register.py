@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sqlalchemy import Engine, delete, insert, select
 
 from pensieve.core.errors import NotFoundError
-from pensieve.core.schema import identities, people_decisions
+from pensieve.core.schema.personal import identities, people_decisions
 from pensieve.people.joining import Decision
 
 

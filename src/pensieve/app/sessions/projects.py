@@ -12,7 +12,7 @@ from sqlalchemy import Engine, delete, insert, select
 from pensieve.app.library import absolute
 from pensieve.core.errors import GitError
 from pensieve.core.paths import relative
-from pensieve.core.schema import session_folders as table
+from pensieve.core.schema.personal import session_folders as table
 from pensieve.sources.git.checkout import find_root, inspect, normalise_remote
 from pensieve.sources.transcripts.turns import Head
 

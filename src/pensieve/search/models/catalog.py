@@ -1,12 +1,11 @@
 """The models to choose from. The daemon imports this, so it imports nothing heavy."""
 
 import os
-import shlex
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.extras import extra_command
 from pensieve.search.models import servers
 from pensieve.search.models.folders import describe_folder
 from pensieve.search.models.model import Model, fingerprint
@@ -97,13 +96,6 @@ def missing_extra(model: Model, *, media: bool = False) -> str | None:
         return None
     extra = "media" if media and model.reads_media else "gemma"
     return None if all(map(find_spec, _EXTRAS[extra])) else extra_command(extra)
-
-
-def extra_command(extra: str) -> str:
-    # Without -e, pip would replace the clone's code by a copy that `git pull` does not update.
-    if sys.platform == "win32":
-        return f'"{sys.executable}" -m pip install -e ".[{extra}]"'
-    return shlex.join([sys.executable, "-m", "pip", "install", "-e", f".[{extra}]"])
 
 
 def _describe_server(address: str, remote_name: str, key: str) -> Model:

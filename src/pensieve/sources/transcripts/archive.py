@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, Engine, bindparam, delete, func, insert, select, update
 
 from pensieve.core.redaction.fingerprints import Fingerprint
-from pensieve.core.schema import forgotten, transcripts
-from pensieve.core.schema import transcript_pieces as pieces
+from pensieve.core.schema.personal import forgotten, transcripts
+from pensieve.core.schema.personal import transcript_pieces as pieces
 from pensieve.sources.transcripts.erasure import Tombstones
 from pensieve.sources.transcripts.intake import SMALL_PIECE_BYTES, Intake, Mark, decompress
 

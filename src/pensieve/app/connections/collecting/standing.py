@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from sqlalchemy import Engine, delete, insert, select
 
-from pensieve.core.schema import collections
+from pensieve.core.schema.personal import collections
 from pensieve.mcp_client.records import Tool, Trouble
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 60, 6 * 3600

@@ -23,10 +23,10 @@ from pensieve.app.work.engines.engine import (
     last_words,
 )
 from pensieve.app.work.engines.server import ServerEngine, chat_url
+from pensieve.core.extras import extra_command
 from pensieve.core.paths import HOST
 from pensieve.core.supervised import Supervised
 from pensieve.search.models import store
-from pensieve.search.models.catalog import extra_command
 from pensieve.search.models.model import Model
 from pensieve.sources.transcripts.turns import OWN_RUN_FOLDER
 

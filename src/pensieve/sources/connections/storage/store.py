@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from sqlalchemy import Engine, bindparam, delete, insert, select
 
 from pensieve.core.paths import DataFolder
-from pensieve.core.schema import collected_changes, collected_items
+from pensieve.core.schema.personal import collected_changes, collected_items
 from pensieve.sources.connections.items import Collected
 from pensieve.sources.connections.storage import intake
 from pensieve.sources.connections.storage.history import Change, changes_between, merged

@@ -1,4 +1,4 @@
-"""The durable tables as they are now. Only a migration in `migrations/` changes them."""
+"""The tables of a personal daemon: its sources, sessions, threads, jobs and connections."""
 
 from sqlalchemy import (
     BigInteger,
@@ -9,14 +9,11 @@ from sqlalchemy import (
     Index,
     Integer,
     LargeBinary,
-    MetaData,
     Table,
     Text,
 )
 
-REVISION = "0007"
-
-metadata = MetaData()
+from pensieve.core.schema import metadata
 
 source_choices = Table(
     "source_choices",

@@ -1,0 +1,54 @@
+"""What a personal daemon and a team's server both serve: accounts, memory and the workspace."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Engine
+
+from pensieve.core.paths import DataFolder
+from pensieve.core.settings_file import SettingsFile
+from pensieve.core.vault import Vault
+from pensieve.search.feeds import Feed
+from pensieve.workspace.services import OwnService
+
+
+@dataclass(frozen=True, slots=True)
+class Hosting:
+    """How a team's server was started. The defaults are a personal daemon's."""
+
+    is_team: bool = False
+    store: str | None = None
+    """A folder or an `s3://` URL. None is `store` in the data folder."""
+    secret_key: str | None = None
+    shared_token: str | None = None
+    """One token that may read and write the wiki, for clients that know of no accounts."""
+
+
+class Commons:
+    def __init__(
+        self, data: DataFolder, database: Engine, settings: SettingsFile, hosting: Hosting
+    ) -> None:
+        self.data, self.database, self.settings, self.hosting = data, database, settings, hosting
+        self.vault = Vault(data, database, hosting.secret_key)
+        self._feeds: list[Feed] = []
+        self._services: list[OwnService] = []
+
+        # accounts
+
+        # wiki
+
+        # tables
+
+        # drive
+
+        # broker
+
+        # index
+
+    def start(self) -> None:
+        pass
+
+    def stop(self) -> None:
+        """Stop background work and release the requests that wait for it."""
+
+    def close(self) -> None:
+        self.stop()

@@ -1,0 +1,8 @@
+"""Keep accounts, agents and tokens."""
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Keep how far each session is journaled."""
+
+revision = "0011"
+down_revision = "0010"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Keep the workspace's tables."""
+
+revision = "0013"
+down_revision = "0012"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""The wiki that agents recall from: its pages, their revisions and links, and recall."""

@@ -1,0 +1,79 @@
+"""The API as a personal daemon and a team's server both have it."""
+
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
+
+import anyio
+from fastapi import APIRouter, FastAPI
+
+from pensieve.app.commons import Commons
+from pensieve.core.build import VERSION
+from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
+from pensieve.server.guard import BEARER
+
+REQUEST_THREADS = 200
+"""Requests that wait for a first index each hold one, and must not crowd out the rest."""
+
+
+def build_api(
+    commons: Commons,
+    own_routes: Iterable[APIRouter],
+    running: Callable[[], AbstractAsyncContextManager[None]],
+) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = REQUEST_THREADS
+        async with running():
+            yield
+
+    api = FastAPI(
+        title="Pensieve",
+        version=VERSION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        # FastAPI would otherwise export requests, queries included, if the environment said so.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    install_error_handlers(api)
+    for routes in (*own_routes, *_versioned(commons)):
+        api.include_router(routes, prefix="/api/v1", responses=ERROR_RESPONSES)
+    for routes in _at_the_root(commons):
+        api.include_router(routes)
+    generate = api.openapi
+
+    def with_security() -> dict[str, Any]:
+        document = generate()
+        document["components"]["securitySchemes"] = {"token": BEARER}
+        return document | {"security": [{"token": []}]}
+
+    api.openapi = with_security  # type: ignore[method-assign]
+    return api
+
+
+def _versioned(commons: Commons) -> list[APIRouter]:
+    return [
+        # accounts
+        #
+        # wiki
+        #
+        # broker
+        #
+        # tables
+        #
+        # drive
+    ]
+
+
+def _at_the_root(commons: Commons) -> list[APIRouter]:
+    """Those whose address and errors a protocol or an existing client has fixed."""
+    return [
+        # accounts
+        #
+        # wiki
+        #
+        # broker
+        #
+        # drive
+    ]

@@ -1,0 +1,1 @@
+"""What agents act through: the broker of tools, tables and files."""
