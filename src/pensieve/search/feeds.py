@@ -5,6 +5,9 @@ from typing import NamedTuple, Protocol
 
 from pensieve.search.items import Item
 
+PAGE, FILE, TABLE = "page:", "file:", "table:"
+"""How the ids of their items start."""
+
 
 class Entry(NamedTuple):
     item: Item

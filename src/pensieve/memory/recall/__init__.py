@@ -1,0 +1,1 @@
+"""Recall: the passages of the wiki that answer a question, within a budget of tokens."""
