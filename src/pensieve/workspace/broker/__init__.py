@@ -1,0 +1,1 @@
+"""Registered tools, who may call them, and the calls themselves."""
