@@ -185,6 +185,19 @@ class Settings(BaseModel):
         description="Whether a model names topics, and writes themes and what teammates shipped. "
         "While it is null, `cli` and `server` do not; choosing an engine sets it.",
     )
+    memory: Annotated[bool, Guarded((False,))] = Field(
+        False,
+        description="Whether agents get the wiki's tools, and start each session with what it "
+        "holds.",
+    )
+    journal: Annotated[bool, Guarded((False,))] = Field(
+        True, description="With `memory`: whether Claude Code and Codex sessions are journaled."
+    )
+    recall_on_first_prompt: Annotated[bool, Guarded((False,))] = Field(
+        True,
+        description="With `memory`: whether Claude Code and Codex get the passages that match a "
+        "session's first prompt.",
+    )
     scopes: dict[str, list[SourceName]] = Field({}, description="Named lists of sources.")
     default_scope: str = Field(
         "", description="The scope of API requests that name none; empty means everything."
