@@ -7,6 +7,8 @@ from sqlalchemy import Engine
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
 from pensieve.core.vault import Vault
+from pensieve.memory.recall.recaller import Recaller
+from pensieve.memory.recall.staleness import Citations, NoRepos
 from pensieve.search.feeds import Feed
 from pensieve.workspace.services import OwnService
 
@@ -31,6 +33,9 @@ class Commons:
         self.vault = Vault(data, database, hosting.secret_key)
         self._feeds: list[Feed] = []
         self._services: list[OwnService] = []
+
+        self.recaller = Recaller()
+        self.citations: Citations = NoRepos()
 
         # accounts
 
