@@ -10,6 +10,7 @@ from pensieve.core.vault import Vault
 from pensieve.memory.recall.recaller import Recaller
 from pensieve.memory.recall.staleness import Citations, NoRepos
 from pensieve.search.feeds import Feed
+from pensieve.workspace.broker.broker import Broker
 from pensieve.workspace.services import OwnService
 
 
@@ -46,6 +47,7 @@ class Commons:
         # drive
 
         # broker
+        self.broker = Broker(self._services)
 
         # index
 

@@ -10,6 +10,7 @@ from fastapi import APIRouter, FastAPI
 from pensieve.app.commons import Commons
 from pensieve.core.build import VERSION
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
+from pensieve.server.api.rpc import rpc_routes, service_routes
 from pensieve.server.guard import BEARER
 
 REQUEST_THREADS = 200
@@ -59,6 +60,7 @@ def _versioned(commons: Commons) -> list[APIRouter]:
         # wiki
         #
         # broker
+        service_routes(commons),
         #
         # tables
         #
@@ -74,6 +76,7 @@ def _at_the_root(commons: Commons) -> list[APIRouter]:
         # wiki
         #
         # broker
+        rpc_routes(commons),
         #
         # drive
     ]

@@ -11,6 +11,7 @@ import { lazy } from "./ui/lazy.js";
 const People = lazy("people", async () => (await import("./people/view.js")).People);
 const MapView = lazy("map", async () => (await import("./map/view.js")).MapView);
 const Insights = lazy("insights", async () => (await import("./insights/view.js")).Insights);
+const Workspace = lazy("workspace", async () => (await import("./workspace/view.js")).Workspace);
 
 export const TABS = [
   { id: "threads", name: "Threads", icon: "ListTree", view: Threads, keys: THREAD_KEYS },
@@ -18,6 +19,7 @@ export const TABS = [
   { id: "map", name: "Map", icon: "Orbit", view: MapView, keys: MAP_KEYS, isForDevelopers: true },
   { id: "insights", name: "Insights", icon: "ChartColumn", view: Insights, isForDevelopers: true },
   { id: "sessions", name: "Sessions", icon: "MessagesSquare", view: Sessions, keys: READER_KEYS },
+  { id: "workspace", name: "Workspace", icon: "Plug", view: Workspace },
   { id: "settings", name: "Settings", icon: "Settings", view: Settings },
 ];
 
