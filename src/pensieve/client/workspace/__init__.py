@@ -1,0 +1,1 @@
+"""The workspace's client: a project's configuration, its credentials, calls, and the SDK."""

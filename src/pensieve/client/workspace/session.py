@@ -1,0 +1,50 @@
+"""Decides where a call goes, and as which agent."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from pensieve.client import launcher
+from pensieve.client.connection import decode
+from pensieve.client.workspace import store
+from pensieve.client.workspace.project import Project
+from pensieve.client.workspace.store import Credential
+from pensieve.core.paths import HOST, DataFolder
+
+LOCAL_AGENT = "local"
+
+
+def reach(project: Project, *, is_first: bool = True) -> str:
+    """Return the server's origin. The personal daemon is started if need be."""
+    return project.server or f"http://{HOST}:{_daemon(project, is_first).port}"
+
+
+def _daemon(project: Project, is_first: bool = True) -> launcher.Daemon:
+    return launcher.ensure(DataFolder(project.data), project.port, [], replace_outdated=is_first)
+
+
+def connected(project: Project) -> list[Credential]:
+    """On the personal daemon, a project with no agent of its own has the data folder's."""
+    known = store.credentials(project)
+    return known if known or project.server else store.credentials(_personal(project))
+
+
+def credential_for(project: Project, agent: str | None = None) -> Credential:
+    known = connected(project)
+    if not (known or project.server) and agent in (None, LOCAL_AGENT):
+        known = _connect_local_agent(_personal(project))
+    return store.choose(project, known, agent)
+
+
+def _personal(project: Project) -> Project:
+    return replace(project, rc=None, store=Path(project.data))
+
+
+def _connect_local_agent(project: Project) -> list[Credential]:
+    """Whoever can read the daemon's token owns it, so there is nobody else to ask."""
+    daemon = _daemon(project)
+    with store.writing(project):
+        if not store.credentials(project):
+            body = b'{"name": "%b"}' % LOCAL_AGENT.encode()
+            made = decode(*daemon.send("POST", "/api/v1/tokens", body))
+            store.save(project, Credential(made["agent"], LOCAL_AGENT, made["token"]))
+    return store.credentials(project)
