@@ -11,6 +11,7 @@ from pensieve.core.settings_file import SettingsFile
 from databases import running_postgres
 from fake_github import GitHub
 from support import App, Cli
+from team_server import TeamServer
 
 settings.register_profile(
     "quick",
@@ -138,6 +139,12 @@ def commons(database, tmp_path):
     built.start()
     yield built
     built.close()
+
+
+@pytest.fixture
+def team(database_place, tmp_path):
+    with TeamServer(tmp_path / "team", database_place) as server:
+        yield server
 
 
 @pytest.fixture

@@ -92,6 +92,15 @@ def overall_status(arguments: Namespace) -> None:
     if arguments.json:
         print_json(now)
         return
+    if now.get("is_team"):
+        print(f"{styled('Pensieve ' + now['version'], 'bold')}  a team's server at {now['url']}")
+        print(harmless(f"pid {now['pid']}, port {now['port']}, data in {now['data']}"))
+        print(
+            harmless(f"On {now['database']}, with files in {now['store']}"),
+            *now["problems"],
+            sep="\n",
+        )
+        return
     has_problem = now["problems"] or now["meaning"]["problem"]
     resting = styled("needs attention", "warn") if has_problem else styled("up to date", "good")
     activity = styled("indexing", "warn") if now["busy"] else resting

@@ -40,6 +40,8 @@ class Daemon:
             card: dict[str, object] = json.loads(self._card)
         except ValueError:
             return True
+        if card.get("is_team"):
+            return False  # Only whoever runs it may replace it.
         if card.get("version") != build.VERSION:
             return True
         is_ours = card.get("package") == build.PACKAGE_FOLDER

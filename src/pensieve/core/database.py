@@ -79,6 +79,7 @@ def _sqlite(path: str) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=path),
         connect_args={"timeout": _WAIT_SECONDS},
+        hide_parameters=True,
         max_overflow=-1,
     )
 
@@ -108,6 +109,7 @@ def _postgresql(address: str) -> Engine:
     try:
         engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
+            hide_parameters=True,
             pool_pre_ping=True,
             pool_size=10,
             pool_timeout=_WAIT_SECONDS,

@@ -18,6 +18,7 @@ class DataFolder:
         self.browsers = self._file("browsers.json")
         self.feedback = self._file("feedback.jsonl")
         self.settings = self._file("settings.json")
+        self.team_settings = self._file("serve.json")
         self.database = self._file("pensieve.db")
         self.index = self._file("index")
         self.connections = self._file("connections")

@@ -1,10 +1,7 @@
 """Puts the API, the web app and the MCP endpoint behind the guard, and serves them."""
 
-import socket
 from collections.abc import Callable
-from types import FrameType
 
-import uvicorn
 from fastapi import FastAPI
 from starlette.routing import Route
 
@@ -29,11 +26,11 @@ from pensieve.server.api.work import work_routes
 from pensieve.server.common_routes import REQUEST_THREADS, build_api
 from pensieve.server.guard import Guard, loopback
 from pensieve.server.mcp.endpoint import McpEndpoint
-from pensieve.server.protocol import Protocol
+from pensieve.server.serving import Serving
 from pensieve.server.shortcut import Shortcut
 
 
-class Server(uvicorn.Server):
+class Server(Serving):
     def __init__(
         self,
         application: Application,
@@ -43,20 +40,10 @@ class Server(uvicorn.Server):
         is_wanted: Callable[[], bool],
     ) -> None:
         self._sign_ins, self._address = sign_ins, f"http://{HOST}:{port}"
-        self._application, self._is_wanted = application, is_wanted
+        self._application = application
         api = Shortcut(self._build_api(), application.finder, application.hooks, REQUEST_THREADS)
-        super().__init__(
-            uvicorn.Config(
-                Guard(api, application.commons, token, loopback(port), sign_ins),
-                log_config=None,
-                access_log=False,
-                server_header=False,
-                proxy_headers=False,
-                ws="none",
-                http=Protocol,
-                timeout_graceful_shutdown=3,
-            )
-        )
+        guard = Guard(api, application.commons, token, loopback(port), sign_ins)
+        super().__init__(guard, is_wanted, application.stop)
 
     def _build_api(self) -> FastAPI:
         mcp = McpEndpoint(self._application, self._sign_ins)
@@ -80,20 +67,3 @@ class Server(uvicorn.Server):
         api = build_api(self._application.commons, routes, mcp.running)
         api.router.routes.append(Route("/mcp", mcp, include_in_schema=False))
         return api
-
-    def stop(self) -> None:
-        self.should_exit = True
-
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        # Uvicorn's own handler raises the signal again afterwards, which would skip our clean-up.
-        self.stop()
-
-    async def on_tick(self, counter: int) -> bool:
-        # Deleting the data folder is how one starts over, and a daemon must not outlive it.
-        if counter % 10 == 0 and not self._is_wanted():
-            self.stop()
-        return await super().on_tick(counter)
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._application.stop()
-        await super().shutdown(sockets)

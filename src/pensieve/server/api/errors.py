@@ -6,6 +6,8 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
+from sqlalchemy.exc import InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
@@ -34,8 +36,11 @@ def error_response(
 
 
 def internal_error(error: Exception) -> Response:
+    if isinstance(error, InterfaceError | OperationalError | PoolTimeoutError):
+        message = "The database is busy, full or away. The log has more. Try again shortly."
+        return error_response(503, "database_unavailable", message, {"Retry-After": "2"})
     name = type(error).__name__
-    message = f"The daemon failed ({name}). pensieve.log in the data folder has more."
+    message = f"Pensieve failed ({name}). Its log has more: a daemon's is pensieve.log."
     return error_response(500, "internal", message)
 
 

@@ -1,0 +1,67 @@
+"""A team's server: memory and the workspace, and no local sources."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+
+from pensieve.app.commons import Commons, Hosting
+from pensieve.core.build import VERSION
+from pensieve.core.database import is_sqlite, open_database
+from pensieve.core.paths import DataFolder
+from pensieve.core.settings_file import SettingsFile
+
+
+@dataclass(frozen=True, slots=True)
+class TeamStatus:
+    pid: int
+    version: str
+    port: int
+    data: str
+    busy: bool
+    problems: list[str]
+    url: str
+    database: Literal["SQLite", "PostgreSQL"]
+    store: str
+    is_team: bool = True
+
+
+class Team:
+    def __init__(
+        self, data: DataFolder, database: str | None, hosting: Hosting, *, meaning: bool
+    ) -> None:
+        # A file of its own, in case this folder is also used by a personal daemon.
+        settings = SettingsFile(data.team_settings, None)
+        settings.update(lambda _: {"search_by_meaning": "on" if meaning else "off"})
+        self.commons = Commons(data, open_database(database or data.database), settings, hosting)
+        self.commons.vault.check()
+        self.commons.start()
+
+    def failing(self) -> list[str]:
+        """Name the parts that a request needs, and that do not answer."""
+        try:
+            with self.commons.database.connect() as connection:
+                connection.execute(select(1))
+        except SQLAlchemyError:
+            return ["database"]
+        return []
+
+    def status(self, port: int, url: str) -> TeamStatus:
+        commons = self.commons
+        return TeamStatus(
+            pid=os.getpid(),
+            version=VERSION,
+            port=port,
+            data=commons.data.path,
+            busy=False,
+            problems=[f"The {part} does not answer." for part in self.failing()],
+            url=url,
+            database="SQLite" if is_sqlite(commons.database) else "PostgreSQL",
+            store=commons.hosting.store or commons.data.store,
+        )
+
+    def close(self) -> None:
+        self.commons.close()
+        self.commons.database.dispose()

@@ -1,0 +1,1 @@
+"""`pensieve serve`, and what it has that a personal daemon does not need."""
