@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Engine
 
+from pensieve.app.accounts.accounts import Accounts
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
 from pensieve.core.vault import Vault
@@ -39,6 +40,7 @@ class Commons:
         self.citations: Citations = NoRepos()
 
         # accounts
+        self.accounts = Accounts(database, self.vault, hosting.is_team, hosting.shared_token)
 
         # wiki
 
@@ -59,3 +61,4 @@ class Commons:
 
     def close(self) -> None:
         self.stop()
+        self.accounts.close()

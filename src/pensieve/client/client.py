@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pensieve.client.calls.access import Access
 from pensieve.client.calls.base import resolved
 from pensieve.client.calls.connections import Connections
 from pensieve.client.calls.finding import Finding
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from pensieve.client.calls.base import StrPath
 
 
-class Client(Finding, Models, People, Sessions, Threads, Connections, Managing):
+class Client(Access, Finding, Models, People, Sessions, Threads, Connections, Managing):
     """Calls the daemon of one data folder, and starts it when it is not running.
 
     Methods return the API's JSON and raise `PensieveError`. A client is safe to share between

@@ -9,6 +9,7 @@ from fastapi import APIRouter, FastAPI
 
 from pensieve.app.commons import Commons
 from pensieve.core.build import VERSION
+from pensieve.server.api.access import access_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.rpc import rpc_routes, service_routes
 from pensieve.server.guard import BEARER
@@ -56,6 +57,7 @@ def build_api(
 def _versioned(commons: Commons) -> list[APIRouter]:
     return [
         # accounts
+        access_routes(commons.accounts),
         #
         # wiki
         #

@@ -46,7 +46,8 @@ def screen_routes(application: Application) -> APIRouter:
 
         async def pulses() -> AsyncIterator[bytes]:
             last, ticks = None, 0
-            while not application.is_stopping and request.scope[STILL_ADMITTED]():
+            is_admitted = request.scope[STILL_ADMITTED]
+            while not application.is_stopping and await anyio.to_thread.run_sync(is_admitted):
                 pulse, ticks = await anyio.to_thread.run_sync(application.monitor.pulse), ticks + 1
                 if pulse != last or ticks % _TICKS_BETWEEN_BEATS == 0:
                     last = pulse
