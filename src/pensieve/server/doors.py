@@ -25,6 +25,7 @@ _DOORS = {
     "/api": Door(most_bytes=4_000_000),
     "/api/v1": Door(needs=Right.ADMIN),
     "/api/v1/about": Door(),
+    "/api/v1/access": Door(),
     "/api/v1/memory": Door(most_bytes=16_000_000),
     "/api/v1/workspace": Door(most_bytes=16_000_000),
     "/api/v1/workspace/imports": Door(most_bytes=None),
@@ -32,7 +33,7 @@ _DOORS = {
 _ELSEWHERE = Door(needs=Right.ADMIN)
 
 
-def door_of(path: str) -> Door:
+def door_of(path: str, method: str = "GET") -> Door:
     """Return that of the path, or of the nearest one above it."""
     parts = path.split("/", 5)[:5]
     above = ("/".join(parts[:length]) for length in range(len(parts), 1, -1))

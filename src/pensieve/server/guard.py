@@ -1,10 +1,14 @@
 """Checks every request's Host, Origin, token and size. Loopback alone is no authentication."""
 
+import asyncio
+import logging
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from hmac import compare_digest
 from typing import Annotated
 
 from fastapi import Depends, Request
+from sqlalchemy.exc import SQLAlchemyError
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -12,17 +16,25 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pensieve.app.commons import Commons
 from pensieve.core.access import OWNER, Principal
+from pensieve.core.errors import first_line
 from pensieve.core.sign_in import SignIns
 from pensieve.server.api.errors import error_response
 from pensieve.server.doors import Door, door_of
 from pensieve.server.web.pages import Pages
 
-BEARER = {"type": "http", "scheme": "bearer", "description": "The file `token` in the data folder."}
+log = logging.getLogger(__name__)
+
+BEARER = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": "The file `token` in the data folder, or one from `pensieve token create`.",
+}
 STILL_ADMITTED = "pensieve.still_admitted"
-"""In a request's scope, for an answer that may go on after its browser was signed out."""
+"""In a request's scope, for an answer that may go on after its token was revoked. It may block."""
 PRINCIPAL = "pensieve.principal"
 ORIGIN = "pensieve.origin"
 _SIGN_IN = "/api/v1/sign-in"
+_LOOK_UP_THREADS = 8
 
 
 def loopback(port: int) -> dict[str, str]:
@@ -57,21 +69,22 @@ class Guard:
         self._app, self._token, self._sign_ins = app, token.encode(), sign_ins
         self._commons, self._origins = commons, origins
         self._pages = Pages()
+        # Its own, so that slow requests cannot keep a token from being looked up.
+        self._threads = ThreadPoolExecutor(_LOOK_UP_THREADS, "guard")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
-        path, headers = scope["path"], Headers(scope=scope)
-        door = door_of(path)
-        answer = self._stranger(headers)
-        if not (answer or door.is_open):
-            answer = self._pages.answer(scope) or self._refusal(scope, door, headers)
+        headers = Headers(scope=scope)
+        door = door_of(scope["path"], scope["method"])
+        if not (answer := self._stranger(headers)):
+            scope[ORIGIN] = self._origins[headers["host"].lower()]
+            if not door.is_open:
+                answer = self._pages.answer(scope) or await self._refusal(scope, door, headers)
         if answer := answer or _oversized(door, headers):
             await answer(scope, receive, send)
             return
-        scope[ORIGIN] = self._origins[headers["host"].lower()]
-        scope[STILL_ADMITTED] = lambda: self._identify(path, headers) is not None
         await self._app(scope, _limited(receive, door.most_bytes), send)
 
     def _stranger(self, headers: Headers) -> Response | None:
@@ -82,28 +95,60 @@ class Guard:
             return error_response(403, "bad_origin", "Requests from other web pages are refused.")
         return None
 
-    def _refusal(self, scope: Scope, door: Door, headers: Headers) -> Response | None:
-        if not (principal := self._identify(scope["path"], headers)):
-            message = "Send `Authorization: Bearer` with the file `token` in the data folder."
-            return error_response(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+    async def _refusal(self, scope: Scope, door: Door, headers: Headers) -> Response | None:
+        path, given = scope["path"], _bearer(headers)
+        try:
+            principal = self._local(path, given) or await self._stored(given)
+        except SQLAlchemyError as error:
+            # Not a 401, on which a browser or an app would throw a good token away.
+            log.error("A token could not be looked up: %s", first_line(error))
+            message = "The server cannot reach its database. Try again shortly."
+            return error_response(503, "database_unavailable", message, {"Retry-After": "5"})
+        if not principal:
+            return self._challenge(scope, given)
         scope[PRINCIPAL] = principal
+        scope[STILL_ADMITTED] = lambda: bool(
+            self._local(path, given) or self._commons.accounts.bearers.identify(given)
+        )
         if door.needs and not principal.may(door.needs):
             message = f"Token is missing the required scope: {door.needs}."
             return error_response(403, "missing_scope", message)
         return None
 
-    def _identify(self, path: str, headers: Headers) -> Principal | None:
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        given = given.strip() if scheme.lower() == "bearer" else ""
+    def _local(self, path: str, given: str) -> Principal | None:
+        """Those that need no query: the owner's token, and a personal daemon's browsers."""
         if compare_digest(given.encode(), self._token):
             return OWNER
         if not self._sign_ins:
             return None
         if path == _SIGN_IN:
             return OWNER if self._sign_ins.expects(given) else None
-        # A browser's key can neither make more keys nor call tools.
+        # A browser's key can neither sign more browsers in nor call tools.
         is_for_browsers = path.startswith("/api/") and not path.startswith(_SIGN_IN)
         return OWNER if is_for_browsers and self._sign_ins.knows(given) else None
+
+    async def _stored(self, given: str) -> Principal | None:
+        identify = self._commons.accounts.bearers.identify
+        return await asyncio.get_running_loop().run_in_executor(self._threads, identify, given)
+
+    def _challenge(self, scope: Scope, given: str) -> Response:
+        """It points to the metadata from which an MCP client learns how to sign in."""
+        suffix = "/mcp" * (scope["path"].rstrip("/") == "/mcp")
+        metadata = f"{scope[ORIGIN]}/.well-known/oauth-protected-resource{suffix}"
+        fields = 'error="invalid_token", ' * bool(given) + f'resource_metadata="{metadata}"'
+        message = "The token is unknown, expired or revoked. " * bool(given) + (
+            "Send `Authorization: Bearer` with a token from this server's Account page."
+            if self._commons.hosting.is_team
+            else "Send `Authorization: Bearer` with the file `token` in the data folder."
+        )
+        return error_response(
+            401, "unauthorized", message, {"WWW-Authenticate": f"Bearer {fields}"}
+        )
+
+
+def _bearer(headers: Headers) -> str:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    return given.strip() if scheme.lower() == "bearer" else ""
 
 
 def _too_large(most: int) -> str:
