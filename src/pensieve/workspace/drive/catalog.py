@@ -5,7 +5,18 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Engine, Row, delete, func, insert, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Row,
+    delete,
+    func,
+    insert,
+    literal,
+    select,
+    true,
+)
 
 from pensieve.core.changes import mark_changed
 from pensieve.core.database import upsert, writing
@@ -128,7 +139,7 @@ class Catalog:
             locked = select(files.c.path).where(chosen).order_by(files.c.path).with_for_update()
             if paths := connection.scalars(locked.limit(limit)).all():
                 theirs = versions.c.path.in_(paths)
-                gone = select(versions.c.id, versions.c.path, 0).where(theirs)
+                gone = select(versions.c.id, versions.c.path, literal(0)).where(theirs)
                 connection.execute(insert(drafts).from_select(["id", "path", "expires"], gone))
                 connection.execute(delete(versions).where(theirs))
                 connection.execute(delete(files).where(files.c.path.in_(paths)))
