@@ -1,10 +1,12 @@
 """What a personal daemon and a team's server both serve: accounts, memory and the workspace."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 
 from sqlalchemy import Engine
 
 from pensieve.app.accounts.accounts import Accounts
+from pensieve.blobs.opening import open_store
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
 from pensieve.core.vault import Vault
@@ -12,6 +14,8 @@ from pensieve.memory.recall.recaller import Recaller
 from pensieve.memory.recall.staleness import Citations, NoRepos
 from pensieve.search.feeds import Feed
 from pensieve.workspace.broker.broker import Broker
+from pensieve.workspace.drive.drive import Drive
+from pensieve.workspace.drive.service import files_service
 from pensieve.workspace.services import OwnService
 
 
@@ -47,6 +51,11 @@ class Commons:
         # tables
 
         # drive
+        self.store = cache(partial(open_store, hosting.store or data.store))
+        """Opens it on first use. `store().check()` says whether it can be used now."""
+        self.drive = Drive(database, self.vault, self.store)
+        self._services.append(files_service(self.drive))
+        self._feeds.append(self.drive.feed)
 
         # broker
         self.broker = Broker(self._services)
@@ -54,10 +63,11 @@ class Commons:
         # index
 
     def start(self) -> None:
-        pass
+        self.drive.start()
 
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
+        self.drive.stop()
 
     def close(self) -> None:
         self.stop()

@@ -10,6 +10,7 @@ from fastapi import APIRouter, FastAPI
 from pensieve.app.commons import Commons
 from pensieve.core.build import VERSION
 from pensieve.server.api.access import access_routes
+from pensieve.server.api.blobs import blob_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.rpc import rpc_routes, service_routes
 from pensieve.server.guard import BEARER
@@ -81,4 +82,5 @@ def _at_the_root(commons: Commons) -> list[APIRouter]:
         rpc_routes(commons),
         #
         # drive
+        blob_routes(commons.drive),
     ]
