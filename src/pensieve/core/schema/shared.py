@@ -23,6 +23,15 @@ changes = Table(
 )
 """When each thing last changed or went."""
 
+trail = Table(
+    "trail",
+    metadata,
+    Column("feed", Text, primary_key=True),
+    Column("position", BigInteger, primary_key=True),
+    Column("stamp", Text, nullable=False),
+)
+"""The latest heads that each feed has had."""
+
 server_facts = Table(
     "server_facts",
     metadata,

@@ -22,6 +22,12 @@ def upgrade() -> None:
     )
     op.create_index("changes_in_order", "changes", ["feed", "position"])
     op.create_table(
+        "trail",
+        Column("feed", Text, primary_key=True),
+        Column("position", BigInteger, primary_key=True),
+        Column("stamp", Text, nullable=False),
+    )
+    op.create_table(
         "server_facts",
         Column("name", Text, primary_key=True),
         Column("value", Text, nullable=False),
