@@ -10,6 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from pensieve.app.commons import Commons, Hosting
 from pensieve.core.build import VERSION
 from pensieve.core.database import is_sqlite, open_database
+from pensieve.core.errors import PensieveError
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
 
@@ -37,16 +38,22 @@ class Team:
         settings.update(lambda _: {"search_by_meaning": "on" if meaning else "off"})
         self.commons = Commons(data, open_database(database or data.database), settings, hosting)
         self.commons.vault.check()
+        self.commons.store()
         self.commons.start()
 
     def failing(self) -> list[str]:
         """Name the parts that a request needs, and that do not answer."""
+        failing = []
         try:
             with self.commons.database.connect() as connection:
                 connection.execute(select(1))
         except SQLAlchemyError:
-            return ["database"]
-        return []
+            failing.append("database")
+        try:
+            self.commons.store().check()
+        except PensieveError:
+            failing.append("store")
+        return failing
 
     def status(self, port: int, url: str) -> TeamStatus:
         commons = self.commons

@@ -46,7 +46,8 @@ def content_policy() -> str:
 
 
 class Pages:
-    def __init__(self) -> None:
+    def __init__(self, *, is_team: bool = False) -> None:
+        self._server = "team" if is_team else "personal"
         self._files: dict[str, bytes] = {}
         self._edition = ""
         self._headers = {
@@ -87,7 +88,7 @@ class Pages:
         modules = self._needed_at_once()
         links = (f'<link rel="modulepreload" href="/static/EDITION/{name}">' for name in modules)
         page = self._files["index.html"].decode().replace("<!-- modules -->", "\n".join(links))
-        return page.replace("EDITION", self._edition)
+        return page.replace("EDITION", self._edition).replace("SERVER", self._server)
 
     def _needed_at_once(self) -> list[str]:
         """What `main.js` leads to, short of an `import()`."""

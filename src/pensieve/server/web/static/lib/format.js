@@ -22,7 +22,7 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 export const moment = moments;
 export const spaced = (name) => name.replaceAll("_", " ");
 export const baseName = (path) => path.split(/[/\\]/).at(-1);
-export const agentName = (id) => about.value?.agents[id] ?? id;
+export const agentName = (id) => about.value?.agents?.[id] ?? id;
 
 export function sized(bytes) {
   const step = Math.min(3, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));

@@ -5,6 +5,9 @@ import { get, key, request, send } from "./api.js";
 const SILENCE_MS = 12_000;
 const RETRY_MS = 1000;
 
+/** A team's server has no pulse and no settings. */
+export const isTeam = document.documentElement.dataset.server === "team";
+
 export const pulse = signal(null);
 export const isOffline = signal(false);
 export const about = signal(null);
@@ -31,7 +34,7 @@ export const isMeaningOn = computed(
 );
 
 export async function loadBasics() {
-  const [facts, chosen] = await Promise.all([get("/about"), get("/settings")]);
+  const [facts, chosen] = await Promise.all([get("/about"), isTeam ? { appearance: "system" } : get("/settings")]);
   batch(() => {
     about.value = facts;
     settings.value = chosen;
@@ -78,7 +81,8 @@ async function listen(leaving) {
 
 async function follow(leaving) {
   while (!leaving.aborted) {
-    await listen(leaving).catch(() => {});
+    if (isTeam && (await loadBasics().then(() => true, () => false))) return void (isOffline.value = false);
+    if (!isTeam) await listen(leaving).catch(() => {});
     if (leaving.aborted) return;
     isOffline.value = true;
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
