@@ -16,6 +16,7 @@ class Door(NamedTuple):
     """None where the route streams its body, and has a limit of its own."""
 
 
+_FOR_STRANGERS = Door(is_open=True, most_bytes=32_000)
 _DOORS = {
     "/healthz": Door(is_open=True),
     "/readyz": Door(is_open=True),
@@ -26,6 +27,10 @@ _DOORS = {
     "/api/v1": Door(needs=Right.ADMIN),
     "/api/v1/about": Door(),
     "/api/v1/access": Door(),
+    "/api/v1/entrance": _FOR_STRANGERS,
+    **dict.fromkeys(
+        ("/.well-known", "/register", "/authorize", "/token", "/revoke"), _FOR_STRANGERS
+    ),
     "/api/v1/memory": Door(most_bytes=16_000_000),
     "/api/v1/workspace": Door(most_bytes=16_000_000),
     "/api/v1/workspace/imports": Door(most_bytes=None),

@@ -152,7 +152,8 @@ def _bearer(headers: Headers) -> str:
 
 
 def _too_large(most: int) -> str:
-    return f"A request's body may be at most {most // 1_000_000} MB"
+    size = f"{most // 1_000_000} MB" if most >= 1_000_000 else f"{most // 1000} kB"
+    return f"A request's body may be at most {size}"
 
 
 def _oversized(door: Door, headers: Headers) -> Response | None:

@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 
 from pensieve.app.accounts.codes import is_id, new_id
 from pensieve.app.accounts.records import WorkspaceAgent, moment
-from pensieve.app.accounts.rules import checked_name, name_key, owner_of
+from pensieve.app.accounts.rules import Clock, checked_name, name_key, owner_of
 from pensieve.app.accounts.token_rows import drop_tokens
 from pensieve.core.access import OWNER, Principal, Right
 from pensieve.core.database import upsert, writing
@@ -24,7 +24,7 @@ _NAME = "An agent's name"
 class Agents:
     """A member sees and changes their own agents, and an admin everyone's."""
 
-    def __init__(self, database: Engine, clock: Callable[[], float]) -> None:
+    def __init__(self, database: Engine, clock: Clock) -> None:
         self._database, self._clock = database, clock
         self._listeners: list[Callable[[Connection, str], None]] = []
 
@@ -35,8 +35,7 @@ class Agents:
     def visible_to(self, asker: Principal) -> list[WorkspaceAgent]:
         asker.require(Right.MANAGE)
         with self._database.connect() as connection:
-            found = _read(connection, _in_reach(asker))
-        return sorted(found, key=lambda each: (name_key(each.name), each.owner_name))
+            return _read(connection, _in_reach(asker))
 
     def get(self, asker: Principal, id: str) -> WorkspaceAgent:
         """Raise unless the asker may manage it."""
@@ -88,6 +87,10 @@ def agent_named(
     return agent, agent.id == id
 
 
+def agents_of(connection: Connection, owner: str) -> list[WorkspaceAgent]:
+    return _read(connection, agents.c.owner == owner)
+
+
 def own_agent(connection: Connection, owner: str, id: str) -> WorkspaceAgent:
     """Not even an admin may act as another person's agent."""
     if not (found := is_id(id) and _read(connection, agents.c.id == id, agents.c.owner == owner)):
@@ -114,9 +117,10 @@ def _read(connection: Connection, *which: ColumnElement[bool]) -> list[Workspace
     query: Select[Any] = select(agents, accounts.c.name.label("owner_name")).outerjoin(
         accounts, accounts.c.id == agents.c.owner
     )
-    return [
+    found = (
         WorkspaceAgent(
             row.id, row.name, row.owner, row.owner_name or OWNER.name, moment(row.created_at)
         )
         for row in connection.execute(query.where(*which))
-    ]
+    )
+    return sorted(found, key=lambda each: (name_key(each.name), each.owner_name))

@@ -1,7 +1,6 @@
 """Says who a bearer token is. It asks the database each time, so revoking works at once."""
 
 import logging
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from hmac import compare_digest
 
@@ -10,7 +9,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from pensieve.app.accounts.codes import TOKEN_PREFIX, digest
 from pensieve.app.accounts.records import TokenKind
-from pensieve.app.accounts.rules import MEMORY, in_order, rights_of
+from pensieve.app.accounts.rules import MEMORY, Clock, in_order, rights_of
 from pensieve.core.access import OWNER, Principal
 from pensieve.core.database import writing
 from pensieve.core.errors import InvalidRequestError, first_line
@@ -47,7 +46,7 @@ _HOLDER = (
 
 
 class Bearers:
-    def __init__(self, database: Engine, shared: str | None, clock: Callable[[], float]) -> None:
+    def __init__(self, database: Engine, shared: str | None, clock: Clock) -> None:
         if shared is not None and len(shared := shared.strip()) < _SHORTEST_SHARED:
             raise InvalidRequestError(
                 f"PENSIEVE_TOKEN needs at least {_SHORTEST_SHARED} characters. "

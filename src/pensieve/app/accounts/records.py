@@ -52,6 +52,60 @@ class NewToken(AccessToken):
     """Shown this once."""
 
 
+@dataclass(frozen=True, slots=True)
+class Account:
+    id: str
+    name: str
+    role: Role
+    disabled: bool
+    created_at: datetime
+
+
+class LinkKind(StrEnum):
+    FIRST = "first"
+    """Makes the first admin, and is void once there is any account."""
+    INVITATION = "invitation"
+    RESET = "reset"
+
+
+@dataclass(frozen=True, slots=True)
+class Invitation:
+    id: str
+    note: str
+    role: Role
+    expires_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class NewLink:
+    id: str
+    link: str
+    """Shown this once."""
+    expires_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class LinkPurpose:
+    kind: LinkKind
+    role: Role
+    name: str | None
+    """Whose password it resets."""
+
+
+@dataclass(frozen=True, slots=True)
+class Consent:
+    """What a person is asked to allow."""
+
+    app: str
+    """As the app names itself, which nobody has checked."""
+    redirect_uri: str
+    is_local: bool
+    """Whether the answer goes to a program on the browser's machine."""
+    scopes: list[Right]
+    agents: list[WorkspaceAgent]
+    person: str | None
+
+
 @overload
 def moment(seconds: float) -> datetime: ...
 @overload

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from pensieve.app.accounts.records import Role
 from pensieve.core.access import OWNER, Principal, Right
@@ -11,9 +12,29 @@ from pensieve.core.errors import InvalidRequestError, MissingScopeError
 
 MEMORY = frozenset({Right.MEMORY_READ, Right.MEMORY_WRITE})
 WORKSPACE = frozenset({Right.TOOLS, Right.TABLES, Right.FILES})
-EVERYDAY = MEMORY | WORKSPACE | {Right.FIND}
+FOR_MCP = MEMORY | {Right.FIND}
+"""What an app gets if it names no scope."""
+EVERYDAY = FOR_MCP | WORKSPACE
 LONGEST_NAME = 64
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "m": 30 * 86_400, "y": 365 * 86_400}
+_BROWSERS = {"Edg/": "Edge", "Firefox/": "Firefox", "Chrome/": "Chrome", "Safari/": "Safari"}
+_SYSTEMS = {"iPhone": "iOS", "Android": "Android", "Windows": "Windows", "Mac": "macOS"}
+
+Clock = Callable[[], float]
+
+
+class Visitor(NamedTuple):
+    address: str = ""
+    user_agent: str = ""
+
+
+def browser_name(user_agent: str) -> str:
+    """Enough for a person to tell their browsers apart."""
+    browser, system = (
+        next((name for mark, name in known.items() if mark in user_agent), None)
+        for known in (_BROWSERS, _SYSTEMS | {"Linux": "Linux"})
+    )
+    return (browser or "A browser") + (f" on {system}" if system else "")
 
 
 def owner_of(principal: Principal) -> str:

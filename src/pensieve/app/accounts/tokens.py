@@ -1,6 +1,6 @@
 """Makes, lists and revokes tokens."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import asdict
 
 from sqlalchemy import ColumnElement, Connection, Engine, select, true
@@ -8,7 +8,14 @@ from sqlalchemy import ColumnElement, Connection, Engine, select, true
 from pensieve.app.accounts.agents import agent_named, own_agent
 from pensieve.app.accounts.codes import is_id
 from pensieve.app.accounts.records import AccessToken, NewToken, TokenKind, moment
-from pensieve.app.accounts.rules import checked_name, expiry, in_order, owner_of, rights_to_give
+from pensieve.app.accounts.rules import (
+    Clock,
+    checked_name,
+    expiry,
+    in_order,
+    owner_of,
+    rights_to_give,
+)
 from pensieve.app.accounts.token_rows import add_secret, add_token, drop_tokens
 from pensieve.core.access import OWNER, Principal, Right
 from pensieve.core.database import writing
@@ -20,9 +27,7 @@ from pensieve.core.schema.accounts import workspace_agents as agents
 class Tokens:
     """A member sees and revokes their own, and an admin everyone's."""
 
-    def __init__(
-        self, database: Engine, rights_here: frozenset[Right], clock: Callable[[], float]
-    ) -> None:
+    def __init__(self, database: Engine, rights_here: frozenset[Right], clock: Clock) -> None:
         self._database, self._here, self._clock = database, rights_here, clock
 
     def create(

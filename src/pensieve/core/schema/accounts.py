@@ -74,7 +74,6 @@ token_secrets = Table(
     Column("use", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double),
-    Column("spent_at", Double),
 )
 """`use` is `access` or `refresh`. Only an app's token has more than one."""
 
@@ -91,7 +90,6 @@ oauth_requests = Table(
     "oauth_requests",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("client", Text, nullable=False),
     Column("asked", Text, nullable=False),
     Column("expires_at", Double, nullable=False, index=True),
     Column("code_digest", Text, unique=True),

@@ -1,4 +1,4 @@
-"""Routes for agents and tokens."""
+"""Routes for agents, tokens, and the apps that ask for one."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from pensieve.app.accounts.accounts import Accounts
-from pensieve.app.accounts.records import AccessToken, NewToken, WorkspaceAgent
+from pensieve.app.accounts.records import AccessToken, Consent, NewToken, WorkspaceAgent
 from pensieve.app.accounts.rules import in_order, owner_of
 from pensieve.core.access import Right
 from pensieve.server.guard import Asker
@@ -40,6 +40,18 @@ class TokenRequest(BaseModel, extra="forbid"):
     scopes: list[str] | None = Field(None, description="By default, all but manage and admin.")
     expires: str | None = Field(None, description="12h, 30d, 2w, 6m, 1y, a date, or never.")
     agent: str | None = Field(None, description="By default, your agent of the token's name.")
+
+
+class ConsentAnswer(BaseModel, extra="forbid"):
+    allow: bool
+    scopes: list[Right] | None = None
+    agent: str | None = None
+    agent_name: str | None = None
+
+
+@dataclass
+class Onward:
+    redirect: str
 
 
 def access_routes(accounts: Accounts) -> APIRouter:
@@ -85,5 +97,18 @@ def access_routes(accounts: Accounts) -> APIRouter:
     def revoke_token(asker: Asker, id: str) -> None:
         """Revoke a token, an app or a browser."""
         accounts.tokens.revoke(asker, id)
+
+    @routes.get("/consents/{id}")
+    def consent(asker: Asker, id: str) -> Consent:
+        """Say what an app is asking for."""
+        return accounts.consents.question(asker, id)
+
+    @routes.post("/consents/{id}")
+    def answer_app(asker: Asker, id: str, answer: ConsentAnswer) -> Onward:
+        """Allow or refuse it, and learn where to send the browser."""
+        if not answer.allow:
+            return Onward(accounts.consents.refuse(asker, id))
+        chosen = (answer.scopes, answer.agent, answer.agent_name)
+        return Onward(accounts.consents.allow(asker, id, *chosen))
 
     return routes

@@ -64,7 +64,6 @@ def upgrade() -> None:
         Column("use", Text, nullable=False),
         Column("created_at", Double, nullable=False),
         Column("expires_at", Double),
-        Column("spent_at", Double),
     )
     op.create_table(
         "oauth_clients",
@@ -76,7 +75,6 @@ def upgrade() -> None:
     op.create_table(
         "oauth_requests",
         Column("id", Text, primary_key=True),
-        Column("client", Text, nullable=False),
         Column("asked", Text, nullable=False),
         Column("expires_at", Double, nullable=False, index=True),
         Column("code_digest", Text, unique=True),

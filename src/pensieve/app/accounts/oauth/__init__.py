@@ -1,0 +1,1 @@
+"""What the OAuth server remembers. The protocol itself is the `mcp` SDK's, in `server/`."""
