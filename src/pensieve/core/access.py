@@ -17,10 +17,12 @@ class Right(StrEnum):
     """Call the workspace's tools that were granted to this agent."""
     TABLES = "tables"
     FILES = "files"
+    METRICS = "metrics"
+    """Read a team server's `/metrics`, and nothing else."""
     MANAGE = "manage"
     """What a person does: make agents and tokens, register tools, and grant them."""
     ADMIN = "admin"
-    """Accounts, everyone's tokens and tools, purges, metrics, and a personal daemon's settings."""
+    """Accounts, everyone's tokens and tools, purges, and a personal daemon's settings."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,6 +33,7 @@ STILL_ADMITTED = "pensieve.still_admitted"
 """In a request's scope, for an answer that may go on after its token was revoked. It may block."""
 PRINCIPAL = "pensieve.principal"
 ORIGIN = "pensieve.origin"
+_FIRST_ORIGIN = "pensieve.first_origin"
 _SIGN_IN = "/api/v1/sign-in"
 _LOOK_UP_THREADS = 8
 
@@ -51,9 +52,16 @@ async def _origin(request: Request) -> str:
     return origin
 
 
+async def _first_origin(request: Request) -> str:
+    origin: str = request.scope[_FIRST_ORIGIN]
+    return origin
+
+
 Asker = Annotated[Principal, Depends(_principal)]
 Origin = Annotated[str, Depends(_origin)]
 """Where the caller reaches this server, such as `https://memory.example.com`."""
+PublicOrigin = Annotated[str, Depends(_first_origin)]
+"""Where other people reach it, for a link that is passed on."""
 
 
 class Guard:
@@ -68,7 +76,7 @@ class Guard:
         """`origins` has the origin of each Host that names this server."""
         self._app, self._token, self._sign_ins = app, token.encode(), sign_ins
         self._commons, self._origins = commons, origins
-        self._pages = Pages()
+        self._pages = Pages(is_team=commons.hosting.is_team)
         # Its own, so that slow requests cannot keep a token from being looked up.
         self._threads = ThreadPoolExecutor(_LOOK_UP_THREADS, "guard")
 
@@ -77,9 +85,10 @@ class Guard:
             await self._app(scope, receive, send)
             return
         headers = Headers(scope=scope)
-        door = door_of(scope["path"], scope["method"])
+        door = door_of(scope["path"], scope["method"], scope["query_string"])
         if not (answer := self._stranger(headers)):
             scope[ORIGIN] = self._origins[headers["host"].lower()]
+            scope[_FIRST_ORIGIN] = next(iter(self._origins.values()))
             if not door.is_open:
                 answer = self._pages.answer(scope) or await self._refusal(scope, door, headers)
         if answer := answer or _oversized(door, headers):
@@ -90,7 +99,12 @@ class Guard:
     def _stranger(self, headers: Headers) -> Response | None:
         # A foreign Host means DNS rebinding; a foreign Origin, a web page trying its luck.
         if headers.get("host", "").lower() not in self._origins:
-            return error_response(403, "bad_host", "The Host header must name this daemon.")
+            message = (
+                "This server does not answer to that name. Start it with --url for each address."
+                if self._commons.hosting.is_team
+                else "The Host header must name this daemon."
+            )
+            return error_response(403, "bad_host", message)
         if "origin" in headers and headers["origin"].lower() not in self._origins.values():
             return error_response(403, "bad_origin", "Requests from other web pages are refused.")
         return None
@@ -110,8 +124,8 @@ class Guard:
         scope[STILL_ADMITTED] = lambda: bool(
             self._local(path, given) or self._commons.accounts.bearers.identify(given)
         )
-        if door.needs and not principal.may(door.needs):
-            message = f"Token is missing the required scope: {door.needs}."
+        if not door.admits(principal):
+            message = f"Token is missing the required scope: {' or '.join(door.needs)}."
             return error_response(403, "missing_scope", message)
         return None
 

@@ -42,11 +42,11 @@ def owner_of(principal: Principal) -> str:
 
 
 def rights_here(is_team: bool) -> frozenset[Right]:
-    return frozenset(Right) - {Right.FIND} if is_team else frozenset(Right)
+    return frozenset(Right) - {Right.FIND if is_team else Right.METRICS}
 
 
 def rights_of(role: Role) -> frozenset[Right]:
-    return rights_here(True) if role == Role.ADMIN else rights_here(True) - {Right.ADMIN}
+    return rights_here(is_team=True) if role == Role.ADMIN else MEMORY | WORKSPACE | {Right.MANAGE}
 
 
 def in_order(rights: Iterable[str]) -> list[Right]:

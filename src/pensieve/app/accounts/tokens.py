@@ -64,9 +64,7 @@ class Tokens:
             return _read(connection, _in_reach(asker), shown)
 
     def revoke(self, asker: Principal, id: str) -> None:
-        """Any token may revoke itself."""
-        if id != asker.id:
-            asker.require(Right.MANAGE)
+        asker.require(Right.MANAGE)
         with writing(self._database) as connection:
             if not (is_id(id) and drop_tokens(connection, tokens.c.id == id, _in_reach(asker))):
                 raise NotFoundError("You have no token with that id.")

@@ -37,7 +37,7 @@ class AgentName(BaseModel):
 
 class TokenRequest(BaseModel, extra="forbid"):
     name: str
-    scopes: list[str] | None = Field(None, description="By default, all but manage and admin.")
+    scopes: list[str] | None = Field(None, description="By default, the everyday ones.")
     expires: str | None = Field(None, description="12h, 30d, 2w, 6m, 1y, a date, or never.")
     agent: str | None = Field(None, description="By default, your agent of the token's name.")
 

@@ -10,7 +10,7 @@ from pensieve.app.accounts.accounts import Accounts
 from pensieve.app.accounts.records import Account, Invitation, LinkPurpose, NewLink, Role
 from pensieve.app.accounts.rules import Visitor
 from pensieve.server.api.sign_in import Key
-from pensieve.server.guard import Asker, Origin
+from pensieve.server.guard import Asker, PublicOrigin
 
 
 @dataclass
@@ -107,12 +107,12 @@ def account_routes(accounts: Accounts) -> APIRouter:
         return accounts.members.change(asker, asked.account, asked.role, asked.disabled)
 
     @team.post("/access/accounts/reset")
-    def reset(asker: Asker, asked: AboutAnAccount, origin: Origin) -> NewLink:
+    def reset(asker: Asker, asked: AboutAnAccount, origin: PublicOrigin) -> NewLink:
         """Make a link with which a person sets a new password."""
         return accounts.links.reset(asker, origin, asked.account)
 
     @team.post("/access/invitations")
-    def invite(asker: Asker, asked: InvitationRequest, origin: Origin) -> NewLink:
+    def invite(asker: Asker, asked: InvitationRequest, origin: PublicOrigin) -> NewLink:
         """Make a link with which one person makes an account."""
         return accounts.links.invite(asker, origin, asked.note, asked.role, asked.expires)
 

@@ -4,6 +4,11 @@ import { signal } from "../vendor/ui.js";
 export const key = signal(localStorage.getItem("key"));
 addEventListener("storage", () => (key.value = localStorage.getItem("key")));
 
+const OFFLINE =
+  document.documentElement.dataset.server === "team"
+    ? "The server cannot be reached. Try again shortly."
+    : "Pensieve is not running. Start it with `pensieve`.";
+
 export class ApiError extends Error {
   constructor(code, message) {
     super(message);
@@ -11,7 +16,7 @@ export class ApiError extends Error {
   }
 }
 
-function keep(value) {
+export function keep(value) {
   if (value) localStorage.setItem("key", value);
   else localStorage.removeItem("key");
   key.value = value;
@@ -31,7 +36,7 @@ export async function request(method, route, body, abort, used = key.peek()) {
     body: body && JSON.stringify(body),
   }).catch((error) => {
     if (abort?.aborted) throw error;
-    throw new ApiError("offline", "Pensieve is not running. Start it with `pensieve`.");
+    throw new ApiError("offline", OFFLINE);
   });
   if (response.ok) return response;
   if (response.status === 401 && used === key.peek()) keep(null);
