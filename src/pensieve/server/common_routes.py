@@ -10,8 +10,10 @@ from fastapi import APIRouter, FastAPI
 from pensieve.app.commons import Commons
 from pensieve.core.build import VERSION
 from pensieve.server.api.access import access_routes
+from pensieve.server.api.accounts import account_routes
 from pensieve.server.api.blobs import blob_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
+from pensieve.server.api.oauth import oauth_routes
 from pensieve.server.api.rpc import rpc_routes, service_routes
 from pensieve.server.guard import BEARER
 
@@ -59,6 +61,7 @@ def _versioned(commons: Commons) -> list[APIRouter]:
     return [
         # accounts
         access_routes(commons.accounts),
+        account_routes(commons.accounts),
         #
         # wiki
         #
@@ -75,6 +78,7 @@ def _at_the_root(commons: Commons) -> list[APIRouter]:
     """Those whose address and errors a protocol or an existing client has fixed."""
     return [
         # accounts
+        oauth_routes(commons.accounts),
         #
         # wiki
         #

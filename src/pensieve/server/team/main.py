@@ -47,7 +47,7 @@ def run_team(
             log.info(
                 "Pensieve %s is listening on %s, port %d.", VERSION, options.host, options.port
             )
-            on_ready(server.url, None)
+            on_ready(server.url, team.commons.accounts.links.for_first_admin(server.url))
             server.run(listeners)
     finally:
         team.close()

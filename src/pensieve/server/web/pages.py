@@ -68,6 +68,9 @@ class Pages:
             return self._file(rest)
         if first in VIEWS or Headers(scope=scope).get("sec-fetch-mode") == "navigate":
             headers = self._headers | {"Cache-Control": "no-cache"}
+            if first == "consent":
+                policy = content_policy().replace("ancestors 'self'", "ancestors 'none'")
+                headers |= {"Content-Security-Policy": policy, "X-Frame-Options": "DENY"}
             return HTMLResponse(self._shell(), 200 if first in VIEWS else 404, headers)
         return None
 
