@@ -1,12 +1,15 @@
 import { effect, html, render, signal } from "./vendor/ui.js";
 import { key, signIn } from "./lib/api.js";
-import { about, isOffline, settings, stayCurrent } from "./lib/live.js";
+import { about, isOffline, isTeam, settings, stayCurrent } from "./lib/live.js";
 import { go, place } from "./lib/router.js";
 import { Setup } from "./setup/view.js";
 import { Away, Shell, SignedOut } from "./shell.js";
 import { askForBoard } from "./threads/board.js";
+import { lazy } from "./ui/lazy.js";
 import { Loading } from "./ui/states.js";
 import { startToasts } from "./ui/toast.js";
+
+const Outside = lazy("accounts", async () => (await import("./accounts/outside.js")).Outside);
 
 const isSigningIn = signal(false);
 const linkProblem = signal(null);
@@ -25,6 +28,8 @@ async function followLink() {
 
 function App() {
   if (isSigningIn.value) return null;
+  const isOutside = ["consent", "join"].includes(place.value.path[0]) || (isTeam && !key.value);
+  if (isOutside) return html`<${Outside} />`;
   if (!key.value) return html`<${SignedOut} problem=${linkProblem.value} />`;
   if (!(settings.value && about.value))
     return isOffline.value

@@ -1,6 +1,6 @@
 // Every tab. Its place among those shown gives it its number key, and `VIEWS` in pages.py must name it too.
 import { computed } from "./vendor/ui.js";
-import { isDeveloper } from "./lib/live.js";
+import { isDeveloper, isTeam } from "./lib/live.js";
 import { MAP_KEYS } from "./map/keys.js";
 import { Sessions } from "./sessions/view.js";
 import { Settings } from "./settings/view.js";
@@ -12,6 +12,7 @@ const People = lazy("people", async () => (await import("./people/view.js")).Peo
 const MapView = lazy("map", async () => (await import("./map/view.js")).MapView);
 const Insights = lazy("insights", async () => (await import("./insights/view.js")).Insights);
 const Workspace = lazy("workspace", async () => (await import("./workspace/view.js")).Workspace);
+const Account = lazy("accounts", async () => (await import("./accounts/view.js")).Account);
 
 export const TABS = [
   { id: "threads", name: "Threads", icon: "ListTree", view: Threads, keys: THREAD_KEYS },
@@ -21,6 +22,7 @@ export const TABS = [
   { id: "sessions", name: "Sessions", icon: "MessagesSquare", view: Sessions, keys: READER_KEYS },
   { id: "workspace", name: "Workspace", icon: "Plug", view: Workspace },
   { id: "settings", name: "Settings", icon: "Settings", view: Settings },
+  ...(isTeam ? [{ id: "account", name: "Account", icon: "User", view: Account }] : []),
 ];
 
 export const shownTabs = computed(() => TABS.filter((tab) => isDeveloper.value || !tab.isForDevelopers));

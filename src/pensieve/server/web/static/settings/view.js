@@ -1,6 +1,7 @@
 import { html } from "../vendor/ui.js";
 import { place } from "../lib/router.js";
 import { Button } from "../ui/controls.js";
+import { lazy } from "../ui/lazy.js";
 import { Page } from "../ui/page.js";
 import { Empty } from "../ui/states.js";
 import { Agents } from "./agents.js";
@@ -12,12 +13,15 @@ import { Privacy } from "./privacy.js";
 import { Scopes } from "./scopes.js";
 import { Sources } from "./sources.js";
 
+const Access = lazy("accounts", async () => (await import("../accounts/tokens.js")).Access);
+
 export const PAGES = [
   { id: "general", name: "General", view: General },
   { id: "sources", name: "Sources", view: Sources },
   { id: "file-types", name: "File types", view: FileTypes },
   { id: "models", name: "Models", view: Models },
   { id: "agents", name: "Agents", view: Agents },
+  { id: "access", name: "Access", view: Access },
   { id: "scopes", name: "Scopes", view: Scopes },
   { id: "privacy", name: "Privacy", view: Privacy },
   { id: "feedback", name: "Feedback", view: Feedback },
