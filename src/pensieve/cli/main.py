@@ -34,6 +34,15 @@ def _read_plainly(argv: list[str]) -> tuple[list[str], dict[str, str]]:
     return words, options
 
 
+def _split_off_script(argv: list[str]) -> tuple[list[str], list[str]]:
+    """What follows the file of `run` is the script's, even `--` or `--help`."""
+    for end in range(2, len(argv)):
+        words, _ = _read_plainly(argv[:end])
+        if len(words) == 2:
+            return (argv[:end], argv[end:]) if words[0] == "run" else (argv, [])
+    return argv, []
+
+
 def _run_command() -> int:
     from importlib import import_module
 
@@ -43,7 +52,10 @@ def _run_command() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    arguments = parse(sys.argv[1:])
+    ours, scripts = _split_off_script(sys.argv[1:])
+    arguments = parse(ours)
+    if scripts:
+        arguments.arguments = scripts
     module, _, function = arguments.run.partition(".")
     try:
         status: int | None = getattr(import_module(f"pensieve.cli.{module}"), function)(arguments)

@@ -6,6 +6,7 @@ import os
 import sys
 from argparse import Namespace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pensieve.cli.progress import with_progress
@@ -19,6 +20,7 @@ from pensieve.cli.terminal import (
     styled,
     tell,
 )
+from pensieve.client.workspace.project import nearest_rc
 from pensieve.core.errors import InvalidRequestError
 
 if TYPE_CHECKING:
@@ -37,6 +39,17 @@ pensieve setup ID…            exactly these; a folder's path will do too"""
 
 
 def setup(arguments: Namespace) -> int:
+    given = (arguments.server, arguments.token, arguments.agent, arguments.no_browser or None)
+    has_flags = any(each is not None for each in given)
+    if has_flags and arguments.sources:
+        raise InvalidRequestError(
+            "Set up sources, or else a workspace: one command does not do both."
+        )
+    if has_flags or (not arguments.sources and nearest_rc(Path.cwd())):
+        from pensieve.cli import joining
+
+        joining.setup(arguments)
+        return 0
     client = client_for(arguments)
     words = [_as_source(word) for word in arguments.sources]
     if not words:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import SUPPRESS
 
 from pensieve.cli.commands.common import NO_OPEN, command, group
+from pensieve.cli.commands.workspace import add_agent, add_ways_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,13 +15,16 @@ SHELLS = ("bash", "zsh", "fish")
 
 
 def add_setup(commands: Commands) -> None:
-    setup = command(commands, "setup", "setup.setup", "choose a mode, and what Pensieve reads")
+    setup = command(commands, "setup", "setup.setup", "choose what is read, or join a workspace")
     setup.add_argument(
         "sources",
         nargs="*",
         metavar="source",
         help="threads, recommended, ids, folders, images, video or audio; none lists what is there",
     )
+    setup.add_argument("--server", metavar="URL", help="make this folder a project of that server")
+    add_ways_in(setup)
+    add_agent(setup)
     forget = command(commands, "forget", "setup.forget", "erase a session or a text for good")
     forget.add_argument("id", nargs="?", help="a session's id")
     forget.add_argument("--text", help="a text to erase wherever it is; - reads it from stdin")
@@ -154,7 +158,7 @@ def add_app(commands: Commands) -> None:
 
 
 def add_daemon(commands: Commands) -> None:
-    command(commands, "status", "sources.overall_status", "show the daemon and every source")
+    command(commands, "status", "workspace.status", "show the daemon, sources and workspace")
     sync = command(commands, "sync", "sources.sync", "read every source, and return when done")
     sync.add_argument(
         "--vectors", action="store_true", help="switch search by meaning on, and wait for it too"

@@ -60,15 +60,19 @@ def find_project(
 ) -> Project:
     """`data` and `port` are flags. With an rc file, no environment variable stands in for them."""
     start = Path(folder).resolve()
-    folders = (start, *start.parents)
-    if rc := next((f / RC_NAME for f in folders if os.path.lexists(f / RC_NAME)), None):
+    if rc := nearest_rc(start):
         return project_of(rc, read_rc(rc), data, port)
     path = DataFolder(data).path
     # Most folders lie under the home, whose `.pensieve` gives way to the chosen data folder.
-    stores = (f / STORE_NAME for f in folders if (f / STORE_NAME).is_dir())
+    stores = (f / STORE_NAME for f in (start, *start.parents) if (f / STORE_NAME).is_dir())
     store = next((each for each in stores if real(str(each)) != real(_USUAL_DATA)), Path(path))
     _refuse_planted(store)
     return Project(None, None, store.resolve(), path, chosen_port(port))
+
+
+def nearest_rc(folder: Path) -> Path | None:
+    places = (each / RC_NAME for each in (folder, *folder.parents))
+    return next(filter(os.path.lexists, places), None)
 
 
 def project_of(
@@ -81,9 +85,11 @@ def project_of(
         raise SettingsError(f"In {rc}: {error}") from None
     # Windows writes backslashes, and its checkouts are shared with other systems.
     store = rc.parent / os.path.expanduser((home or STORE_NAME).replace("\\", "/"))
+    if rc.is_relative_to(store := Path(os.path.realpath(store))):
+        raise SettingsError(f'In {rc}: "home" must be a folder of its own, such as "./.pensieve".')
     path = DataFolder(data or _USUAL_DATA).path
     port = chosen_port(DEFAULT_PORT if port is None else port)
-    return Project(rc, origin, Path(os.path.realpath(store)), path, port)
+    return Project(rc, origin, store, path, port)
 
 
 def read_rc(rc: Path) -> dict[str, Any]:

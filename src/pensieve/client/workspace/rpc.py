@@ -1,19 +1,21 @@
 """Calls `POST /rpc` as an agent."""
 
 import json
+import time
 from typing import Any, Self
 
 import httpx2
 
 from pensieve.client.workspace.failures import NotConnectedError, UnavailableError, rpc_error
 from pensieve.client.workspace.project import Project
-from pensieve.client.workspace.session import credential_for, reach
+from pensieve.client.workspace.session import credential_for, reach, refusal
 from pensieve.client.workspace.store import Credential
 from pensieve.core.errors import InvalidRequestError, PensieveError, SettingsError, first_line
 
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 600
 _TOO_LARGE = -32004
+_MOST_WAIT_SECONDS = 120
 
 
 def http_client(seconds: float = _ANSWER_SECONDS) -> httpx2.Client:
@@ -60,7 +62,7 @@ def complaint(response: httpx2.Response) -> str:
 
 
 class Rpc:
-    """Safe to share between threads. No call is repeated: that is for the caller to decide."""
+    """Safe to share between threads. Only `patiently` repeats a call."""
 
     def __init__(
         self, project: Project, credential: Credential, seconds: float = _ANSWER_SECONDS
@@ -83,6 +85,18 @@ class Rpc:
         envelope = {"toolId": tool_id, "method": method, "params": params}
         return self.call("agent.sdk.tool.invoke", envelope)
 
+    def patiently(self, method: str, params: object = None) -> Any:
+        """Call, and wait out a rate limit. After any other failure the call may have had effect."""
+        waited = 0.0
+        while True:
+            try:
+                return self.call(method, params)
+            except UnavailableError as error:
+                seconds = max(error.retry_after or 0, 1)
+                if error.retry_after is None or (waited := waited + seconds) > _MOST_WAIT_SECONDS:
+                    raise
+                time.sleep(seconds)
+
     def call(self, method: str, params: object = None) -> Any:
         """Raises `RpcError`, `UnavailableError`, `NotConnectedError` or `SettingsError`."""
         request = {"jsonrpc": "2.0", "id": 1, "method": method}
@@ -100,10 +114,7 @@ class Rpc:
 
     def _result(self, response: httpx2.Response) -> Any:
         if response.status_code == 401:
-            raise NotConnectedError(
-                f"{self.credential.agent} is not connected to {self.project.label}. "
-                "Run: pensieve connect\nThe server refuses its token, which may have been revoked."
-            )
+            raise NotConnectedError(refusal(self.project, self.credential.agent))
         if response.status_code == 413:
             raise rpc_error(_TOO_LARGE, complaint(response))
         try:

@@ -1,5 +1,6 @@
 """Decides where a call goes, and as which agent."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,14 +12,15 @@ from pensieve.client.workspace.store import Credential
 from pensieve.core.paths import HOST, DataFolder
 
 LOCAL_AGENT = "local"
+SCOPES = ("tools", "tables", "files")
 
 
 def reach(project: Project, *, is_first: bool = True) -> str:
     """Return the server's origin. The personal daemon is started if need be."""
-    return project.server or f"http://{HOST}:{_daemon(project, is_first).port}"
+    return project.server or f"http://{HOST}:{personal_daemon(project, is_first).port}"
 
 
-def _daemon(project: Project, is_first: bool = True) -> launcher.Daemon:
+def personal_daemon(project: Project, is_first: bool = True) -> launcher.Daemon:
     return launcher.ensure(DataFolder(project.data), project.port, [], replace_outdated=is_first)
 
 
@@ -35,16 +37,23 @@ def credential_for(project: Project, agent: str | None = None) -> Credential:
     return store.choose(project, known, agent)
 
 
+def refusal(project: Project, agent: str) -> str:
+    return (
+        f"{agent} is not connected to {project.label}. Run: pensieve connect\n"
+        "The server refuses its token, which may have been revoked."
+    )
+
+
 def _personal(project: Project) -> Project:
     return replace(project, rc=None, store=Path(project.data))
 
 
 def _connect_local_agent(project: Project) -> list[Credential]:
     """Whoever can read the daemon's token owns it, so there is nobody else to ask."""
-    daemon = _daemon(project)
+    daemon = personal_daemon(project)
     with store.writing(project):
         if not store.credentials(project):
-            body = b'{"name": "%b"}' % LOCAL_AGENT.encode()
-            made = decode(*daemon.send("POST", "/api/v1/tokens", body))
+            body = json.dumps({"name": LOCAL_AGENT, "scopes": SCOPES}).encode()
+            made = decode(*daemon.send("POST", "/api/v1/access/tokens", body))
             store.save(project, Credential(made["agent"], LOCAL_AGENT, made["token"]))
     return store.credentials(project)

@@ -32,22 +32,23 @@ def credentials(project: Project) -> list[Credential]:
     return [Credential(agent, each["name"], each["token"]) for agent, each in filed.items()]
 
 
-def save(project: Project, credential: Credential) -> None:
+def save(project: Project, credential: Credential, forget: Sequence[Credential] = ()) -> None:
     """Call this inside `writing`."""
     filed = _read(project.store)
-    entry = {"name": credential.name, "token": credential.token}
-    filed.setdefault(project.key, {})[credential.agent] = entry
+    kept = [*(each for each in credentials(project) if each not in forget), credential]
+    filed[project.key] = {each.agent: {"name": each.name, "token": each.token} for each in kept}
     text = json.dumps(_FORMAT | {"credentials": filed}, indent=2)
     write_private(str(project.store / "config.json"), text + "\n")
 
 
+def matching(known: Sequence[Credential], agent: str | None) -> list[Credential]:
+    """`agent` is an id or a name. With none, all match."""
+    by_id = [each for each in known if agent in (None, each.agent)]
+    return by_id or [each for each in known if each.name.casefold() == str(agent).casefold()]
+
+
 def choose(project: Project, known: Sequence[Credential], agent: str | None) -> Credential:
-    """`agent` is an id or a name."""
-    if agent:
-        known = [each for each in known if each.agent == agent] or [
-            each for each in known if each.name.casefold() == agent.casefold()
-        ]
-    if len(known) == 1:
+    if len(known := matching(known, agent or None)) == 1:
         return known[0]
     if known:
         listed = ", ".join(f"{each.agent} ({each.name})" for each in known)
@@ -72,9 +73,8 @@ def writing(project: Project) -> Iterator[None]:
         raise SettingsError(f"Another command is still changing {store}.")
     try:
         # The store keeps itself out of git, whether or not `setup` was run.
-        if not (project.rc and project.rc.is_relative_to(store)):
-            with suppress(FileExistsError), open(store / ".gitignore", "x") as ignore:
-                ignore.write("*\n")
+        with suppress(FileExistsError), open(store / ".gitignore", "x") as ignore:
+            ignore.write("*\n")
         yield
     finally:
         lock.release()

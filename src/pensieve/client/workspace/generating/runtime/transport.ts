@@ -1,0 +1,100 @@
+import { ASK, FAILURES } from "./config.js";
+import * as errors from "./errors.js";
+
+type Way = { origin: string; token: string; refusal: string; isPersonal: boolean };
+type Reply = { status: number; headers: { get(name: string): string | null }; text(): Promise<string> };
+
+// Node, Deno and Bun all have these. Said here, they need no package of types.
+const host = globalThis as unknown as {
+  process: { getBuiltinModule(name: string): any };
+  fetch(url: string, request: object): Promise<Reply>;
+  setTimeout(then: () => void, milliseconds: number): unknown;
+  AbortSignal: { timeout(milliseconds: number): unknown };
+};
+
+const ANSWER_MS = 600_000;
+const PERSONAL_MS = 10_000;
+const MOST_WAIT_SECONDS = 120;
+
+let way: Promise<Way> | undefined;
+let usedAt = 0;
+
+/** Pensieve reads the store and starts the personal daemon, so no token is in this folder. */
+function ask(): Promise<Way> {
+  const { execFile } = host.process.getBuiltinModule("node:child_process");
+  return new Promise((resolve, reject) => {
+    execFile(ASK[0], ASK.slice(1), { windowsHide: true }, (failure: unknown, out: string, said: string) => {
+      if (!failure) return resolve(JSON.parse(out));
+      reject(new errors.NotConnectedError(said.trim() || "Pensieve has moved. Run: pensieve sdk sync"));
+    });
+  });
+}
+
+async function findWay(): Promise<Way> {
+  const asked = (way ??= ask());
+  try {
+    const found = await asked;
+    // The personal daemon may have stopped meanwhile, and left its port to another program.
+    const isStale = found.isPersonal && usedAt > 0 && Date.now() - usedAt > PERSONAL_MS;
+    usedAt = Date.now();
+    if (isStale) way = ask();
+    return await (way ?? asked);
+  } catch (failure) {
+    way = undefined;
+    throw failure;
+  }
+}
+
+async function post({ origin, token }: Way, body: string): Promise<[Reply, string]> {
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+  const signal = host.AbortSignal.timeout(ANSWER_MS);
+  try {
+    const reply = await host.fetch(`${origin}/rpc`, { method: "POST", headers, body, signal, redirect: "manual" });
+    return [reply, await reply.text()];
+  } catch {
+    way = undefined;
+    throw new errors.UnavailableError(`Cannot reach ${origin}. \`pensieve status\` shows where that address comes from.`);
+  }
+}
+
+function rpcError(code: number, message: string, data?: unknown): errors.RpcError {
+  const [kind, remedy] = FAILURES[code] ?? [errors.RpcError, ""];
+  return new kind(`${code} ${message}\n${remedy}`.trim(), code, data);
+}
+
+function resultOf({ origin, refusal }: Way, status: number, text: string): unknown {
+  let answer: any;
+  try {
+    answer = JSON.parse(text);
+  } catch {}
+  const said = answer?.error?.message ?? `HTTP ${status}. Is it a Pensieve server?`;
+  if (status === 401) {
+    way = undefined;
+    throw new errors.NotConnectedError(refusal);
+  }
+  if (status === 413) throw rpcError(-32004, said);
+  if (status === 429 || status >= 500) throw new errors.UnavailableError(`${origin} failed: ${said}`);
+  if (typeof answer?.error?.code === "number") throw rpcError(answer.error.code, said, answer.error.data);
+  if (answer?.jsonrpc === "2.0" && "result" in answer) return answer.result;
+  const why = status >= 300 && status < 400 ? "It redirects, and no token is sent after a redirect." : said;
+  throw new errors.PensieveError(`${origin} did not take the call: ${why}`);
+}
+
+/** JSON would turn these into null, which clears a cell. */
+function finite(key: string, value: unknown): unknown {
+  if (typeof value !== "number" || isFinite(value)) return value;
+  throw rpcError(-32602, `Invalid params: ${key} is ${value}.`);
+}
+
+/** Only a call that met the rate limit is repeated, since any other may have had its effect. */
+export async function invoke(toolId: string, method: string, params: unknown = {}): Promise<any> {
+  const request = { jsonrpc: "2.0", id: 1, method: "agent.sdk.tool.invoke", params: { toolId, method, params } };
+  const body = JSON.stringify(request, finite);
+  for (let waited = 0; ; ) {
+    const found = await findWay();
+    const [reply, text] = await post(found, body);
+    const seconds = Math.max(Number(reply.headers.get("retry-after")) || 1, 1);
+    if (reply.status !== 429 || (waited += seconds) > MOST_WAIT_SECONDS) return resultOf(found, reply.status, text);
+    await new Promise<void>((resolve) => host.setTimeout(resolve, seconds * 1000));
+  }
+}
