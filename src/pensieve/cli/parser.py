@@ -68,7 +68,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
     finding.add_search(commands)
     if only != "search":
-        from pensieve.cli.commands import access, finishing, managing, serving
+        from pensieve.cli.commands import access, finishing, managing, serving, workspace
 
         for add in (
             finding.add_reading,
@@ -85,6 +85,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             managing.add_scope,
             access.add_token,
             access.add_account,
+            workspace.add_workspace,
             managing.add_settings,
             managing.add_app,
             serving.add_serve,
