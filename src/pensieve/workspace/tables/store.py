@@ -1,0 +1,31 @@
+"""The parts of Tables, built once. Those that need NumPy or a file format wait to be used."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Engine
+
+from pensieve.workspace.tables.catalog import Catalog
+from pensieve.workspace.tables.feed import TablesFeed
+from pensieve.workspace.tables.fields import Fields
+from pensieve.workspace.tables.query.cache import Cache
+from pensieve.workspace.tables.records import Records
+
+if TYPE_CHECKING:
+    from pensieve.workspace.tables.query.queries import Queries
+
+
+class Tables:
+    def __init__(self, database: Engine) -> None:
+        self._database, self._cache = database, Cache()
+        self.catalog, self.fields = Catalog(database), Fields(database)
+        self.records, self.feed = Records(database), TablesFeed(database)
+
+    @cached_property
+    def queries(self) -> "Queries":
+        from pensieve.workspace.tables.query.queries import Queries
+
+        return Queries(self._database, self._cache)
+
+    def close(self) -> None:
+        self._cache.clear()
