@@ -75,13 +75,7 @@ class Filter:
             return Test(lambda block, among: block.column(text).holding(needle, among), True)
         wanted = codes(field, [checked(field, each) for each in _operands(op, value)])
         need = self._need(Need(field, codes))
-        if op in _COMPARISONS:
-            compare, bound = _COMPARISONS[op], wanted[0]
-            if bound == EMPTY:
-                raise BadValueError(f"{op} needs a value.")
-            test = lambda column: compare(column, bound) & (column != EMPTY)  # noqa: E731
-        else:
-            test = _is_among(np.unique(wanted))
+        test = _compared(op, wanted[0]) if op in _COMPARISONS else _is_among(np.unique(wanted))
         return Test(lambda block, among: test(block.column(need)) & among)
 
     def _need(self, need: Need) -> Need:
@@ -99,6 +93,12 @@ def _operands(op: str, value: object) -> Sequence[object]:
     if not isinstance(value, list) or len(value) > MOST_LISTED:
         raise BadValueError(f"in and notIn need a list of up to {MOST_LISTED:,} values.")
     return value
+
+
+def _compared(op: str, bound: int) -> Callable[[Codes], Mask]:
+    if bound == EMPTY:
+        raise BadValueError(f"{op} needs a value.")
+    return lambda column: _COMPARISONS[op](column, bound) & (column != EMPTY)
 
 
 def _is_among(wanted: Codes) -> Callable[[Codes], Mask]:
