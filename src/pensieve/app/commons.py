@@ -17,6 +17,8 @@ from pensieve.workspace.broker.broker import Broker
 from pensieve.workspace.drive.drive import Drive
 from pensieve.workspace.drive.service import files_service
 from pensieve.workspace.services import OwnService
+from pensieve.workspace.tables.service import tables_service
+from pensieve.workspace.tables.store import Tables
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,9 @@ class Commons:
         # wiki
 
         # tables
+        self.tables = Tables(database)
+        self._services.append(tables_service(self.tables))
+        self._feeds.append(self.tables.feed)
 
         # drive
         self.store = cache(partial(open_store, hosting.store or data.store))
@@ -72,3 +77,4 @@ class Commons:
     def close(self) -> None:
         self.stop()
         self.accounts.close()
+        self.tables.close()
