@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from threading import Thread
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pensieve.cli.models import STAGES
 
@@ -46,13 +46,20 @@ def with_progress(client: Client, request: Callable[[], Json], doing: str = "Ind
 
     # A daemon thread, so that Ctrl-C does not wait for the request.
     Thread(target=run, daemon=True).start()
+    show_counts(doing, outcome, counts)
+    return outcome.result()
+
+
+def show_counts(
+    doing: str, outcome: Future[Any], counts: Callable[[float], Iterator[tuple[int, int, str]]]
+) -> None:
+    """`counts` yields what is done, the total and their unit, every so many seconds."""
     if not sys.stderr.isatty():
         for done, total, unit in counts(_LINE_SECONDS):
             if total:
                 print(f"{doing}: {done:,} of {total:,} {unit}", file=sys.stderr)
     elif not wait([outcome], _BAR_SECONDS).done:
         _show_bar(doing, counts(_BAR_SECONDS))
-    return outcome.result()
 
 
 def _of_vectors(meaning: Json) -> tuple[int, int, str] | None:
