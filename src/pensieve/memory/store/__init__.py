@@ -1,0 +1,1 @@
+"""The wiki in this server's database."""

@@ -1,0 +1,70 @@
+"""Finds a page's rows, and turns rows into records."""
+
+import json
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import ARRAY, ColumnElement, Connection, Row, any_, func, literal, select
+
+from pensieve.core.database import is_sqlite
+from pensieve.core.schema.wiki import pages, texts
+from pensieve.memory.errors import no_page
+from pensieve.memory.records import JOURNAL, Card
+from pensieve.memory.text.titles import key_of, title_problem
+
+FEED = "pages"
+"""Its keys are pages' ids, which outlast a rename and give away no purged title."""
+
+AnyRow = Row[Any]
+IS_LIVING = pages.c.grave == 0
+IS_NO_JOURNAL = pages.c.kind.is_distinct_from(JOURNAL)
+WITH_TEXT = select(pages, texts.c.content).join_from(pages, texts, texts.c.page == pages.c.id)
+
+
+def among(
+    connection: Connection, column: ColumnElement[Any], values: Collection[object]
+) -> ColumnElement[bool]:
+    """`IN`, with one parameter however many the values are."""
+    if is_sqlite(connection):
+        each = func.json_each(json.dumps(list(values))).table_valued("value")
+        return column.in_(select(each.c.value))
+    return column == any_(literal(list(values), ARRAY(column.type.as_generic().__class__())))
+
+
+def living(connection: Connection, title: str) -> AnyRow | None:
+    if title_problem(title := title.strip()):
+        return None
+    return connection.execute(WITH_TEXT.where(IS_LIVING, pages.c.key == key_of(title))).first()
+
+
+def buried(connection: Connection, title: str) -> AnyRow | None:
+    """Return the page of that title that was deleted last."""
+    if title_problem(title := title.strip()):
+        return None
+    found = WITH_TEXT.where(pages.c.grave > 0, pages.c.key == key_of(title))
+    return connection.execute(found.order_by(pages.c.updated_at.desc()).limit(1)).first()
+
+
+def required(connection: Connection, title: str, *, or_deleted: bool = False) -> AnyRow:
+    if row := living(connection, title) or (or_deleted and buried(connection, title)):
+        return row
+    raise no_page(title.strip()[:200])
+
+
+def iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def card_fields(row: AnyRow) -> tuple[str, str | None, int, int, int, str, str, str, str | None]:
+    times = iso(row.created_at), iso(row.updated_at)
+    visited = iso(row.visited_at) if row.visited_at else None
+    return row.title, row.kind, row.rev, row.size, row.inbound, *times, row.updated_by, visited
+
+
+def card(row: AnyRow) -> Card:
+    return Card(*card_fields(row))
+
+
+def bounded(value: int, most: int, least: int = 1) -> int:
+    return max(least, min(value, most))

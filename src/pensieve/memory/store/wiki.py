@@ -1,0 +1,25 @@
+"""This server's own wiki. It checks no rights: `Memory` does."""
+
+from sqlalchemy import Engine
+
+from pensieve.memory.recall.recaller import Recaller
+from pensieve.memory.records import Author
+from pensieve.memory.store.feed import PagesFeed
+from pensieve.memory.store.purging import LocalPurger
+from pensieve.memory.store.reading import LocalReader
+from pensieve.memory.store.visits import Visits
+from pensieve.memory.store.writing import LocalWriter
+
+
+class Wiki:
+    def __init__(self, database: Engine, recaller: Recaller) -> None:
+        self._database, self._visits = database, Visits(database)
+        self.feed = PagesFeed(database)
+        self.reader = LocalReader(database, self._visits, recaller)
+        self.purger = LocalPurger(database, recaller.purged)
+
+    def writer(self, author: Author) -> LocalWriter:
+        return LocalWriter(self._database, author)
+
+    def stop(self) -> None:
+        self._visits.flush()

@@ -1,0 +1,134 @@
+"""Every change to a page, by one author."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, Engine, select
+
+from pensieve.core.errors import ConflictError, InvalidRequestError
+from pensieve.core.schema.wiki import links, pages
+from pensieve.memory.errors import StaleRevisionError
+from pensieve.memory.records import Author, Edit, Outcome, PageFile, Renamed, Written
+from pensieve.memory.store.advice import advise
+from pensieve.memory.store.history import text_at
+from pensieve.memory.store.importing import import_files
+from pensieve.memory.store.rows import WITH_TEXT, AnyRow, buried, living, required
+from pensieve.memory.store.saving import Change, locked, save
+from pensieve.memory.text.checking import (
+    Text,
+    analysed,
+    checked_summary,
+    checked_text,
+    checked_type,
+)
+from pensieve.memory.text.editing import edited, retitled
+from pensieve.memory.text.front_matter import front_matter
+from pensieve.memory.text.links import relinked
+from pensieve.memory.text.titles import checked_title, key_of
+
+
+class LocalWriter:
+    def __init__(self, database: Engine, author: Author) -> None:
+        self._database, self._author = database, author
+
+    def write(self, title: str, content: str, summary: str, base_rev: int | None = None) -> Written:
+        title, summary, text = checked_title(title), checked_summary(summary), checked_text(content)
+        with locked(self._database) as connection:
+            page = living(connection, title)
+            _check_type(text, page)
+            _check_revision(title, page, base_rev or 0)
+            # A deleted page's history goes on, so that no old `base_rev` can match again.
+            before = page or buried(connection, title)
+            change = Change(before, page.title if page else title, text, summary)
+            is_changed = self._save_if_changed(connection, change)
+        return self._advised(change, is_changed)
+
+    def edit(self, title: str, edit: Edit, summary: str) -> Written:
+        summary = checked_summary(summary)
+        with locked(self._database) as connection:
+            page = required(connection, title)
+            text = checked_text(edited(page.content, edit))
+            _check_type(text, page)
+            change = Change(page, page.title, text, summary)
+            is_changed = self._save_if_changed(connection, change)
+        return self._advised(change, is_changed)
+
+    def rename(self, title: str, to: str, base_rev: int | None = None) -> Renamed:
+        to = checked_title(to)
+        with locked(self._database) as connection:
+            page = required(connection, title)
+            _check_revision(title, page, base_rev)
+            if page.title == to:
+                return Renamed(to, page.rev, ())
+            if (other := living(connection, to)) and other.id != page.id:
+                raise ConflictError(f"There is already a page {other.title!r}.")
+            summary = f"Renamed {page.title} to {to}"
+            own = analysed(retitled(page.content, page.title, to))
+            changes = [Change(page, to, own, summary, "rename")]
+            sources = select(links.c.page).where(links.c.target == key_of(page.title))
+            for source in connection.execute(WITH_TEXT.where(pages.c.id.in_(sources))):
+                if (content := relinked(source.content, page.title, to)) != source.content:
+                    text = analysed(content)
+                    changes.append(Change(source, source.title, text, summary, "relink"))
+            save(connection, self._author, changes)
+        return Renamed(to, changes[0].rev, tuple(sorted(each.title for each in changes[1:])))
+
+    def delete(self, title: str, base_rev: int | None = None) -> Written:
+        with locked(self._database) as connection:
+            page = required(connection, title)
+            _check_revision(title, page, base_rev)
+            change = Change(page, page.title, analysed(page.content), "Deleted", "delete")
+            save(connection, self._author, [change])
+        return Written(page.title, change.rev)
+
+    def restore(self, title: str, rev: int | None = None) -> Written:
+        with locked(self._database) as connection:
+            page = required(connection, title, or_deleted=True)
+            if rev is None and not page.grave:
+                raise InvalidRequestError(
+                    f"{page.title!r} is not deleted. Name a revision to go back to."
+                )
+            text = analysed(page.content if rev is None else text_at(connection, page, rev))
+            summary = "Restored" if rev is None else f"Restored revision {rev}"
+            change = Change(page, page.title, text, summary, "restore")
+            is_changed = self._save_if_changed(connection, change)
+        return self._advised(change, is_changed)
+
+    def import_pages(
+        self, files: Sequence[PageFile], *, force: bool = False, any_type: bool = False
+    ) -> list[Outcome]:
+        return import_files(self._database, self._author, files, force=force, any_type=any_type)
+
+    def _save_if_changed(self, connection: Connection, change: Change) -> bool:
+        before = change.before
+        if before and not before.grave and before.content == change.text.content:
+            return False
+        save(connection, self._author, [change])
+        return True
+
+    def _advised(self, change: Change, is_changed: bool) -> Written:
+        rev = change.rev if is_changed else change.rev - 1
+        is_new = not change.before or bool(change.before.grave)
+        return Written(change.title, rev, is_changed, is_new, advise(self._database, change))
+
+
+def _check_type(text: Text, page: AnyRow | None) -> None:
+    """A page that was imported with a type of its own may keep it."""
+    if not text.kind and not (page and front_matter(page.content).type == text.type):
+        checked_type(text.type)
+
+
+def _check_revision(title: str, page: AnyRow | None, base_rev: int | None) -> None:
+    if base_rev is None or base_rev == (page.rev if page else 0):
+        return
+    if not page:
+        raise StaleRevisionError(
+            f"Conflict: there is no page {title!r}, so its current revision is 0. "
+            "It may have been renamed or deleted. Leave out base_rev to create it.",
+            0,
+        )
+    state = f"has changed since revision {base_rev}" if base_rev else "already exists"
+    raise StaleRevisionError(
+        f"Conflict: {page.title!r} is at revision {page.rev}, so it {state}. "
+        f"Read it, merge your change, and send base_rev {page.rev}.",
+        page.rev,
+    )
