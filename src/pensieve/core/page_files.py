@@ -18,7 +18,9 @@ def digest_of(content: str) -> str:
 
 def check_place(folder: str | None, encoding: str | None) -> None:
     """A teammate's import must not make an export write outside its folder, or in a hidden one."""
-    if folder and (len(folder) > _LONGEST_FOLDER or not all(map(_PART.fullmatch, folder.split("/")))):
+    if folder and (
+        len(folder) > _LONGEST_FOLDER or not all(map(_PART.fullmatch, folder.split("/")))
+    ):
         raise InvalidRequestError(f"{folder[:200]!r} is not the path of a plain subfolder.")
     try:
         if encoding is not None:

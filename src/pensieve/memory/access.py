@@ -24,4 +24,4 @@ class Memory:
 
     def purger(self, principal: Principal) -> Purger:
         principal.require(Right.ADMIN)
-        return self._wiki.purger
+        return self._wiki.purger(principal.name)

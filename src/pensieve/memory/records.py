@@ -8,7 +8,7 @@ JOURNAL = "journal"
 UNTYPED = "untyped"
 """Stands for no type, in counts and in a list's filter."""
 
-Action = Literal["write", "rename", "relink", "delete", "restore"]
+Action = Literal["write", "rename", "relink", "delete", "restore", "purge"]
 Order = Literal["updated", "title", "linked", "visited"]
 
 

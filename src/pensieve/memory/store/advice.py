@@ -102,7 +102,7 @@ def _mentioned_by(connection: Connection, title: str) -> tuple[str, ...]:
         .where(~exists().where(links.c.page == latest.c.id, links.c.target == key))
         .limit(_MOST_MENTIONS * 10)
     )
-    titles = []
+    titles: list[str] = []
     for row in connection.execute(found).all():
         if len(titles) < _MOST_MENTIONS and _says(_spoken(row.content), title):
             titles.append(row.title)

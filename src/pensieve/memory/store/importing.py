@@ -37,7 +37,9 @@ def import_files(
                 raise InvalidRequestError("Another file has the same title.")
             sound[key] = at, file, text
         except PensieveError as error:
-            outcomes[at] = Outcome(file.title.encode(errors="replace").decode(), "skipped", str(error))
+            outcomes[at] = Outcome(
+                file.title.encode(errors="replace").decode(), "skipped", str(error)
+            )
     with locked(database) as connection:
         found = WITH_TEXT.where(among(connection, pages.c.key, sound))
         # The living page comes last, or else the one deleted last.

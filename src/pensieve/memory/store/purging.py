@@ -1,16 +1,16 @@
 """Erases a page, or a leaked text, from the wiki's whole history."""
 
-import secrets
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, pairwise
 
 from sqlalchemy import Connection, Engine, bindparam, delete, select, update
 
 from pensieve.core.changes import mark_changed
-from pensieve.core.database import erase_deleted, is_sqlite
-from pensieve.core.errors import InvalidRequestError
+from pensieve.core.database import erase_deleted, is_sqlite, upsert, writing
+from pensieve.core.errors import InvalidRequestError, PensieveError
 from pensieve.core.page_files import digest_of
 from pensieve.core.redaction.fingerprints import (
     FORGOTTEN,
@@ -19,24 +19,26 @@ from pensieve.core.redaction.fingerprints import (
     fingerprints,
 )
 from pensieve.core.redaction.spans import masked
-from pensieve.core.schema.shared import feeds
+from pensieve.core.schema.shared import server_facts
 from pensieve.core.schema.wiki import links, pages, revisions, texts
-from pensieve.memory.records import Purged
+from pensieve.memory.records import Author, Purged
 from pensieve.memory.store.history import every_text
-from pensieve.memory.store.rows import FEED, WITH_TEXT, AnyRow, among, living, required
-from pensieve.memory.store.saving import locked, recount_inbound, recount_kinds, relink
+from pensieve.memory.store.rows import FEED, PURGES, WITH_TEXT, AnyRow, among, living, required
+from pensieve.memory.store.saving import Change, locked, recount_kinds, relink, save
 from pensieve.memory.text.checking import analysed
-from pensieve.memory.text.titles import key_of, phrase_of
 from pensieve.memory.text.undo import undo_of
 
+log = logging.getLogger(__name__)
+
 SHORTEST_TEXT, LONGEST_TEXT = 6, 10_000
-_PAGES_AT_ONCE = 500
+_PAGES_AT_ONCE = 200
+_UNERASED = "wiki_unerased"
 Mask = Callable[[str], str]
 
 
 class LocalPurger:
-    def __init__(self, database: Engine, erase_index: Callable[[], None]) -> None:
-        self._database, self._erase_index = database, erase_index
+    def __init__(self, database: Engine, author: Author, erase_index: Callable[[], None]) -> None:
+        self._database, self._author, self._erase_index = database, author, erase_index
 
     def purge(self, title: str, *, dry_run: bool = False) -> Purged:
         with locked(self._database) as connection:
@@ -50,7 +52,8 @@ class LocalPurger:
             for column in (revisions.c.page, texts.c.page, pages.c.id):
                 connection.execute(delete(column.table).where(column.in_(ids)))
             recount_kinds(connection, Counter({row.kind: -1 for row in rows if not row.grave}))
-            _renew_feed(connection, ids)
+            mark_changed(connection, FEED, map(str, ids))
+            _note_purge(connection)
         self._erase_remains()
         return purged
 
@@ -66,38 +69,78 @@ class LocalPurger:
     def forget(
         self, marks: Sequence[Fingerprint], title: str | None = None, *, dry_run: bool = False
     ) -> Purged:
-        mask = partial(_masked, marks)
+        return self.scrub(partial(_masked, marks), [title] if title else None, dry_run=dry_run)
+
+    def scrub(
+        self, mask: Mask, titles: Iterable[str] | None = None, *, dry_run: bool = False
+    ) -> Purged:
+        """Pass every text, summary and title of these pages, or of all, through `mask`.
+
+        A page that this changes gets a new revision, so that an open editor cannot put it back.
+        """
         # The long read holds no lock.
         with self._database.connect() as connection:
-            candidates = (
-                [required(connection, title, or_deleted=True)] if title else _all(connection)
-            )
+            named = titles and [required(connection, each, or_deleted=True) for each in titles]
             holders = {
                 page.id: (mask(page.title), count)
-                for page, is_suspect in _with_suspicion(connection, candidates, mask)
-                if is_suspect and (count := _count(connection, page, mask))
+                for batch in (_all(connection) if titles is None else [named or []])
+                for page, count in _holders(connection, batch, mask)
             }
         if holders and not dry_run:
             with locked(self._database) as connection:
                 for id in holders:
-                    if page := connection.execute(WITH_TEXT.where(pages.c.id == id)).first():
-                        _mask_history(connection, page, mask)
-                        _mask_page(connection, page, mask)
-                _renew_feed(connection, list(holders))
-        if not dry_run:
-            # Even with no holder, since an earlier purge may have been cut short.
+                    self._mask(connection, id, mask)
+                _note_purge(connection)
             self._erase_remains()
-        titles = sorted(title for title, _ in holders.values())
-        return Purged(tuple(titles), sum(count for _, count in holders.values()), dry_run)
+        found = sorted(title for title, _ in holders.values())
+        return Purged(tuple(found), sum(count for _, count in holders.values()), dry_run)
+
+    def _mask(self, connection: Connection, id: int, mask: Mask) -> None:
+        this = WITH_TEXT.where(pages.c.id == id)
+        if not (page := connection.execute(this).first()):
+            return
+        _mask_history(connection, page, mask)
+        content, title = mask(page.content), page.title
+        if mask(title) != title:
+            title = mask(title).replace(FORGOTTEN, "(forgotten)")[:180].strip()
+            title = f"{title} {id}" if living(connection, title) else title
+        connection.execute(update(texts).where(texts.c.page == id).values(content=content))
+        connection.execute(
+            update(pages)
+            .where(pages.c.id == id)
+            .values(updated_by=mask(page.updated_by), folder=page.folder and mask(page.folder))
+        )
+        page = connection.execute(this).one()
+        change = Change(page, title, analysed(content), "Purged a text", "purge")
+        save(connection, self._author, [change])
+
+    def finish(self) -> None:
+        """Complete a purge that was killed between its commit and the rewriting of the files."""
+        with self._database.connect() as connection:
+            is_due = connection.execute(select(server_facts).where(server_facts.c.name == _UNERASED)).first()
+        try:
+            if is_due:
+                self._erase_remains()
+        except PensieveError as error:
+            log.warning("A purge is still unfinished: %s", error)
 
     def _erase_remains(self) -> None:
         self._erase_index()
         if is_sqlite(self._database):
             erase_deleted(self._database)
-            return
-        with self._database.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            names = ", ".join(table.name for table in (pages, texts, revisions, links))
-            connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {names}")
+        else:
+            with self._database.connect() as connection:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                names = ", ".join(table.name for table in (pages, texts, revisions, links))
+                connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {names}")
+        with writing(self._database) as connection:
+            connection.execute(delete(server_facts).where(server_facts.c.name == _UNERASED))
+
+
+def _note_purge(connection: Connection) -> None:
+    due = upsert(connection, server_facts).values(name=_UNERASED, value="")
+    connection.execute(due.on_conflict_do_nothing())
+    mark_changed(connection, PURGES, [FEED])
 
 
 def _masked(marks: Sequence[Fingerprint], text: str) -> str:
@@ -105,26 +148,35 @@ def _masked(marks: Sequence[Fingerprint], text: str) -> str:
     return masked(encoded, find_forgotten(encoded, marks)).decode()
 
 
-def _all(connection: Connection) -> Iterator[AnyRow]:
+def _all(connection: Connection) -> Iterator[Sequence[AnyRow]]:
     last = 0
     some = WITH_TEXT.order_by(pages.c.id).limit(_PAGES_AT_ONCE)
     while rows := connection.execute(some.where(pages.c.id > last)).all():
-        yield from rows
+        yield rows
         last = rows[-1].id
 
 
-def _with_suspicion(connection, candidates, mask):  # type: ignore[no-untyped-def]
-    for page in candidates:
-        yield page, True
+def _holders(
+    connection: Connection, batch: Sequence[AnyRow], mask: Mask
+) -> Iterator[tuple[AnyRow, int]]:
+    """Yield each page that the mask changes, with the number of its revisions that it does."""
+    # Most pages have one revision, and a query for each would take most of the time.
+    single = [page.id for page in batch if page.rev == 1]
+    firsts = defaultdict(list)
+    for row in connection.execute(select(revisions).where(among(connection, revisions.c.page, single))):
+        firsts[row.page].append(row)
+    for page in batch:
+        known = [(row, page.content) for row in firsts[page.id]]
+        count = sum(
+            mask(content) != content or mask(label := _label(page, row)) != label
+            for row, content in known or every_text(connection, page)
+        )
+        if count:
+            yield page, count
 
 
-def _count(connection: Connection, page: AnyRow, mask: Mask) -> int:
-    """Return how many revisions hold it."""
-    around = f"{page.title}\n{page.folder or ''}"
-    return sum(
-        mask(whole := f"{around}\n{row.summary}\n{row.author}\n{content}") != whole
-        for row, content in every_text(connection, page)
-    )
+def _label(page: AnyRow, revision: AnyRow) -> str:
+    return "\0".join((page.title, page.folder or "", revision.summary, revision.author))
 
 
 def _mask_history(connection: Connection, page: AnyRow, mask: Mask) -> None:
@@ -138,28 +190,3 @@ def _mask_history(connection: Connection, page: AnyRow, mask: Mask) -> None:
             | {"undo_head": head, "undo_tail": tail, "undo_middle": middle}
         )
     connection.execute(update(revisions).where(revisions.c.id == bindparam("which")), rows)
-
-
-def _mask_page(connection: Connection, page: AnyRow, mask: Mask) -> None:
-    text, title = analysed(mask(page.content)), page.title
-    if mask(title) != title:
-        title = mask(title).replace(FORGOTTEN, "(forgotten)")[:180].strip()
-        title = f"{title} {page.id}" if living(connection, title) else title
-    connection.execute(update(texts).where(texts.c.page == page.id).values(content=text.content))
-    connection.execute(
-        update(pages)
-        .where(pages.c.id == page.id)
-        .values(title=title, key=key_of(title), phrase=phrase_of(title), kind=text.kind)
-        .values(size=len(text.content.encode()), updated_by=mask(page.updated_by))
-        .values(folder=page.folder and mask(page.folder))
-    )
-    if not page.grave:
-        relink(connection, {page.id: text.links_from(title)})
-        recount_inbound(connection, [page.id])
-        kinds = Counter([text.kind])
-        kinds.subtract([page.kind])
-        recount_kinds(connection, kinds)
-
-
-def _renew_feed(connection: Connection, ids: list[int]) -> None:
-    mark_changed(connection, FEED, map(str, ids))

@@ -1,6 +1,7 @@
 """Everything that reads this server's own wiki."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -72,11 +73,8 @@ class LocalReader:
             content, label = content[found.start : found.end], found.label
         if visit:
             self._visits.note([row.title])
-        *facts, visited_at = card_fields(row)
-        unsaved = self._visits.unsaved(row.key)
         return Page(
-            *facts,  # type: ignore[arg-type]
-            visited_at=iso(unsaved) if unsaved else visited_at,
+            **card_fields(row, self._visits.unsaved(row.key)),
             content=content,
             section=label,
             confidence=front.confidence,
@@ -116,9 +114,9 @@ class LocalReader:
         return self._listing(days, (pages.c.key.desc(),), limit, 0)
 
     def _listing(
-        self, conditions: list[ColumnElement[bool]], order: object, limit: int, offset: int
+        self, conditions: list[ColumnElement[bool]], order: Sequence[ColumnElement[Any]], limit: int, offset: int
     ) -> Listing:
-        found = select(pages).where(*conditions).order_by(*order)  # type: ignore[misc]
+        found = select(pages).where(*conditions).order_by(*order)
         found = found.limit(bounded(limit, _MOST_LISTED)).offset(bounded(offset, 2**31 - 1, 0))
         with self._snapshot() as connection:
             total = connection.scalar(select(func.count()).select_from(pages).where(*conditions))

@@ -16,7 +16,10 @@ from pensieve.memory.text.titles import key_of, title_problem
 FEED = "pages"
 """Its keys are pages' ids, which outlast a rename and give away no purged title."""
 
-AnyRow = Row[Any]
+PURGES = "purges"
+"""A feed that moves with each purge, so that every replica erases its index too."""
+
+AnyRow = Row[*tuple[Any, ...]]
 IS_LIVING = pages.c.grave == 0
 IS_NO_JOURNAL = pages.c.kind.is_distinct_from(JOURNAL)
 WITH_TEXT = select(pages, texts.c.content).join_from(pages, texts, texts.c.page == pages.c.id)
@@ -56,14 +59,20 @@ def iso(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def card_fields(row: AnyRow) -> tuple[str, str | None, int, int, int, str, str, str, str | None]:
-    times = iso(row.created_at), iso(row.updated_at)
-    visited = iso(row.visited_at) if row.visited_at else None
-    return row.title, row.kind, row.rev, row.size, row.inbound, *times, row.updated_by, visited
+def card_fields(row: AnyRow, visited: float | None = None) -> dict[str, Any]:
+    same = ("title", "kind", "rev", "size", "inbound", "updated_by")
+    times = {
+        "created_at": row.created_at,
+        "updated_at": row.updated_at,
+        "visited_at": visited or row.visited_at,
+    }
+    return {name: getattr(row, name) for name in same} | {
+        name: iso(moment) if moment else None for name, moment in times.items()
+    }
 
 
 def card(row: AnyRow) -> Card:
-    return Card(*card_fields(row))
+    return Card(**card_fields(row))
 
 
 def bounded(value: int, most: int, least: int = 1) -> int:

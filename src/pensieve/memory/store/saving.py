@@ -11,13 +11,13 @@ from sqlalchemy import Connection, Engine, bindparam, delete, func, insert, sele
 
 from pensieve.core.changes import mark_changed
 from pensieve.core.database import is_sqlite, upsert, writing
+from pensieve.core.page_files import digest_of
 from pensieve.core.schema.wiki import counts, links, pages, revisions, texts
 from pensieve.memory.records import Action, Author
 from pensieve.memory.store.rows import FEED, IS_LIVING, AnyRow, among
 from pensieve.memory.text.checking import Text
 from pensieve.memory.text.titles import key_of, phrase_of
 from pensieve.memory.text.undo import undo_of
-from pensieve.core.page_files import digest_of
 
 _WIKI_LOCK = 0x77696B69
 
@@ -38,6 +38,11 @@ class Change:
     def rev(self) -> int:
         return int(self.before.rev) + 1 if self.before else 1
 
+    @property
+    def is_for_the_grave(self) -> bool:
+        was_deleted = bool(self.before and self.before.grave)
+        return self.action == "delete" or (self.action == "purge" and was_deleted)
+
 
 @contextmanager
 def locked(database: Engine) -> Iterator[Connection]:
@@ -57,20 +62,22 @@ def save(connection: Connection, author: Author, changes: Sequence[Change]) -> N
     saved = list(zip(ids, changes, strict=True))
     text = upsert(connection, texts)
     connection.execute(
-        text.on_conflict_do_update(index_elements=["page"], set_={"content": text.excluded.content}),
+        text.on_conflict_do_update(
+            index_elements=["page"], set_={"content": text.excluded.content}
+        ),
         [{"page": id, "content": each.text.content} for id, each in saved],
     )
     connection.execute(insert(revisions), [_revision(id, each, author, now) for id, each in saved])
     relink(connection, {id: _links(each) for id, each in saved})
     recount_inbound(connection, [id for id, each in saved if _has_new_title(each)])
-    kinds = Counter(each.text.kind for each in changes if each.action != "delete")
+    kinds = Counter(each.text.kind for each in changes if not each.is_for_the_grave)
     kinds.subtract(each.before.kind for each in changes if each.before and not each.before.grave)
     recount_kinds(connection, kinds)
     mark_changed(connection, FEED, map(str, ids))
 
 
 def _links(change: Change) -> dict[str, str]:
-    return {} if change.action == "delete" else change.text.links_from(change.title)
+    return {} if change.is_for_the_grave else change.text.links_from(change.title)
 
 
 def _has_new_title(change: Change) -> bool:
@@ -81,12 +88,12 @@ def _page(change: Change, author: Author, now: float) -> dict[str, Any]:
     before = change.before
     folder, encoding = change.file or ((before.folder, before.encoding) if before else (None, None))
     updated = change.at or now, author.name
-    if before and change.action == "relink":
+    if before and change.action in ("relink", "purge"):
         # Its age stays, or an old journal would return to recall, and a stale citation look fresh.
         updated = before.updated_at, before.updated_by
     return {
         "key": key_of(change.title),
-        "grave": before.id if before and change.action == "delete" else 0,
+        "grave": before.id if before and change.is_for_the_grave else 0,
         "title": change.title,
         "phrase": phrase_of(change.title),
         "kind": change.text.kind,
@@ -116,7 +123,9 @@ def _save_pages(
 
 def _revision(id: int, change: Change, author: Author, now: float) -> dict[str, Any]:
     content = change.text.content
-    head, tail, middle = undo_of(change.before.content if change.before else "", content, change.rev)
+    head, tail, middle = undo_of(
+        change.before.content if change.before else "", content, change.rev
+    )
     return {
         "page": id,
         "rev": change.rev,
@@ -170,5 +179,7 @@ def recount_kinds(connection: Connection, moves: Counter[str | None]) -> None:
             connection.execute(
                 upsert(connection, counts)
                 .values(kind=kind or "", pages=step)
-                .on_conflict_do_update(index_elements=["kind"], set_={"pages": counts.c.pages + step})
+                .on_conflict_do_update(
+                    index_elements=["kind"], set_={"pages": counts.c.pages + step}
+                )
             )

@@ -16,10 +16,17 @@ class Wiki:
         self._database, self._visits = database, Visits(database)
         self.feed = PagesFeed(database)
         self.reader = LocalReader(database, self._visits, recaller)
-        self.purger = LocalPurger(database, recaller.purged)
+        self._recaller = recaller
 
     def writer(self, author: Author) -> LocalWriter:
         return LocalWriter(self._database, author)
+
+    def purger(self, name: str) -> LocalPurger:
+        """`name` is for the revision that records a masking."""
+        return LocalPurger(self._database, Author(name, name), lambda: self._recaller.purged())
+
+    def start(self) -> None:
+        self.purger("pensieve").finish()
 
     def stop(self) -> None:
         self._visits.flush()

@@ -6,7 +6,9 @@ This is no YAML parser, on purpose: `sources: [[A]], [[B]]` is what agents write
 import re
 from dataclasses import dataclass
 
-_BLOCK = re.compile(r"\A\ufeff?(?:[ \t]*+\n)*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M)
+_BLOCK = re.compile(
+    r"\A\ufeff?(?:[ \t]*+\n)*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S | re.M
+)
 _FIELD = re.compile(r"""^["']?(\w+)["']?[ \t]*:(.*(?:\n(?:[ \t-].*|(?=\n)))*)""", re.M)
 _ITEM = re.compile(r"""\s*+("[^"\n]*+"|'[^'\n]*+'|(?:\[\[[^\[\]\n]*+\]\]|[^,\n])++)""")
 _COMMENT = re.compile(r"(?<!\S)#\s.*")

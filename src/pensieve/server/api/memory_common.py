@@ -1,0 +1,36 @@
+"""What the wiki's two sets of routes share."""
+
+from typing import Annotated
+
+from fastapi import Depends, Header
+from pydantic import BaseModel
+
+from pensieve.memory.records import Edit
+
+
+async def _declared(
+    x_pensieve_agent: Annotated[str | None, Header(description="Who is writing.")] = None,
+) -> str | None:
+    # Headers are read as Latin-1, and clients send UTF-8.
+    return x_pensieve_agent and x_pensieve_agent.encode("latin-1").decode(errors="replace")
+
+
+Declared = Annotated[str | None, Depends(_declared)]
+
+
+class WritePage(BaseModel):
+    content: str
+    summary: str
+    base_rev: int | None = None
+
+
+class EditPage(BaseModel):
+    summary: str
+    old_text: str | None = None
+    new_text: str | None = None
+    section: str | None = None
+    append: str | None = None
+
+    @property
+    def edit(self) -> Edit:
+        return Edit(self.old_text, self.new_text, self.section, self.append)
