@@ -1,11 +1,14 @@
 """The wiki: its pages, their revisions, and the links between them."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text, text
 
 from pensieve.core.schema import metadata
 
 _NUMBER = BigInteger().with_variant(Integer, "sqlite")
 _IN_BYTE_ORDER = Text().with_variant(Text(collation="C"), "postgresql")
+_LIVING: dict[str, Any] = {"sqlite_where": text("grave = 0"), "postgresql_where": text("grave = 0")}
 
 pages = Table(
     "wiki_pages",
@@ -27,9 +30,9 @@ pages = Table(
     Column("encoding", Text),
     Index("wiki_pages_by_key", "key", "grave", unique=True),
     Index("wiki_pages_by_phrase", "phrase"),
-    Index("wiki_pages_by_time", "grave", "updated_at"),
-    Index("wiki_pages_by_kind", "grave", "kind", "updated_at"),
-    Index("wiki_pages_by_inbound", "grave", "inbound"),
+    Index("wiki_pages_by_time", "updated_at", **_LIVING),
+    Index("wiki_pages_by_kind", "kind", "updated_at", **_LIVING),
+    Index("wiki_pages_by_inbound", "inbound", **_LIVING),
     sqlite_autoincrement=True,
 )
 """`grave` is 0 while a page lives and its id once deleted, so that it frees its title.

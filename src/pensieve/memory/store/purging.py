@@ -80,10 +80,10 @@ class LocalPurger:
         """
         # The long read holds no lock.
         with self._database.connect() as connection:
-            named = titles and [required(connection, each, or_deleted=True) for each in titles]
+            named = [required(connection, each, or_deleted=True) for each in titles or ()]
             holders = {
                 page.id: (mask(page.title), count)
-                for batch in (_all(connection) if titles is None else [named or []])
+                for batch in (_all(connection) if titles is None else [named])
                 for page, count in _holders(connection, batch, mask)
             }
         if holders and not dry_run:
@@ -117,7 +117,9 @@ class LocalPurger:
     def finish(self) -> None:
         """Complete a purge that was killed between its commit and the rewriting of the files."""
         with self._database.connect() as connection:
-            is_due = connection.execute(select(server_facts).where(server_facts.c.name == _UNERASED)).first()
+            is_due = connection.execute(
+                select(server_facts).where(server_facts.c.name == _UNERASED)
+            ).first()
         try:
             if is_due:
                 self._erase_remains()
@@ -163,7 +165,9 @@ def _holders(
     # Most pages have one revision, and a query for each would take most of the time.
     single = [page.id for page in batch if page.rev == 1]
     firsts = defaultdict(list)
-    for row in connection.execute(select(revisions).where(among(connection, revisions.c.page, single))):
+    for row in connection.execute(
+        select(revisions).where(among(connection, revisions.c.page, single))
+    ):
         firsts[row.page].append(row)
     for page in batch:
         known = [(row, page.content) for row in firsts[page.id]]

@@ -1,9 +1,9 @@
 """Everything that reads this server's own wiki."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Engine, func, select
 
@@ -26,7 +26,7 @@ from pensieve.memory.records import (
     Version,
 )
 from pensieve.memory.store import history, importing, mapping
-from pensieve.memory.store.rows import IS_LIVING, among, bounded, card, card_fields, iso, required
+from pensieve.memory.store.rows import IS_LIVING, among, bounded, card, card_fields, required
 from pensieve.memory.store.visits import Visits
 from pensieve.memory.text.checking import checked_type
 from pensieve.memory.text.front_matter import front_matter
@@ -101,7 +101,8 @@ class LocalReader:
         if prefix:
             if title_problem(prefix):
                 return Listing((), 0)
-            conditions.append(pages.c.key.between(key_of(prefix), key_of(prefix) + _LAST_CHARACTER))
+            start = key_of(prefix)
+            conditions += [pages.c.key >= start, pages.c.key <= start + _LAST_CHARACTER]
         if order == "visited":
             self._visits.flush()
         return self._listing(conditions, _ORDERS[order], limit, offset)
@@ -114,7 +115,11 @@ class LocalReader:
         return self._listing(days, (pages.c.key.desc(),), limit, 0)
 
     def _listing(
-        self, conditions: list[ColumnElement[bool]], order: Sequence[ColumnElement[Any]], limit: int, offset: int
+        self,
+        conditions: list[ColumnElement[bool]],
+        order: Sequence[ColumnElement[Any]],
+        limit: int,
+        offset: int,
     ) -> Listing:
         found = select(pages).where(*conditions).order_by(*order)
         found = found.limit(bounded(limit, _MOST_LISTED)).offset(bounded(offset, 2**31 - 1, 0))

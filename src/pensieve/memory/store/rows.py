@@ -5,7 +5,17 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Row, any_, func, literal, select
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    Row,
+    any_,
+    func,
+    literal,
+    literal_column,
+    select,
+)
 
 from pensieve.core.database import is_sqlite
 from pensieve.core.schema.wiki import pages, texts
@@ -20,7 +30,8 @@ PURGES = "purges"
 """A feed that moves with each purge, so that every replica erases its index too."""
 
 AnyRow = Row[*tuple[Any, ...]]
-IS_LIVING = pages.c.grave == 0
+IS_LIVING = pages.c.grave == literal_column("0")
+"""Spelt out, since a parameter would not match the partial indexes."""
 IS_NO_JOURNAL = pages.c.kind.is_distinct_from(JOURNAL)
 WITH_TEXT = select(pages, texts.c.content).join_from(pages, texts, texts.c.page == pages.c.id)
 

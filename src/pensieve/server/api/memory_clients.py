@@ -62,7 +62,9 @@ def memory_client_routes(commons: Commons) -> APIRouter:
     def get_recall(
         asker: Asker,
         q: str = "",
-        keywords: Annotated[list[str] | None, Query(description="Repeated, or with commas.")] = None,
+        keywords: Annotated[
+            list[str] | None, Query(description="Repeated, or with commas.")
+        ] = None,
         budget: int | None = None,
         type: str | None = None,
         scope: str | None = None,

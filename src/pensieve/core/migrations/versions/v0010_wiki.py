@@ -1,13 +1,16 @@
 """Keep the wiki."""
 
+from typing import Any
+
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Integer, Text
+from sqlalchemy import BigInteger, Column, Double, Integer, Text, text
 
 revision = "0010"
 down_revision = "0009"
 
 _NUMBER = BigInteger().with_variant(Integer, "sqlite")
 _IN_BYTE_ORDER = Text().with_variant(Text(collation="C"), "postgresql")
+_LIVING: dict[str, Any] = {"sqlite_where": text("grave = 0"), "postgresql_where": text("grave = 0")}
 
 
 def upgrade() -> None:
@@ -32,9 +35,9 @@ def upgrade() -> None:
     )
     op.create_index("wiki_pages_by_key", "wiki_pages", ["key", "grave"], unique=True)
     op.create_index("wiki_pages_by_phrase", "wiki_pages", ["phrase"])
-    op.create_index("wiki_pages_by_time", "wiki_pages", ["grave", "updated_at"])
-    op.create_index("wiki_pages_by_kind", "wiki_pages", ["grave", "kind", "updated_at"])
-    op.create_index("wiki_pages_by_inbound", "wiki_pages", ["grave", "inbound"])
+    op.create_index("wiki_pages_by_time", "wiki_pages", ["updated_at"], **_LIVING)
+    op.create_index("wiki_pages_by_kind", "wiki_pages", ["kind", "updated_at"], **_LIVING)
+    op.create_index("wiki_pages_by_inbound", "wiki_pages", ["inbound"], **_LIVING)
     op.create_table(
         "wiki_texts",
         Column("page", _NUMBER, primary_key=True, autoincrement=False),
