@@ -31,7 +31,7 @@ from pensieve.sources.git.checkout import find_root
 
 Mode = Literal["threads", "developer"]
 
-RECOMMENDED = "recommended"
+RECOMMENDED, MEMORY = "recommended", "memory"
 _EVERYTHING = (RECOMMENDED, "agents")
 _MEDIA = ("images", "video", "audio")
 
@@ -53,6 +53,7 @@ class Chosen:
     """The agents that were found, and are left out or in `disabled`."""
     problem: str | None = None
     """Why the images, video or audio that were asked for cannot be read yet, and the remedy."""
+    memory: bool = False
 
 
 class Setup:
@@ -91,10 +92,12 @@ class Setup:
         """Threads mode reads every agent unless some are named. Developer mode reads just `ids`.
 
         `off` is for sources that were found and turned down, which discovery must not bring in.
+        `memory` among the ids switches that on too.
         """
         refused = list(dict.fromkeys(name for each in off for name in _names_of_known(each)))
         media = [each.lower() for each in ids if each.lower() in _MEDIA]
-        ids = [each for each in ids if each.lower() not in _MEDIA]
+        wants_memory = MEMORY in map(str.lower, ids)
+        ids = [each for each in ids if each.lower() not in (*_MEDIA, MEMORY)]
         names = list(dict.fromkeys(name for each in ids for name in _names(each)))
         agents = [name for name in names if name.startswith("agents/")]
         others = [name for name in names if name not in agents]
@@ -114,6 +117,7 @@ class Setup:
                 "session_folders": _with_moved(now),
                 **({"setup_sources": others} if mode == "developer" else {}),
                 **({"media": list(dict.fromkeys([*now.media, *media]))} if media else {}),
+                **({"memory": True} if wants_memory else {}),
             }
 
         settings = self._settings.update(chosen)
@@ -123,7 +127,8 @@ class Setup:
         ]
         unread = [each.id for each, is_off in found if is_off]
         problem = lacking(MEDIA_MODEL, media=True) if media else None
-        return Chosen(mode, [each for each, is_off in found if not is_off], others, unread, problem)
+        read = [each for each, is_off in found if not is_off]
+        return Chosen(mode, read, others, unread, problem, settings.memory)
 
     def add(self, path: str) -> str:
         """Note a folder for when Developer mode starts, and return its source's id."""

@@ -8,11 +8,11 @@ const made = draftSignal("setup");
 
 /** Until a choice is made, it stands as the settings have it. */
 export function choices() {
-  const { mode, pull_requests: asksGitHub, disabled, setup_sources: sources, sweep_roots: roots } = settings.value;
+  const { mode, memory, pull_requests: asksGitHub, disabled, setup_sources: sources, sweep_roots: roots } = settings.value;
   const discovers = (sources.includes(DISCOVERY) || roots.length > 0) && !disabled.includes(DISCOVERY);
   // A `model` of null is the one in the settings.
   const search = { byMeaning: settings.value.search_by_meaning !== "off", model: null };
-  return { mode: mode ?? "threads", asksGitHub, discovers, ...search, ticks: {}, candidates: null, ...made.value };
+  return { mode: mode ?? "threads", memory, asksGitHub, discovers, ...search, ticks: {}, candidates: null, ...made.value };
 }
 
 export const change = (changed) => (made.value = { ...made.value, ...changed(choices()) });
@@ -27,7 +27,7 @@ function searchSettings({ byMeaning, model }) {
 }
 
 export async function start(offered) {
-  const { mode, asksGitHub, discovers } = choices();
+  const { mode, memory, asksGitHub, discovers } = choices();
   const chosen = offered.filter(isTicked);
   const isDeveloper = mode === "developer";
   const hasNoAgent = offered.some((each) => each.kind === "agent") && !chosen.some((each) => each.kind === "agent");
@@ -42,5 +42,6 @@ export async function start(offered) {
   // First, since Developer mode starts to download the model that the settings name.
   await changeSettings({ pull_requests: asksGitHub, ...(isDeveloper && searchSettings(choices())) });
   await post("/setup", { mode, sources, off });
+  if (memory !== settings.value.memory) await changeSettings({ memory });
   await loadBasics();
 }

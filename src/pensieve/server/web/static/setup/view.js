@@ -105,6 +105,9 @@ function Start({ draft, back }) {
     ${dropsIndex && html`<${Notice} tone="warn" icon="TriangleAlert"
       text="Threads mode drops the index of the repos and folders chosen in setup. Changing back builds it again." />`}
     <div class="panel">
+      <${Tick} name="Give your agents a shared memory" checked=${draft.memory}
+        onChange=${(memory) => change(() => ({ memory }))}
+        text="A wiki that they recall from and write to, with a journal of each session from now on." />
       <${Tick} name="Ask GitHub for pull requests" checked=${draft.asksGitHub}
         onChange=${(asksGitHub) => change(() => ({ asksGitHub }))}
         text="Through your own gh, if it is signed in. It is sent the names of your repos and branches.${hasModel ? "" : " Nothing else leaves this machine."}" />
