@@ -48,6 +48,7 @@ _DOORS = {
     "/api/v1/read": _SEARCHING,
     "/api/v1/memory": Door(needs=_MEMORY, most_bytes=16_000_000),
     "/api/v1/workspace": Door(needs=_WORKSPACE, most_bytes=16_000_000),
+    "/api/v1/workspace/tools": Door(needs=(Right.MANAGE,), most_bytes=48_000_000),
     "/api/v1/workspace/imports": Door(needs=_WORKSPACE, most_bytes=None),
 }
 _READ_WITH_FIND = {
