@@ -11,6 +11,7 @@ from pensieve.client.workspace.project import Project
 from pensieve.client.workspace.session import credential_for, reach, refusal
 from pensieve.client.workspace.store import Credential
 from pensieve.core.errors import InvalidRequestError, PensieveError, SettingsError, first_line
+from pensieve.core.paths import HOST
 
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 600
@@ -18,11 +19,21 @@ _TOO_LARGE = -32004
 _MOST_WAIT_SECONDS = 120
 
 
+class _Transport(httpx2.HTTPTransport):
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        # To a browser every NAME.localhost is this machine. Many resolvers would ask the network.
+        if request.url.host.endswith(".localhost"):
+            request.extensions["sni_hostname"] = request.url.host
+            request.url = request.url.copy_with(host=HOST)
+        return super().handle_request(request)
+
+
 def http_client(seconds: float = _ANSWER_SECONDS) -> httpx2.Client:
     """It uses no proxy from the environment, and follows no redirect."""
     timeout = httpx2.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=2)
-    return httpx2.Client(trust_env=False, timeout=timeout, limits=limits)
+    transport = _Transport(trust_env=False, limits=limits)
+    return httpx2.Client(trust_env=False, timeout=timeout, transport=transport)
 
 
 def send(

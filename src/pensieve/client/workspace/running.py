@@ -56,7 +56,9 @@ def _for_deno(project: Project, environment: Mapping[str, str]) -> dict[str, str
     direct = ",".join(
         filter(None, (environment.get("NO_PROXY") or environment.get("no_proxy"), host))
     )
-    return {
+    # Deno colours its errors even on their way into a log.
+    plain = {} if sys.stderr.isatty() else {"NO_COLOR": "1"}
+    return plain | {
         "NO_PROXY": direct,
         "no_proxy": direct,
         "DENO_NO_UPDATE_CHECK": "1",

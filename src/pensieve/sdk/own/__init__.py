@@ -4,5 +4,6 @@
 # mypy: no-warn-return-any
 
 from . import files as Files
+from . import tables as Tables
 
-__all__: list[str] = ['Files']
+__all__: list[str] = ['Files', 'Tables']

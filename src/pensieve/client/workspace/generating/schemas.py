@@ -36,6 +36,7 @@ _RESERVED = (
     "Client Promise Any Literal Mapping Never NotRequired Sequence TypeAlias TypedDict Union "
     "None True False"
 ).split()
+_UNIONS = ("anyOf", "oneOf")
 _DEEPEST = 24
 _MOST_NAME_CHARS = 100
 _MOST_JOINS = 256
@@ -51,7 +52,9 @@ class Reader:
         self._unfilled: deque[tuple[str, str, Rules]] = deque()
         self._defined: dict[str, Record | Alias] = {}
         self.untyped = 0
-        for key, name in self._names.items():
+        # Unions go last, so that their members are already known by their own names.
+        for key in sorted(types, key=lambda k: bool(values(rules_of([types[k]]), *_UNIONS))):
+            name = self._names[key]
             shape = self.shape([types[key]], name, seen=frozenset([id(types[key])]), is_own=True)
             if shape != Named(name) or name not in self._defined:
                 self._defined[name] = Alias(name, doc_of([types[key]]), shape)
@@ -89,7 +92,7 @@ class Reader:
         if named := self._only_a_name(rules):
             return named
         rules, seen = self._with_targets(rules, seen)
-        if unions := [at for at, (key, _) in enumerate(rules) if key in ("anyOf", "oneOf")]:
+        if unions := [at for at, (key, _) in enumerate(rules) if key in _UNIONS]:
             branches = self._open_branches(rules.pop(unions[0])[1], seen)
             if len(branches) ** len(unions) > _MOST_JOINS and len(unions) > 1:
                 return self._give_up()

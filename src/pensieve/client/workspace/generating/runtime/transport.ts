@@ -1,7 +1,7 @@
 import { ASK, FAILURES } from "./config.js";
 import * as errors from "./errors.js";
 
-type Way = { origin: string; token: string; refusal: string; isPersonal: boolean };
+type Way = { origin: string; token: string; refusal: string; isPersonal: boolean; client: unknown };
 type Reply = { status: number; headers: { get(name: string): string | null }; text(): Promise<string> };
 
 // Node, Deno and Bun all have these. Said here, they need no package of types.
@@ -10,46 +10,58 @@ const host = globalThis as unknown as {
   fetch(url: string, request: object): Promise<Reply>;
   setTimeout(then: () => void, milliseconds: number): unknown;
   AbortSignal: { timeout(milliseconds: number): unknown };
+  Deno?: { createHttpClient(options: object): unknown };
 };
 
 const ANSWER_MS = 600_000;
-const PERSONAL_MS = 10_000;
+const PERSONAL_MS = 2_000;
 const MOST_WAIT_SECONDS = 120;
 
 let way: Promise<Way> | undefined;
 let usedAt = 0;
+let isPersonal = false;
 
 /** Pensieve reads the store and starts the personal daemon, so no token is in this folder. */
-function ask(): Promise<Way> {
+async function ask(): Promise<Way> {
   const { execFile } = host.process.getBuiltinModule("node:child_process");
-  return new Promise((resolve, reject) => {
+  const printed = await new Promise<string>((resolve, reject) => {
     execFile(ASK[0], ASK.slice(1), { windowsHide: true }, (failure: unknown, out: string, said: string) => {
-      if (!failure) return resolve(JSON.parse(out));
+      if (!failure) return resolve(out);
       reject(new errors.NotConnectedError(said.trim() || "Pensieve has moved. Run: pensieve sdk sync"));
     });
   });
+  const found = JSON.parse(printed);
+  return { ...found, client: clientFor(found.origin) };
 }
 
 async function findWay(): Promise<Way> {
-  const asked = (way ??= ask());
+  // The personal daemon may have stopped meanwhile, and left its port to another program.
+  if (isPersonal && Date.now() - usedAt > PERSONAL_MS) way = undefined;
+  usedAt = Date.now();
   try {
-    const found = await asked;
-    // The personal daemon may have stopped meanwhile, and left its port to another program.
-    const isStale = found.isPersonal && usedAt > 0 && Date.now() - usedAt > PERSONAL_MS;
-    usedAt = Date.now();
-    if (isStale) way = ask();
-    return await (way ?? asked);
+    const found = await (way ??= ask());
+    isPersonal = found.isPersonal;
+    return found;
   } catch (failure) {
     way = undefined;
     throw failure;
   }
 }
 
-async function post({ origin, token }: Way, body: string): Promise<[Reply, string]> {
+/** To a browser every NAME.localhost is this machine. Many resolvers would ask the network. */
+function clientFor(origin: string): unknown {
+  const local = /^http:\/\/[^/]+\.localhost(?::(\d+))?$/.exec(origin);
+  if (!local) return undefined;
+  const proxy = { transport: "tcp", hostname: "127.0.0.1", port: Number(local[1] ?? 80) };
+  return host.Deno?.createHttpClient({ proxy });
+}
+
+async function post({ origin, token, client }: Way, body: string): Promise<[Reply, string]> {
   const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const signal = host.AbortSignal.timeout(ANSWER_MS);
   try {
-    const reply = await host.fetch(`${origin}/rpc`, { method: "POST", headers, body, signal, redirect: "manual" });
+    const request = { method: "POST", headers, body, signal, client, redirect: "manual" };
+    const reply = await host.fetch(`${origin}/rpc`, request);
     return [reply, await reply.text()];
   } catch {
     way = undefined;
@@ -87,14 +99,15 @@ function finite(key: string, value: unknown): unknown {
 }
 
 /** Only a call that met the rate limit is repeated, since any other may have had its effect. */
-export async function invoke(toolId: string, method: string, params: unknown = {}): Promise<any> {
+export async function invoke<Result>(toolId: string, method: string, params: unknown = {}): Promise<Result> {
   const request = { jsonrpc: "2.0", id: 1, method: "agent.sdk.tool.invoke", params: { toolId, method, params } };
   const body = JSON.stringify(request, finite);
   for (let waited = 0; ; ) {
     const found = await findWay();
     const [reply, text] = await post(found, body);
     const seconds = Math.max(Number(reply.headers.get("retry-after")) || 1, 1);
-    if (reply.status !== 429 || (waited += seconds) > MOST_WAIT_SECONDS) return resultOf(found, reply.status, text);
+    waited += seconds;
+    if (reply.status !== 429 || waited > MOST_WAIT_SECONDS) return resultOf(found, reply.status, text) as Result;
     await new Promise<void>((resolve) => host.setTimeout(resolve, seconds * 1000));
   }
 }
