@@ -41,7 +41,9 @@ class FakeWorkspace:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 fake.requests.append((self.headers, body))
                 status, headers, answer = (
-                    fake.replies.pop(0) if fake.replies else (200, {}, fake.answer(self.headers, body))
+                    fake.replies.pop(0)
+                    if fake.replies
+                    else (200, {}, fake.answer(self.headers, body))
                 )
                 content = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
                 self.send_response(status)

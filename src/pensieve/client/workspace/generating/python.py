@@ -177,7 +177,7 @@ def _item(field: Field, spelling: _Spelling) -> str:
 
 def _docstring(text: str, indent: str) -> list[str]:
     # Mypy takes orders from a line that begins `# mypy:`, even inside a string.
-    lines = [re.sub(r'\\|"(?="|$)', r"\\\g<0>", line) for line in lines_of(text)]
+    lines = [re.sub(r'\\|"(?=""|$)', r"\\\g<0>", line) for line in lines_of(text)]
     lines = [f" {line}" if line.startswith("#") else line for line in lines]
     if len(lines) < 2:
         return [f'{indent}"""{line}"""' for line in lines]

@@ -8,7 +8,15 @@ from pensieve.client.workspace.failures import KINDS
 from pensieve.client.workspace.generating.names import pascal, snake
 from pensieve.client.workspace.generating.rules import doc_of
 from pensieve.client.workspace.generating.schemas import Reader
-from pensieve.client.workspace.generating.shapes import Alias, Method, Named, Record, Service, Shape
+from pensieve.client.workspace.generating.shapes import (
+    Alias,
+    Method,
+    Named,
+    Plain,
+    Record,
+    Service,
+    Shape,
+)
 from pensieve.client.workspace.manifest import Spec
 from pensieve.core.errors import ConflictError
 
@@ -57,7 +65,7 @@ def read_service(spec: Spec) -> Service:
     ]
     types = reader.finish()
     methods = [
-        Method(each["name"], doc_of([each]), params, _record(params, types), result)
+        _method(each, params, result, types)
         for each, (params, result) in zip(spec["methods"], shapes, strict=True)
     ]
     name, file = names_of(spec)
@@ -65,9 +73,16 @@ def read_service(spec: Spec) -> Service:
     return Service(spec["toolId"], name, file, doc, methods, list(types.values()), reader.untyped)
 
 
-def _record(shape: Shape, types: dict[str, Record | Alias]) -> Record | None:
+def _method(method: Spec, params: Shape, result: Shape, types: dict[str, Record | Alias]) -> Method:
+    record = found if isinstance(found := _resolved(params, types), Record) else None
+    # A call does return, whatever its schema says.
+    result = Plain.ANY if _resolved(result, types) is Plain.NEVER else result
+    return Method(method["name"], doc_of([method]), params, record, result)
+
+
+def _resolved(shape: Shape, types: dict[str, Record | Alias]) -> Record | Shape:
     while isinstance(shape, Named):
         if isinstance(found := types[shape.name], Record):
             return found
         shape = found.shape
-    return None
+    return shape

@@ -100,7 +100,9 @@ def _type(shape: Shape) -> str:
         case TupleOf(items):
             return f"[{', '.join(map(_type, items))}]"
         case MapOf(value):
-            return f"{{ [key: string]: {_type(value)} }}"
+            # Rows that differ in their keys have undefined for those that they lack.
+            may_lack = isinstance(value, Either) and Plain.NULL in value.members
+            return f"{{ [key: string]: {_type(value)}{' | undefined' * may_lack} }}"
         case Either(members):
             return " | ".join(dict.fromkeys(map(_type, members)))
 
