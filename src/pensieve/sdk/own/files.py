@@ -100,7 +100,7 @@ class Client(_calling.BaseClient):
         unknown one is empty.
 
         path: A folder. The default is the top.
-            (default: \"")
+            (default: "")
         recursive: Whether to list the files of the folders within it too.
             (default: false)
         limit: (default: 1000, minimum: 1, maximum: 1000)
@@ -335,7 +335,7 @@ class FileParams(TypedDict):
 class ListParams(TypedDict):
     path: NotRequired[str]
     """A folder. The default is the top.
-    (default: \"")
+    (default: "")
     """
     recursive: NotRequired[bool]
     """Whether to list the files of the folders within it too.

@@ -51,7 +51,7 @@ class Client(_calling.BaseClient):
 
         Each call makes a new table: to add to an earlier one, find it with `listTables`.
 
-        description: (default: \"")
+        description: (default: "")
         fields: (maxItems: 200)
         """
         return self._call('createTable', {'name': name, 'description': description, 'fields': fields})
@@ -268,7 +268,7 @@ class CountRecordsParams(TypedDict):
 class CreateTableParams(TypedDict):
     name: str
     description: NotRequired[str]
-    """(default: \"")"""
+    """(default: "")"""
     fields: list[NewField]
     """(maxItems: 200)"""
 

@@ -1,5 +1,7 @@
 """Reads the answer to `agent.sdk.specs`."""
 
+from __future__ import annotations
+
 import json
 import keyword
 from collections.abc import Sequence
