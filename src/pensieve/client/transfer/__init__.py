@@ -1,0 +1,1 @@
+"""`pensieve files`: copies files between the disk and the workspace."""
