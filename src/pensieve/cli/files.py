@@ -86,7 +86,7 @@ def _report(tally: Tally, verb: str, arguments: Namespace) -> None:
     if arguments.dry_run:
         sys.stdout.writelines(f"{harmless(_planned(copy, verb))}\n" for copy in copies)
     did = f"Would {verb}" if arguments.dry_run else f"{verb.title()}ed"
-    counts = map(len, (tally.unchanged, tally.skipped, tally.failed))
+    counts = len(tally.unchanged), len(tally.skipped), len(tally.failed)
     labelled = zip(counts, ("unchanged", "skipped", "failed"), strict=True)
     notes = "".join(f", {count:,} {label}" for count, label in labelled if count)
     print(f"{did} {counted(len(copies), 'file')} ({sized(size)}){notes}.")

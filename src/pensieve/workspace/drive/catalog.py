@@ -24,7 +24,7 @@ from pensieve.core.errors import NotFoundError
 from pensieve.core.schema.drive import drive_drafts as drafts
 from pensieve.core.schema.drive import drive_files as files
 from pensieve.core.schema.drive import drive_versions as versions
-from pensieve.workspace.drive.records import FileInfo, Listing
+from pensieve.workspace.drive.records import FileInfo, Listing, Usage
 
 FEED = "files"
 _FEW_ROWS = 8
@@ -42,13 +42,6 @@ class Arrival(NamedTuple):
     checksum: str
     content_type: str
     unsearched: str | None
-
-
-class Usage(NamedTuple):
-    files: int
-    bytes: int
-    unsearched: dict[str, int]
-    """How many files search knows by name alone, for each reason."""
 
 
 class Catalog:
@@ -104,7 +97,8 @@ class Catalog:
         with self._database.connect() as connection:
             rows = connection.execute(counted.group_by(versions.c.unsearched)).all()
         unsearched = {reason: count for reason, count, _ in rows if reason}
-        return Usage(sum(row[1] for row in rows), sum(int(row[2]) for row in rows), unsearched)
+        count, size = sum(row[1] for row in rows), sum(int(row[2]) for row in rows)
+        return Usage(files=count, bytes=size, unsearched=unsearched)
 
     def publish(self, arrivals: Sequence[Arrival], author: str) -> list[FileInfo]:
         """Turn drafts, each of another path, into the newest versions: all of them or none."""

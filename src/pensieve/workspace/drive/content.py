@@ -17,7 +17,7 @@ PRIVATE_KEY = "a private key"
 
 _BYTES = "application/octet-stream"
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19]")
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _TEXTUAL = re.compile(
     r"text/.+|message/rfc822|.+[/+-](?:json|ndjson|xml|yaml|toml|javascript|typescript|sql|sh)"
 )
@@ -66,7 +66,7 @@ def presentation(name: str, content_type: str) -> Presentation:
 
 
 def _looks_like_text(head: bytes) -> bool:
-    return head.startswith(_WIDE_MARKS) or not _CONTROL.search(head)
+    return head.startswith(WIDE_MARKS) or not _CONTROL.search(head)
 
 
 @cache

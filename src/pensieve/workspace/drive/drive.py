@@ -9,12 +9,12 @@ from pensieve.core.access import Principal, Right
 from pensieve.core.drive_paths import file_path, folder_path, names_a_folder
 from pensieve.core.errors import ForbiddenError, InvalidRequestError, NotFoundError
 from pensieve.core.vault import Vault
-from pensieve.workspace.drive.catalog import Catalog, Usage, blob_key
+from pensieve.workspace.drive.catalog import Catalog, blob_key
 from pensieve.workspace.drive.drafts import Drafts
 from pensieve.workspace.drive.feed import FilesFeed
 from pensieve.workspace.drive.inline import Inline
 from pensieve.workspace.drive.links import Links
-from pensieve.workspace.drive.records import FileInfo, FileParams
+from pensieve.workspace.drive.records import FileInfo, FileParams, Listing, ListParams, Usage
 from pensieve.workspace.drive.uploads import Uploads
 
 _DELETED_AT_ONCE = 1000
@@ -42,6 +42,13 @@ class Drive:
                 raise NotFoundError(f"There is no {which} {path}.")
             found.append(file)
         return found
+
+    def listing(self, params: ListParams, principal: Principal) -> Listing:
+        principal.require(Right.FILES)
+        folder, start = folder_path(params.path), params.cursor or ""
+        if start and not folder_path(start).startswith(folder):
+            raise InvalidRequestError("The cursor is not from a listing of this folder.")
+        return self.catalog.page(folder, start, params.limit, recursive=params.recursive)
 
     def version(self, version_id: str) -> FileInfo:
         if not (file := self.catalog.by_id([version_id]).get(version_id)):

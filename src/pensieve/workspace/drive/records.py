@@ -181,3 +181,11 @@ class CommitUploadParams(Wire):
     """If given, it must be the path that the upload was begun for."""
     checksum: Checksum | None = None
     """If given, the commit is refused unless the bytes have this MD5."""
+
+
+class Usage(Wire):
+    files: int
+    bytes: int
+    """Those of the newest versions."""
+    unsearched: dict[str, int]
+    """How many files search knows by their names alone, for each reason."""

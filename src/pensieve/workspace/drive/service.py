@@ -1,8 +1,8 @@
 """Files, as agents call it. The docstrings end up in the SDKs."""
 
 from pensieve.core.access import Right
-from pensieve.core.drive_paths import file_path, folder_path
-from pensieve.core.errors import InvalidRequestError, NotFoundError
+from pensieve.core.drive_paths import file_path
+from pensieve.core.errors import NotFoundError
 from pensieve.workspace.drive import records
 from pensieve.workspace.drive.drive import Drive
 from pensieve.workspace.drive.links import Terms
@@ -50,10 +50,7 @@ def files_service(drive: Drive) -> OwnService:
         While `nextCursor` is set there are more. A folder exists only through its files, so an
         unknown one is empty.
         """
-        folder, start = folder_path(params.path), params.cursor or ""
-        if start and not folder_path(start).startswith(folder):
-            raise InvalidRequestError("The cursor is not from a listing of this folder.")
-        return drive.catalog.page(folder, start, params.limit, recursive=params.recursive)
+        return drive.listing(params, call.principal)
 
     def stat(params: records.FileParams, call: Call) -> records.FileInfo:
         """Return a file's size, checksum and version, without its bytes."""
