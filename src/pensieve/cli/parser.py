@@ -68,7 +68,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
     finding.add_search(commands)
     if only != "search":
-        from pensieve.cli.commands import access, finishing, managing, serving, workspace
+        from pensieve.cli.commands import access, files, finishing, managing, serving, workspace
 
         for add in (
             finding.add_reading,
@@ -83,6 +83,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             managing.add_models,
             managing.add_work,
             managing.add_scope,
+            files.add_files,
             access.add_token,
             access.add_account,
             workspace.add_workspace,

@@ -12,6 +12,7 @@ from pensieve.core.build import VERSION
 from pensieve.server.api.access import access_routes
 from pensieve.server.api.accounts import account_routes
 from pensieve.server.api.blobs import blob_routes
+from pensieve.server.api.drive import drive_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
 from pensieve.server.api.oauth import oauth_routes
 from pensieve.server.api.rpc import rpc_routes, service_routes
@@ -71,6 +72,7 @@ def _versioned(commons: Commons) -> list[APIRouter]:
         # tables
         #
         # drive
+        drive_routes(commons.drive),
     ]
 
 
