@@ -50,13 +50,17 @@ class Prepared:
 
 def prepare(item: Item, text: str, document_chars: int = 1500, most_passages: int = 0) -> Prepared:
     """Analyse an item. The two limits apply to documents only; 0 passages means all."""
-    role, key = role_of(item), item_key(item.id)
-    shared = {"key": key, "tags": tags_of(item), "role": int(role)}
     definitions = find_definitions(text, item.language)
     if item.kind == "doc":
         pieces = list(islice(passages(text, definitions, document_chars), most_passages or None))
     else:
         pieces = list(passages(text, definitions, CODE_PASSAGE_CHARS))
+    return prepare_cut(item, text, pieces, tags_of(item))
+
+
+def prepare_cut(item: Item, text: str, pieces: list[Passage], tags: str) -> Prepared:
+    role, key = role_of(item), item_key(item.id)
+    shared = {"key": key, "tags": tags, "role": int(role)}
     chars = sum(piece.length for piece in pieces)
     has_literals = item.kind == "code" and role not in (Role.DATA, Role.TEST)
 

@@ -147,7 +147,7 @@ def select(
             return keys.union(*(authors.written_by(a, v) for a in scope.areas for v in values))
         return keys
 
-    for name in ("kind", "ext", "project"):
+    for name in ("kind", "ext", "project", "type"):
         if values := query.wanted(name):
             selection.tags.append([_label(name, value) for value in values])
     for name in ("in", "by"):

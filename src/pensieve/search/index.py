@@ -37,8 +37,13 @@ T = TypeVar("T")
 
 
 def schema_of(
-    scored: Sequence[str], plain: Sequence[str], exact: Sequence[str], numbers: Sequence[str] = ()
+    scored: Sequence[str],
+    plain: Sequence[str],
+    exact: Sequence[str],
+    numbers: Sequence[str] = (),
+    ordered: Sequence[str] = (),
 ) -> tantivy.Schema:
+    """The fields in `ordered` are scored, and can be searched for phrases too."""
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True, fast=True)
     builder.add_integer_field("role", fast=True)
@@ -48,6 +53,8 @@ def schema_of(
     builder.add_bytes_field("stored", stored=True)
     for name in scored:
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    for name in ordered:
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="position")
     for name in plain:
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
     for name in exact:
@@ -214,8 +221,11 @@ class WordsIndex:
             )
 
     def remove_source(self, source: str) -> None:
+        self.remove_tagged(tag(source, ""))
+
+    def remove_tagged(self, label: str) -> None:
         for writer in self._open_writers():
-            writer.delete_documents_by_term("tags", tag(source, ""))
+            writer.delete_documents_by_term("tags", label)
 
     def commit(self) -> None:
         """Put everything added or removed on disk, and show it to new searches."""

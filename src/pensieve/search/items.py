@@ -2,12 +2,16 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import IntEnum
 from hashlib import blake2b
 from operator import itemgetter
 from typing import NamedTuple
 
 COLLECTED_KINDS = ("ticket", "message", "page")
+
+MEMORY, WORKSPACE = "memory", "workspace"
+"""The sources of the wiki's pages, and of the workspace's files and tables."""
 
 PERSON = "person:"
 """How the id of a person's hit starts."""
@@ -33,6 +37,17 @@ class Item:
     """The line of its text at which each page, slide or sheet begins, in order, with its label."""
     unread: str | None = None
     """Why it has no text, if that is not by choice."""
+
+    @property
+    def when(self) -> str:
+        moment = datetime.fromtimestamp(self.time, UTC)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    def facets_of(self, name: str) -> list[str]:
+        return [each[len(name) + 1 :] for each in self.facets if each.startswith(f"{name}:")]
+
+    def facet(self, name: str) -> str | None:
+        return next(iter(self.facets_of(name)), None)
 
     def locator(self, line: int) -> str | None:
         """Return the page, slide or sheet that a line is on."""
@@ -92,6 +107,14 @@ class Hit:
     author: str | None = None
     unread: str | None = None
     """Why a file was found by its name alone, when its text was wanted."""
+    rev: int | None = None
+    """For a page of the wiki: its revision, and below its type."""
+    type: str | None = None
+
+    @property
+    def is_shared(self) -> bool:
+        """It is in the database, and `path` is its id in place of a file's path."""
+        return self.source in (MEMORY, WORKSPACE)
 
 
 def item_key(item_id: str) -> int:

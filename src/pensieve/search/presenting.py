@@ -1,9 +1,10 @@
 """Turns ranked items into hits, each at the line that best shows why it was found."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from pensieve.search.index import Snapshot
-from pensieve.search.items import COLLECTED_KINDS, Hit, Item, Passage
+from pensieve.search.items import COLLECTED_KINDS, MEMORY, Hit, Item, Passage
 from pensieve.search.meaning.pieces import Shape, window_at
 from pensieve.search.meaning.sense import Nearness
 from pensieve.search.query import Query
@@ -11,6 +12,7 @@ from pensieve.search.ranked import Ranked
 from pensieve.search.snippets import Snippet, best_line, snippet
 
 _NAMED_OUTRIGHT = 0.5
+_OPENING_LINES = 60
 
 
 class Presenter:
@@ -37,8 +39,13 @@ class Presenter:
                 author=", ".join(item.people) or None,
                 unread=item.unread,
             )
+            if hit.is_shared:
+                hit = _shared(hit, item)
             # The same line in another checkout of the repo says nothing new.
-            hits.setdefault((area.repo or area.source, item.path, shown.text), hit)
+            hits.setdefault(
+                (area.repo or area.source, hit.path if hit.is_shared else item.path, shown.text),
+                hit,
+            )
             if len(hits) == limit:
                 break
         return list(hits.values())
@@ -87,8 +94,23 @@ class Presenter:
         return snippet(part, best_line(part, weights), weights) if part.text else None
 
 
+def _shared(hit: Hit, item: Item) -> Hit:
+    """Its id names a line only where reading from the start would not reach that."""
+    return replace(
+        hit,
+        id=f"{item.id}:{hit.line}" if hit.line > _OPENING_LINES else item.id,
+        path=item.id,
+        time=item.when,
+        locator=hit.locator or None,
+        rev=int(rev) if (rev := item.facet("rev")) else None,
+        type=item.facet("type"),
+    )
+
+
 def _text_begins(item: Item) -> int:
-    return item.marks[-1][0] if item.kind in COLLECTED_KINDS and item.marks else 1
+    if not (item.kind in COLLECTED_KINDS and item.marks):
+        return 1
+    return item.marks[0 if item.source == MEMORY else -1][0]
 
 
 def _says(line: str) -> bool:

@@ -60,7 +60,7 @@ class Query:
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """`kind`, `ext`, `in`, `by` or `project`. Several of one name are alternatives."""
+    """`kind`, `ext`, `in`, `by`, `project` or a page's `type`. Several are alternatives."""
 
     name: str
     value: str

@@ -1,10 +1,12 @@
 """A page as the index of feeds holds it. The wiki makes these, and recall reads them back."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from itertools import islice
 
 from pensieve.search.feeds import PAGE, Entry
-from pensieve.search.items import Item
+from pensieve.search.items import MEMORY, Item
+
+_MOST_LINKS, _MOST_SOURCES = 100, 12
 
 
 def page_entry(
@@ -17,6 +19,7 @@ def page_entry(
     type: str | None,
     confidence: str | None,
     tags: Iterable[str],
+    sources: Iterable[str] = (),
     links: Iterable[str],
     sections: Iterable[tuple[int, str]],
 ) -> Entry:
@@ -26,19 +29,10 @@ def page_entry(
     """
     facts = {"rev": str(rev), "type": type, "confidence": confidence}
     facets = [f"{name}:{value}" for name, value in facts.items() if value]
-    facets += [f"tag:{tag}" for tag in tags] + [f"link:{link}" for link in links]
-    place = (PAGE + title, "page", "memory", title, title)
+    facets += [f"tag:{tag}" for tag in tags] + [
+        f"link:{link}" for link in islice(links, _MOST_LINKS)
+    ]
+    facets += [f"source:{each[:300]}" for each in islice(sources, _MOST_SOURCES)]
+    place = (PAGE + title, "page", MEMORY, title, title)
     item = Item(*place, updated, people=(author,), facets=tuple(facets), marks=tuple(sections))
     return Entry(item, content)
-
-
-def facets(item: Item, name: str) -> list[str]:
-    return [each[len(name) + 1 :] for each in item.facets if each.startswith(f"{name}:")]
-
-
-def facet(item: Item, name: str) -> str | None:
-    return next(iter(facets(item, name)), None)
-
-
-def updated_at(item: Item) -> str:
-    return datetime.fromtimestamp(item.time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

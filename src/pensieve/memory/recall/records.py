@@ -42,6 +42,8 @@ class RecalledPassage:
     """The page's type."""
     confidence: str | None = None
     updated_by: str = ""
+    sources: tuple[str, ...] = ()
+    """From its page's front matter."""
     stale: tuple[StaleCitation, ...] = ()
 
 
