@@ -29,13 +29,18 @@ if TYPE_CHECKING:
 
 _GROUPS = {"agent": "Agent sessions", "repo": "Repos", "folder": "Folders"}
 _WORDS = ("threads", "recommended", "agents", "repos/discover", "images", "video", "audio")
+_MEMORY = "memory"
+_MEMORY_IS_ON = """Agents can recall from the wiki and write to it, once restarted.
+`pensieve integrate recommended` has their sessions start with it."""
+_NO_MEMORY = "To give your agents a shared memory: `pensieve setup memory`."
 _MOST_LISTED = 10
 _MOST_STDIN_BYTES = 100_000
 _TRACKER = "To have your tickets as to-dos: `pensieve connections login jira`, linear or asana."
 _NEXT_STEPS = """
 pensieve setup threads        keep and search the sessions, and index no files
 pensieve setup recommended    also index everything marked [x]
-pensieve setup ID…            exactly these; a folder's path will do too"""
+pensieve setup ID…            exactly these; a folder's path will do too
+pensieve setup memory         give your agents a shared wiki, and journal their sessions"""
 
 
 def setup(arguments: Namespace) -> int:
@@ -56,6 +61,9 @@ def setup(arguments: Namespace) -> int:
         found = client.scan()
         (print_json if arguments.json else _print_findings)(found)
         return 0
+    if set(words) == {_MEMORY}:
+        _switch_memory_on(client, as_json=arguments.json)
+        return 0
     mode = "threads" if "threads" in words else "developer"
     chosen = client.setup(mode, [word for word in words if word != "threads"])
     if arguments.json:
@@ -68,6 +76,18 @@ def setup(arguments: Namespace) -> int:
             f"{chosen['problem']}\nThen run `pensieve stop`, and the next command loads them."
         )
     return 1 if chosen["problem"] else 0
+
+
+def _switch_memory_on(client: Client, *, as_json: bool) -> None:
+    mode = client.update_settings({"memory": True})["mode"]
+    if as_json:
+        print_json({"mode": mode, "memory": True})
+        return
+    print(styled("Memory is on.", "good"), _MEMORY_IS_ON)
+    if not mode:
+        print(
+            "To journal the sessions of Claude Code and Codex, also run `pensieve setup threads`."
+        )
 
 
 def _print_chosen(chosen: Json, client: Client) -> None:
@@ -87,12 +107,13 @@ def _print_chosen(chosen: Json, client: Client) -> None:
         print("Reading goes on in the background. `pensieve sync` waits for it.")
     elif not chosen["off"]:
         print("No agent has left sessions here yet. They will be read as they come.")
+    print(f"Memory is on. {_MEMORY_IS_ON}" if chosen["memory"] else styled(_NO_MEMORY, "dim"))
     if not any(each["on"] for each in client.connections()["connections"]):
         print(styled(_TRACKER, "dim"))
 
 
 def _as_source(word: str) -> str:
-    if word.lower() in _WORDS or word.startswith("agents/"):
+    if word.lower() in (*_WORDS, _MEMORY) or word.startswith("agents/"):
         return word.lower()
     return os.path.abspath(word) if os.path.exists(word) else word
 

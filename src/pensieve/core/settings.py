@@ -193,6 +193,9 @@ class Settings(BaseModel):
     journal: Annotated[bool, Guarded((False,))] = Field(
         True, description="With `memory`: whether Claude Code and Codex sessions are journaled."
     )
+    journal_exclude: Annotated[list[Folder], Guarded(may_grow=True)] = Field(
+        [], description="Folders whose sessions are never [journaled](journal.md), in any agent."
+    )
     recall_on_first_prompt: Annotated[bool, Guarded((False,))] = Field(
         True,
         description="With `memory`: whether Claude Code and Codex get the passages that match a "

@@ -20,7 +20,7 @@ def add_setup(commands: Commands) -> None:
         "sources",
         nargs="*",
         metavar="source",
-        help="threads, recommended, ids, folders, images, video or audio; none lists what is there",
+        help="threads, recommended, memory, ids, folders, images, video or audio; none lists them",
     )
     setup.add_argument("--server", metavar="URL", help="make this folder a project of that server")
     add_ways_in(setup)
@@ -91,7 +91,7 @@ def add_agents(commands: Commands) -> None:
     integrate.add_argument("--remove", action="store_true", help="take out what was added")
     integrate.add_argument("--dry-run", action="store_true", help="only show the diff")
     hook = command(commands, "hook", "hook.run", "answer an agent's hook on stdin", json=False)
-    hook.add_argument("event", help="start, prompt, edit or stop")
+    hook.add_argument("event", help="start, prompt, edit, stop or end")
     hook.add_argument("--agent", metavar="NAME", default="claude", help="whose hook it is")
 
 

@@ -7,7 +7,8 @@ from mcp.server import MCPServer
 from pensieve.app.application import Application
 from pensieve.app.meaning.choice import MEDIA_MODEL, lacking
 from pensieve.app.meaning.models import Offers
-from pensieve.app.setup import RECOMMENDED
+from pensieve.app.setup import MEMORY, RECOMMENDED
+from pensieve.core.agent_settings import refusal
 from pensieve.core.errors import InvalidRequestError
 from pensieve.search.models.catalog import BUILT_IN
 from pensieve.search.snippets import printable
@@ -28,7 +29,9 @@ name. Any of them takes a download of {media_size:,.0f} MB, and is slow without 
 {models}
 6. Call setup_start with their choices. Leave sources out for the recommended ones.
 In either mode, end by telling them that their tickets can become to-dos. Only they can connect a
-tracker: `pensieve connections login jira` (or linear, or asana), or Settings → Sources."""
+tracker: `pensieve connections login jira` (or linear, or asana), or Settings → Sources.
+Also offer a shared memory: a wiki that their agents recall from and write to, with a journal of
+their sessions. Only they can switch it on: `pensieve setup memory`, or Settings → Memory."""
 
 
 def _guide(offers: Offers) -> str:
@@ -103,6 +106,8 @@ def add_setup_tools(server: MCPServer, application: Application) -> None:
         """Finish setup, as the user chose. sources: ids from setup_scan. model: a name from
         setup_guide."""
         refuse_once_done()
+        if MEMORY in map(str.lower, sources or ()):
+            raise refusal(MEMORY)
         if model:
             _check_model(model, mode)
             # Before the mode, which would start the download of the default one.

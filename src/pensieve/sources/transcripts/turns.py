@@ -33,7 +33,7 @@ _MOST_UNKNOWN_TYPES = 20
 _LATEST_TIME = 2**33
 _MOST_TOKENS = 2**40
 _OURS = re.compile(r"(?<![a-z])pensieve(?![a-z])", re.IGNORECASE)
-_RECALLING = re.compile(r"^(?:cd \S+ && )?(?:\S*/)?pensieve (?:search|read|sessions?)\b")
+_RECALLING = re.compile(r"^(?:cd \S+ && )?(?:\S*/)?pensieve (?:search|read|sessions?|memory)\b")
 _OWN_WORK = (ev.Reply, ev.Thinking, ev.Call)
 
 encode_events = msgspec.msgpack.Encoder().encode
