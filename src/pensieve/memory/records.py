@@ -70,6 +70,8 @@ class Edit:
     new_text: str | None = None
     section: str | None = None
     append: str | None = None
+    request_id: str | None = None
+    """An edit that is sent again with the same one is made only once."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,8 +184,8 @@ class PageFile:
     content: str
     modified: float | None = None
     """Seconds since 1970."""
-    folder: str | None = None
-    """Within the folder that was imported, with forward slashes."""
+    path: str | None = None
+    """Within the folder, with forward slashes. None is `<title>.md`."""
     encoding: str | None = None
     """None is UTF-8 with no byte order mark."""
 

@@ -26,7 +26,7 @@ pages = Table(
     Column("updated_at", Double, nullable=False),
     Column("updated_by", Text, nullable=False),
     Column("visited_at", Double),
-    Column("folder", Text),
+    Column("path", Text),
     Column("encoding", Text),
     Index("wiki_pages_by_key", "key", "grave", unique=True),
     Index("wiki_pages_by_phrase", "phrase"),
@@ -37,7 +37,7 @@ pages = Table(
 )
 """`grave` is 0 while a page lives and its id once deleted, so that it frees its title.
 
-`phrase` is how prose would mention it, `inbound` counts the pages that link to it, and `folder`
+`phrase` is how prose would mention it, `inbound` counts the pages that link to it, and `path`
 and `encoding` are those of the file that it was imported from.
 """
 
@@ -62,13 +62,17 @@ revisions = Table(
     Column("summary", Text, nullable=False),
     Column("size", Integer, nullable=False),
     Column("digest", Text, nullable=False),
+    Column("request", Text),
     Column("undo_head", Integer, nullable=False),
     Column("undo_tail", Integer, nullable=False),
     Column("undo_middle", Text, nullable=False),
     Index("wiki_revisions_by_page", "page", "rev", unique=True),
     sqlite_autoincrement=True,
 )
-"""`memory.text.undo` explains how the last three columns give the text of the revision before."""
+"""`memory.text.undo` explains how the last three columns give the text of the revision before.
+
+`request` is a digest of the id by which a caller may safely repeat an edit.
+"""
 
 links = Table(
     "wiki_links",

@@ -41,6 +41,7 @@ def _entry(row: AnyRow) -> Entry:
         type=row.kind,
         confidence=front.confidence,
         tags=front.tags,
+        sources=front.sources,
         links=links_of(content).values(),
         sections=starts,
     )

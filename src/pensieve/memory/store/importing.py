@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Engine, func, select, update
 
 from pensieve.core.errors import InvalidRequestError, PensieveError, TooLargeError
-from pensieve.core.page_files import check_place, digest_of
 from pensieve.core.schema.wiki import counts, pages, revisions
 from pensieve.memory.records import Author, Batch, Outcome, PageFile
 from pensieve.memory.store.rows import IS_LIVING, WITH_TEXT, AnyRow, among, bounded
 from pensieve.memory.store.saving import Change, locked, save
 from pensieve.memory.text.checking import Text, checked_text, checked_type
+from pensieve.memory.text.files import check_file, digest_of
 from pensieve.memory.text.titles import checked_title, key_of, title_problem
 
 MOST_FILES = 2000
@@ -31,7 +31,7 @@ def import_files(
     for at, file in enumerate(files):
         try:
             key, text = key_of(checked_title(file.title)), checked_text(file.content)
-            check_place(file.folder, file.encoding)
+            check_file(file.path, file.encoding)
             checked_type(None if any_type else text.type)
             if key in sound:
                 raise InvalidRequestError("Another file has the same title.")
@@ -48,14 +48,14 @@ def import_files(
         for key, (at, file, text) in sound.items():
             page, title = known.get(key), file.title.strip()
             outcomes[at] = outcome = _outcome(connection, page, title, text, force)
-            place = file.folder or None, file.encoding
+            place = file.path, file.encoding
             if outcome.state in ("created", "updated"):
                 is_dated = not page and 0 < (file.modified or 0) < time.time()
                 when = file.modified if is_dated else None
                 changes.append(Change(page, outcome.title, text, _SUMMARY, at=when, file=place))
-            elif page and outcome.state == "unchanged" and place != (page.folder, page.encoding):
+            elif page and outcome.state == "unchanged" and place != (page.path, page.encoding):
                 moved = update(pages).where(pages.c.id == page.id)
-                connection.execute(moved.values(folder=place[0], encoding=place[1]))
+                connection.execute(moved.values(path=place[0], encoding=place[1]))
         save(connection, author, changes)
     return [outcomes[at] for at in range(len(files))]
 
@@ -97,7 +97,7 @@ def export(connection: Connection, after: str, limit: int) -> Batch:
     ):
         digests[titles[page]].append(digest)
     return Batch(
-        tuple(PageFile(r.title, r.content, r.updated_at, r.folder, r.encoding) for r in rows),
+        tuple(PageFile(r.title, r.content, r.updated_at, r.path, r.encoding) for r in rows),
         int(connection.scalar(select(func.sum(counts.c.pages))) or 0),
         rows[-1].key if rows and len(ids) < len(listed) else None,
         {title: tuple(each[:_MOST_DIGESTS]) for title, each in digests.items()},

@@ -8,10 +8,9 @@ from itertools import chain, pairwise
 
 from sqlalchemy import Connection, Engine, bindparam, delete, select, update
 
-from pensieve.core.changes import mark_changed
+from pensieve.core.changes import mark_changed, mark_purged
 from pensieve.core.database import erase_deleted, is_sqlite, upsert, writing
 from pensieve.core.errors import InvalidRequestError, PensieveError
-from pensieve.core.page_files import digest_of
 from pensieve.core.redaction.fingerprints import (
     FORGOTTEN,
     Fingerprint,
@@ -23,9 +22,10 @@ from pensieve.core.schema.shared import server_facts
 from pensieve.core.schema.wiki import links, pages, revisions, texts
 from pensieve.memory.records import Author, Purged
 from pensieve.memory.store.history import every_text
-from pensieve.memory.store.rows import FEED, PURGES, WITH_TEXT, AnyRow, among, living, required
+from pensieve.memory.store.rows import FEED, WITH_TEXT, AnyRow, among, living, required
 from pensieve.memory.store.saving import Change, locked, recount_kinds, relink, save
 from pensieve.memory.text.checking import analysed
+from pensieve.memory.text.files import digest_of
 from pensieve.memory.text.undo import undo_of
 
 log = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ class LocalPurger:
         connection.execute(
             update(pages)
             .where(pages.c.id == id)
-            .values(updated_by=mask(page.updated_by), folder=page.folder and mask(page.folder))
+            .values(updated_by=mask(page.updated_by), path=page.path and mask(page.path))
         )
         page = connection.execute(this).one()
         change = Change(page, title, analysed(content), "Purged a text", "purge")
@@ -142,7 +142,7 @@ class LocalPurger:
 def _note_purge(connection: Connection) -> None:
     due = upsert(connection, server_facts).values(name=_UNERASED, value="")
     connection.execute(due.on_conflict_do_nothing())
-    mark_changed(connection, PURGES, [FEED])
+    mark_purged(connection, FEED)
 
 
 def _masked(marks: Sequence[Fingerprint], text: str) -> str:
@@ -180,7 +180,7 @@ def _holders(
 
 
 def _label(page: AnyRow, revision: AnyRow) -> str:
-    return "\0".join((page.title, page.folder or "", revision.summary, revision.author))
+    return "\0".join((page.title, page.path or "", revision.summary, revision.author))
 
 
 def _mask_history(connection: Connection, page: AnyRow, mask: Mask) -> None:

@@ -26,9 +26,6 @@ from pensieve.memory.text.titles import key_of, title_problem
 FEED = "pages"
 """Its keys are pages' ids, which outlast a rename and give away no purged title."""
 
-PURGES = "purges"
-"""A feed that moves with each purge, so that every replica erases its index too."""
-
 AnyRow = Row[*tuple[Any, ...]]
 IS_LIVING = pages.c.grave == literal_column("0")
 """Spelt out, since a parameter would not match the partial indexes."""

@@ -11,11 +11,11 @@ from sqlalchemy import Connection, Engine, bindparam, delete, func, insert, sele
 
 from pensieve.core.changes import mark_changed
 from pensieve.core.database import is_sqlite, upsert, writing
-from pensieve.core.page_files import digest_of
 from pensieve.core.schema.wiki import counts, links, pages, revisions, texts
 from pensieve.memory.records import Action, Author
 from pensieve.memory.store.rows import FEED, IS_LIVING, AnyRow, among
 from pensieve.memory.text.checking import Text
+from pensieve.memory.text.files import digest_of
 from pensieve.memory.text.titles import key_of, phrase_of
 from pensieve.memory.text.undo import undo_of
 
@@ -32,7 +32,8 @@ class Change:
     action: Action = "write"
     at: float | None = None
     file: tuple[str | None, str | None] | None = None
-    """The folder and encoding that it was imported from."""
+    """The path and encoding that it is exported with."""
+    request: str | None = None
 
     @property
     def rev(self) -> int:
@@ -86,7 +87,7 @@ def _has_new_title(change: Change) -> bool:
 
 def _page(change: Change, author: Author, now: float) -> dict[str, Any]:
     before = change.before
-    folder, encoding = change.file or ((before.folder, before.encoding) if before else (None, None))
+    path, encoding = change.file or ((before.path, before.encoding) if before else (None, None))
     updated = change.at or now, author.name
     if before and change.action in ("relink", "purge"):
         # Its age stays, or an old journal would return to recall, and a stale citation look fresh.
@@ -103,7 +104,7 @@ def _page(change: Change, author: Author, now: float) -> dict[str, Any]:
         "created_at": before.created_at if before else change.at or now,
         "updated_at": updated[0],
         "updated_by": updated[1],
-        "folder": folder,
+        "path": path,
         "encoding": encoding,
     }
 
@@ -136,6 +137,7 @@ def _revision(id: int, change: Change, author: Author, now: float) -> dict[str, 
         "summary": change.summary,
         "size": len(content.encode()),
         "digest": digest_of(content),
+        "request": change.request,
         "undo_head": head,
         "undo_tail": tail,
         "undo_middle": middle,

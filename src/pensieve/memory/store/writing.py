@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Engine, select
 
 from pensieve.core.errors import ConflictError, InvalidRequestError
-from pensieve.core.schema.wiki import links, pages
+from pensieve.core.schema.wiki import links, pages, revisions
 from pensieve.memory.errors import StaleRevisionError
 from pensieve.memory.records import Author, Edit, Outcome, PageFile, Renamed, Written
 from pensieve.memory.store.advice import advise
@@ -21,9 +21,12 @@ from pensieve.memory.text.checking import (
     checked_type,
 )
 from pensieve.memory.text.editing import edited, retitled
+from pensieve.memory.text.files import digest_of, path_after_rename
 from pensieve.memory.text.front_matter import front_matter
 from pensieve.memory.text.links import relinked
 from pensieve.memory.text.titles import checked_title, key_of
+
+_REPEATABLE_REVISIONS = 1000
 
 
 class LocalWriter:
@@ -46,9 +49,12 @@ class LocalWriter:
         summary = checked_summary(summary)
         with locked(self._database) as connection:
             page = required(connection, title)
+            request = digest_of(repr(edit)) if edit.request_id else None
+            if request and (rev := _made_already(connection, page, request)):
+                return Written(page.title, rev)
             text = checked_text(edited(page.content, edit))
             _check_type(text, page)
-            change = Change(page, page.title, text, summary)
+            change = Change(page, page.title, text, summary, request=request)
             is_changed = self._save_if_changed(connection, change)
         return self._advised(change, is_changed)
 
@@ -63,7 +69,8 @@ class LocalWriter:
                 raise ConflictError(f"There is already a page {other.title!r}.")
             summary = f"Renamed {page.title} to {to}"
             own = analysed(retitled(page.content, page.title, to))
-            changes = [Change(page, to, own, summary, "rename")]
+            file = path_after_rename(page.path, to), page.encoding
+            changes = [Change(page, to, own, summary, "rename", file=file)]
             sources = select(links.c.page).where(links.c.target == key_of(page.title))
             for source in connection.execute(WITH_TEXT.where(pages.c.id.in_(sources))):
                 if (content := relinked(source.content, page.title, to)) != source.content:
@@ -109,6 +116,11 @@ class LocalWriter:
         rev = change.rev if is_changed else change.rev - 1
         is_new = not change.before or bool(change.before.grave)
         return Written(change.title, rev, is_changed, is_new, advise(self._database, change))
+
+
+def _made_already(connection: Connection, page: AnyRow, request: str) -> int | None:
+    latest = (revisions.c.page == page.id, revisions.c.rev > page.rev - _REPEATABLE_REVISIONS)
+    return connection.scalar(select(revisions.c.rev).where(*latest, revisions.c.request == request))
 
 
 def _check_type(text: Text, page: AnyRow | None) -> None:

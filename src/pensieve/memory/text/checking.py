@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from pensieve.core.errors import InvalidRequestError, TooLargeError
-from pensieve.core.page_files import MOST_PAGE_BYTES
 from pensieve.memory.records import TYPES
+from pensieve.memory.text.files import MOST_PAGE_BYTES
 from pensieve.memory.text.front_matter import front_matter
 from pensieve.memory.text.links import links_of
 from pensieve.memory.text.titles import key_of

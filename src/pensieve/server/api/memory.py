@@ -23,6 +23,7 @@ from pensieve.memory.records import (
     Version,
     Written,
 )
+from pensieve.memory.remote.link import Connected
 from pensieve.server.api.errors import Failure
 from pensieve.server.api.memory_common import Declared, EditPage, WritePage
 from pensieve.server.guard import Asker
@@ -56,6 +57,11 @@ class AskMemory(BaseModel):
     type: str | None = None
     scope: str | None = None
     cwd: str | None = None
+
+
+class ConnectMemory(BaseModel):
+    url: str
+    token: str
 
 
 class Imported(BaseModel):
@@ -220,3 +226,13 @@ def _add_whole(routes: APIRouter, commons: Commons) -> None:
         if asked.text is not None:
             return purger.purge_text(asked.text, asked.title, dry_run=asked.dry_run)
         return purger.purge(asked.title or "", dry_run=asked.dry_run)
+
+    @routes.put("/server")
+    def connect_memory(asker: Asker, asked: ConnectMemory) -> Connected:
+        """Use the wiki of a team's server in place of this machine's."""
+        return memory.connect(asker, asked.url, asked.token)
+
+    @routes.delete("/server", status_code=204)
+    def disconnect_memory(asker: Asker) -> None:
+        """Use this machine's wiki again, and delete the token."""
+        memory.disconnect(asker)

@@ -30,7 +30,8 @@ class EditPage(BaseModel):
     new_text: str | None = None
     section: str | None = None
     append: str | None = None
+    request_id: str | None = None
 
     @property
     def edit(self) -> Edit:
-        return Edit(self.old_text, self.new_text, self.section, self.append)
+        return Edit(self.old_text, self.new_text, self.section, self.append, self.request_id)

@@ -29,7 +29,7 @@ def upgrade() -> None:
         Column("updated_at", Double, nullable=False),
         Column("updated_by", Text, nullable=False),
         Column("visited_at", Double),
-        Column("folder", Text),
+        Column("path", Text),
         Column("encoding", Text),
         sqlite_autoincrement=True,
     )
@@ -55,6 +55,7 @@ def upgrade() -> None:
         Column("summary", Text, nullable=False),
         Column("size", Integer, nullable=False),
         Column("digest", Text, nullable=False),
+        Column("request", Text),
         Column("undo_head", Integer, nullable=False),
         Column("undo_tail", Integer, nullable=False),
         Column("undo_middle", Text, nullable=False),

@@ -1,0 +1,1 @@
+"""Imports and exports a folder of Markdown files. Only those two calls load this."""
