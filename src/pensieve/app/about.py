@@ -95,6 +95,14 @@ def _connections(settings: Settings, release_repo: str) -> list[Connection]:
             "A request for the picture, with no credentials. For GitHub it has their login.",
         ),
         Connection(
+            "Team memory",
+            "memory_server",
+            bool(settings.memory_server),
+            [settings.memory_server or "The server that you give to `pensieve memory connect`"],
+            "Whenever you or an agent read or write memory.",
+            "Its token, pages and journal entries, and questions, such as a session's first prompt.",
+        ),
+        Connection(
             "New releases",
             "check_for_updates",
             settings.check_for_updates,

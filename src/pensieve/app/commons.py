@@ -10,8 +10,11 @@ from pensieve.blobs.opening import open_store
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
 from pensieve.core.vault import Vault
+from pensieve.memory.access import Memory
 from pensieve.memory.recall.recaller import Recaller
 from pensieve.memory.recall.staleness import Citations, NoRepos
+from pensieve.memory.remote.link import Link
+from pensieve.memory.store.wiki import Wiki
 from pensieve.search.feeds import Feed
 from pensieve.workspace.broker.broker import Broker
 from pensieve.workspace.drive.drive import Drive
@@ -49,6 +52,10 @@ class Commons:
         self.accounts = Accounts(database, self.vault, hosting.is_team, hosting.shared_token)
 
         # wiki
+        self.wiki = Wiki(database, self.recaller)
+        link = None if hosting.is_team else Link(database, self.vault, settings)
+        self.memory = Memory(self.wiki, link)
+        self._feeds.append(self.wiki.feed)
 
         # tables
         self.tables = Tables(database)
@@ -69,12 +76,15 @@ class Commons:
 
     def start(self) -> None:
         self.drive.start()
+        self.wiki.start()
 
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
         self.drive.stop()
+        self.wiki.stop()
 
     def close(self) -> None:
         self.stop()
+        self.memory.close()
         self.accounts.close()
         self.tables.close()

@@ -68,7 +68,15 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="pensieve")
     finding.add_search(commands)
     if only != "search":
-        from pensieve.cli.commands import access, files, finishing, managing, serving, workspace
+        from pensieve.cli.commands import (
+            access,
+            files,
+            finishing,
+            managing,
+            memory,
+            serving,
+            workspace,
+        )
 
         for add in (
             finding.add_reading,
@@ -76,6 +84,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             finishing.add_threads,
             finishing.add_launches,
             finishing.add_sessions,
+            memory.add_memory,
             managing.add_setup,
             managing.add_repo,
             managing.add_connections,

@@ -7,6 +7,7 @@ from pensieve.client.calls.base import resolved
 from pensieve.client.calls.connections import Connections
 from pensieve.client.calls.finding import Finding
 from pensieve.client.calls.managing import Managing
+from pensieve.client.calls.memory import Memory
 from pensieve.client.calls.models import Models
 from pensieve.client.calls.people import People
 from pensieve.client.calls.sessions import Sessions
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from pensieve.client.calls.base import StrPath
 
 
-class Client(Access, Finding, Models, People, Sessions, Threads, Connections, Managing):
+class Client(Access, Finding, Memory, Models, People, Sessions, Threads, Connections, Managing):
     """Calls the daemon of one data folder, and starts it when it is not running.
 
     Methods return the API's JSON and raise `PensieveError`. A client is safe to share between

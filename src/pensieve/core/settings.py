@@ -190,6 +190,11 @@ class Settings(BaseModel):
         description="Whether agents get the wiki's tools, and start each session with what it "
         "holds.",
     )
+    memory_server: Annotated[str, Guarded()] = Field(
+        "",
+        description="The team's server whose wiki is used in place of this machine's. "
+        "`pensieve memory connect` sets it, with a token.",
+    )
     journal: Annotated[bool, Guarded((False,))] = Field(
         True, description="With `memory`: whether Claude Code and Codex sessions are journaled."
     )

@@ -14,6 +14,8 @@ from pensieve.server.api.accounts import account_routes
 from pensieve.server.api.blobs import blob_routes
 from pensieve.server.api.drive import drive_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
+from pensieve.server.api.memory import memory_routes
+from pensieve.server.api.memory_clients import memory_client_routes
 from pensieve.server.api.oauth import oauth_routes
 from pensieve.server.api.rpc import rpc_routes, service_routes
 from pensieve.server.guard import BEARER
@@ -65,6 +67,7 @@ def _versioned(commons: Commons) -> list[APIRouter]:
         account_routes(commons.accounts),
         #
         # wiki
+        memory_routes(commons),
         #
         # broker
         service_routes(commons),
@@ -83,6 +86,7 @@ def _at_the_root(commons: Commons) -> list[APIRouter]:
         oauth_routes(commons.accounts),
         #
         # wiki
+        memory_client_routes(commons),
         #
         # broker
         rpc_routes(commons),

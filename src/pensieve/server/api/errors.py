@@ -44,6 +44,10 @@ def internal_error(error: Exception) -> Response:
     return error_response(500, "internal", message)
 
 
+def problems_of(error: RequestValidationError) -> str:
+    return "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:3]) + "."
+
+
 def install_error_handlers(api: FastAPI) -> None:
     @api.exception_handler(PensieveError)
     async def expected(_: Request, error: PensieveError) -> Response:
@@ -51,8 +55,7 @@ def install_error_handlers(api: FastAPI) -> None:
 
     @api.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> Response:
-        problems = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:3])
-        return error_response(400, InvalidRequestError.code, f"{problems}.")
+        return error_response(400, InvalidRequestError.code, problems_of(error))
 
     @api.exception_handler(HTTPException)
     async def unrouted(_: Request, error: HTTPException) -> Response:
