@@ -17,9 +17,8 @@ from pensieve.core.schema.tables import table_blocks as blocks
 from pensieve.core.schema.tables import table_records as records
 from pensieve.core.schema.tables import workspace_tables as tables
 from pensieve.workspace.tables import feed, rows
-from pensieve.workspace.tables.stored import BLOCK, Stored
+from pensieve.workspace.tables.stored import BLOCK, MOST_RECORDS, Stored
 
-MOST_RECORDS = 10_000_000
 
 
 def now() -> int:

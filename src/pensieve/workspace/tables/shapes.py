@@ -225,9 +225,12 @@ class CountRecordsParams(TableParams):
     """A condition, or `and`, `or` and `not` of them: up to 100 conditions, nested 16 deep."""
 
 
-class QueryRecordsParams(CountRecordsParams):
+class Selection(CountRecordsParams):
     order_by: Order | Annotated[list[Order], Field(max_length=5)] | None = None
     """One order, or up to five. Without it, records come as they were inserted."""
+
+
+class QueryRecordsParams(Selection):
     limit: Annotated[int, Field(ge=1, le=MOST_IN_PAGE)] = 100
     """From 1 to 1,000. A page of very long records holds fewer."""
     cursor: str | None = None

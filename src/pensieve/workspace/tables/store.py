@@ -10,9 +10,13 @@ from pensieve.workspace.tables.feed import TablesFeed
 from pensieve.workspace.tables.fields import Fields
 from pensieve.workspace.tables.query.cache import Cache
 from pensieve.workspace.tables.records import Records
+from pensieve.workspace.tables.transfer.options import ExportParams
+from pensieve.core.access import Principal, Right
 
 if TYPE_CHECKING:
     from pensieve.workspace.tables.query.queries import Queries
+    from pensieve.workspace.tables.transfer.exports import Export
+    from pensieve.workspace.tables.transfer.imports import Imports
 
 
 class Tables:
@@ -26,6 +30,18 @@ class Tables:
         from pensieve.workspace.tables.query.queries import Queries
 
         return Queries(self._database, self._cache)
+
+    @cached_property
+    def imports(self) -> "Imports":
+        from pensieve.workspace.tables.transfer.imports import Imports
+
+        return Imports(self._database)
+
+    def export(self, principal: Principal, params: ExportParams) -> "Export":
+        from pensieve.workspace.tables.transfer.exports import export
+
+        principal.require(Right.TABLES)
+        return export(*self.queries.everything(params), params.format)
 
     def close(self) -> None:
         self._cache.clear()

@@ -20,6 +20,7 @@ from pensieve.workspace.tables.values import (
     shown,
 )
 
+MOST_RECORDS = 10_000_000
 MOST_RECORD_BYTES = 1_000_000
 BLOCK = 4096
 """Record ids to a row of `table_blocks`. Changing it needs a migration."""

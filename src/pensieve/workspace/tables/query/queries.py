@@ -51,7 +51,7 @@ class Queries:
             blocks = Blocks(connection, self._cache, table, where.needs)
             return sum(int(np.count_nonzero(where.matching(blocks[n]))) for n in blocks.numbers)
 
-    def everything(self, params: shapes.QueryRecordsParams) -> tuple[Stored, int, Iterator[Cells]]:
+    def everything(self, params: shapes.Selection) -> tuple[Stored, int, Iterator[Cells]]:
         """Choose the records now. They are read as they are wanted, with no transaction held."""
         with rows.snapshot(self._database) as connection:
             table = rows.find(connection, params.table_id)
@@ -69,7 +69,7 @@ class Queries:
             yield from found
 
     def _plan(
-        self, connection: Connection, table: Stored, params: shapes.QueryRecordsParams
+        self, connection: Connection, table: Stored, params: shapes.Selection
     ) -> tuple[Blocks, Filter, Sequence[Key]]:
         given = params.order_by or []
         orders = given if isinstance(given, list) else [given]

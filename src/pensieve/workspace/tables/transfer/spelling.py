@@ -14,7 +14,6 @@ from pensieve.workspace.tables.values import (
     LARGEST_EXACT,
     BadValueError,
     Field,
-    as_text,
     checked,
     instant,
     shown,
@@ -25,6 +24,7 @@ Cell = str | float
 Meaning = TypeVar("Meaning")
 
 DECIMALS = frozenset(("point", "comma"))
+POINT = frozenset(["point"])
 DATE_ORDERS = frozenset(("dmy", "mdy"))
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 """Enough to make a column boolean."""
@@ -69,6 +69,8 @@ class Spelling(NamedTuple):
     decimals: frozenset[str] = DECIMALS
     date_orders: frozenset[str] = DATE_ORDERS
     zone: tzinfo | None = None
+    trusts_points: bool = True
+    """Whether 1.234 has a decimal point when nothing else in the file says so."""
 
 
 class UnsureError(BadValueError):
@@ -77,6 +79,10 @@ class UnsureError(BadValueError):
     def __init__(self, message: str, option: str, choices: tuple[str, ...] = ()) -> None:
         super().__init__(message)
         self.option, self.choices = option, choices
+
+
+def cell_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
 
 def numbers(cell: Cell) -> dict[str, float]:
@@ -153,24 +159,23 @@ def cell_reader(field: Field, spelling: Spelling) -> Callable[[Cell], Value]:
     """Return a function from a cell that is not empty to the field's stored value."""
     options = {each.casefold(): each for each in field.options} | {o: o for o in field.options}
 
-    def text(cell: Cell) -> str:
-        return cell if isinstance(cell, str) else as_text(int(cell) if cell % 1 == 0 else cell)
-
     def moment(cell: Cell) -> datetime:
         return _one(cell, moments(cell), spelling.date_orders, "a date", "dateOrder")
 
     def read(cell: Cell) -> Value:
         match field.type:
             case "text":
-                return checked(field, text(cell))
+                return checked(field, cell_text(cell))
             case "select":
-                given = text(cell)
+                given = cell_text(cell)
                 return checked(field, options.get(given) or options.get(given.casefold(), given))
             case "boolean":
-                return checked(field, _MORE_TRUTHS.get(text(cell).casefold(), cell))
+                return checked(field, _MORE_TRUTHS.get(cell_text(cell).casefold(), cell))
             case "number":
-                number = _one(cell, numbers(cell), spelling.decimals, "a number", "decimal")
-                return checked(field, number)
+                ways = spelling.decimals
+                if spelling.trusts_points and ways == DECIMALS and "," not in cell_text(cell):
+                    ways = POINT
+                return checked(field, _one(cell, numbers(cell), ways, "a number", "decimal"))
             case "date":
                 if (day := moment(cell)).time() != time():
                     raise BadValueError(f"{shown(cell)} has a time, and the field is a date.")
