@@ -157,7 +157,9 @@ def measure(server, connection, table, count):
 
         (page, first, warm), (ids, _, bare) = timed(ours), timed(theirs)
         assert [each["id"] for each in page["records"]] == ids, name
-        print(f"| {name} | {first:,.0f} | {warm:.0f} | {bare:,.1f} | {warm / bare:.2f} |", flush=True)
+        print(
+            f"| {name} | {first:,.0f} | {warm:.0f} | {bare:,.1f} | {warm / bare:.2f} |", flush=True
+        )
         return warm, bare
 
     print("| Page | First (ms) | Warm (ms) | Peer (ms) | Ratio |\n|---|---|---|---|---|")
@@ -177,7 +179,9 @@ def measure(server, connection, table, count):
     for who, each in zip(("Pensieve", "Peer"), zip(*times, strict=True), strict=True):
         over = sum(one >= 200 for one in each)
         median = statistics.median(each)
-        print(f"{who}: median {median:.0f} ms, slowest {max(each):.0f}, {over} of {len(each)} ≥ 200")
+        print(
+            f"{who}: median {median:.0f} ms, slowest {max(each):.0f}, {over} of {len(each)} ≥ 200"
+        )
     print(f"Server memory: {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB\n")
 
 

@@ -13,7 +13,9 @@ from pensieve.client.workspace import session
 from pensieve.client.workspace.project import find_project
 from pensieve.core.errors import InvalidRequestError
 
-_IMPORT_OPTIONS = "table preview sheet separator encoding header_row decimal date_order timezone type"
+_IMPORT_OPTIONS = (
+    "table preview sheet separator encoding header_row decimal date_order timezone type"
+)
 _SIGNS = {"=": "eq", "==": "eq", "!=": "ne", "<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
 _REPORT_SECONDS = 2
 
@@ -77,7 +79,7 @@ def export(arguments: Namespace) -> None:
 
 
 def _link(arguments: Namespace) -> TableLink:
-    """A project's tables are reached as its agent, and otherwise the data folder's as their owner."""
+    """A project's server is reached as its agent, and the data folder's daemon as its owner."""
     project = find_project(".", arguments.data, arguments.port)
     if project.server or arguments.agent:
         token = session.credential_for(project, arguments.agent).token
@@ -138,7 +140,9 @@ def _print_import(result: Json) -> None:
         print(f"Imported {records} into {table['name']!r} ({table['id']}).")
     else:
         print(f"It has {records}. Nothing was stored.")
-    print(f"Read with {', '.join(f'{name} {value!r}' for name, value in result['readAs'].items())}.")
+    print(
+        f"Read with {', '.join(f'{name} {value!r}' for name, value in result['readAs'].items())}."
+    )
     columns = [(each["heading"], each["field"] or {}) for each in result["columns"]]
     rows = [(name, field.get("key", "(skipped)"), field.get("type", "")) for name, field in columns]
     print_table(("HEADING", "KEY", "TYPE"), [*rows], shrinking=(0,))

@@ -32,7 +32,7 @@ def add_tables(commands: Commands) -> None:
             action="append",
             default=[],
             metavar="FILTER",
-            help="'KEY OP VALUE', as in 'cost gt 5', or a filter in JSON; repeat it for all of them",
+            help="'KEY OP VALUE', as in 'cost gt 5', or a filter in JSON; it may be repeated",
         )
         parser.add_argument(
             "--order", action="append", default=[], metavar="KEY[:desc]", help="repeat it for ties"

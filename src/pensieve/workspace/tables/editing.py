@@ -20,7 +20,6 @@ from pensieve.workspace.tables import feed, rows
 from pensieve.workspace.tables.stored import BLOCK, MOST_RECORDS, Stored
 
 
-
 def now() -> int:
     return time.time_ns() // 1_000_000
 

@@ -69,9 +69,7 @@ def _changed(old: Field, params: shapes.UpdateFieldParams) -> Field:
 def _converter(old: Field, new: Field, renamed: Mapping[str, str]) -> Callable[[Value], Value]:
     from pensieve.workspace.tables.transfer.spelling import POINT, Spelling, cell_reader
 
-    read = cell_reader(
-        new, Spelling(POINT, zone=UTC if old.type == "date" else None)
-    )
+    read = cell_reader(new, Spelling(POINT, zone=UTC if old.type == "date" else None))
 
     def convert(value: Value) -> Value:
         if value is None:

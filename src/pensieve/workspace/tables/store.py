@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Engine
 
+from pensieve.core.access import Principal, Right
 from pensieve.workspace.tables.catalog import Catalog
 from pensieve.workspace.tables.feed import TablesFeed
 from pensieve.workspace.tables.fields import Fields
 from pensieve.workspace.tables.query.cache import Cache
 from pensieve.workspace.tables.records import Records
 from pensieve.workspace.tables.transfer.options import ExportParams
-from pensieve.core.access import Principal, Right
 
 if TYPE_CHECKING:
     from pensieve.workspace.tables.query.queries import Queries

@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pensieve.core.errors import InvalidRequestError, TooLargeError
 from pensieve.workspace.tables.stored import Cells, Stored
 from pensieve.workspace.tables.transfer.guarding import guarded
 from pensieve.workspace.tables.transfer.sheets import TYPE_LETTERS, TYPES_PROPERTY
 from pensieve.workspace.tables.values import Field, as_text, shown
-
 
 _EXCEL_ROWS = 1_048_575
 _EXCEL_CHARACTERS = 32_767

@@ -12,6 +12,9 @@ from pensieve.workspace.tables.transfer.spelling import Cell, cell_text, moments
 from pensieve.workspace.tables.values import shown
 
 _LOOKED_AT = 100
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totaal|totale|合计|合計):?", re.I)
+_UNIT = re.compile(r"\[.{0,20}\]|\(\D{0,20}\)|[$€£¥₹%]|°[CF]")
+_FENCE = re.compile(r"```\w*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -21,6 +24,17 @@ def _filled(cells: list[Cell]) -> list[str]:
 
 def _has_data(cells: list[Cell]) -> bool:
     return any((numbers(c) or moments(c)) and not _YEAR.fullmatch(c) for c in _filled(cells))
+
+
+def _is_units(cells: list[Cell]) -> bool:
+    units = [each for each in _filled(cells) if each != "-"]
+    return len(_filled(cells)) > 1 and bool(units) and all(map(_UNIT.fullmatch, units))
+
+
+def _is_totals(cells: list[Cell]) -> bool:
+    """Only with a gap in it: a full row that starts with the word may well be a record."""
+    first, *rest = _filled(cells)
+    return bool(_TOTAL.fullmatch(first) and rest and "" in cells and all(map(numbers, rest)))
 
 
 def _likely_header(rows: list[Row]) -> Row:
@@ -51,14 +65,34 @@ class Layout:
             self.header_row, cells = 0, [""] * max(len(each) for _, each in start)
         elif not is_given and _has_data(cells):
             found = shown(", ".join(_filled(cells)))
-            cause = f"{sheet.row_name} {self.header_row} looks like a record, not headings: {found}."
+            cause = (
+                f"{sheet.row_name} {self.header_row} looks like a record, not headings: {found}."
+            )
             raise OpenQuestionError(cause, "headerRow")
         self._header = cells
         self.headings = [" ".join(cell_text(each).split()) for each in cells]
         self._skipped: Counter[str] = Counter()
 
     def records(self) -> Iterator[Row]:
-        """Yield rows as wide as the headings."""
+        """Yield rows as wide as the headings, without a row of units first or of totals last."""
+        rows = self._body()
+        if self._sheet.is_verbatim:
+            yield from rows
+            return
+        last = next(rows, None)
+        if last and _is_units(last[1]):
+            self._skipped[f"Rows of units, skipped (line {last[0]})"] += 1
+            last = next(rows, None)
+        for row in rows:
+            assert last
+            yield last
+            last = row
+        if last and _is_totals(last[1]):
+            self._skipped[f"Rows of totals, skipped (line {last[0]})"] += 1
+        elif last and not _FENCE.fullmatch("".join(_filled(last[1]))):
+            yield last
+
+    def _body(self) -> Iterator[Row]:
         width, is_verbatim = len(self._header), self._sheet.is_verbatim
         self._skipped = skipped = Counter()
         for line, given in self._sheet.rows():

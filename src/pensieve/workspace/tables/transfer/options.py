@@ -34,7 +34,7 @@ class ImportOptions(Wire):
     date_order: Literal["dmy", "mdy"] | None = None
     timezone: Short | None = None
     """Of times that have no offset: `UTC`, `Europe/Paris` or `+02:00`."""
-    type: list[Short] = []
+    type: list[Short] = Field(default_factory=list)
     """`HEADING=TYPE` for a column of a new table, or `HEADING=skip` to leave any column out."""
     progress: bool = False
     """Answer with a line of JSON at a time: `{progress}`, and at last `{result}` or `{error}`."""
@@ -58,13 +58,13 @@ class ImportResult(Wire):
     table: Table | None = None
     """None in a preview."""
     record_count: int = 0
-    columns: list[ImportedColumn] = []
-    sample: list[dict[str, Any]] = []
+    columns: list[ImportedColumn] = Field(default_factory=list)
+    sample: list[dict[str, Any]] = Field(default_factory=list)
     """The first records."""
-    read_as: dict[str, str] = {}
+    read_as: dict[str, str] = Field(default_factory=dict)
     """The options that were used, whether given or worked out."""
-    sheets: list[str] = []
-    notes: list[str] = []
+    sheets: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
     """What was skipped or taken as empty, and why a column of mostly numbers or dates is text."""
     question: Question | None = None
     """In a preview, the option that must be given before the file can be imported."""
@@ -83,7 +83,9 @@ class OpenQuestionError(InvalidRequestError):
         flag = "".join(f"-{each.lower()}" if each.isupper() else each for each in option)
         ending = f" to {' or '.join(choices)}." if choices else _HINTS.get(option, ".")
         super().__init__(f"{cause} Set {option} (--{flag}){ending}")
-        self.question = Question(option=option, message=cause, choices=list(choices), advice=str(self))
+        self.question = Question(
+            option=option, message=cause, choices=list(choices), advice=str(self)
+        )
 
 
 _HINTS = {

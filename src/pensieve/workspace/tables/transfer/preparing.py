@@ -173,7 +173,9 @@ class _Preparation:
         fields, notes = {}, self._result.notes
         for (name, column), key in zip(columns.items(), matching.keys_for([*columns]), strict=True):
             if len(column.options) > MOST_OPTIONS:
-                raise InvalidRequestError(f"{shown(name)} has over {MOST_OPTIONS} different values.")
+                raise InvalidRequestError(
+                    f"{shown(name)} has over {MOST_OPTIONS} different values."
+                )
             kind = "text" if column.type == "select" and not column.options else column.type
             fields[name] = Field(str(len(fields) + 1), key, name, kind, False, (*column.options,))
             if column.spoiler and not column.declared:

@@ -122,7 +122,10 @@ def open_text(path: Path, options: ImportOptions) -> Sheet:
         raise InvalidRequestError("The separator must be one character, or tab.")
 
     def rows() -> Iterator[Row]:
-        reader, line = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True), 1
+        reader, line = (
+            csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True),
+            1,
+        )
         try:
             for cells in reader:
                 if line > 1 or not declared:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import datetime, time, tzinfo
+from datetime import datetime, time, timedelta, tzinfo
 from typing import NamedTuple, TypeVar
 
 from dateutil import parser
@@ -36,7 +36,7 @@ _MORE_TRUTHS = (
 
 UNIT = re.compile(r"[$€£¥₹%]")
 _PLAIN = re.compile(r"-?[0-9]{1,15}")
-_SPACING = str.maketrans("\u00a0\u202f\u2009'’−", "     -")
+_SPACING = str.maketrans("\u00a0\u202f\u2009'’−０１２３４５６７８９．，－", "     -0123456789.,-")
 _NUMBERS = {
     way: re.compile(
         rf"[+-]?(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group} ][0-9]{{3}})+"
@@ -46,6 +46,9 @@ _NUMBERS = {
 }
 _DIGITS_ONLY = {"point": str.maketrans("", "", ", "), "comma": str.maketrans(",", ".", ". ")}
 
+_SERIAL = re.compile(r"[1-7][0-9]{4}(?:\.[0-9]+)?")
+"""A spreadsheet's count of days, which is a date only in a column that is declared as one."""
+_SERIAL_ZERO = datetime(1899, 12, 30)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[日.]?(?!\d)(.*)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
@@ -94,6 +97,8 @@ def numbers(cell: Cell) -> dict[str, float]:
     text, is_percent = cell.translate(_SPACING), cell.endswith("%")
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
+    elif text.endswith("-"):
+        text = f"-{text[:-1]}"
     if unit := UNIT.search(text):
         before, after = text[: unit.start()].strip(), text[unit.end() :].strip()
         is_misplaced = after and (before not in ("", "-", "+") or unit[0] == "%")
@@ -160,6 +165,8 @@ def cell_reader(field: Field, spelling: Spelling) -> Callable[[Cell], Value]:
     options = {each.casefold(): each for each in field.options} | {o: o for o in field.options}
 
     def moment(cell: Cell) -> datetime:
+        if _SERIAL.fullmatch(cell_text(cell)):
+            return _SERIAL_ZERO + timedelta(seconds=round(float(cell) * 86_400))
         return _one(cell, moments(cell), spelling.date_orders, "a date", "dateOrder")
 
     def read(cell: Cell) -> Value:

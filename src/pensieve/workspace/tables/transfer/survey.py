@@ -18,7 +18,9 @@ from pensieve.workspace.tables.transfer.spelling import (
 )
 from pensieve.workspace.tables.values import shown
 
-NO_VALUE = frozenset(["", *"- – — ? NA N/A n/a #N/A NaN nan NULL null None \\N".split()])
+NO_VALUE = frozenset(
+    ["", *"- – — ? NA N/A n/a NaN nan NULL null None \\N #N/A #DIV/0! #VALUE! #REF! #NUM!".split()]
+)
 """Empty, in any column that is not text."""
 _CODE = re.compile(r"0[0-9].*|\+[0-9 ]{8,}|[0-9]{16,}|[0-9]{2,}[eE][0-9]+")
 """Postcodes, phone numbers and ids, which would not come back from a number as they were."""
@@ -30,7 +32,6 @@ class Column:
         self.options: dict[str, None] = {}
         self.decimals, self.date_orders = DECIMALS, DATE_ORDERS
         self.spoiler: str | None = None
-        """What made a column text after many cells of another type."""
         self._types = [declared] if declared else ["boolean", "number", "date"]
         self._units: set[str] = set()
         self._has_times, self._seen = False, 0
@@ -44,11 +45,9 @@ class Column:
         for cell in dict.fromkeys(cells) if self._types and self.declared != "text" else ():
             if cell in NO_VALUE:
                 continue
-            before, self._types = self._types, [t for t in self._types if self._fits(t, cell)]
+            self._types = [each for each in self._types if self._fits(each, cell)]
             if not self._types:
-                if self._seen > 1:
-                    line = lines[cells.index(cell)]
-                    self.spoiler = f"{shown(cell)} on line {line} is not a {before[0]} like those above"
+                self.spoiler = _odd_one_out(lines, cells, cell)
                 return
             self._seen += 1
 
@@ -82,6 +81,18 @@ class Column:
     @property
     def unit(self) -> str:
         return "".join(self._units) if self.type == "number" else ""
+
+
+def _odd_one_out(lines: Sequence[int], cells: Sequence[Cell], culprit: Cell) -> str | None:
+    """Say why a column is text, if most of it looks like numbers or dates."""
+    some = [each for each in cells[:100] if each not in NO_VALUE]
+    for kind, read in (("number", numbers), ("date", moments)):
+        if 2 * sum(bool(read(each)) for each in some) > len(some):
+            place = f"{shown(culprit)} on line {lines[cells.index(culprit)]}"
+            if read(culprit):
+                return f"{place} looks like a code, or is not written as the {kind}s above it are"
+            return f"{place} is not a {kind}"
+    return None
 
 
 def spellings(columns: Sequence[Column], given: Spelling) -> list[Spelling]:
