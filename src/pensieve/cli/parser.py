@@ -75,6 +75,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             managing,
             memory,
             serving,
+            tables,
             workspace,
         )
 
@@ -96,6 +97,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             access.add_token,
             access.add_account,
             workspace.add_workspace,
+            tables.add_tables,
             managing.add_settings,
             managing.add_app,
             serving.add_serve,

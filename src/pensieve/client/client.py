@@ -11,6 +11,7 @@ from pensieve.client.calls.memory import Memory
 from pensieve.client.calls.models import Models
 from pensieve.client.calls.people import People
 from pensieve.client.calls.sessions import Sessions
+from pensieve.client.calls.tables import Tables
 from pensieve.client.calls.threads import Threads
 from pensieve.client.connection import Connection
 from pensieve.core.paths import DataFolder, chosen_port
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from pensieve.client.calls.base import StrPath
 
 
-class Client(Access, Finding, Memory, Models, People, Sessions, Threads, Connections, Managing):
+class Client(
+    Access, Finding, Memory, Models, People, Sessions, Tables, Threads, Connections, Managing
+):
     """Calls the daemon of one data folder, and starts it when it is not running.
 
     Methods return the API's JSON and raise `PensieveError`. A client is safe to share between

@@ -7,7 +7,7 @@ import time
 
 from pensieve.client import launcher
 from pensieve.core.errors import DaemonError, InvalidRequestError, error_from_code
-from pensieve.core.paths import DataFolder
+from pensieve.core.paths import HOST, DataFolder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,12 @@ class Connection:
     def __init__(self, data: DataFolder, port: int, repos: list[str]) -> None:
         self.data, self._port, self._repos = data, port, repos
         self._has_connected = False
+
+    def address(self) -> tuple[str, str]:
+        """Return the origin and the token, for a request that streams or must not be repeated."""
+        self.send("GET", "/healthz", b"")
+        daemon = launcher.ensure(self.data, self._port, self._repos, replace_outdated=False)
+        return f"http://{HOST}:{daemon.port}", daemon.token
 
     def send(
         self, method: str, target: str, body: bytes, headers: dict[str, str] | None = None

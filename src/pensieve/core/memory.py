@@ -1,7 +1,8 @@
-"""Keeps glibc from holding on to freed memory."""
+"""Keeps glibc from holding on to freed memory, and a worker from taking too much."""
 
 import ctypes
 import sys
+from functools import cache
 
 _ARENA_MAX = -8
 
@@ -13,6 +14,22 @@ def share_free_memory() -> None:
 
 def return_free_memory() -> None:
     _call("malloc_trim", 0)
+
+
+@cache
+def limit_memory(more_bytes: int) -> None:
+    """For a child process that reads what others wrote."""
+    # Other systems accept this limit and do not enforce it.
+    if sys.platform == "linux":
+        import resource
+
+        import psutil
+
+        most = psutil.Process().memory_info().data + more_bytes
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if hard == resource.RLIM_INFINITY or most < hard:
+            resource.setrlimit(resource.RLIMIT_DATA, (most, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def _call(name: str, *arguments: int) -> None:

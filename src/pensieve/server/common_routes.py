@@ -18,6 +18,7 @@ from pensieve.server.api.memory import memory_routes
 from pensieve.server.api.memory_clients import memory_client_routes
 from pensieve.server.api.oauth import oauth_routes
 from pensieve.server.api.rpc import rpc_routes, service_routes
+from pensieve.server.api.tables import table_routes
 from pensieve.server.guard import BEARER
 
 REQUEST_THREADS = 200
@@ -73,6 +74,7 @@ def _versioned(commons: Commons) -> list[APIRouter]:
         service_routes(commons),
         #
         # tables
+        table_routes(commons.tables),
         #
         # drive
         drive_routes(commons.drive),

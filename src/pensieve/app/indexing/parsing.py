@@ -1,10 +1,6 @@
 """Reads and analyses documents. This runs only in child processes that do nothing else."""
 
-import sys
 from dataclasses import replace
-from functools import cache
-
-import psutil
 
 from pensieve.app.indexing.tasks import (
     Batch,
@@ -15,6 +11,7 @@ from pensieve.app.indexing.tasks import (
     outcome_of,
     without_forgotten,
 )
+from pensieve.core.memory import limit_memory
 from pensieve.sources.files.extraction import extract
 from pensieve.sources.files.filetypes import as_document, file_type
 from pensieve.sources.files.ledger import Row, State
@@ -26,21 +23,8 @@ MOST_MEMORY_BYTES = 1 << 30
 
 def parse_batch(batch: Batch) -> list[Outcome]:
     """Do tasks whose `known` row is the one that they were left `WAITING` with."""
-    _limit_memory()
+    limit_memory(MOST_MEMORY_BYTES)
     return each_task(batch, _parse)
-
-
-@cache
-def _limit_memory() -> None:
-    # Other systems accept this limit and do not enforce it.
-    if sys.platform == "linux":
-        import resource
-
-        most = psutil.Process().memory_info().data + MOST_MEMORY_BYTES
-        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if hard == resource.RLIM_INFINITY or most < hard:
-            resource.setrlimit(resource.RLIMIT_DATA, (most, hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def _parse(batch: Batch, task: Task, full: str) -> Outcome:
