@@ -120,7 +120,9 @@ class LocalWriter:
 
 def _made_already(connection: Connection, page: AnyRow, request: str) -> int | None:
     latest = (revisions.c.page == page.id, revisions.c.rev > page.rev - _REPEATABLE_REVISIONS)
-    return connection.scalar(select(revisions.c.rev).where(*latest, revisions.c.request == request))
+    same = select(revisions.c.rev).where(*latest, revisions.c.request == request)
+    rev: int | None = connection.scalar(same)
+    return rev
 
 
 def _check_type(text: Text, page: AnyRow | None) -> None:
