@@ -76,6 +76,12 @@ def test_members_reach_only_their_own_and_an_admin_acts_as_nobody_else(accounts,
     assert accounts.bearers.identify(made.token) is None
 
 
+def test_a_personal_daemon_admits_nobody_from_a_team(accounts, replica, person):
+    key, admin = person("root", Role.ADMIN)
+    secrets = (key, accounts.tokens.create(admin, "bot", ["admin"]).token)
+    assert [replica(is_team=False).bearers.identify(each) for each in secrets] == [None, None]
+
+
 def test_renaming_and_deleting_an_agent(accounts):
     made, heard = accounts.tokens.create(OWNER, "one"), []
     accounts.agents.on_delete(lambda _, id: heard.append(id))

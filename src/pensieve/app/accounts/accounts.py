@@ -28,7 +28,7 @@ class Accounts:
         clock: Clock = time.time,
     ) -> None:
         self.is_team, self.rights = is_team, rights_here(is_team)
-        self.bearers = Bearers(database, shared_token, clock)
+        self.bearers = Bearers(database, is_team, shared_token, clock)
         self.agents = Agents(database, clock)
         self.tokens = Tokens(database, self.rights, clock)
         self.members = Members(database, clock)

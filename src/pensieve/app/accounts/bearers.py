@@ -46,29 +46,27 @@ _HOLDER = (
 
 
 class Bearers:
-    def __init__(self, database: Engine, shared: str | None, clock: Clock) -> None:
+    def __init__(self, database: Engine, is_team: bool, shared: str | None, clock: Clock) -> None:
         if shared is not None and len(shared := shared.strip()) < _SHORTEST_SHARED:
             raise InvalidRequestError(
                 f"PENSIEVE_TOKEN needs at least {_SHORTEST_SHARED} characters. "
                 "`openssl rand -hex 32` makes one."
             )
-        self._database, self._clock = database, clock
+        self._database, self._is_team, self._clock = database, is_team, clock
         self._shared = shared and digest(shared)
         self._noting = ThreadPoolExecutor(1, "token-use")
         self._being_noted: set[str] = set()
 
-    def is_shared(self, secret: str) -> bool:
-        return bool(self._shared and compare_digest(digest(secret), self._shared))
-
     def identify(self, secret: str) -> Principal | None:
-        if self.is_shared(secret):
+        if self._shared and compare_digest(digest(secret), self._shared):
             return SHARED
         if not secret.startswith(TOKEN_PREFIX):
             return None
         now = self._clock()
         with self._database.connect() as connection:
             row = connection.execute(_HOLDER, {"digest": digest(secret), "now": now}).first()
-        if not row:
+        # A folder that once served a team must not let that team into a personal daemon.
+        if not row or not (self._is_team or row.owner == OWNER.id):
             return None
         is_session = row.kind == TokenKind.SESSION
         if now - (row.used_at or 0) > _USE_NOTED_EVERY and row.id not in self._being_noted:

@@ -86,10 +86,10 @@ export const ScopeList = ({ offered, chosen, onChange }) => html`
   </div>`;
 
 export const ShownOnce = ({ title, text, secret, label, onClose }) => html`
-  <${Dialog} title=${title} onClose=${onClose} footer=${html`<${Button} kind="primary" onClick=${onClose}>Done<//>`}>
+  <${Dialog} title=${title} onClose=${onClose} footer=${html`<span class="grow" /><${Button} kind="primary" onClick=${onClose}>Done<//>`}>
     <div class="stack"><p>${text} Copy it now, since it is not shown again.</p><${Command} text=${secret} label=${label} /></div>
   <//>`;
 
 export const Confirm = ({ title, text, action, onConfirm, onClose }) => html`
-  <${Dialog} title=${title} onClose=${onClose} footer=${html`<${Button} onClick=${onClose}>Cancel<//>
+  <${Dialog} title=${title} onClose=${onClose} footer=${html`<span class="grow" /><${Button} onClick=${onClose}>Cancel<//>
     <${Button} kind="danger" onClick=${() => onConfirm().then(onClose)}>${action}<//>`}><p>${text}</p><//>`;

@@ -1,5 +1,5 @@
 // Tokens, and the apps that have signed in. It needs no stylesheet of its own.
-import { html, useState } from "../vendor/ui.js";
+import { html, useRef, useState } from "../vendor/ui.js";
 import { post, send } from "../lib/api.js";
 import { ago, moment, now } from "../lib/format.js";
 import { usePoll } from "../lib/poll.js";
@@ -17,7 +17,10 @@ export function WithTokens({ children }) {
   const me = useResource("/access/me");
   const listed = useResource("/access/tokens");
   usePoll(listed.reload, 10);
-  return html`<${Loaded} from=${me}>${(who) => html`<${Loaded} from=${listed}>
+  // One failed poll must not take away a token that is being shown, or a form half filled in.
+  const last = useRef();
+  last.current = listed.data ?? last.current;
+  return html`<${Loaded} from=${me}>${(who) => html`<${Loaded} from=${last.current ? { data: last.current } : listed}>
     ${({ tokens }) => children({ me: who, tokens, reload: listed.reload })}
   <//>`}<//>`;
 }

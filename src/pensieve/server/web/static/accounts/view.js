@@ -1,6 +1,6 @@
 // The Account tab of a team's server.
 import { html } from "../vendor/ui.js";
-import { keep, post, send } from "../lib/api.js";
+import { keep, key, post, send } from "../lib/api.js";
 import { ago } from "../lib/format.js";
 import { place } from "../lib/router.js";
 import { Button, Tag } from "../ui/controls.js";
@@ -17,7 +17,7 @@ const PAGES = [
   { id: "people", name: "People", view: People, needs: "admin" },
 ];
 
-export const Account = () => html`<${WithTokens}>${(all) => html`<${Frame} ...${all} />`}<//>`;
+export const Account = () => html`<${WithTokens} key=${key.value}>${(all) => html`<${Frame} ...${all} />`}<//>`;
 
 function Frame(all) {
   const pages = PAGES.filter((each) => !each.needs || all.me.scopes.includes(each.needs));
