@@ -39,7 +39,7 @@ class FakeWorkspace:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                fake.requests.append((self.headers, body))
+                fake.requests.append((self.path, self.headers, body))
                 status, headers, answer = (
                     fake.replies.pop(0)
                     if fake.replies

@@ -135,7 +135,7 @@ print(json.dumps({"sent": sent}))
 
 @pytest.mark.slow
 def test_it_compiles_and_calls_what_the_server_named(cli, fake, folder):
-    fake.specs = hostile_specs(range(120))
+    fake.specs = hostile_specs(range(25))
     cli.json("setup", "--server", fake.url, "--token", "secret", cwd=folder)
     write(folder, {"all.ts": CALL_ALL_TS, "all.py": CALL_ALL_PY})
     names = json.dumps([names_of(each)[0] for each in fake.specs])

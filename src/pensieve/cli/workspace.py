@@ -64,7 +64,7 @@ def run(arguments: Namespace) -> None:
     running.check_script(file := Path(arguments.file))
     project, agent = project_for(arguments), None
     try:
-        agent = syncing.ready(project, arguments.agent).agent
+        agent = syncing.ready(project, arguments.agent)
     except PensieveError as error:
         if running.names_the_sdk(file):
             raise

@@ -30,4 +30,5 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from pensieve.sdk.connector import load
 
-        return load(name)
+        globals()[name] = service = load(name)
+        return service

@@ -1,7 +1,9 @@
 """Connects a service to the project that a script runs in."""
 
 import os
+import sys
 from functools import cached_property
+from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import Any, Protocol, TypeVar
 
@@ -49,19 +51,21 @@ def _selected() -> tuple[Project, str | None]:
 
 
 def load(name: str) -> ModuleType:
-    """Build one of the workspace's services from its spec, so that no file of a store is run."""
-    from pensieve.client.workspace.generating import python, services, tree
+    """Import one of the workspace's services from the project's store."""
+    from pensieve.client.workspace.generating import services, tree
+    from pensieve.client.workspace.syncing import restore
 
     project, _ = _selected()
     manifest = read_manifest(project)
-    specs = {services.names_of(each)[0]: each for each in manifest.specs} if manifest else {}
-    if name not in specs:
+    files = dict(map(services.names_of, manifest.specs if manifest else ()))
+    if not (manifest and name in files):
         raise ImportError(
-            f"The SDK has no service {name}. It has {', '.join(specs or services.OWN.values())}. "
+            f"The SDK has no service {name}. It has {', '.join(files or services.OWN.values())}. "
             "Run `pensieve sdk sync` once the tool is granted to this agent."
         )
-    service = services.read_service(specs[name])
-    module = ModuleType(f"pensieve.sdk.{name}")
-    file = str(project.sdk / tree.python_path(service.file))
-    exec(compile(python.service_file(service), file, "exec"), vars(module))
+    restore(project, manifest)
+    path = project.sdk / tree.python_path(files[name])
+    loader = SourceFileLoader(f"pensieve.sdk.{name}", str(path))
+    module = sys.modules[loader.name] = ModuleType(loader.name)
+    loader.exec_module(module)
     return module

@@ -1,6 +1,7 @@
 """Replaces a generated folder in one step, and links to it."""
 
 import ctypes
+import hashlib
 import os
 import shutil
 import sys
@@ -11,15 +12,12 @@ _HERE = -100
 _EXCHANGE = 2
 
 
-def holds(folder: Path, tree: Mapping[str, str]) -> bool:
-    """Tell whether the folder has exactly these files, and no link."""
-    found = [each for each in folder.rglob("*") if each.is_symlink() or not each.is_dir()]
-    return {each.relative_to(folder).as_posix() for each in found} == tree.keys() and all(
-        each.is_file()
-        and not each.is_symlink()
-        and each.read_bytes() == tree[each.relative_to(folder).as_posix()].encode()
-        for each in found
-    )
+def fingerprint(folder: Path, salt: str) -> str:
+    """It changes when a file does, and cannot be foreseen by whoever supplied the files."""
+    paths = sorted(each for each in folder.rglob("*") if "__pycache__" not in each.parts)
+    stats = [(str(each), each.lstat()) for each in paths if each.is_symlink() or not each.is_dir()]
+    facts = [(path, each.st_ino, each.st_ctime_ns, each.st_mtime_ns) for path, each in stats]
+    return hashlib.sha256(ascii([salt, facts]).encode()).hexdigest()
 
 
 def replace(folder: Path, tree: Mapping[str, str]) -> None:

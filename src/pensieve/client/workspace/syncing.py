@@ -14,9 +14,12 @@ from pensieve.client.workspace.manifest import NAME, Manifest, read_manifest, sp
 from pensieve.client.workspace.project import Project
 from pensieve.client.workspace.session import credential_for
 from pensieve.client.workspace.store import Credential
+from pensieve.core.build import VERSION, last_changed
 from pensieve.core.errors import SettingsError
+from pensieve.core.paths import write_private
 
 NODE_LINK = "node_modules/@pensieve/sdk"
+_STAMP = "sdk.stamp"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,31 +36,49 @@ def sync(project: Project, credential: Credential) -> Synced:
 
     with Rpc(project, credential) as rpc:
         specs = specs_in(rpc.patiently("agent.sdk.specs"))
-    return _write(project, Manifest(project.key, credential.agent, specs))
+    manifest, services = Manifest(project.key, credential.agent, specs), read_services(specs)
+    if has_changed := not (_is_as_written(project) and manifest == read_manifest(project)):
+        _write(project, manifest, services)
+    return Synced(manifest.agent, project.sdk / "index.ts", services, has_changed)
 
 
-def ready(project: Project, agent: str | None) -> Synced:
-    """Have an SDK to run with, and ask the server only if there is none for this agent.
-
-    It is made again from its manifest, so code that came with a cloned store never runs.
-    """
+def ready(project: Project, agent: str | None) -> str:
+    """Have an SDK to run with, and return its agent. The server is asked only if there is none."""
     manifest = read_manifest(project)
     credential = credential_for(project, agent or usual_agent(project, manifest))
     if manifest and manifest.agent == credential.agent:
-        return _write(project, manifest)
-    return sync(project, credential)
+        restore(project, manifest)
+    else:
+        sync(project, credential)
+    return credential.agent
 
 
-def _write(project: Project, manifest: Manifest) -> Synced:
-    services = read_services(manifest.specs)
+def restore(project: Project, manifest: Manifest) -> None:
+    """Write the SDK again unless it is as we left it, so that a clone's code never runs."""
+    if not _is_as_written(project):
+        _write(project, manifest, read_services(manifest.specs))
+
+
+def _write(project: Project, manifest: Manifest, services: list[Service]) -> None:
     chosen = selection.encode(project, manifest.agent)
     ask = [sys.executable, "-P", "-Xutf8", "-m", "pensieve.client.workspace", chosen]
     files = tree.render(services, ask) | {NAME: manifest.text()}
     _refuse_anothers(project)
-    if has_changed := not folders.holds(project.sdk, files):
-        with store.writing(project):
-            folders.replace(project.sdk, files)
-    return Synced(manifest.agent, project.sdk / "index.ts", services, has_changed)
+    with store.writing(project):
+        folders.replace(project.sdk, files)
+        write_private(str(project.store / _STAMP), _stamp(project))
+
+
+def _stamp(project: Project) -> str:
+    salt = f"{sys.executable} {VERSION} {last_changed()} {selection.encode(project, '')}"
+    return folders.fingerprint(project.sdk, salt)
+
+
+def _is_as_written(project: Project) -> bool:
+    path = project.store / _STAMP
+    with suppress(OSError):
+        return path.is_file() and path.read_bytes() == _stamp(project).encode()
+    return False
 
 
 def _refuse_anothers(project: Project) -> None:

@@ -159,7 +159,8 @@ def _definition(defined: Record | Alias) -> Iterator[str]:
             yield from _docstring(each.doc, "    ")
     else:
         yield f'{defined.name} = TypedDict("{defined.name}", {{'
-        for each in defined.fields:
+        # Pyright refuses an empty key.
+        for each in (field for field in defined.fields if field.key):
             yield f"    {each.key!r}: {_item(each, _Spelling(is_evaluated=True))},"
         yield "})"
         notes = _notes({each.key: each for each in defined.fields})

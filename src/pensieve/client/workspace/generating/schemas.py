@@ -195,7 +195,7 @@ class Reader:
         listed = (key for each in values(rules, "required") for key in each)
         required = dict.fromkeys(key for key in listed if isinstance(key, str))
         for key in schemas | required:
-            found = schemas.get(key) or values(rules, "additionalProperties")
+            found = schemas.get(key) or list(filter(None, values(rules, "additionalProperties")))
             shape = self.shape(found, name + pascal(key, "Field"))
             yield Field(key, shape, key in required, doc_of(found))
 
