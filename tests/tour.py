@@ -61,6 +61,7 @@ VIEWS = {
     "file-types": ("/settings/file-types", None, ".py"),
     "models": ("/settings/models", None, "The demo downloads no model"),
     "agents": ("/settings/agents", None, "The demo changes no agent"),
+    "access": ("/settings/access", None, "No app has signed in"),
     "scopes": ("/settings/scopes", None, "Search in"),
     "scope": ("/settings/scopes?scope=billing", None, "All sessions of Codex"),
     "privacy": ("/settings/privacy", None, "Outbound connections"),

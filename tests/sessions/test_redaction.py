@@ -15,6 +15,7 @@ RANDOM = "x7Kq2Lm9Zt4Vb8Nc3Rw6Hy1Pd5Gf0Js2Ua7E"
 TOKENS = [
     *(f"{start}{RANDOM}" for start in "ghp_ github_pat_ glpat- sk- sk-ant-api03- sk-proj-".split()),
     *(f"{start}{RANDOM}" for start in "sk_live_ xoxb- AIza npm_ hf_ lin_api_ pypi-AgE".split()),
+    "pensieve_" + "3f9a0c7e51d2b846" * 4,
     "AKIA" + "QWERTYUIOP123456",
     f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}",
 ]
