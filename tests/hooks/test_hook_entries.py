@@ -59,7 +59,7 @@ def test_a_shell_runs_the_words_as_given_and_never_gives_the_status_that_blocks(
     (folder / "pensieve").chmod(0o700)
     entry = HOOK_FILES["codex"].entries([str(folder / "pensieve")], "linux")[-1]
     done = subprocess.run(["sh", "-c", command_of(entry)], capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "hook stop --agent codex\n")
+    assert (done.returncode, done.stdout) == (0, "hook end --agent codex\n")
 
 
 def test_powershell_is_told_to_call_a_quoted_program():

@@ -12,7 +12,7 @@ from pensieve.integrate import texts
 
 from support import COMMAND, ROOT, write
 
-FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".qwen", ".codeium/windsurf")
+FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".qwen", ".codeium/windsurf", ".pi/agent")
 DESKTOP = (".config/Claude", ".config/Code")
 
 
@@ -175,6 +175,21 @@ def test_a_skills_folder_that_is_the_shared_one_needs_no_link(user, home):
     before = user.snapshot()
     assert len(user.add("pensieve-search")["pensieve-search"].files) == 1
     assert user.states()["pensieve-search"] == "installed"
+    user.remove("all")
+    assert user.snapshot() == before
+
+
+def test_pis_extension_is_recommended_with_memory_and_hides_nothing_of_the_users(user, home):
+    mine = {"CLAUDE.md": "Be brief.\n", "extensions/pensieve.json": "{}", "extensions/a.ts": "//"}
+    folder = write(home / ".pi/agent", mine | {"mcp.json": '{"mcpServers": {"a": {"url": "b"}}}'})
+    before = user.snapshot()
+    assert list(user.add("recommended")) == ["pi-mcp", "pi-instructions", "pensieve-search"]
+    write(home.parent, {user.data.settings: '{"memory": true}'})
+    added = [name for name, each in user.add("recommended").items() if each.action == "added"]
+    assert added == ["pi-extension", "pensieve-memory"]
+    assert read(folder / "extensions/pensieve/command.json")["command"][0] == COMMAND
+    assert not (folder / "AGENTS.md").exists()
+    assert {each.action for each in user.add("pi").values()} == {"unchanged"}
     user.remove("all")
     assert user.snapshot() == before
 

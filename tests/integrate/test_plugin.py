@@ -48,10 +48,11 @@ def run_hooks(home):
 
 @pytest.mark.parametrize("place", [".local/bin", "bin"])
 def test_its_hooks_find_pensieve_and_never_block(home, place):
-    assert run_hooks(home) == [""] * 5
+    assert run_hooks(home) == [""] * 6
     write(home, {f"{place}/pensieve": '#!/bin/sh\necho "$2"; exit 2'})
     (home / place / "pensieve").chmod(0o755)
-    assert run_hooks(home) == [texts.instructions(), "start\n", "prompt\n", "edit\n", "stop\n"]
+    events = [f"{each}\n" for each in ("start", "prompt", "edit", "stop", "end")]
+    assert run_hooks(home) == [texts.instructions(), *events]
     write(home, {".claude/CLAUDE.md": "<!-- pensieve:start -->"})
     assert run_hooks(home)[0] == ""
 

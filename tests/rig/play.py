@@ -67,9 +67,9 @@ class Stage:
 
     def _turn(self, scene):
         steps = self._possible(scene.steps)
-        part = self.model.expect(scene.prompt, self._replies(steps))
+        part = self.model.expect(scene.prompt, self.replies(steps))
         delegated = [
-            (step, self.model.expect(step.brief, self._replies(self._possible(step.steps))))
+            (step, self.model.expect(step.brief, self.replies(self._possible(step.steps))))
             for step in steps
             if isinstance(step, Delegate)
         ]
@@ -101,7 +101,7 @@ class Stage:
     def _possible(self, steps):
         return [step for step in steps if not isinstance(step, self.driver.cannot)]
 
-    def _replies(self, steps):
+    def replies(self, steps):
         words = ""
         for step in steps:
             if isinstance(step, Say):

@@ -21,12 +21,15 @@ CLIENTS = {
     "qwen": Pin("qwen", "@qwen-code/qwen-code", "0.24.4"),
     "pi": Pin("pi", "@earendil-works/pi-coding-agent", "1.10.0"),
 }
+TYPESCRIPT = Pin("tsc", "typescript", "7.1.2")
+"""It checks our extension against Pi's types."""
 OLDEST_NODE = (22, 19)
 
 # Read on import, because tests run without the PENSIEVE_ variables.
 FOLDER = Path(os.environ.get("PENSIEVE_RIG") or Path(__file__).parents[2] / ".rig").resolve()
 NODE, NPM = FOLDER / "node", FOLDER / "npm"
 BIN = NPM / "node_modules" / ".bin"
+TSC = FOLDER / "typescript" / "node_modules" / ".bin" / TYPESCRIPT.program
 
 
 def program(name):
@@ -46,19 +49,25 @@ def install():
             )
         create = ["micromamba", "create", "-y", "-q", "-p", NODE, "-c", "conda-forge", "nodejs=22"]
         subprocess.run(create, check=True)
-    if all(_installed_version(pin) == pin.version for pin in CLIENTS.values()):
-        return
-    NPM.mkdir(parents=True, exist_ok=True)
+    _install(FOLDER / "typescript", [TYPESCRIPT])
+    if _install(NPM, CLIENTS.values()):
+        # The one install script that is needed: it puts the native program in place.
+        _npm(NPM, "rebuild", CLIENTS["claude-code"].package)
+
+
+def _install(folder, pins):
+    """Tells whether there was anything to do."""
+    if all(_installed_version(folder, pin) == pin.version for pin in pins):
+        return False
+    folder.mkdir(parents=True, exist_ok=True)
     options = ["--save-exact", "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
-    packages = [f"{pin.package}@{pin.version}" for pin in CLIENTS.values()]
-    _npm("install", *options, *packages)
-    # The one install script that is needed: it puts the native program in place.
-    _npm("rebuild", CLIENTS["claude-code"].package)
+    _npm(folder, "install", *options, *(f"{pin.package}@{pin.version}" for pin in pins))
+    return True
 
 
-def _npm(*arguments):
+def _npm(folder, *arguments):
     environment = os.environ | {"PATH": search_path()}
-    subprocess.run(["npm", "--prefix", NPM, *arguments], env=environment, check=True)
+    subprocess.run(["npm", "--prefix", folder, *arguments], env=environment, check=True)
 
 
 def _node_version():
@@ -68,6 +77,6 @@ def _node_version():
     return tuple(int(part) for part in version.lstrip("v").split(".")[:2])
 
 
-def _installed_version(pin):
-    manifest = NPM / "node_modules" / pin.package / "package.json"
+def _installed_version(folder, pin):
+    manifest = folder / "node_modules" / pin.package / "package.json"
     return json.loads(manifest.read_text())["version"] if manifest.exists() else None

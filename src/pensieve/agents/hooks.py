@@ -1,7 +1,8 @@
 """Where each agent keeps its hooks, and the entries that make it run `pensieve hook`.
 
 An event is left out where the agent is not documented to take context from it. `stop` is only for
-agents whose sessions are kept. Windsurf is missing because its hooks can block, but add nothing.
+agents whose sessions are kept, and `end` for those whose sessions are journaled. Windsurf is
+missing because its hooks can block, but add nothing.
 """
 
 import re
@@ -21,7 +22,7 @@ AFTER_EDIT = "Pensieve found existing code"
 _SECONDS = 10
 """When the agent gives up on a hook that has not even started. Ours has a far shorter deadline."""
 
-_HOOK = r"hook +(?:start|prompt|edit|stop) +--agent[ =]+\w+"
+_HOOK = r"hook +(?:start|prompt|edit|stop|end) +--agent[ =]+\w+"
 _OURS = re.compile(rf"""(?<![\w.-])pensieve(?:\.exe)?['"]? (?:.* )?{_HOOK}""")
 _WORD = r"""(?:[^\s'"`;&|<>()]|'[^']*'|"[^"`()]*")+"""
 _PLAIN = re.compile(
@@ -41,7 +42,7 @@ class Trigger:
 @dataclass(frozen=True, slots=True)
 class Entry:
     event: str
-    """`start`, `prompt`, `edit` or `stop`."""
+    """`start`, `prompt`, `edit`, `stop` or `end`."""
     path: tuple[str, ...]
     """The keys that lead to a list."""
     value: dict[str, Any]
@@ -110,14 +111,14 @@ HOOK_FILES = {
         HookFile(
             "claude",
             "settings.json",
-            _like_claude("Edit|MultiEdit|Write"),
+            _like_claude("Edit|MultiEdit|Write") | {"end": Trigger("SessionEnd")},
             {"timeout": _SECONDS},
             windows_shell="bash",
         ),
         HookFile(
             "codex",
             "hooks.json",
-            _like_claude("apply_patch"),
+            _like_claude("apply_patch") | {"end": Trigger("SessionEnd")},
             {"timeout": _SECONDS},
             note="Codex runs new hooks only once you trust them: type /hooks in Codex.",
         ),

@@ -49,6 +49,8 @@ class Places:
     """Its own skills folder."""
     reads_shared_skills: bool = True
     instructions_override: Path | None = None
+    extension: Path | None = None
+    """The folder for our extension, which does there what hooks do elsewhere."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +116,19 @@ def _npm_version(program: str | None) -> tuple[int, ...]:
     return ()
 
 
+def _pi(machine: Machine) -> Places:
+    folder = machine.folder("PI_CODING_AGENT_DIR", ".pi/agent")
+    # It reads only the first of these that is there, so a new AGENTS.md would hide a CLAUDE.md.
+    files = [folder / "AGENTS.md", folder / "CLAUDE.md"]
+    return Places(
+        folder,
+        (folder / "mcp.json",),
+        next(filter(os.path.exists, files), files[0]),
+        instructions_override=folder / "AGENTS.override.md",
+        extension=folder / "extensions" / "pensieve",
+    )
+
+
 def _windsurf(machine: Machine) -> Places:
     folder = machine.home / ".codeium" / "windsurf"
     return Places(folder, (folder / "mcp_config.json",))
@@ -135,6 +150,8 @@ def _vscode(machine: Machine) -> Places:
 
 
 _STDIO = {"type": "stdio"}
+_DECLARED = {"toolExposure": dict.fromkeys(("search", "read", "recall", "write", "edit"), "direct")}
+"""Pi's model reaches the other tools from a script."""
 
 HOSTS = {
     host.id: host
@@ -146,6 +163,8 @@ HOSTS = {
         Host("cursor", "Cursor", _cursor, ("cursor", "cursor-agent")),
         Host("gemini", "Gemini CLI", _gemini, ("gemini",)),
         Host("qwen", "Qwen Code", _qwen, ("qwen",)),
+        # Other programs are called `pi` too, so it is known by its folder alone.
+        Host("pi", "Pi", _pi, server_extras=_DECLARED),
         Host("windsurf", "Windsurf", _windsurf, ("windsurf",)),
         Host("claude-desktop", "Claude Desktop", _claude_desktop),
         # `code` is on PATH in a remote session too, where the settings are on another machine.

@@ -105,6 +105,8 @@ def _entry(name: str, raw: Any, host: Host, project: str, is_off: bool, machine:
     url, problem = variables.fill(url), variables.problem
     if not (url or command):
         problem = f"Its entry in {host.label} has no command or URL."
+    elif host.id == "pi" and any(each[:1] == "!" for each in (headers | environment).values()):
+        problem = "Pi gets one of its values from a command, which Pensieve does not run."
     elif raw.get("headersHelper"):
         problem = f"{host.label} gets its headers from a helper, which Pensieve does not run."
     return Entry(

@@ -4,12 +4,15 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from pensieve.agents.hosts import Machine
-from pensieve.core.errors import InvalidRequestError
+from pensieve.core.errors import InvalidRequestError, SettingsError
 from pensieve.core.paths import DEFAULT_PORT, DataFolder
+from pensieve.core.settings import Settings
+from pensieve.core.settings_file import read_settings
 from pensieve.integrate.catalog import Catalog
-from pensieve.integrate.command import command_for
+from pensieve.integrate.command import Command, command_for
 from pensieve.integrate.disk import Disk
 from pensieve.integrate.installer import Installer, Report
 from pensieve.integrate.listing import Listing, listing
@@ -26,7 +29,7 @@ class Addons:
     def listing(self, port: int) -> Listing:
         command = command_for(self._data, port, self._machine.home)
         disk = Disk(Receipts.of(self._data), is_dry=True)
-        return listing(Catalog(self._machine, command), command, disk)
+        return listing(self._catalog(command), command, disk)
 
     def change(
         self, names: Sequence[str], port: int, *, remove: bool = False, dry_run: bool = False
@@ -58,4 +61,11 @@ class Addons:
 
     def _installer(self, port: int) -> Installer:
         command = command_for(self._data, port, self._machine.home)
-        return Installer(self._data, port, Catalog(self._machine, command))
+        return Installer(self._data, port, self._catalog(command))
+
+    def _catalog(self, command: Command) -> Catalog:
+        try:
+            has_memory = Settings.model_validate(read_settings(Path(self._data.settings))).memory
+        except SettingsError:
+            has_memory = False
+        return Catalog(self._machine, command, has_memory=has_memory)

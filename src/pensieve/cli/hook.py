@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from argparse import Namespace
     from collections.abc import Callable
 
-_EVENTS = ("start", "prompt", "edit", "stop")
+_EVENTS = ("start", "prompt", "edit", "stop", "end")
 _DEADLINE_MS, _LONGEST_MS = 60, 60_000
 """This leaves a slow machine 40 ms of a hook's 100 in which to start the interpreter."""
 _MOST_BYTES = 1_000_000
@@ -125,6 +125,7 @@ def _is_set_up(data: DataFolder) -> bool:
 
     try:
         with open(data.settings, "rb") as file:
-            return bool(json.load(file)["mode"])
-    except (OSError, ValueError, LookupError, TypeError):
+            settings = json.load(file)
+        return bool(settings.get("mode") or settings.get("memory"))
+    except (OSError, ValueError, AttributeError):
         return False

@@ -1,5 +1,6 @@
 """`pensieve integrate`. It edits the files itself, so it needs no daemon."""
 
+import os
 from argparse import Namespace
 from dataclasses import asdict
 
@@ -37,7 +38,9 @@ def integrate(arguments: Namespace) -> int:
 
 
 def _paths(files: list[str]) -> str:
-    return ", ".join(map(home_path, files))
+    """Many files of one folder are shown as that folder."""
+    folders = set(map(os.path.dirname, files))
+    return ", ".join(map(home_path, folders if len(folders) == 1 and len(files) > 3 else files))
 
 
 def _list(found: Listing) -> None:

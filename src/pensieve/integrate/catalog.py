@@ -15,9 +15,9 @@ from pensieve.integrate import hindrances, plugin, texts
 from pensieve.integrate.command import Command
 from pensieve.integrate.json_slots import Hook, JsonServer, NeededKey
 from pensieve.integrate.slots import Slot
-from pensieve.integrate.text_slots import Block, TomlServer, WholeFile
+from pensieve.integrate.text_slots import Block, ExtensionFile, TomlServer, WholeFile
 
-Kind = Literal["mcp", "instructions", "hooks", "skill"]
+Kind = Literal["mcp", "instructions", "hooks", "extension", "skill"]
 
 _KIND_GROUPS = {"instructions.md": "instructions", "hooks": "hooks", "skills": "skill"}
 _MOMENTS = {
@@ -25,7 +25,9 @@ _MOMENTS = {
     "prompt": "at each prompt",
     "edit": "after an edit",
     "stop": "as a turn ends",
+    "end": "as a session ends",
 }
+_NO_WIKI_TOOLS = "For Pi to have the tools that write to the wiki, run `pensieve setup memory`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +69,8 @@ def _folder(places: Places) -> str:
 
 
 class Catalog:
-    def __init__(self, machine: Machine, command: Command) -> None:
-        self._machine, self._command = machine, command
+    def __init__(self, machine: Machine, command: Command, *, has_memory: bool = False) -> None:
+        self._machine, self._command, self._has_memory = machine, command, has_memory
         self.places = {name: host.places(machine) for name, host in HOSTS.items()}
         self.found = {name for name, host in HOSTS.items() if host.is_installed(machine)}
         self.has_plugin = plugin.is_enabled(self.places["claude"].folder / "settings.json")
@@ -148,6 +150,18 @@ class Catalog:
             text = f"Run Pensieve {', '.join(others)}{' and ' * bool(others)}{last}."
             advice = hindrances.to_hooks(edit.path) or hooks.note
             yield Addon(f"{host.id}-hooks", "hooks", host.id, text, (edit,), advice=advice)
+        if places.extension:
+            yield self._extension(host, places.extension, folder)
+
+    def _extension(self, host: Host, place: Path, folder: str) -> Addon:
+        files = tuple(
+            Edit(place / name, (ExtensionFile(content),), host.id, folder=folder)
+            for name, content in texts.pi_extension(self._command.words).items()
+        )
+        text = "Starts each session with the wiki's memory, and keeps a journal of it."
+        advice = "" if self._has_memory else _NO_WIKI_TOOLS
+        name = f"{host.id}-extension"
+        return Addon(name, "extension", host.id, text, files, self._has_memory, advice)
 
     def _skilled(self, hosts: set[str]) -> list[str]:
         return [h for h in hosts if self.places[h].skills or self.places[h].reads_shared_skills]
@@ -167,5 +181,5 @@ class Catalog:
                 parts.append(Edit(copy, slots, host, is_wanted=is_wanted, folder=folder))
             else:
                 parts.append(Link(places.skills / name, shared, host, is_wanted, folder))
-        is_recommended = name == texts.SEARCH_SKILL
+        is_recommended = name in (texts.SEARCH_SKILL, *[texts.MEMORY_SKILL] * self._has_memory)
         return Addon(name, "skill", None, texts.purpose_of(name), tuple(parts), is_recommended)

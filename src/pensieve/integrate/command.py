@@ -47,7 +47,7 @@ def _program(home: Path) -> tuple[str, ...]:
 
 def is_plain_server(entry: object) -> bool:
     """Tell whether an entry runs some install's `pensieve mcp`, and holds no other choice."""
-    if not isinstance(entry, dict) or entry.keys() - {"type", "command", "args"}:
+    if not isinstance(entry, dict) or entry.keys() - {"type", "command", "args", "toolExposure"}:
         return False
     if not isinstance(words := entry.get("args"), list):
         return False

@@ -110,6 +110,10 @@ class WholeFile(Slot):
         return ""
 
 
+class ExtensionFile(WholeFile):
+    name = "the extension's file"
+
+
 class LinkTarget(WholeFile):
     """Its text is where a link leads, so that a link has a receipt like any other slot."""
 

@@ -39,6 +39,21 @@ class Payload:
         return "" if text.startswith(_NOT_TYPED) else text
 
     @property
+    def subject(self) -> str:
+        """`agent/id`, as the archive names the session."""
+        known = agent_named(self.hooks.agent)
+        return f"{known.id if known else self.hooks.agent}/{self.session}"
+
+    @property
+    def is_compacted(self) -> bool:
+        return self.fields.get("source") == "compact"
+
+    @property
+    def is_subagent(self) -> bool:
+        """Its hooks carry its parent's session."""
+        return bool(self.fields.get("agent_id"))
+
+    @property
     def is_own_run(self) -> bool:
         return ntpath.basename(self.cwd).startswith(OWN_RUN_FOLDER)
 

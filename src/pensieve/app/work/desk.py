@@ -110,7 +110,8 @@ class Desk:
     def take(self, job: Job, answer: str, author: str) -> bool:
         kind = self._kinds[job.kind]
         with self._taking:
-            if not (text := self.tidied(_THOUGHTS.sub("", answer), kind.most_chars)):
+            answer = _THOUGHTS.sub("", answer)
+            if not (text := self.tidied(answer, kind.most_chars, keeps_lines=kind.keeps_lines)):
                 raise InvalidRequestError("The answer is empty.")
             if text.startswith(OWN_RUN_MARKER):
                 raise InvalidRequestError("The answer only repeats the prompt.")
@@ -120,11 +121,12 @@ class Desk:
             kind.answered(job.subject)
         return is_first
 
-    def tidied(self, text: str, most_chars: int) -> str:
+    def tidied(self, text: str, most_chars: int, *, keeps_lines: bool = False) -> str:
         """Make one paragraph that is safe to keep. It is masked before a cut can split a secret."""
         mask = self._redactor().text
         text = mask(text[:_MOST_RAW_CHARS].encode(errors="replace").decode())
-        text = mask(" ".join(defused(_COLOURS.sub("", text)).split()))
+        text = defused(_COLOURS.sub("", text))
+        text = mask(text.strip() if keeps_lines else " ".join(text.split()))
         return text if len(text) <= most_chars else text[: most_chars - 1].rstrip() + "…"
 
     def drop(self, subjects: Collection[str]) -> None:

@@ -11,6 +11,8 @@ class Kind(Protocol):
     name: str
     most_chars: int
     """A longer answer is cut."""
+    keeps_lines: bool = False
+    """An answer is not made one line."""
     holds_up: bool = False
     """No job of any kind is handed out while this one's `wanted` is None."""
     is_blended: bool = False
@@ -32,7 +34,7 @@ class Kind(Protocol):
         """
 
     def accepted(self, subject: str, answer: str) -> str:
-        """What to keep of an answer, which is by now one line, masked and cut.
+        """What to keep of an answer, which is by now masked and cut.
 
         `InvalidRequestError` refuses it: an agent is told why, and an engine's job has failed.
         """

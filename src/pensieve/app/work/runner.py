@@ -73,6 +73,10 @@ class Runner:
         if self._choice != self.choice:
             self._woken.set()
 
+    def wake(self) -> None:
+        """A job has come that should not wait for the next look."""
+        self._woken.set()
+
     def retry(self, *, only_failures: bool) -> None:
         self._jobs.revive(only_failures=only_failures)
         self._failures, self._pauses, self._paused_until, self._problem = 0, 0, 0.0, None

@@ -103,7 +103,7 @@ def _with_ids(sight: Sight, ids: list[str]) -> Iterator[Session]:
         yield from sight.sessions(f"id IN ({marks_for(some)})", *some)
 
 
-def prompt_for(events: Iterable[tuple[int, ev.Event]]) -> str | None:
+def prompt_for(events: Iterable[tuple[int, ev.Event]], task: str = _TASK) -> str | None:
     """Tool output is left out, and with it whatever the session recalled from Pensieve."""
     turns = _gists(events)
     if not any(isinstance(each, ev.Reply | ev.Edit) for turn in turns for each in turn):
@@ -112,7 +112,7 @@ def prompt_for(events: Iterable[tuple[int, ev.Event]]) -> str | None:
         quoted = ["\n".join(event_lines(turn, most)) for turn in turns]
         if sum(map(len, quoted)) <= MOST_QUOTED_CHARS:
             break
-    return "\n\n".join([_OPENING, "\n".join(_both_ends(quoted)), _TASK])
+    return "\n\n".join([_OPENING, "\n".join(_both_ends(quoted)), task])
 
 
 def _gists(events: Iterable[tuple[int, ev.Event]]) -> list[list[ev.Event]]:

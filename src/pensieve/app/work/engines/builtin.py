@@ -38,7 +38,7 @@ _INSTALL_LLAMA = (
     else "brew install llama.cpp, or conda install -c conda-forge llama.cpp"
 )
 _OPTIONS = {
-    "max_tokens": 200,
+    "max_tokens": 350,
     "temperature": 0,
     "repeat_penalty": 1.1,
     "chat_template_kwargs": {"enable_thinking": False},

@@ -4,7 +4,7 @@ import { homePath } from "../lib/format.js";
 import { Button, Tag } from "../ui/controls.js";
 import { Field } from "../ui/page.js";
 
-const KINDS = { mcp: "MCP server", instructions: "Instructions", hooks: "Hooks" };
+const KINDS = { mcp: "MCP server", instructions: "Instructions", hooks: "Hooks", extension: "Extension" };
 const TAGS = {
   installed: ["good", "installed"],
   plugin: ["good", "from the plugin"],
@@ -17,8 +17,9 @@ const VERBS = { available: ["Install"], installed: ["Remove"], edited: ["Remove"
 function Addon({ addon: { name, kind, text, files, state, note }, owner, ask }) {
   const [title, [tone, word] = []] = [KINDS[kind] ?? name, TAGS[state]];
   const what = owner ? `${owner}'s ${kind === "mcp" ? title : kind}` : name;
+  const places = kind === "extension" ? [files[0].replace(/[^/\\]+$/, "")] : files;
   const details = html`${text}
-    ${state !== "unreadable" && files.map((file) => html`<code>${homePath(file)}</code>`)}
+    ${state !== "unreadable" && places.map((file) => html`<code>${homePath(file)}</code>`)}
     ${note && html`<span class="tone-${state === "unreadable" ? "bad" : "warn"}">${note}</span>`}`;
   return html`<${Field} name=${html`${title}${word && html`<${Tag} tone=${tone}>${word}<//>`}`} text=${details}>
     ${VERBS[state]?.map((verb) => html`<${Button} key=${verb === "Update"} label="${verb} ${what}"

@@ -8,6 +8,7 @@ import { Agents } from "./agents.js";
 import { Feedback } from "./feedback.js";
 import { FileTypes } from "./file-types.js";
 import { General } from "./general.js";
+import { Memory } from "./memory.js";
 import { Models } from "./models.js";
 import { Privacy } from "./privacy.js";
 import { Scopes } from "./scopes.js";
@@ -22,6 +23,7 @@ export const PAGES = [
   { id: "models", name: "Models", view: Models },
   { id: "agents", name: "Agents", view: Agents },
   { id: "access", name: "Access", view: Access },
+  { id: "memory", name: "Memory", view: Memory },
   { id: "scopes", name: "Scopes", view: Scopes },
   { id: "privacy", name: "Privacy", view: Privacy },
   { id: "feedback", name: "Feedback", view: Feedback },

@@ -1,0 +1,1 @@
+"""Journals the sessions of Claude Code and Codex. Pi's extension journals its own."""
