@@ -4,6 +4,7 @@ import { about, isOffline, isTeam, settings, stayCurrent } from "./lib/live.js";
 import { go, place } from "./lib/router.js";
 import { Setup } from "./setup/view.js";
 import { Away, Shell, SignedOut } from "./shell.js";
+import { TABS } from "./tabs.js";
 import { askForBoard } from "./threads/board.js";
 import { lazy } from "./ui/lazy.js";
 import { Loading } from "./ui/states.js";
@@ -36,15 +37,15 @@ function App() {
       ? html`<${Away} />`
       : html`<main
     class="fill"><${Loading} /></main>`;
-  return place.value.path[0] === "setup" ? html`<${Setup} />` : html`<${Shell} />`;
+  return place.value.path[0] === "setup" && !isTeam ? html`<${Setup} />` : html`<${Shell} />`;
 }
 
 effect(() => {
   const { path, query } = place.value;
   if (!settings.value || isSigningIn.value) return;
   const leadTo = (address) => queueMicrotask(() => go(address, { replace: true }));
-  if (path[0] === "search") leadTo(`/threads?${new URLSearchParams({ search: query.get("q") ?? "" })}`);
-  else if (!path.length) leadTo(settings.value.mode ? `/threads${location.search}` : "/setup");
+  if (path[0] === "search") leadTo(`/${TABS[0].id}?${new URLSearchParams({ search: query.get("q") ?? "" })}`);
+  else if (!path.length) leadTo(isTeam || settings.value.mode ? `/${TABS[0].id}${location.search}` : "/setup");
 });
 
 function paint() {
@@ -63,6 +64,6 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
 addEventListener("hashchange", followLink);
 followLink();
 stayCurrent();
-if (key.value && !isSigningIn.value && place.value.path[0] === "threads") askForBoard();
+if (key.value && !isTeam && !isSigningIn.value && place.value.path[0] === "threads") askForBoard();
 render(html`<${App} />`, document.getElementById("app"));
 startToasts();

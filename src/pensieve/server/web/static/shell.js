@@ -1,7 +1,7 @@
 // What surrounds every tab: the sidebar, the banners, and the keys that work everywhere.
 import { html, useEffect, useErrorBoundary } from "./vendor/ui.js";
 import { COMMAND, useKeys } from "./lib/keys.js";
-import { pulse } from "./lib/live.js";
+import { isTeam, pulse } from "./lib/live.js";
 import { addressOf, closeOverlay, go, openOverlay, parameter, place } from "./lib/router.js";
 import { openSearch, Palette } from "./search/palette.js";
 import { shownTabs, TABS } from "./tabs.js";
@@ -116,7 +116,7 @@ function Shortcuts() {
 
 const Nowhere = () => html`<${Page} title="Not found">
   <${Empty} icon="CircleQuestionMark" title="There is no such page" text="The address may be mistyped.">
-    <${Button} href="/threads">Go to Threads<//>
+    <${Button} href="/${TABS[0].id}">Go to ${TABS[0].name}<//>
   <//>
 <//>`;
 
@@ -133,7 +133,7 @@ function Doorstep({ title, children }) {
     <img src="/static/icons/icon.svg" alt="" />
     <h1>${title}</h1>
     ${children}
-    <${Command} text="pensieve" />
+    ${!isTeam && html`<${Command} text="pensieve" />`}
   </main>`;
 }
 
@@ -142,6 +142,6 @@ export const SignedOut = ({ problem }) => html`<${Doorstep} title="Sign in from 
   <p class="dim">This command opens a link that signs in one browser. Add <code>--no-open</code> to have it printed.</p>
 <//>`;
 
-export const Away = () => html`<${Doorstep} title="Pensieve is not running">
-  <p class="dim">Start it, and this page carries on by itself.</p>
+export const Away = () => html`<${Doorstep} title=${isTeam ? "The server does not answer" : "Pensieve is not running"}>
+  <p class="dim">${isTeam ? "Once it is back," : "Start it, and"} this page carries on by itself.</p>
 <//>`;

@@ -13,16 +13,23 @@ const MapView = lazy("map", async () => (await import("./map/view.js")).MapView)
 const Insights = lazy("insights", async () => (await import("./insights/view.js")).Insights);
 const Workspace = lazy("workspace", async () => (await import("./workspace/view.js")).Workspace);
 const Account = lazy("accounts", async () => (await import("./accounts/view.js")).Account);
+const Memory = lazy("memory", async () => (await import("./memory/view.js")).Memory);
 
-export const TABS = [
+const SHARED = [
+  { id: "memory", name: "Memory", icon: "Brain", view: Memory, keys: [["N", "New page"], ["E", "Edit this page"]] },
+  { id: "workspace", name: "Workspace", icon: "Plug", view: Workspace },
+];
+const ON_A_TEAM = [...SHARED, { id: "account", name: "Account", icon: "User", view: Account }];
+const PERSONAL = [
   { id: "threads", name: "Threads", icon: "ListTree", view: Threads, keys: THREAD_KEYS },
   { id: "people", name: "People", icon: "Users", view: People, isForDevelopers: true, hasPagesForAll: true },
   { id: "map", name: "Map", icon: "Orbit", view: MapView, keys: MAP_KEYS, isForDevelopers: true },
   { id: "insights", name: "Insights", icon: "ChartColumn", view: Insights, isForDevelopers: true },
   { id: "sessions", name: "Sessions", icon: "MessagesSquare", view: Sessions, keys: READER_KEYS },
-  { id: "workspace", name: "Workspace", icon: "Plug", view: Workspace },
+  ...SHARED,
   { id: "settings", name: "Settings", icon: "Settings", view: Settings },
-  ...(isTeam ? [{ id: "account", name: "Account", icon: "User", view: Account }] : []),
 ];
+
+export const TABS = isTeam ? ON_A_TEAM : PERSONAL;
 
 export const shownTabs = computed(() => TABS.filter((tab) => isDeveloper.value || !tab.isForDevelopers));

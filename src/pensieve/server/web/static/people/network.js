@@ -1,6 +1,7 @@
 // The closest people, drawn around you. The list beside it says the same to keys and screen readers.
-import { html, useLayoutEffect, useMemo, useRef, useState } from "../vendor/ui.js";
+import { html, useMemo, useRef } from "../vendor/ui.js";
 import { number } from "../lib/format.js";
+import { useSize } from "../ui/size.js";
 import { Avatar, personAddress } from "./avatar.js";
 import { arrange } from "./layout.js";
 
@@ -11,16 +12,6 @@ function labelOf(name, isTight) {
   const words = name.split(" ");
   if (isTight || words.length < 2) return words[0];
   return name.length > LONGEST_LABEL ? `${words[0]} ${[...words.at(-1)][0] ?? ""}.` : name;
-}
-
-function useSize(element) {
-  const [size, setSize] = useState([0, 0]);
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(([{ contentRect }]) => setSize([contentRect.width, contentRect.height]));
-    observer.observe(element.current);
-    return () => observer.disconnect();
-  }, []);
-  return size;
 }
 
 const Node = ({ person, label, size, x, y, state, onPoint }) => html`<a class="node ${state} ${person.is_active ? "" : "is-inactive"}" tabindex="-1"

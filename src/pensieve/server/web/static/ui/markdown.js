@@ -30,8 +30,6 @@ function container(token, children) {
 
 function leaf(token) {
   switch (token.type) {
-    case "inline":
-      return elements(token.children);
     case "fence":
     case "code_block":
       return html`<${Code} text=${token.content} language=${token.info.trim().split(/\s/)[0]} copies />`;
@@ -48,16 +46,17 @@ function leaf(token) {
   }
 }
 
-function elements(tokens) {
+/** `own` may draw a token and its children in its own way, or return nothing. */
+export function elements(tokens, own = () => {}) {
   const open = [{ children: [] }];
   for (const token of tokens) {
     if (token.nesting === 1) {
       open.push({ token, children: [] });
     } else if (token.nesting === -1) {
       const closed = open.pop();
-      open.at(-1).children.push(container(closed.token, closed.children));
+      open.at(-1).children.push(own(closed.token, closed.children) ?? container(closed.token, closed.children));
     } else {
-      open.at(-1).children.push(leaf(token));
+      open.at(-1).children.push(own(token) ?? (token.type === "inline" ? elements(token.children, own) : leaf(token)));
     }
   }
   return open[0].children;
