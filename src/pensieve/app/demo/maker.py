@@ -6,6 +6,7 @@ import stat
 import time
 from pathlib import Path
 
+from pensieve.app.demo.commons import fill_commons
 from pensieve.app.demo.player import play
 from pensieve.app.demo.repo import HOST, Repo
 from pensieve.app.demo.sample import FILE_NAME, Sample
@@ -55,6 +56,7 @@ def make_sample(folder: str | os.PathLike[str]) -> None:
     items = tuple(collected(*each, team.people, now) for each in enumerate(team.items))
     Sample(tickets, {repo.id: repo.finish() for repo in repos.values()}, items).save(data)
     SettingsFile(data.settings).update(lambda _: _settings(home, scenario.home, repos))
+    fill_commons(data, scenario.shared)
 
 
 def _make_room(home: Path) -> None:
@@ -97,6 +99,8 @@ def _settings(home: Path, household: Household, repos: dict[str, Repo]) -> dict[
     sources["Documents"] = f"files/{home / 'Documents'}"
     return {
         "mode": "developer",
+        "memory": True,
+        "journal": False,
         # Trying the app should cost no download.
         "search_by_meaning": "off",
         "setup_sources": list(sources.values()),

@@ -101,10 +101,25 @@ class Team(Struct, forbid_unknown_fields=True):
     items: list[Exchange]
 
 
+class WikiRevision(Struct, forbid_unknown_fields=True):
+    title: str
+    author: str
+    summary: str
+    text: str
+
+
+class Shared(Struct, forbid_unknown_fields=True):
+    pages: list[WikiRevision]
+    table: dict[str, object]
+    records: list[dict[str, object]]
+    files: dict[str, str]
+
+
 @dataclass(frozen=True, slots=True)
 class Scenario:
     home: Household
     team: Team
+    shared: Shared
     seeds: dict[str, Seed]
     episodes: list[tuple[str, Episode]]
     """Each with its repo's name."""
@@ -116,6 +131,7 @@ def load_scenario() -> Scenario:
     return Scenario(
         _read(content / "home.toml", Household),
         _read(content / "people.toml", Team),
+        _read(content / "commons.toml", Shared),
         {repo.name: _seed(repo) for repo in repos},
         [
             (repo.name, _read(file, Episode))
