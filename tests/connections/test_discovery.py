@@ -72,6 +72,7 @@ def test_every_agents_dialect(mine):
     mine.put(
         ".config/Claude/claude_desktop_config.json", {"g": {"command": "s", "args": ["${KEY}"]}}
     )
+    mine.put(".pi/agent/mcp.json", {"i": {"url": "https://i.test", "headers": {"K": "${KEY}"}}})
     codex = """
         [mcp_servers.b]
         command = "s"
@@ -103,6 +104,7 @@ def test_every_agents_dialect(mine):
         "f": Server("https://f.test"),
         "g": Server(command=("s", "${KEY}")),
         "h": Server(command=("s",), environment={"A": "x y", "B": "2"}),
+        "i": Server("https://i.test", headers={"K": "k-123456"}),
     }
     assert {e.host for each in found.values() for e in each.entries} == set(HOSTS)
     assert [n for n, each in found.items() if each.entries[0].is_disabled] == ["a2", "b", "d", "f"]

@@ -49,7 +49,7 @@ class Application(Features):
         )
         is_busy = is_busy or self._keeper.is_busy() or self.embedding.is_busy()
         is_busy = is_busy or self.owners.background.is_busy()
-        is_busy = is_busy or self._cartographer.is_busy()
+        is_busy = is_busy or self._cartographer.is_busy() or self.journalist.is_busy()
         meaning = self.embedding.status()
         has_engine = settings.text_engine != "agent"
         work = self.work.status(catch_up=has_engine and not is_recording)
@@ -58,7 +58,7 @@ class Application(Features):
         statuses = [source_status(source, self._indexer) for source in sources]
         reading = Progress(pipeline.done, pipeline.total) if pipeline.total else None
         problems = [self.settings.problem, self._recorder.problem, self._keeper.problem]
-        problems += [each.problem for each in statuses] + [work.problem]
+        problems += [each.problem for each in statuses] + [work.problem, self.journalist.problem]
         problems += self.collector.problems()
         return Status(
             *(os.getpid(), VERSION, self._port, self._data.path, is_busy),
@@ -93,6 +93,7 @@ class Application(Features):
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
         self._indexer.wait_for_removals()
         self._keeper.wait(None, is_forced=True)
+        self.journalist.run(everything=False)
         if vectors:
             self.embedding.wait()
         return self.status()
@@ -137,6 +138,7 @@ class Application(Features):
                 self.work.runner.follow_settings()
                 self.releases.check_if_due()
                 self.hooks.tick()
+                self.journalist.tick()
                 self.people.follow_items()
                 self.tool_usage.flush()
                 if abs(time.time() - swept) >= self.settings.current().sweep_seconds:

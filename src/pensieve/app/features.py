@@ -22,6 +22,10 @@ from pensieve.app.insights.facts import Facts
 from pensieve.app.insights.insights import Insights
 from pensieve.app.insights.kinds import Material
 from pensieve.app.inventory import Inventory
+from pensieve.app.journal.cutter import Cutter
+from pensieve.app.journal.journalist import Journalist
+from pensieve.app.journal.kind import JournalEntries
+from pensieve.app.journal.outbox import Outbox
 from pensieve.app.library import Library
 from pensieve.app.management import Management
 from pensieve.app.map.authorship import Authorship
@@ -211,10 +215,16 @@ class Features:
             self._redactor,
         )
         summaries = SessionSummaries(self._access, views, self._recorder, settings)
-        kinds = [summaries, *self.insights.kinds, self._collecting.plans]
+        outbox = Outbox(self._database)
+        entries = JournalEntries(outbox, self._access, views, lambda: self.journalist.wake())
+        kinds = [summaries, entries, *self.insights.kinds, self._collecting.plans]
         desk = Desk(jobs, kinds, views, self._redactor)
         runner = Runner(data, settings.current, jobs, desk, is_off=self.is_sample)
         self.work = Work(data, settings, jobs, desk, runner)
+        cutter = Cutter(outbox, self._access, views, settings.current)
+        self.journalist: Journalist = Journalist(
+            self.commons, outbox, cutter, self._recorder, jobs, runner, self._archive.tombstones
+        )
 
     def _build_management(self) -> None:
         data, settings, library = self._data, self.settings, self.library
@@ -238,6 +248,7 @@ class Features:
             lambda: self.work,
             self.collector,
             self._cartographer.erase,
+            self.journalist,
         )
         self.monitor = Monitor(
             settings,
@@ -261,6 +272,8 @@ class Features:
             library,
             self.tool_usage,
             self.knowledge,
+            self.commons,
+            self.journalist,
         )
 
     def _start(self) -> None:
@@ -289,6 +302,7 @@ class Features:
 
     def close(self) -> None:
         self.stop()
+        self.journalist.close()
         self.collector.close()
         self.work.runner.close()
         self.owners.close()

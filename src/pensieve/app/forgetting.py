@@ -17,6 +17,7 @@ from pensieve.app.connections.collector import Collector
 from pensieve.app.feedback import Feedback
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
+from pensieve.app.journal.journalist import Journalist
 from pensieve.app.meaning.embedding import Embedding
 from pensieve.app.sessions.access import SESSION_ID, SHORTEST_ID
 from pensieve.app.sessions.projects import Projects
@@ -78,12 +79,13 @@ class Forgetting:
         work: Callable[[], Work],
         collector: Collector,
         erase_map: Callable[[], None],
+        journalist: Journalist,
     ) -> None:
         self._collector = collector
         self._database, self._archive, self._recorder = database, archive, recorder
         self._projects, self._indexer, self._keeper = projects, indexer, keeper
         self._embedding, self._feedback, self._work = embedding, feedback, work
-        self._erase_map = erase_map
+        self._erase_map, self._journalist = erase_map, journalist
         self.progress: Progress | None = None
         indexer.forgotten = archive.tombstones().texts
         if archive.unerased_kinds():
@@ -104,7 +106,7 @@ class Forgetting:
 
     def _forget(self, plan: Callable[[], tuple[Tombstones, Forgotten]], dry_run: bool) -> Forgotten:
         # An engine must not go on sending it, nor leave a transcript with it that is read too late.
-        with nullcontext() if dry_run else self._work().runner.held():
+        with nullcontext() if dry_run else self._work().runner.held(), self._journalist.held:
             self._recorder.wait(_LONGEST_WAIT, for_long_work=True)
             tombstones, report = plan()
             if not dry_run:
@@ -114,7 +116,8 @@ class Forgetting:
                     self._erase()
 
                 self._recorder.alone(bury_and_erase).result()
-        return replace(report, dry_run=dry_run)
+        untouched = [*self._journalist.out_of_reach(), *report.untouched]
+        return replace(report, dry_run=dry_run, untouched=untouched)
 
     def _kept(self) -> Iterator[Transcript]:
         kept = [each for each in self._archive.transcripts() if each.state != "forgotten"]
@@ -231,6 +234,7 @@ class Forgetting:
             self._indexer.rebuild(self._indexer.storage)
         self._embedding.erase(["sessions", *["files"] * reaches_files])
         self._erase_map()
+        self._journalist.erase(tombstones)
         self._work().desk.erase(tombstones.sessions)
         ledger.erase(self._database, tombstones.sessions, Redactor(tombstones.texts).text)
         erase_deleted(self._database)

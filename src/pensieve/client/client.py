@@ -6,6 +6,7 @@ from pensieve.client.calls.access import Access
 from pensieve.client.calls.base import resolved
 from pensieve.client.calls.connections import Connections
 from pensieve.client.calls.finding import Finding
+from pensieve.client.calls.journal import Journal
 from pensieve.client.calls.managing import Managing
 from pensieve.client.calls.memory import Memory
 from pensieve.client.calls.models import Models
@@ -24,7 +25,17 @@ if TYPE_CHECKING:
 
 
 class Client(
-    Access, Finding, Memory, Models, People, Sessions, Tables, Threads, Connections, Managing
+    Access,
+    Finding,
+    Memory,
+    Models,
+    People,
+    Sessions,
+    Tables,
+    Threads,
+    Connections,
+    Journal,
+    Managing,
 ):
     """Calls the daemon of one data folder, and starts it when it is not running.
 

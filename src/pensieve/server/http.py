@@ -12,6 +12,7 @@ from pensieve.server.api.agents import agent_routes
 from pensieve.server.api.connections import connection_routes
 from pensieve.server.api.hooks import hook_routes
 from pensieve.server.api.insights import insight_routes
+from pensieve.server.api.journal import journal_routes
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.map import map_routes
 from pensieve.server.api.models import model_routes
@@ -58,6 +59,7 @@ class Server(Serving):
             hook_routes(self._application),
             insight_routes(self._application),
             work_routes(self._application),
+            journal_routes(self._application),
             connection_routes(self._application),
             manage_routes(self._application, self.stop),
             map_routes(self._application),

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import islice
 from typing import Literal, TypeVar
 
+from pensieve.app.commons import Commons
 from pensieve.app.hooks import wording
 from pensieve.app.hooks.closest import closest_to_done
 from pensieve.app.hooks.colleagues import Colleagues
@@ -14,7 +15,9 @@ from pensieve.app.hooks.edits import additions
 from pensieve.app.hooks.installed import holds_our_hooks, hook_files
 from pensieve.app.hooks.leftovers import Leftovers
 from pensieve.app.hooks.payloads import Payload, read_payload
+from pensieve.app.hooks.remembering import MOST_BYTES, Remembering
 from pensieve.app.hooks.said import Said
+from pensieve.app.journal.journalist import Journalist
 from pensieve.app.library import Library
 from pensieve.app.people.knowledge import Knowledge
 from pensieve.app.sessions.recorder import Recorder
@@ -28,10 +31,11 @@ from pensieve.core.paths import DataFolder
 from pensieve.search.items import Hit
 from pensieve.sources.git.checkout import find_root
 
-Event = Literal["start", "prompt", "edit", "stop"]
+Event = Literal["start", "prompt", "edit", "stop", "end"]
 Key = TypeVar("Key", bound=Hashable)
 Hint = TypeVar("Hint")
 
+_SILENT = ("stop", "end")
 _MOST_FILES, _MOST_HITS, _MOST_REPOS = 5, 3, 20
 _SPARE_SECONDS = 0.025
 """How long before its deadline a start stops waiting for a repo's first stale hint."""
@@ -53,7 +57,10 @@ class Hooks:
         library: Library,
         usage: ToolUsage,
         knowledge: Knowledge,
+        commons: Commons,
+        journalist: Journalist,
     ) -> None:
+        self._remembering, self._journalist = Remembering(commons), journalist
         self._data, self._suggestions, self._usage = data, suggestions, usage
         self._recorder, self._keeper, self._library = recorder, keeper, library
         self._leftovers, self._said = Leftovers(tidy), Said()
@@ -79,11 +86,12 @@ class Hooks:
         if payload.is_own_run or event not in payload.hooks.triggers:
             return b""
         self._is_in_use = True
-        handlers = {"start": self._start, "prompt": self._prompt, "edit": self._edit}
         try:
-            if event == "stop":
+            if event in _SILENT or payload.is_compacted:
                 self._stop(payload)
-            elif context := handlers[event](payload, math.inf if until is None else until):
+            if event == "end" or payload.is_compacted:
+                self._journalist.hurry(payload.subject)
+            if context := self._context(event, payload, math.inf if until is None else until):
                 reply = payload.reply(event, context)
             failed = until is not None and time.time() > until
         finally:
@@ -91,10 +99,20 @@ class Hooks:
                 f"hook:{event}",
                 time.monotonic() - began,
                 failed=failed,
-                empty=not reply and event != "stop",
+                empty=not reply and event not in _SILENT,
                 reply_bytes=len(reply),
             )
         return reply
+
+    def _context(self, event: Event, payload: Payload, until: float) -> str:
+        if event in _SILENT:
+            return ""
+        self._remembering.begin(event, payload)
+        handlers = {"start": self._start, "prompt": self._prompt, "edit": self._edit}
+        hints = handlers[event](payload, until)
+        room = MOST_BYTES - len(hints.encode())
+        remembered = self._remembering.take(event, payload, until, room)
+        return "\n\n".join(filter(None, [*remembered, hints]))
 
     def _start(self, payload: Payload, until: float) -> str:
         self._said.claim(payload.session, [_IS_KNOWN])
