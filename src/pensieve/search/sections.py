@@ -76,7 +76,7 @@ def _cut(item: Item, text: str) -> Iterator[Passage]:
         start = offsets[line - 1]
         section = text[start : offsets[end - 1]]
         name = (item.locator(line) or "").rpartition(" › ")[2]
-        heading = Definition(name[:_LABEL_CHARS], 0, Standing.HEADING)
+        heading = Definition(name[:_LABEL_CHARS], 0, int(Standing.HEADING))
         is_whole = len(section) <= _WHOLE_CHARS
         for piece in passages(section, [], _WHOLE_CHARS if is_whole else _PIECE_CHARS):
             opens = () if piece.position else (heading,)

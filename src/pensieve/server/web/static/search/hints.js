@@ -1,11 +1,11 @@
 // The query syntax: a table while the box is empty, and values once a filter is begun.
 import { html } from "../vendor/ui.js";
-import { isMeaningOn } from "../lib/live.js";
+import { isMeaningOn, isTeam } from "../lib/live.js";
 import { board } from "../threads/board.js";
 import { Icon } from "../ui/icon.js";
 import { Keys } from "../ui/text.js";
 
-const SYNTAX = [
+const PERSONAL = [
   ['"rate limit"', "These exact words", '"'],
   ["-draft", "Leave a word out", "-"],
   ["kind:session", "Only sessions, code, documents or folders", "kind:"],
@@ -18,6 +18,18 @@ const SYNTAX = [
   ["since:3d", "Changed since a date, or so long ago", "since:"],
   ["until:2026-10-01", "Changed no later than that day", "until:"],
 ];
+const SYNTAX = isTeam
+  ? [
+      ...PERSONAL.slice(0, 2),
+      ["kind:page", "Only pages, files or tables", "kind:"],
+      ["by:sam", "Only what that person or agent last wrote", "by:"],
+      ["in:reports", "The title or the path has this in it", "in:"],
+      ...PERSONAL.slice(-2),
+    ]
+  : PERSONAL;
+const KINDS = isTeam
+  ? ["page", "file", "table"]
+  : ["session", "code", "doc", "file", "folder", "repo", "memory", "person", "ticket", "message", "page", "table", "image", "video", "audio"];
 const TIMES = ["today", "yesterday", "3d", "1w", "1m"];
 const projects = () => [
   ...new Set(
@@ -28,7 +40,7 @@ const projects = () => [
   ),
 ];
 const VALUES = {
-  kind: () => ["session", "code", "doc", "file", "folder", "repo", "memory", "person", "ticket", "message", "page", "image", "video", "audio"],
+  kind: () => KINDS,
   since: () => TIMES,
   until: () => TIMES,
   project: projects,
@@ -40,7 +52,7 @@ export function suggestionsFor(query) {
   const [, before, name, typed] = query.match(/^(.*\s-?|-?)(kind|since|until|project|in):(\S*)$/is) ?? [];
   return (name ? VALUES[name.toLowerCase()]() : [])
     .filter((value) => value !== typed && value.toLowerCase().startsWith(typed.toLowerCase()))
-    .slice(0, 14)
+    .slice(0, 15)
     .map((value) => [`${name}:${value}`, `${before}${name}:${/\s/.test(value) ? `"${value}"` : value} `]);
 }
 

@@ -2,7 +2,7 @@
 import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../vendor/ui.js";
 import { get, post } from "../lib/api.js";
 import { agentName, baseName, homePath, number } from "../lib/format.js";
-import { about, isDeveloper, isMeaningOn, marks, settings } from "../lib/live.js";
+import { about, isDeveloper, isMeaningOn, isTeam, marks, settings } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
 import { closeOverlay, go, openOverlay, sessionAddress, useTypedParameter } from "../lib/router.js";
 import { Button, Tag } from "../ui/controls.js";
@@ -13,7 +13,7 @@ import { Keys, Time } from "../ui/text.js";
 import { attempt, toast } from "../ui/toast.js";
 import { commandsFor } from "./commands.js";
 import { hintFor, Hints, suggestionsFor, withoutUnfinished } from "./hints.js";
-import { connectionOf, iconOf } from "./kinds.js";
+import { connectionOf, iconOf, sharedPlaceOf } from "./kinds.js";
 import { addressOfHit, PersonPreview } from "./person.js";
 import { Preview, wordsOf } from "./preview.js";
 
@@ -101,6 +101,7 @@ export function Palette({ tabs }) {
     setQuery(query, { atOnce: true });
     if (chosen.kind === "session") return go(sessionAddress(chosen.session, chosen.line, wordsOf(chosen, example ? "" : query)));
     if (chosen.kind === "person") return go(addressOfHit(chosen));
+    if (sharedPlaceOf(chosen)) return go(sharedPlaceOf(chosen).address);
     if (chosen.kind === "memory" || connectionOf(chosen)) return setReading(true);
     if (about.value.sample) return toast("The demo starts no editor. With your own files, this opens one.");
     await post("/open", { id: chosen.id });
@@ -139,14 +140,14 @@ export function Palette({ tabs }) {
     type(query.slice(0, start) + text.trim().replace(/\s*\n\s*/g, " ") + query.slice(end));
   }
 
-  const scope = settings.value.default_scope;
+  const scope = settings.value?.default_scope ?? "";
   return html`<${Modal} kind="palette" aria-label="Search" onClose=${() => closeOverlay("search")}>
     <div class="palette-head">
       <${Icon} name="Search" />
       <input ref=${input} autofocus role="combobox" aria-label="Search" aria-autocomplete="list"
         aria-expanded=${String(hits.length > 0)} aria-controls=${hit && "hits"}
           aria-activedescendant=${hit && `hit-${index}`}
-        placeholder=${isDeveloper.value ? "Search code, docs and sessions" : "Search your sessions"}
+        placeholder=${placeholder()}
         spellcheck=${false} autocomplete="off" autocapitalize="off" value=${query} maxlength="20000"
         onInput=${(event) => type(event.target.value)} onKeyDown=${pressed} onPaste=${pasted} />
       ${!["", "all"].includes(scope) && html`<${Tag} title="Change it in Settings, under Scopes">scope: ${scope}<//>`}
@@ -191,19 +192,25 @@ const CommandPreview = ({ hit, onOpen }) => html`<section class="hit-preview" ar
 
 const PREVIEWS = { command: CommandPreview, person: PersonPreview };
 
+function placeholder() {
+  if (isTeam) return "Search pages, files and tables";
+  return isDeveloper.value ? "Search code, docs and sessions" : "Search your sessions";
+}
+
 function adviceOnNothing() {
+  if (isTeam) return "Try fewer words, or others.";
   if (!isDeveloper.value) return "Try fewer words, or others. Code and documents are searched in Developer mode.";
   return isMeaningOn.value ? "Try other words, or fewer filters." : "Search by meaning is off. Try fewer words, or others.";
 }
 
 const NoHits = () => html`<${Empty} icon="Search" title="Nothing found" text=${adviceOnNothing()}>
-  <${Button} href="/settings/sources">See what is searched<//>
+  ${!isTeam && html`<${Button} href="/settings/sources">See what is searched<//>`}
   ${isDeveloper.value && !isMeaningOn.value && html`<${Button} href="/settings/models">Choose a model<//>`}
 <//>`;
 
 const NothingSimilar = () => html`<${Empty} icon="Sparkles" title="Nothing similar" text="Nothing else comes close in meaning." />`;
 
-const isFile = (hit) => !(hit.session || hit.run || hit.kind === "person" || connectionOf(hit));
+const isFile = (hit) => !(hit.session || hit.run || hit.kind === "person" || connectionOf(hit) || sharedPlaceOf(hit));
 const nameOf = (hit) => (isFile(hit) ? baseName(hit.path) : hit.title);
 
 function Snippet({ hit: { snippet, highlights } }) {
@@ -217,10 +224,10 @@ function Snippet({ hit: { snippet, highlights } }) {
 }
 
 function Hit({ hit, id, isChosen, onChoose, onOpen }) {
-  const agent = Object.keys(about.value.agents).find((each) => hit.source && `agents/${each}`.startsWith(hit.source));
+  const agent = Object.keys(about.value.agents ?? {}).find((each) => hit.source && `agents/${each}`.startsWith(hit.source));
   const where = isFile(hit)
     ? homePath(hit.path).replace(/[/\\][^/\\]*$/, "")
-    : [hit.project, connectionOf(hit), agent && agentName(agent)].filter(Boolean).join(" · ");
+    : [sharedPlaceOf(hit)?.where, hit.type, hit.project, connectionOf(hit), agent && agentName(agent)].filter(Boolean).join(" · ");
   return html`<div class="hit" id=${id} role="option" aria-selected=${String(isChosen)}
     onMouseDown=${(event) => event.preventDefault()} onClick=${onChoose} onDblClick=${onOpen}>
     <div class="row">

@@ -8,9 +8,10 @@ import { Code, languageOf } from "../ui/code.js";
 import { Button, CopyButton } from "../ui/controls.js";
 import { Loaded } from "../ui/states.js";
 import { Outside, Sought } from "../ui/text.js";
-import { connectionOf, isComparable, mediumOf } from "./kinds.js";
+import { connectionOf, isComparable, mediumOf, sharedPlaceOf } from "./kinds.js";
 
 const [LINES_BEFORE, LINES, ITEM_LINES] = [12, 70, 200];
+const ACTIONS = { session: "Read the session", folder: "Open the folder", repo: "Open the folder" };
 
 /** What the daemon matched, which covers other forms of a word, and the longer words typed. */
 export function wordsOf(hit, query) {
@@ -60,7 +61,7 @@ function Content({ hit, data }) {
     return html`<${Code} key=${hit.id} text=${item.text} language=${languageOf(hit.path)} first=${item.first}
       current=${hit.line} />`;
   const isFile = !["memory", "folder"].includes(data.kind);
-  return html`<${Code} key=${hit.id} text=${data.text} language=${isFile ? languageOf(hit.path) : null}
+  return html`<${Code} key=${hit.id} text=${data.text} language=${isFile ? languageOf(data.kind === "page" && !connectionOf(hit) ? "page.md" : hit.path) : null}
     first=${isFile ? data.first_line : undefined} current=${hit.line} />`;
 }
 
@@ -79,15 +80,15 @@ export function Preview({ hit, query, onOpen, onBack, onSimilar }) {
   const facts = [hit.locator, hit.author && `by ${hit.author}`].filter(Boolean).join(" · ");
   const isSession = hit.kind === "session";
   const url = connectionOf(hit) && source.data?.text && itemOf(hit, source.data)?.url;
-  const action =
-    { session: "Read the session", folder: "Open the folder", repo: "Open the folder" }[hit.kind] ?? "Open in editor";
+  const shared = sharedPlaceOf(hit);
+  const action = shared ? `Open the ${shared.noun}` : (ACTIONS[hit.kind] ?? "Open in editor");
   return html`<section class="hit-preview" aria-label="Preview">
     <div class="row">
       <span class="when-narrow"><${Button} kind="quiet" icon="ArrowLeft" label="Back to the results"
         onClick=${onBack} /></span>
       <span class="cut grow dim"
-        title=${hit.path}>${isSession ? `Turn ${hit.line} · ${hit.title}` : homePath(hit.path)}</span>
-      ${!isSession && html`<${CopyButton} kind="quiet" label="Copy the path" text=${hit.path} />`}
+        title=${hit.path}>${isSession ? `Turn ${hit.line} · ${hit.title}` : shared ? hit.title : homePath(hit.path)}</span>
+      ${!isSession && html`<${CopyButton} kind="quiet" label=${shared ? "Copy the id" : "Copy the path"} text=${hit.path} />`}
       ${isComparable(hit) && html`<${Button} kind="quiet" icon="Sparkles" label="Find similar"
         onClick=${onSimilar}><span class="when-wide">Find similar</span><//>`}
       ${hit.kind !== "memory" && html`<${Button} onClick=${onOpen}>${action}<//>`}
