@@ -13,6 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from pensieve.app.views import Caller
 from pensieve.server.mcp.endpoint import McpEndpoint
 
+from recall_support import admitted
 from subjects import notes_on
 
 pytestmark = pytest.mark.anyio
@@ -26,7 +27,7 @@ def anyio_backend():
 @asynccontextmanager
 async def agent_in(app, folder):
     endpoint = McpEndpoint(app.inner, None)
-    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(endpoint)) as http:
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(admitted(endpoint))) as http:
         url = f"http://127.0.0.1:8123/mcp?{urlencode({'scope': 'auto', 'cwd': folder})}"
         transport = streamable_http_client(url, http_client=http)
         async with endpoint.running(), Client(transport) as client:

@@ -22,6 +22,7 @@ from pensieve.core.sign_in import SignIns
 from pensieve.search.models import catalog
 from pensieve.server.mcp.endpoint import McpEndpoint
 
+from recall_support import admitted
 from support import eventually, write
 
 pytestmark = pytest.mark.anyio
@@ -43,7 +44,7 @@ def anyio_backend():
 @asynccontextmanager
 async def connect(app, sign_ins=None, mode="auto", **query):
     endpoint = McpEndpoint(app.inner, sign_ins)
-    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(endpoint)) as http:
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(admitted(endpoint))) as http:
         url = f"http://127.0.0.1:8123/mcp?{urlencode(query)}"
         transport = streamable_http_client(url, http_client=http)
         named = Implementation(name="some-agent\n", version="1")

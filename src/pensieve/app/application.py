@@ -48,7 +48,7 @@ class Application(Features):
             is_collecting or is_recording or self._sweeping.locked() or self._indexer.is_busy()
         )
         is_busy = is_busy or self._keeper.is_busy() or self.embedding.is_busy()
-        is_busy = is_busy or self.owners.background.is_busy()
+        is_busy = is_busy or self.owners.background.is_busy() or self.commons.index.is_busy()
         is_busy = is_busy or self._cartographer.is_busy() or self.journalist.is_busy()
         meaning = self.embedding.status()
         has_engine = settings.text_engine != "agent"
@@ -59,7 +59,7 @@ class Application(Features):
         reading = Progress(pipeline.done, pipeline.total) if pipeline.total else None
         problems = [self.settings.problem, self._recorder.problem, self._keeper.problem]
         problems += [each.problem for each in statuses] + [work.problem, self.journalist.problem]
-        problems += self.collector.problems()
+        problems += self.collector.problems() + self.commons.index.problems()
         return Status(
             *(os.getpid(), VERSION, self._port, self._data.path, is_busy),
             problems=list(filter(None, problems)),
@@ -93,6 +93,7 @@ class Application(Features):
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
         self._indexer.wait_for_removals()
         self._keeper.wait(None, is_forced=True)
+        self.commons.index.catch_up(check=True)
         self.journalist.run(everything=False)
         if vectors:
             self.embedding.wait()

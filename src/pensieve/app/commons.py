@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 
 from sqlalchemy import Engine
 
 from pensieve.app.accounts.accounts import Accounts
+from pensieve.app.feeds.index import FeedIndex
+from pensieve.app.feeds.lookup import SharedLookup
+from pensieve.app.meaning.embedding import Embedding
 from pensieve.blobs.opening import open_store
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
@@ -45,7 +49,8 @@ class Commons:
         self._feeds: list[Feed] = []
         self._services: list[OwnService] = []
 
-        self.recaller = Recaller()
+        self.index = FeedIndex(database, Path(data.index), has_replicas=hosting.is_team)
+        self.recaller = Recaller(self.index)
         self.citations: Citations = NoRepos()
 
         # accounts
@@ -73,18 +78,31 @@ class Commons:
         self.broker = Broker(self._services)
 
         # index
+        self.index.follow(self._feeds)
+        self.shared = SharedLookup(self.index, self.memory)
+        # A personal daemon puts its own in this one's place, and runs that.
+        self.index.embedding = self._embedding = Embedding(
+            data, settings.current, self.index.shelved
+        )
 
     def start(self) -> None:
+        self.index.start()
+        if self.hosting.is_team:
+            self._embedding.start()
         self.drive.start()
         self.wiki.start()
 
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
+        self.index.stop()
+        self._embedding.stop()
         self.drive.stop()
         self.wiki.stop()
 
     def close(self) -> None:
         self.stop()
         self.memory.close()
+        self.index.close()
+        self._embedding.close()
         self.accounts.close()
         self.tables.close()

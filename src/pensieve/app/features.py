@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pensieve.app.addons import Addons
 from pensieve.app.choices import Choices
+from pensieve.app.citations.marker import Marker
 from pensieve.app.commons import Commons, Hosting
 from pensieve.app.connections.assembly import Collecting
 from pensieve.app.connections.collector import Collector
@@ -34,7 +35,7 @@ from pensieve.app.map.chart import Chart
 from pensieve.app.map.switches import Switches
 from pensieve.app.map.topics import Topics
 from pensieve.app.meaning.choice import is_on
-from pensieve.app.meaning.embedding import Embedding
+from pensieve.app.meaning.embedding import Embedding, Local
 from pensieve.app.meaning.models import Models
 from pensieve.app.meaning.similar import Similar
 from pensieve.app.monitor import Monitor
@@ -124,9 +125,9 @@ class Features:
             lambda: projects.repos,
             self._collecting.stock.sources,
         )
-        self.embedding = Embedding(
-            data, settings.current, self._indexer, self._recorder, lambda: self.library.sources
-        )
+        index = self.commons.index
+        local = Local(self._indexer, self._recorder, lambda: self.library.sources)
+        self.embedding = index.embedding = Embedding(data, settings.current, index.shelved, local)
         self._recorder.on_dropping = lambda: self.embedding.erase(["sessions"])
 
     def _build_thread_keeping(self, tickets: Callable[[], Sequence[Ticket]]) -> None:
@@ -154,7 +155,13 @@ class Features:
         self._access = Access(self._recorder, self._projects)
         self._freshness = freshness = Freshness(library, self._views, indexer)
         recall = Recall(self._access)
-        self.finder = Finder(library, freshness, indexer, settings, recall, self.embedding)
+        self.finder = Finder(
+            library, freshness, indexer, settings, recall, self.embedding, self.commons.shared
+        )
+        self.commons.citations = self._marker = Marker(
+            Path(self._data.index), library, freshness, indexer
+        )
+        self.commons.index.watch("pages", self._marker.take_note)
         self.reader = Reader(self.finder, freshness, recall)
         self.similar = Similar(self.finder, self.reader, freshness, recall, self.embedding)
         self.opener, self.suggestions = Opener(self.reader, settings), Suggestions(self.finder)
@@ -303,6 +310,7 @@ class Features:
     def close(self) -> None:
         self.stop()
         self.journalist.close()
+        self._marker.close()
         self.collector.close()
         self.work.runner.close()
         self.owners.close()

@@ -2,20 +2,23 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from pensieve.app.dates import CommitDates
+from pensieve.app.feeds.lookup import SharedLookup
 from pensieve.app.freshness import Freshness, Progress, as_edited, needed
 from pensieve.app.indexing.indexer import Indexer
-from pensieve.app.library import Library
+from pensieve.app.library import Library, absolute
 from pensieve.app.meaning.asking import Asking
 from pensieve.app.meaning.embedding import Embedding
+from pensieve.app.results import MOST_HITS, Results, check_limit, filters_for
 from pensieve.app.sessions.recall import Recall, Recalled
 from pensieve.app.source import item_id
 from pensieve.app.views import Caller, View
-from pensieve.core.errors import InvalidRequestError, PensieveError
+from pensieve.core.access import Principal, Right
+from pensieve.core.errors import InvalidRequestError, OutOfScopeError, PensieveError
 from pensieve.core.paths import relative
 from pensieve.core.settings_file import SettingsFile
 from pensieve.search.completion import completed
@@ -26,12 +29,10 @@ from pensieve.search.index import Snapshot, catching_panics
 from pensieve.search.items import COLLECTED_KINDS, Hit, item_key
 from pensieve.search.meaning.sense import Sense
 from pensieve.search.query import (
-    KINDS,
     MEDIA_KINDS,
     RETRIED_AS_TEXT,
     Filter,
     Query,
-    kind_filters,
     parse,
     people_named,
     without_kinds,
@@ -43,7 +44,8 @@ from pensieve.search.wording import read_wording
 if TYPE_CHECKING:
     from pensieve.app.people.lookup import Lookup
 
-MOST_HITS = 1000
+__all__ = ["MOST_HITS", "Finder", "Results", "check_limit", "filters_for"]
+
 _RARE_WORD_HITS = 3
 _ONLY_IN_SCOPE = (
     "Only this scope's sessions were searched. `pensieve search --scope all` has the rest."
@@ -56,24 +58,6 @@ _NO_SESSIONS = "No agent's sessions are being read. `pensieve setup threads` sta
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Results:
-    hits: list[Hit]
-    notes: list[str]
-    """What the reader should know about this answer."""
-    scope: str
-    home: str | None
-    """The folder that the caller works in, for showing short paths."""
-    unindexed: str | None
-    """The caller's own repo, when it is not indexed and so was not searched."""
-    indexing: Progress | None
-    """Set when the hits may be incomplete, because indexing is under way."""
-    mode: Literal["words", "hybrid", "meaning"] = "words"
-    """`hybrid` when a model took part beside the words, and `meaning` for `similar`."""
-    warming: bool = False
-    """The model was still loading, so the same query may soon do better."""
-
-
 class Finder:
     def __init__(
         self,
@@ -83,7 +67,9 @@ class Finder:
         settings: SettingsFile,
         recall: Recall,
         embedding: Embedding,
+        shared: SharedLookup,
     ) -> None:
+        self.shared = shared
         self._recall, self._embedding = recall, embedding
         self._library, self._freshness = library, freshness
         self._indexer, self._settings = indexer, settings
@@ -102,11 +88,20 @@ class Finder:
         wait: float | None = None,
         is_typing: bool = False,
     ) -> Results:
+        if caller.principal and not (caller.may(Right.FIND) or caller.path):
+            asker = self.sharer(caller, "Memory")
+            return self.shared.search(query, asker, kind=kind, within=within, limit=limit)
+        caller.require(Right.FIND)
         filters = filters_for(kind, within)
         if not (query.strip() or filters):
             raise InvalidRequestError("The query is empty.")
         check_limit(limit)
-        if caller.path:
+        if caller.path and not caller.may(Right.ADMIN):
+            owner = self._library.current().owner(absolute(caller.path))
+            # Naming a folder makes it a source, and only its owner may have more of a machine read.
+            if not (owner and owner.is_searchable):
+                caller.require(Right.ADMIN)
+        elif caller.path:
             source = self._library.name(caller.path)
             if self.people:
                 self.people.read_ahead(source)
@@ -125,6 +120,16 @@ class Finder:
             mode="hybrid" if asking.was_used else "words",
             warming=asking.was_loading,
         )
+
+    def sharer(self, caller: Caller, wanted: str) -> Principal:
+        """Return who asks for memory or the workspace, or raise if the scope leaves those out."""
+        if not (caller.principal and self._has_shared(caller)):
+            raise OutOfScopeError(f"{wanted} is outside this scope. `auto` and `all` have it.")
+        return caller.principal
+
+    def _has_shared(self, caller: Caller) -> bool:
+        name = self._settings.current().default_scope if caller.scope is None else caller.scope
+        return name in ("", "all", "auto") and not caller.path
 
     def asking(self, query: str) -> Asking:
         return Asking(self._embedding, self._meant(query))
@@ -169,12 +174,16 @@ class Finder:
 
         view, progress, files, warnings = self._freshness.as_it_is(caller), None, Answer([], []), []
         has_sessions = wants_sessions and self._recall.is_on
+        asker = caller.principal if wants_files and self._has_shared(caller) else None
+        shared = self.shared.begin(query, asker, filters, limit, asking, wait) if asker else None
         if wants_files and (view.sources or not has_sessions):
             view, progress, files, was_stale = self.with_index(caller, attempt, wait)
             if was_stale and not progress:
                 view, progress, files, _ = self.with_index(caller, attempt, wait)
         if wants_files:
             warnings = self._warnings(view, caller)
+        if shared:
+            files = shared(files)
         hits, notes = files.hits, files.notes
         if has_sessions:
             sense = asking.text("sessions")
@@ -265,7 +274,9 @@ class Finder:
     def _completed(self, query: str, caller: Caller, wait: float | None) -> str:
         def attempt(view: View, _: Progress | None, snapshot: Snapshot) -> str:
             sessions = [self._recall.words(view, wait)] if self._recall.is_on else []
-            return completed(query, (snapshot, view.scope), *sessions)
+            asker = caller.principal if self._has_shared(caller) else None
+            shared = self.shared.words(asker) if asker else []
+            return completed(query, (snapshot, view.scope), *sessions, *shared)
 
         return self.with_index(caller, attempt, wait)
 
@@ -325,15 +336,3 @@ def _merged(
         return [each.hit for each in sessions.hits], sessions.notes
     notes = list(dict.fromkeys([*files.notes, *sessions.notes]))
     return blend(query, files, sessions.hits, limit), notes
-
-
-def check_limit(limit: int) -> None:
-    if not 1 <= limit <= MOST_HITS:
-        raise InvalidRequestError(f"The limit must be from 1 to {MOST_HITS}.")
-
-
-def filters_for(kind: str | None, within: str | None) -> list[Filter]:
-    kinds = kind_filters(kind) if kind else []
-    if kinds is None:
-        raise InvalidRequestError(f"There is no kind {kind!r}. The kinds are {', '.join(KINDS)}.")
-    return [*kinds, Filter("in", within)] if within else kinds

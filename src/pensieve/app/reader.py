@@ -5,6 +5,16 @@ import re
 from dataclasses import dataclass, replace
 from functools import partial
 
+from pensieve.app.excerpts import (
+    DEFAULT_LINES,
+    MOST_LINES,
+    Excerpt,
+    check_span,
+    readings,
+    window,
+    within_budget,
+)
+from pensieve.app.feeds.lookup import is_shared
 from pensieve.app.finder import Finder
 from pensieve.app.freshness import Freshness, Progress, is_plain_file
 from pensieve.app.library import absolute
@@ -12,6 +22,7 @@ from pensieve.app.sessions.access import SESSION_ID
 from pensieve.app.sessions.recall import Recall
 from pensieve.app.source import item_id
 from pensieve.app.views import Caller, View
+from pensieve.core.access import Right
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.paths import relative
 from pensieve.search.documents import Entry
@@ -21,29 +32,7 @@ from pensieve.search.items import PERSON
 from pensieve.sources.files.rules import is_odd_name
 from pensieve.threads.tickets import is_key
 
-DEFAULT_LINES = 80
-MOST_LINES = 2000
-_MOST_CHARS = 24_000
-_LONGEST_LINE = 4000
-_LEAD_IN_LINES = 5
-_WITH_LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d{1,9})?")
-
-
-@dataclass(frozen=True, slots=True)
-class Excerpt:
-    path: str
-    kind: str
-    text: str
-    """For a folder, the names in it, one a line."""
-    first_line: int
-    last_line: int
-    total_lines: int
-    edited: bool
-    """The file has changed since this text was indexed."""
-    heading: str | None = None
-    """For a session, where the quoted text is from."""
-    abridged: bool = False
-    """This is a turn among its neighbours, and `start` pages through that turn uncut."""
+__all__ = ["DEFAULT_LINES", "MOST_LINES", "Excerpt", "Reader", "Target", "entry_at"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,10 +51,10 @@ class Reader:
     def read(
         self, id: str, caller: Caller, start: int | None = None, lines: int | None = None
     ) -> Excerpt:
-        if (start is not None and start < 1) or not 1 <= (
-            DEFAULT_LINES if lines is None else lines
-        ) <= MOST_LINES:
-            raise InvalidRequestError(f"start counts from 1, and lines is from 1 to {MOST_LINES}.")
+        check_span(start, lines)
+        if is_shared(id):
+            return self._finder.shared.read(id, self._finder.sharer(caller, id), start, lines)
+        caller.require(Right.FIND)
         if turn := SESSION_ID.fullmatch(id):
             return self._quote(turn, caller, start, lines)
         if id.startswith(PERSON) and self._finder.people:
@@ -76,15 +65,8 @@ class Reader:
         if is_edited:
             target = self.find(id, caller)
             is_edited = self._freshness.is_stale(target.path)
-        if start is None and target.line and target.last_line:
-            start, lines = target.line, lines or max(target.last_line - target.line + 1, 1)
-        count, total = min(lines or DEFAULT_LINES, MOST_LINES), len(target.lines)
-        first = start or max(min(target.line or 1, total) - min(_LEAD_IN_LINES, count // 3), 1)
-        if first > max(total, 1):
-            raise InvalidRequestError(f"{target.path} has only {total} lines.")
-        shown = _within_budget(target.lines[first - 1 : first - 1 + count])
-        text, last = "\n".join(shown), first + len(shown) - 1
-        return Excerpt(target.path, target.kind, text, first, last, total, is_edited)
+        span = window(target.path, target.lines, (target.line, target.last_line), start, lines)
+        return Excerpt(target.path, target.kind, *span, is_edited)
 
     def _quote(
         self, id: re.Match[str], caller: Caller, start: int | None, count: int | None
@@ -94,7 +76,7 @@ class Reader:
         first, total = start or 1, len(quotation.lines)
         if first > max(total, 1):
             raise InvalidRequestError(f"That turn has only {total} lines.")
-        shown = _within_budget(quotation.lines[first - 1 : first - 1 + (count or MOST_LINES)])
+        shown = within_budget(quotation.lines[first - 1 : first - 1 + (count or MOST_LINES)])
         span = (first, first + len(shown) - 1, total)
         place = (quotation.path, quotation.kind)
         return Excerpt(*place, "\n".join(shown), *span, False, quotation.heading, not is_whole)
@@ -103,18 +85,17 @@ class Reader:
         """Return the indexed item that an id or a path names, if the caller may see it."""
         if SESSION_ID.fullmatch(id):
             raise InvalidRequestError("A session is not a file. `pensieve session ID` shows it.")
+        if is_shared(id):
+            raise InvalidRequestError(f"{id} is kept by Pensieve, and is no file. `read` shows it.")
         if ".." in re.split(r"[/\\]", id):
             raise OutOfScopeError("A path with .. in it is refused. Use the id of a search hit.")
 
         if is_odd_name(id):
             raise InvalidRequestError(f"{id!r} is not an id.")
-        readings: list[tuple[str, int | None, int | None]] = [(id, None, None)]
-        if match := _WITH_LINES.fullmatch(id):
-            readings.insert(0, (match[1], int(match[2]), int(match[3]) if match[3] else None))
         view, _ = self._freshness.view(caller)
         allowed = [
             (path, line, last_line)
-            for name, line, last_line in readings
+            for name, line, last_line in readings(id)
             for path in filter(view.allows, _possible_paths(name, view))
         ]
         if not allowed:
@@ -125,16 +106,6 @@ class Reader:
             ):
                 return Target(path, found[0], line, last_line, found[1])
         raise NotFoundError(f"{id} is not an indexed item. Use the id of a search hit.")
-
-
-def _within_budget(lines: list[str]) -> list[str]:
-    shown: list[str] = []
-    budget = _MOST_CHARS
-    for line in lines:
-        shown.append(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}… (cut)")
-        if (budget := budget - len(shown[-1])) <= 0:
-            break
-    return shown
 
 
 def _look(

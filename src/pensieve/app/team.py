@@ -56,14 +56,15 @@ class Team:
         return failing
 
     def status(self, port: int, url: str) -> TeamStatus:
-        commons = self.commons
+        commons, failing = self.commons, self.failing()
         return TeamStatus(
             pid=os.getpid(),
             version=VERSION,
             port=port,
             data=commons.data.path,
-            busy=False,
-            problems=[f"The {part} does not answer." for part in self.failing()],
+            busy=not failing and commons.index.is_busy(),
+            problems=[f"The {part} does not answer." for part in failing]
+            + commons.index.problems(),
             url=url,
             database="SQLite" if is_sqlite(commons.database) else "PostgreSQL",
             store=commons.hosting.store or commons.data.store,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.library import Library, absolute
 from pensieve.app.source import CONNECTIONS, Source, Sources, item_id
+from pensieve.core.access import Principal, Right
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.paths import relative
 from pensieve.core.settings import source_path
@@ -28,6 +29,15 @@ class Caller:
     """Only this folder, in place of a scope."""
     focus: str | None = None
     """A path whose checkout is to lead, in place of the caller's own."""
+    principal: Principal | None = None
+    """None is Pensieve itself, which asks of the files and sessions alone."""
+
+    def may(self, right: Right) -> bool:
+        return self.principal is None or self.principal.may(right)
+
+    def require(self, right: Right) -> None:
+        if self.principal:
+            self.principal.require(right)
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,6 +35,7 @@ class Bridge:
         self._writing = threading.Lock()
         self._slots = threading.Semaphore(_MOST_AT_ONCE)
         self._version: str | None = None
+        self._agent: object = None
 
     def run(self) -> None:
         """Relay until input closes. Each request has a thread, so a slow one holds up no other."""
@@ -88,6 +89,8 @@ class Bridge:
             return
         if request.get("method") == "initialize":
             self._version = reply.get("result", {}).get("protocolVersion")
+            if "result" in reply:
+                self._agent = request["params"]["clientInfo"]["name"]
         self._write({**reply, "id": request["id"]})
 
     def _headers(self, request: dict[str, Any]) -> dict[str, str]:
@@ -97,6 +100,8 @@ class Bridge:
         headers = {
             "Accept": "application/json",
             "MCP-Protocol-Version": meta.get(_VERSION_KEY, self._version),
+            # The daemon keeps no session, so only this tells it who wrote a page.
+            "X-Pensieve-Agent": self._agent,
             "Mcp-Method": request.get("method"),
             "Mcp-Name": params.get("name", params.get("uri")),
         }

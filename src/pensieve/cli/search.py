@@ -107,7 +107,8 @@ def _place(hit: Json) -> str:
     unread = hit["unread"] and f"by name only: {hit['unread']}"
     edited = hit["edited"] and "edited since indexed"
     labels = filter(None, (hit["locator"], hit["branch"], unread, edited))
-    is_titled = hit["source"].startswith("connections/") and hit["snippet"] != f"# {hit['title']}"
+    has_title = hit["source"].startswith("connections/") or hit["kind"] == "table"
+    is_titled = has_title and hit["snippet"] != f"# {hit['title']}"
     title = f" {hit['title']}" if is_titled else ""
     return place + "".join(styled(f" [{label}]", "dim") for label in labels) + styled(title, "bold")
 
@@ -125,7 +126,7 @@ def _snippet(hit: Json, width: int | None) -> str:
 
 
 def _full_id(typed: str) -> str:
-    if typed.startswith(("session:", "memory:", "person:")):
+    if typed.startswith(("session:", "memory:", "person:", "page:", "file:", "table:")):
         return typed
     return os.path.abspath(os.path.expanduser(typed))
 

@@ -20,10 +20,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from pensieve.app.finder import Finder
 from pensieve.app.hooks.answers import Event, Hooks
 from pensieve.app.views import Caller
+from pensieve.core.access import Principal
 from pensieve.core.errors import PensieveError
 from pensieve.server.api.errors import error_response, internal_error
 from pensieve.server.api.hooks import hook_response
 from pensieve.server.api.search import LONGEST_WAIT
+from pensieve.server.guard import PRINCIPAL
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +76,7 @@ class Shortcut:
     async def _work_for(self, scope: Scope, receive: Receive) -> Callable[[], Response] | None:
         match scope.get("method"), scope.get("path", "").split("/"):
             case "GET", ["", "api", "v1", "search"] if search := _parameters(scope, _Search):
-                return partial(self._search, search)
+                return partial(self._search, search, scope[PRINCIPAL])
             case "POST", ["", "api", "v1", "hooks", event]:
                 request = Request(scope, receive)
                 # A body of unknown length may pass the limit, which is the route's to report.
@@ -84,8 +86,8 @@ class Shortcut:
                     return partial(self._hook, hook, await request.body())
         return None
 
-    def _search(self, asked: _Search) -> Response:
-        caller = Caller(asked.scope, asked.cwd, asked.path)
+    def _search(self, asked: _Search, asker: Principal) -> Response:
+        caller = Caller(asked.scope, asked.cwd, asked.path, principal=asker)
         results = self._finder.search(
             asked.q, caller, kind=asked.kind, limit=asked.limit, wait=asked.wait
         )

@@ -59,6 +59,10 @@ class Asking:
             self._question(self._serving)
 
     @property
+    def is_on(self) -> bool:
+        return self._embedding.choice.is_on
+
+    @property
     def was_used(self) -> bool:
         return any(each.was_answered for each in self._questions.values())
 

@@ -4,16 +4,16 @@ import logging
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pensieve.app.freshness import Progress
 from pensieve.app.indexing.indexer import Indexer
 from pensieve.app.meaning import folders
 from pensieve.app.meaning.choice import MEDIA_MODEL, Choice, choice_of
-from pensieve.app.meaning.feeds import FileFeed, SessionFeed
+from pensieve.app.meaning.feeds import FileFeed, SessionFeed, TextFeed
 from pensieve.app.meaning.report import MeaningStatus
 from pensieve.app.meaning.spaces import Spaces
 from pensieve.app.meaning.traffic import Traffic
@@ -43,19 +43,26 @@ _FEW_ITEMS = 20
 _MOST_UNREAD = 20
 
 
+class Local(NamedTuple):
+    """What a personal daemon has to embed, and a team's server has not."""
+
+    indexer: Indexer
+    recorder: Recorder
+    sources: Callable[[], Sources]
+
+
 class Embedding:
     def __init__(
         self,
         data: DataFolder,
         settings: Callable[[], Settings],
-        indexer: Indexer,
-        recorder: Recorder,
-        sources: Callable[[], Sources],
+        shared: Callable[[], Sequence[TextFeed]],
+        local: Local | None = None,
     ) -> None:
+        """`shared` gives those of the database's feeds that hold anything."""
         self._data, self._index, self.models = data, Path(data.index), Path(data.models)
-        self._settings, self._sources = settings, sources
-        self._indexer, self._recorder = indexer, recorder
-        self._feeds = (FileFeed(indexer), SessionFeed(recorder))
+        self._settings, self._shared, self._local = settings, shared, local
+        self._own_feeds = (FileFeed(local.indexer), SessionFeed(local.recorder)) if local else ()
         self._chosen: tuple[Settings | None, Choice] = (None, Choice())
         self._spaces = Spaces(self._index, self.models)
         self._round: Round | None = None
@@ -73,6 +80,10 @@ class Embedding:
 
     def start(self) -> None:
         self._thread.start()
+
+    @property
+    def _feeds(self) -> list[TextFeed]:
+        return [*self._own_feeds, *self._shared()]
 
     @property
     def choice(self) -> Choice:
@@ -198,6 +209,10 @@ class Embedding:
                     space.close_stock(name)
                 folders.delete_shelves(self._index, name)
 
+    def erase_if_any(self, shelf: str) -> None:
+        if folders.shelves(self._index, shelf):
+            self.erase([shelf])
+
     def is_using(self, model: Model) -> bool:
         choice, serving = self.choice, self.serving
         used = (choice.model, MEDIA_MODEL if choice.media else None, serving and serving.model)
@@ -212,7 +227,8 @@ class Embedding:
 
     def close(self) -> None:
         self.stop()
-        self._thread.join(10)
+        if self._thread.is_alive():
+            self._thread.join(10)
 
     def _state(self) -> object:
         """What the work depends on. After a failure, changed files do not bring a retry forward."""
@@ -246,7 +262,9 @@ class Embedding:
     def _is_waiting_for_words(self) -> bool:
         wanted = self._spaces.wanted
         has_begun = wanted is not None and wanted.model == self.choice.model
-        return has_begun and (self._indexer.has_long_work() or self._recorder.has_long_work)
+        if not (has_begun and (local := self._local)):
+            return False
+        return local.indexer.has_long_work() or local.recorder.has_long_work
 
     def _attempt(self) -> bool:
         """Return False if something changed, and the work must be listed again at once."""
@@ -298,14 +316,14 @@ class Embedding:
             if not self._fetch(wanted.model, choice):
                 return False
             fillers += [TextFiller(feed, wanted) for feed in self._feeds]
-        if media := spaces.media:
+        if (media := spaces.media) and (local := self._local):
             # The larger download waits for the text, so that its failure costs nothing else.
             if not store.is_present(media.model, self.models) and not (
                 self._fill(fillers, choice) and self._fetch(media.model, choice)
             ):
                 return False
-            pictures = MediaFeed(self._indexer, choice.media, choice.by_name_only)
-            fillers.append(MediaFiller(pictures, media, self._sources))
+            pictures = MediaFeed(local.indexer, choice.media, choice.by_name_only)
+            fillers.append(MediaFiller(pictures, media, local.sources))
         if not self._fill(fillers, choice):
             return False
         self._tidy()

@@ -20,8 +20,12 @@ def delete_shelf(file: Path) -> None:
         each.unlink(missing_ok=True)
 
 
+def shelves(index: Path, name: str) -> list[Path]:
+    return list(index.glob(f"vectors-*/{name}.db"))
+
+
 def delete_shelves(index: Path, name: str) -> None:
-    for file in index.glob(f"vectors-*/{name}.db"):
+    for file in shelves(index, name):
         delete_shelf(file)
 
 

@@ -14,6 +14,7 @@ from pensieve.app.reader import Reader, entry_at
 from pensieve.app.sessions.access import SESSION_ID
 from pensieve.app.sessions.recall import Recall
 from pensieve.app.views import Caller, View
+from pensieve.core.access import Right
 from pensieve.core.errors import InvalidRequestError, ModelError
 from pensieve.search.conversations.engine import KINDS as CONVERSATION_KINDS
 from pensieve.search.engine import Answer
@@ -75,6 +76,7 @@ class Similar:
         limit: int = 10,
     ) -> Results:
         """Files find files and sessions find sessions, unless a kind says otherwise."""
+        caller.require(Right.FIND)
         filters = filters_for(kind, within)
         check_limit(limit)
         if bool(id) == bool(text and text.strip()):

@@ -10,6 +10,7 @@ from starlette.datastructures import QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from pensieve.app.application import Application
+from pensieve.app.commons import Commons
 from pensieve.core.sign_in import SignIns
 
 if TYPE_CHECKING:
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 
 class McpEndpoint:
-    def __init__(self, application: Application, sign_ins: SignIns | None = None) -> None:
+    def __init__(self, application: Application | Commons, sign_ins: SignIns | None = None) -> None:
+        """Given only the commons, it serves a team. Each request must have passed the guard."""
         self._application, self._sign_ins = application, sign_ins
         self._apps: dict[bool, ASGIApp] = {}
         self._starting = anyio.Lock()
@@ -41,9 +43,14 @@ class McpEndpoint:
     def _build(self, all_tools: bool) -> tuple["MCPServer", ASGIApp]:
         from mcp.server.transport_security import TransportSecuritySettings
 
-        from pensieve.server.mcp.server import build_server
+        if isinstance(self._application, Commons):
+            from pensieve.server.mcp.team import build_team_server
 
-        server = build_server(self._application, all_tools=all_tools, sign_ins=self._sign_ins)
+            server = build_team_server(self._application)
+        else:
+            from pensieve.server.mcp.server import build_server
+
+            server = build_server(self._application, all_tools=all_tools, sign_ins=self._sign_ins)
         # Our guard has already checked Host and Origin, and more strictly.
         unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
         app = server.streamable_http_app(

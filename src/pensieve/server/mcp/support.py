@@ -13,7 +13,10 @@ from mcp.types import ToolAnnotations
 from starlette.requests import Request
 
 from pensieve.app.views import Caller
+from pensieve.core.access import Principal
 from pensieve.core.errors import PensieveError
+from pensieve.search.quoting import defused
+from pensieve.server.guard import PRINCIPAL
 
 P = ParamSpec("P")
 
@@ -39,7 +42,7 @@ def tool(
             try:
                 return function(*args, **kwargs)
             except PensieveError as error:
-                raise ToolError(str(error)) from error
+                raise ToolError(defused(str(error))) from error
 
         server.add_tool(
             call,
@@ -73,7 +76,12 @@ def client_name(context: Context) -> str:
     return client.client_info.name if client else ""
 
 
+def principal_of(context: Context) -> Principal:
+    principal: Principal = request_of(context).scope[PRINCIPAL]
+    return principal
+
+
 def caller_of(context: Context) -> Caller:
     """The scope is part of the connection's URL, so no tool argument can widen it."""
-    request = request_of(context)
-    return Caller(request.query_params.get("scope") or "all", request.query_params.get("cwd"))
+    given = request_of(context).query_params
+    return Caller(given.get("scope") or "all", given.get("cwd"), principal=principal_of(context))

@@ -4,17 +4,26 @@ import os
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
+from mcp.types import Tool
 
 from pensieve.app.application import Application
+from pensieve.app.commons import Commons
 from pensieve.app.feedback import Kind
 from pensieve.app.finder import Results
 from pensieve.app.token_value import text_bytes
+from pensieve.app.views import Caller
+from pensieve.core.access import Right
+from pensieve.core.errors import InvalidRequestError
+from pensieve.search.feeds import PAGE
 from pensieve.server.mcp import render
+from pensieve.server.mcp.memory_tools import is_on, read_page, search_shared
 from pensieve.server.mcp.people_tools import add_people_tools
 from pensieve.server.mcp.support import Finding, caller_of, client_name, note, tool
 
 INDEX_SECONDS = 45
 """Clients give up on a call after a minute."""
+_HITS = 8
+_FOR_MEMORY = {"search": ("type",), "read": ("title", "section")}
 
 
 def _hits(ctx: Context, found: Results) -> str:
@@ -23,25 +32,69 @@ def _hits(ctx: Context, found: Results) -> str:
     return render.results(found)
 
 
+def _has_pages(commons: Commons, caller: Caller) -> bool:
+    has_memory = is_on(commons) or "pages" in commons.index.filled()
+    return has_memory and caller.may(Right.MEMORY_READ)
+
+
+def without_memory(listed: Tool) -> Tool:
+    """Leave out of a listing what only memory uses. The tool takes it all the same."""
+    if unlisted := _FOR_MEMORY.get(listed.name):
+        listed.description = (listed.description or "").partition(" Memory: ")[0]
+        properties = listed.input_schema["properties"]
+        listed.input_schema["properties"] = {
+            k: v for k, v in properties.items() if k not in unlisted
+        }
+        listed.input_schema.setdefault("required", ["id"])
+    return listed
+
+
 def add_tools(server: MCPServer, application: Application) -> None:
+    commons = application.commons
+
     @tool(server)
     def search(
-        ctx: Context, query: str, kind: str | None = None, path: str | None = None, limit: int = 8
+        ctx: Context,
+        query: str,
+        kind: str | None = None,
+        path: str | None = None,
+        limit: int | None = None,
+        type: str | None = None,
     ) -> str:
         """Find code, documents and past agent sessions, best first. Give a name, what the
         code does, a question, or a pasted message or stack trace. Syntax: "exact words" -exclude
         ext:py in:path by:name project:name since:3d until:2026-01-31. kind: code, doc,
         session, folder, repo, person, image, video or audio.
-        path: only paths containing this. Each hit starts with its id, which read takes."""
-        results = application.finder.search(
-            query, caller_of(ctx), kind=kind, within=path, limit=limit
-        )
+        path: only paths containing this. Each hit starts with its id, which read takes.
+        Memory: its pages are found too. type: only pages of this type. An empty query lists the
+        latest."""
+        caller = caller_of(ctx)
+        is_listing = not (query.strip() or kind or path) and _has_pages(commons, caller)
+        if type or is_listing or not (caller.may(Right.FIND) or path):
+            application.finder.sharer(caller, "Memory")
+            return search_shared(commons, ctx, query, limit, type, kind)
+        most = _HITS if limit is None else limit
+        results = application.finder.search(query, caller, kind=kind, within=path, limit=most)
         return _hits(ctx, results)
 
     @tool(server)
-    def read(ctx: Context, id: str, start: int | None = None, lines: int | None = None) -> str:
+    def read(
+        ctx: Context,
+        id: str | None = None,
+        start: int | None = None,
+        lines: int | None = None,
+        title: str | None = None,
+        section: str | None = None,
+    ) -> str:
         """Read the lines or turns around a search hit, or list a folder. id: a hit's id, a path, or
-        path:first-last. To go on, give the start that the answer ends with."""
+        path:first-last. To go on, give the start that the answer ends with.
+        Memory: title, with or without a section, reads a page with its revision and links."""
+        if title is None and id and section:
+            title = id.removeprefix(PAGE)
+        if title is not None:
+            return read_page(commons, ctx, title, section, start)
+        if not id:
+            raise InvalidRequestError("Give a hit's id, a path, or a page's title.")
         excerpt = application.reader.read(id, caller_of(ctx), start, lines)
         note(ctx, Finding(file_bytes=text_bytes(excerpt.path, excerpt.kind)))
         return render.excerpt(excerpt)

@@ -1,14 +1,16 @@
 """Puts a team's API behind its probes, its log, the guard and the rate limit."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 
 from fastapi import FastAPI
+from starlette.routing import Route
 
 from pensieve.app.team import Team
+from pensieve.server.api.search import team_search_routes
 from pensieve.server.common_routes import build_api
 from pensieve.server.guard import Guard, loopback
+from pensieve.server.mcp.endpoint import McpEndpoint
 from pensieve.server.serving import Serving
 from pensieve.server.team.options import Options, origins_of
 from pensieve.server.team.probes import Probes
@@ -43,6 +45,8 @@ class TeamServer(Serving):
 
     def _build_api(self, team: Team, port: int, metrics: Metrics) -> FastAPI:
         own = [team_routes(partial(team.status, port, self.url), self.stop)]
-        api = build_api(team.commons, own, nullcontext)
+        mcp = McpEndpoint(team.commons)
+        api = build_api(team.commons, [*own, team_search_routes(team.commons)], mcp.running)
+        api.router.routes.append(Route("/mcp", mcp, include_in_schema=False))
         api.include_router(root_routes(metrics))
         return api
