@@ -53,6 +53,8 @@ def _appended(content: str, text: str, section: str | None) -> str:
     last_line = before[before.rfind("\n") + 1 :]
     # A list or a table goes on. Anything else is a new paragraph.
     lines = 1 if _ROW.match(text) and (_ROW.match(last_line) or last_line[:1] == " ") else 2
+    if not before:
+        return text + line_end * 2 + content[end:]
     after = content[len(before) + len(spaces) :] or line_end
     return before + spaces + line_end * lines + text + after
 

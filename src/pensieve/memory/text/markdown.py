@@ -1,7 +1,7 @@
 """Finds a page's headings and the stretches of it that are code."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_right
 from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _HEADING = re.compile(r"^(#{1,6})(?:[ \t](.*))?$", re.M)
-_NEEDS_PARSER = re.compile(r"```|~~~|^ {1,3}#|^(?=.*\[\[).*?(?:    |\t)", re.M)
+_MAY_BE_CODE = re.compile(r"```|~~~|^ {1,3}#|^(?=.*\[\[).*?(?:    |\t)", re.M)
+# Whatever block is open ends at such a line, unless it is a fence at the top level.
+_FRESH_START = re.compile(r"\n(?:[ \t]*+\n(?=\S)|(?=#{1,6}[ \t]|[-+*][ \t]+\S))")
 _NEW_BLOCK = re.compile(r"\n(?=[ \t>]*+(?:\n|[-+*][ \t]|\d{1,9}[.)][ \t]|#{1,6}[ \t]|\|))")
 _BACKTICKS = re.compile(r"\\.|`+", re.S)
 
@@ -34,35 +36,46 @@ class Outline(NamedTuple):
 
 
 def outline(content: str) -> Outline:
-    text, body = with_plain_line_ends(content), front_matter(content).end
-    if text.startswith("\ufeff") and not body:
-        body = 1
+    """markdown-it takes seconds over a long page, so it gets only the blocks that may be code."""
+    body = front_matter(content).end or int(content.startswith("\ufeff"))
+    whole = with_plain_line_ends(content)
+    text, done = whole[body:], 0
     headings: list[Heading] = []
-    pieces = [text[:body]]
-    for start, end in _stretches(text, body):
-        found, prose = _parse(text[start:end])
-        headings += [h._replace(start=h.start + start, end=h.end + start) for h in found]
-        pieces.append(prose)
-    return Outline(body, headings, "".join(pieces))
+    pieces, starts = [whole[:body]], [0]
+    while doubt := _MAY_BE_CODE.search(text, done):
+        if not done:
+            starts += [*(each.end() for each in _FRESH_START.finditer(text)), len(text)]
+        after = bisect_right(starts, doubt.start())
+        start = max(done, starts[after - 1])
+        found, prose = _parsed(text, start, starts[after])
+        headings += _plain_headings(text, done, start) + found
+        pieces += [text[done:start], prose]
+        done = start + len(prose)
+    headings += _plain_headings(text, done, len(text))
+    moved = [Heading(h.start + body, h.end + body, h.level, h.text) for h in headings]
+    return Outline(body, moved, "".join([*pieces, text[done:]]))
 
 
-def _stretches(text: str, start: int) -> Iterator[tuple[int, int]]:
-    yield start, len(text)
+def _plain_headings(text: str, start: int, end: int) -> list[Heading]:
+    found = _HEADING.finditer(text, start, end)
+    return [Heading(*each.span(), len(each[1]), _bare(each[2] or "")) for each in found]
 
 
-def _parse(text: str) -> tuple[list[Heading], str]:
-    if not _NEEDS_PARSER.search(text):
-        # With no fence and no indent, CommonMark leaves no doubt, and this is far quicker.
-        found = _HEADING.finditer(text)
-        return [Heading(*m.span(), len(m[1]), _bare(m[2] or "")) for m in found], text
-    lines = text.split("\n")
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    headings, tokens = [], _parser().parse(text)
+def _parsed(text: str, start: int, end: int) -> tuple[list[Heading], str]:
+    """Return a stretch's headings and prose. It runs on if it ends within a fence."""
+    lines = text[start:end].split("\n")
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=start))
+    headings, tokens = [], _parser().parse(text[start:end])
     for at, token in enumerate(tokens):
         first, last = token.map or (0, 0)
         if token.type == "heading_open" and token.level == 0:
             span = starts[first], starts[first + 1] - 1
             headings.append(Heading(*span, len(token.markup), tokens[at + 1].content))
+        elif token.type == "fence" and at == len(tokens) - 1:
+            closing = re.compile(rf"^ {{0,3}}{token.markup}+[ \t]*$\n?", re.M)
+            closer = closing.search(text, starts[first + 1])
+            fence = text[starts[first] : closer.end() if closer else None]
+            lines[first:] = [" " * len(line) for line in fence.split("\n")]
         elif token.type in ("fence", "code_block"):
             lines[first:last] = [" " * len(line) for line in lines[first:last]]
     return headings, "\n".join(lines)
