@@ -15,9 +15,9 @@ from mcp.types import CallToolResult, Implementation
 
 from pensieve.core.build import VERSION
 from pensieve.mcp_client.failures import failure, keep_out_of_the_log, of_tool, silence
-from pensieve.mcp_client.http import http
+from pensieve.mcp_client.http import NewTransport, http
 from pensieve.mcp_client.oauth import auth_for
-from pensieve.mcp_client.records import Limits, OAuth, Reply, Server, ServerError, Session, Tool
+from pensieve.mcp_client.records import Limits, OAuth, Reply, Server, ServerError, Tool
 from pensieve.mcp_client.secrets import HIDDEN, credentials, has_own_credentials
 from pensieve.mcp_client.stdio import stdio
 from pensieve.mcp_client.watch import Watch
@@ -35,23 +35,25 @@ def connect(
     inherited: Mapping[str, str] | None = None,
     limits: Limits | None = None,
     interrupt: Future[Exception] | None = None,
-) -> Iterator[Session]:
+    transport: NewTransport | None = None,
+) -> Iterator["Line"]:
     """Start or reach a server. On leaving, its process and all that it started have ended.
 
     `inherited` is the environment under the server's own. Another thread can end whatever is
-    being waited for, by giving `interrupt` the error to raise.
+    being waited for, by giving `interrupt` the error to raise. With `transport`, every HTTP request
+    goes through one that it makes, and never through a proxy.
     """
     keep_out_of_the_log()
     inherited = get_default_environment() if inherited is None else inherited
     with ExitStack() as stack:
         portal = stack.enter_context(start_blocking_portal(name="mcp-client"))
 
-        def opened(server: Server, watch: Watch, *, probes: bool) -> _Line:
+        def opened(server: Server, watch: Watch, *, probes: bool) -> Line:
             if interrupt:
                 interrupt.add_done_callback(lambda done: watch.end(done.result()))
-            line = _Line(server, watch, portal, probes=probes)
+            line = Line(server, watch, portal, probes=probes)
             stack.callback(line.close)
-            line.open(oauth, inherited)
+            line.open(oauth, inherited, transport)
             return line
 
         # Some programs exit, or say nothing, when the first message is not `initialize`. So the
@@ -72,7 +74,7 @@ def connect(
         yield line
 
 
-class _Line:
+class Line:
     """Deadlines are kept here, in the caller's thread, whatever the SDK is waiting for."""
 
     def __init__(
@@ -82,14 +84,28 @@ class _Line:
         self._credentials = credentials(server)
         self._holding: Future[None] | None = None
 
-    def open(self, oauth: OAuth | None, inherited: Mapping[str, str]) -> None:
+    def open(
+        self, oauth: OAuth | None, inherited: Mapping[str, str], way: NewTransport | None
+    ) -> None:
         ready: Future[Client] = Future()
-        self._holding = self._portal.start_task_soon(self._hold, oauth, inherited, ready)
+        self._holding = self._portal.start_task_soon(self._hold, oauth, inherited, way, ready)
         self._client = self._await(ready, self._watch.limits.start_seconds)
 
     def close(self) -> None:
         if self._holding:
             self._holding.cancel()
+
+    @property
+    def is_open(self) -> bool:
+        return not self._watch.ended.done()
+
+    @property
+    def title(self) -> str:
+        return info.name if (info := self._client.server_info) else ""
+
+    @property
+    def instructions(self) -> str:
+        return self._client.instructions or ""
 
     def tools(self) -> Sequence[Tool]:
         return self._ask(self._all_tools)
@@ -101,10 +117,24 @@ class _Line:
             raise of_tool(name, text, self._server)
         if structured is not None and self._credentials:
             structured = json.loads(self._without_credentials(json.dumps(structured)))
-        return Reply(self._without_credentials(text), structured)
+        blocks = []
+        if any(each.type != "text" for each in result.content):
+            blocks = [
+                json.loads(
+                    self._without_credentials(
+                        each.model_dump_json(by_alias=True, exclude_none=True)
+                    )
+                )
+                for each in result.content
+            ]
+        return Reply(self._without_credentials(text), structured, blocks)
 
     async def _hold(
-        self, oauth: OAuth | None, inherited: Mapping[str, str], ready: Future[Client]
+        self,
+        oauth: OAuth | None,
+        inherited: Mapping[str, str],
+        way: NewTransport | None,
+        ready: Future[Client],
     ) -> None:
         server, watch = self._server, self._watch
         try:
@@ -112,7 +142,7 @@ class _Line:
                 transport = stdio(server, inherited, watch)
             else:
                 auth = None if not oauth or has_own_credentials(server) else auth_for(server, oauth)
-                transport = http(server, auth, watch)
+                transport = http(server, auth, watch, way)
             async with Client(
                 transport,
                 client_info=Implementation(name="pensieve", version=VERSION),
@@ -140,6 +170,7 @@ class _Line:
                         each.input_schema,
                         hints.read_only_hint if hints else None,
                         hints.destructive_hint if hints else None,
+                        each.output_schema,
                     ),
                 )
             if len(tools) > most or page.next_cursor in seen:
@@ -166,7 +197,9 @@ class _Line:
         if answer.done() and error is None:
             return answer.result()
         if error := watch.ended.result() if watch.ended.done() else error:
-            raise failure(error, server, watch) from None
+            reason = failure(error, server, watch)
+            reason.http_status = watch.status
+            raise reason from None
         raise silence(seconds, server, watch)
 
     def _without_credentials(self, text: str) -> str:

@@ -1,10 +1,7 @@
 """Turns whatever went wrong into one `ServerError`, with no secret in its message."""
 
 import logging
-import math
 import re
-import time
-from email.utils import parsedate_to_datetime
 
 import httpx2
 from mcp.client.oauth import (
@@ -17,7 +14,8 @@ from mcp.client.oauth import (
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR
 
-from pensieve.mcp_client.complaints import LONGEST_WAIT, complaint
+from pensieve.core.errors import ForbiddenError
+from pensieve.mcp_client.complaints import complaint, seconds_from
 from pensieve.mcp_client.records import APP_REDIRECT_URI, Server, ServerError, Trouble
 from pensieve.mcp_client.secrets import masked
 from pensieve.mcp_client.stdio import ExitedError
@@ -41,6 +39,8 @@ def failure(error: BaseException, server: Server, watch: Watch) -> ServerError:
         error = error.__cause__
     if isinstance(error, ServerError):
         return error
+    if isinstance(fenced := error.__cause__ or error, ForbiddenError):
+        return ServerError("unreachable", str(fenced))
     if isinstance(error, OAuthError):
         return _of_oauth(error, server)
     if isinstance(error, ExitedError):
@@ -92,18 +92,6 @@ def quoted(text: str, server: Server) -> str:
     # The cause of a long error is as often at its end.
     half = _MOST_CHARACTERS // 2
     return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]}…{text[-half:]}"
-
-
-def seconds_from(retry_after: str) -> float | None:
-    """Read a `Retry-After` header, which is a number of seconds or a date."""
-    try:
-        seconds = float(retry_after)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return None
-    return None if math.isnan(seconds) else min(max(seconds, 0), LONGEST_WAIT)
 
 
 def _of_status(watch: Watch) -> ServerError | None:

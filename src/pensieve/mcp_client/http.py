@@ -1,6 +1,6 @@
 """A server at a URL: streamable HTTP, or the SSE transport that came before it."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +13,8 @@ from pensieve.core.build import VERSION
 from pensieve.mcp_client.records import Server
 from pensieve.mcp_client.watch import Watch
 
+NewTransport = Callable[[], httpx2.AsyncBaseTransport]
+
 _TIMEOUT = httpx2.Timeout(None, connect=15)
 """The session has the deadlines for replies."""
 
@@ -24,7 +26,7 @@ def may_use_a_proxy(server: Server) -> bool:
 
 @asynccontextmanager
 async def http(
-    server: Server, auth: httpx2.Auth | None, watch: Watch
+    server: Server, auth: httpx2.Auth | None, watch: Watch, transport: NewTransport | None = None
 ) -> AsyncIterator[tuple[Any, Any]]:
     async def observe(response: httpx2.Response) -> None:
         # With streamable HTTP a GET is for notifications, and many servers refuse it.
@@ -40,7 +42,8 @@ async def http(
             headers=headers,
             auth=auth,
             timeout=_TIMEOUT,
-            trust_env=may_use_a_proxy(server),
+            transport=transport() if transport else None,
+            trust_env=not transport and may_use_a_proxy(server),
             event_hooks={"response": [observe]},
         )
 

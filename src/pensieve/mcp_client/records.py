@@ -22,6 +22,8 @@ class ServerError(PensieveError):
     def __init__(self, trouble: Trouble, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.trouble, self.retry_after = trouble, retry_after
+        self.http_status = 0
+        """Of the request that failed, if it was answered."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +79,15 @@ class Tool:
     schema: Mapping[str, Any] = field(default_factory=dict)
     read_only_hint: bool | None = None
     destructive_hint: bool | None = None
+    output_schema: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
     structured: Any = None
+    blocks: Sequence[Mapping[str, Any]] = ()
+    """The content as it came, if some of it is not text."""
 
 
 class Session(Protocol):
