@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,7 +15,7 @@ from pensieve.workspace.services import Json
 Methods = Mapping[str, Callable[[Json], object]]
 
 MOST_IN_A_BATCH = 100
-MOST_BATCH_BYTES = 64_000_000
+MOST_BATCH_BYTES, BATCH_SECONDS = 64_000_000, 300
 
 _PARSE = (-32700, "Parse error")
 _REQUEST = (-32600, "Invalid Request")
@@ -55,8 +56,9 @@ def answer(body: bytes, methods: Methods) -> bytes | None:
     if not 0 < len(message) <= MOST_IN_A_BATCH:
         return _refusal(None, _REQUEST, f"A batch holds from 1 to {MOST_IN_A_BATCH} requests.")
     replies: list[bytes] = []
+    deadline = time.monotonic() + BATCH_SECONDS
     for each in message:
-        has_room = sum(map(len, replies)) < MOST_BATCH_BYTES
+        has_room = sum(map(len, replies)) < MOST_BATCH_BYTES and time.monotonic() < deadline
         if reply := _one(each, methods, has_room=has_room):
             replies.append(reply)
     return b"[" + b",".join(replies) + b"]" if replies else None
@@ -75,7 +77,7 @@ def _one(request: object, methods: Methods, *, has_room: bool = True) -> bytes |
     if name not in methods:
         reply = _refusal(id, _METHOD, f"There are {', '.join(methods)}.")
     elif not has_room:
-        reason = "The batch's replies are at their limit, so this request was not run."
+        reason = "The batch is at its limit of size or time, so this request was not run."
         reply = _refusal(id, _KINDS["too_large"], reason, "too_large")
     else:
         reply = _outcome(id, methods[name], params or {})
