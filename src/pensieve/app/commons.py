@@ -21,6 +21,7 @@ from pensieve.memory.remote.link import Link
 from pensieve.memory.store.wiki import Wiki
 from pensieve.search.feeds import Feed
 from pensieve.workspace.broker.broker import Broker
+from pensieve.workspace.broker.grants import forget_agent
 from pensieve.workspace.drive.drive import Drive
 from pensieve.workspace.drive.service import files_service
 from pensieve.workspace.services import OwnService
@@ -75,7 +76,8 @@ class Commons:
         self._feeds.append(self.drive.feed)
 
         # broker
-        self.broker = Broker(self._services)
+        self.broker = Broker(database, self.vault, self._services, is_team=hosting.is_team)
+        self.accounts.agents.on_delete(forget_agent)
 
         # index
         self.index.follow(self._feeds)
@@ -104,5 +106,6 @@ class Commons:
         self.memory.close()
         self.index.close()
         self._embedding.close()
+        self.broker.close()
         self.accounts.close()
         self.tables.close()

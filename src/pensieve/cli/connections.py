@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import getpass
 import os
 import shutil
-import sys
 import time
 import webbrowser
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from pensieve.app.screen import has_screen
+from pensieve.cli.asking import read_secret, read_variable
 from pensieve.cli.terminal import (
     client_for,
     counted,
@@ -83,27 +82,15 @@ def list_connections(arguments: Namespace) -> None:
         print(styled(f"\n`pensieve connections add NAME` also knows {', '.join(rest)}.", "dim"))
 
 
-def _secret(label: str) -> str:
-    value = getpass.getpass(f"{label}: ") if sys.stdin.isatty() else sys.stdin.readline()
-    if not value.strip():
-        raise InvalidRequestError(f"{label} is read from stdin, which gave nothing.")
-    return value.strip()
-
-
-def _variable(given: str) -> tuple[str, str]:
-    name, equals, value = given.partition("=")
-    return name, value if equals else os.environ.get(name) or _secret(name)
-
-
 def _header(given: str) -> tuple[str, str]:
     name, colon, value = given.partition(":")
     if not name.strip().replace("-", "_").isidentifier():
         raise InvalidRequestError("Write a header as 'Name: value', or as its name alone.")
-    return name.strip(), value.strip() if colon else _secret(name)
+    return name.strip(), value.strip() if colon else read_secret(name)
 
 
 def add(arguments: Namespace) -> None:
-    command, environment = arguments.command or [], dict(map(_variable, arguments.env or []))
+    command, environment = arguments.command or [], dict(map(read_variable, arguments.env or []))
     if command:
         # It is to run as it would here, whoever started the daemon.
         environment = {"PATH": os.environ.get("PATH", os.defpath)} | environment
@@ -114,7 +101,7 @@ def add(arguments: Namespace) -> None:
         command=command,
         headers=dict(map(_header, arguments.header or [])),
         environment=environment,
-        token=_secret("Token") if arguments.token else "",
+        token=read_secret("Token") if arguments.token else "",
         cwd=os.getcwd() if command else None,
     )
     program = next((word for word in command if "=" not in word), "")
@@ -133,7 +120,7 @@ def add(arguments: Namespace) -> None:
 
 def login(arguments: Namespace) -> None:
     client, name = client_for(arguments), arguments.name
-    secret = _secret("Client secret") if arguments.client_secret else ""
+    secret = read_secret("Client secret") if arguments.client_secret else ""
     link = client.start_login(name, arguments.client_id, secret, arguments.redirect_uri)["link"]
     opens = not arguments.no_open and has_screen(os.environ)
     lead = "If no browser opens, use this link" if opens else "Open this link"

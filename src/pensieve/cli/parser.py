@@ -17,10 +17,13 @@ def parse(argv: list[str]) -> Namespace:
     argv, command = _split_off_command(argv)
     defaults = Namespace(data=None, port=None, repos=[], json=False, command=command)
     arguments, extra = parser.parse_known_args(_protect_query(argv), defaults)
-    is_adding = arguments.run == "connections.add"
+    is_adding = arguments.run in ("connections.add", "tools.add", "tools.edit")
     if extra and is_adding:
         # The word is not repeated, since it may be a key.
-        parser.exit(2, "pensieve: Put a server's command after --, or its address after --url.\n")
+        advice = "Put a server's command after --, or its address after --url."
+        if arguments.run != "connections.add":
+            advice = "Put a command after --, and give a secret on stdin. --help has the options."
+        parser.exit(2, f"pensieve: {advice}\n")
     if extra := extra or ([] if is_adding else command):
         is_unquoted = arguments.run == "search.search" and not extra[0].startswith("-")
         hint = " Put a query of several words in quotes." if is_unquoted else ""
@@ -31,7 +34,9 @@ def parse(argv: list[str]) -> Namespace:
 def _split_off_command(argv: list[str]) -> tuple[list[str], list[str]]:
     """Argparse loses the words after `--` when an option stands between them and the name."""
     at = argv.index("--") if "--" in argv else 0
-    return (argv[:at], argv[at + 1 :]) if {"connections", "add"} <= {*argv[:at]} else (argv, [])
+    takers = ({"connections", "add"}, {"tools", "add"}, {"tools", "edit"})
+    takes_one = any(words <= {*argv[:at]} for words in takers)
+    return (argv[:at], argv[at + 1 :]) if takes_one else (argv, [])
 
 
 def _protect_query(argv: list[str]) -> list[str]:
@@ -77,6 +82,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             memory,
             serving,
             tables,
+            tools,
             workspace,
         )
 
@@ -100,6 +106,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             access.add_account,
             workspace.add_workspace,
             tables.add_tables,
+            tools.add_tools,
             managing.add_settings,
             managing.add_app,
             serving.add_serve,

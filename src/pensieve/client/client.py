@@ -14,6 +14,7 @@ from pensieve.client.calls.people import People
 from pensieve.client.calls.sessions import Sessions
 from pensieve.client.calls.tables import Tables
 from pensieve.client.calls.threads import Threads
+from pensieve.client.calls.tools import Tools
 from pensieve.client.connection import Connection
 from pensieve.core.paths import DataFolder, chosen_port
 
@@ -33,6 +34,7 @@ class Client(
     Sessions,
     Tables,
     Threads,
+    Tools,
     Connections,
     Journal,
     Managing,

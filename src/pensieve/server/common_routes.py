@@ -19,6 +19,7 @@ from pensieve.server.api.memory_clients import memory_client_routes
 from pensieve.server.api.oauth import oauth_routes
 from pensieve.server.api.rpc import rpc_routes, service_routes
 from pensieve.server.api.tables import table_routes
+from pensieve.server.api.tools import tool_routes
 from pensieve.server.guard import BEARER
 
 REQUEST_THREADS = 200
@@ -72,6 +73,7 @@ def _versioned(commons: Commons) -> list[APIRouter]:
         #
         # broker
         service_routes(commons),
+        tool_routes(commons),
         #
         # tables
         table_routes(commons.tables),
