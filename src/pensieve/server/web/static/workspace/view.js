@@ -5,10 +5,16 @@ import { Button } from "../ui/controls.js";
 import { lazy } from "../ui/lazy.js";
 import { Page } from "../ui/page.js";
 import { Empty } from "../ui/states.js";
+import { Agents } from "./agents.js";
+import { Calls } from "./calls.js";
+import { Tools } from "./tools.js";
 
 const PAGES = [
   { id: "tables", name: "Tables", view: lazy("tables", async () => (await import("../tables/view.js")).Tables) },
   { id: "files", name: "Files", view: lazy("drive", async () => (await import("../drive/view.js")).Drive) },
+  { id: "agents", name: "Agents", view: Agents },
+  { id: "tools", name: "Tools", view: Tools },
+  { id: "calls", name: "Calls", view: Calls },
 ];
 
 export function Workspace() {
