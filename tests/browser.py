@@ -56,7 +56,7 @@ class Visit:
 
     def sign_in(self, link):
         self.page.goto(link)
-        self.page.wait_for_url(lambda url: url.endswith(("/threads", "/setup")))
+        self.page.wait_for_url(lambda url: url.endswith(("/threads", "/setup", "/memory")))
         return self.page
 
     def _said(self, message):

@@ -1,5 +1,5 @@
 // Edits a page's Markdown. The draft is kept until it is saved or discarded, whatever happens to the page.
-import { html, useEffect, useRef, useState } from "../vendor/ui.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "../vendor/ui.js";
 import { get } from "../lib/api.js";
 import { COMMAND, isConfirming } from "../lib/keys.js";
 import { useResource } from "../lib/resource.js";
@@ -82,7 +82,7 @@ export function Editor({ title, page, onSaved }) {
       : page?.rev > draft.rev && html`<${Notice} tone="warn" icon="GitMerge" role="status">
         ${page.updated_by} has changed this page since you began. Saving shows you both, and loses neither.
       <//>`}
-    ${mode === "write" ? html`<${Writing} text=${draft.text} onText=${(text) => change({ text })} />`
+    ${mode === "write" ? html`<${Writing} isNew=${!draft.rev} text=${draft.text} onText=${(text) => change({ text })} />`
       : html`<div class="scroller preview-of-page" tabindex="0"><${Prose} page=${{ title, content: draft.text }} /></div>`}
     <div class="row editor-foot" ref=${saveButton}>
       <${Segmented} label="Mode" value=${mode} options=${MODES} onChange=${setMode} />
@@ -95,10 +95,13 @@ export function Editor({ title, page, onSaved }) {
 }
 
 /** After [[ it offers titles, and Tab takes the first. */
-function Writing({ text, onText }) {
+function Writing({ isNew, text, onText }) {
   const [area, [prefix, setPrefix]] = [useRef(), useState(null)];
   const titles = useResource(prefix && "/memory/pages", { prefix, order: "linked", limit: 5 }).data?.pages.map((each) => each.title);
-  useEffect(() => area.current.focus(), []);
+  useLayoutEffect(() => {
+    if (!isNew) area.current.setSelectionRange(0, 0);
+    area.current.focus();
+  }, []);
   function typed() {
     const { value, selectionStart } = area.current;
     onText(value);

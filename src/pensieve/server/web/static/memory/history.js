@@ -56,7 +56,7 @@ function Revision({ revision, hasTitle, isLatest, onRestored }) {
   }
   return html`<details class="revision" open=${isOpen} onToggle=${(event) => setOpen(event.target.open)}>
     <summary>
-      <${Icon} name=${isOpen ? "ChevronDown" : "ChevronRight"} />
+      <${Icon} name="ChevronRight" />
       <span class="row">
         <strong class="cut" dir="auto">${hasTitle ? title : `Revision ${rev}`}</strong>
         ${action !== "write" && html`<${Tag}>${action}<//>`}

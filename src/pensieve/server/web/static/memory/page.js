@@ -68,7 +68,7 @@ function Reading({ page, reload }) {
         ${page.confidence && html`<${Tag} title="Confidence">${page.confidence} confidence<//>`}
         ${page.tags.map((tag) => html`<${Tag} icon="Hash">${tag}<//>`)}
         <a class="fact" href=${pageAddress(page.title, { view: "history" })}>
-          <span class="cut">Revision ${number(page.rev)}, by ${page.updated_by}</span> <${Time} at=${page.updated_at} /></a>
+          <span class="cut">Revision ${number(page.rev)}, by ${page.updated_by},</span> <${Time} at=${page.updated_at} /></a>
       </div>
       <${Prose} page=${page} onTick=${ticker(page, reload)} />
     </article>
