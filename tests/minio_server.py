@@ -4,7 +4,7 @@ import os
 import subprocess
 import tempfile
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import boto3
 import httpx2
@@ -75,7 +75,15 @@ class Minio:
         """The keys of its objects, and of its unfinished uploads."""
         objects = self.client.list_objects_v2(Bucket=bucket).get("Contents", [])
         uploads = self.client.list_multipart_uploads(Bucket=bucket).get("Uploads", [])
-        return [each["Key"] for each in (*objects, *uploads)]
+        own = (each for each in uploads if self._is_in(bucket, each))
+        return [each["Key"] for each in (*objects, *own)]
+
+    def _is_in(self, bucket, upload):
+        """MinIO lists the uploads of every bucket."""
+        with suppress(self.client.exceptions.NoSuchUpload):
+            return self.client.list_parts(
+                Bucket=bucket, Key=upload["Key"], UploadId=upload["UploadId"]
+            )
 
 
 @contextmanager
