@@ -38,8 +38,7 @@ def server(request, tmp_path_factory):
 @pytest.fixture
 def visit(browser, server):
     made = Visit(browser, server.url)
-    made.page.goto(server.cli.client().sign_in_link()["link"])
-    made.page.wait_for_function("() => localStorage.key")
+    made.context.add_init_script(f"localStorage.key = {server.token!r}")
     yield made
     made.context.close()
     assert made.complaints == []

@@ -1,12 +1,13 @@
 """What the app shows of a file: the start of its text, its rows, or its picture."""
 
-import csv
-import io
 import re
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pensieve.core.access import Right
+from pensieve.core.errors import InvalidRequestError
 from pensieve.sources.files.filetypes import file_type
 from pensieve.workspace.drive.content import NOT_TEXT, WIDE_MARKS, essence
 from pensieve.workspace.drive.drive import Drive
@@ -62,8 +63,12 @@ def _text(start: bytes, *, is_cut: bool) -> str:
 
 
 def _rows(text: str) -> list[list[str]]:
-    with suppress(csv.Error):
-        separator = max(",;\t|", key=text[:4000].count)
-        rows = filter(any, csv.reader(io.StringIO(text), delimiter=separator))
-        return list(islice(rows, _SHOWN_ROWS + 1))
+    """Read it as an import into a table would, or not at all."""
+    from pensieve.workspace.tables.transfer.options import ImportOptions
+    from pensieve.workspace.tables.transfer.sheets import open_text
+
+    with TemporaryDirectory() as folder, suppress(InvalidRequestError):
+        (path := Path(folder, "start.csv")).write_bytes(text.encode(errors="replace"))
+        every = open_text(path, ImportOptions(encoding="utf-8")).rows()
+        return list(islice(([*map(str, row)] for _, row in every if any(row)), _SHOWN_ROWS + 1))
     return []
