@@ -267,7 +267,7 @@ def in_the_terminal(folder):
             ("\t", "off (inherited)"),
             (down, "Summarise"),
             ("\r", "off"),
-            ("\x1b", "scripted"),
+            ("\x1b", "────"),
         ):
             if keys:
                 terminal.press(keys)

@@ -37,6 +37,8 @@ class Trigger:
     name: str
     """What the agent calls the event."""
     matcher: str = ""
+    handler: Mapping[str, Any] = field(default_factory=dict)
+    """What differs from the agent's other handlers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,7 @@ class HookFile:
         trigger = self.triggers[event]
         command = f"{program} hook {event} --agent {self.agent}{ending}"
         handler = {"type": "command", "command": command, **self.handler, **more}
+        handler |= trigger.handler
         matcher = {"matcher": trigger.matcher} if trigger.matcher else {}
         value = matcher | ({"hooks": [handler]} if self.is_grouped else handler)
         return Entry(event, ("hooks", trigger.name), value)
@@ -105,20 +108,23 @@ def _like_claude(edit_tools: str) -> dict[str, Trigger]:
     }
 
 
+_ENDING = {"end": Trigger("SessionEnd", handler={"timeout": 3})}
+"""The agent is on its way out, and Codex allows no longer."""
+
 HOOK_FILES = {
     hooks.agent: hooks
     for hooks in (
         HookFile(
             "claude",
             "settings.json",
-            _like_claude("Edit|MultiEdit|Write") | {"end": Trigger("SessionEnd")},
+            _like_claude("Edit|MultiEdit|Write") | _ENDING,
             {"timeout": _SECONDS},
             windows_shell="bash",
         ),
         HookFile(
             "codex",
             "hooks.json",
-            _like_claude("apply_patch") | {"end": Trigger("SessionEnd")},
+            _like_claude("apply_patch") | _ENDING,
             {"timeout": _SECONDS},
             note="Codex runs new hooks only once you trust them: type /hooks in Codex.",
         ),

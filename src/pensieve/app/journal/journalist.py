@@ -29,6 +29,7 @@ ENGINE_SECONDS = 1800
 """After that long without a summary, the plain facts are written."""
 
 _LOOK_SECONDS, _READING_SECONDS, _RETRY_SECONDS = 30, 2, 60
+_LONGEST_UNNOTICED_SECONDS = 3600
 _TEAMS_HISTORY = "The history of your team's wiki, which an admin can purge."
 
 
@@ -41,6 +42,12 @@ class JournalStatus:
     unsent: int
     """Entries that wait for the wiki."""
     problem: str | None
+
+
+def _switched_on_at(settings: str) -> float:
+    """The daemon may have been down just then. But a copied file can bring any time with it."""
+    now = time.time()
+    return min(max(os.path.getmtime(settings), now - _LONGEST_UNNOTICED_SECONDS), now)
 
 
 class Journalist:
@@ -72,6 +79,7 @@ class Journalist:
     def tick(self) -> None:
         """The schedule calls this every second. With memory off it starts no thread."""
         if not self._follow_settings() and not self._outbox.owes_erasure:
+            self.problem = None
             return
         has_changed = self._seen != (self._recorder.store, self._recorder.store.revision)
         is_worth_a_look = has_changed and time.monotonic() - self._looked_at >= _LOOK_SECONDS
@@ -116,7 +124,7 @@ class Journalist:
         self._commons.wiki.purger("pensieve").scrub(pages.without_forgotten(tombstones))
         if self._commons.memory.is_remote:
             self._outbox.owe_erasure(True)
-            self._try(self._erase_remotely)
+            self.problem = self._try(self._erase_remotely)
 
     def out_of_reach(self) -> list[str]:
         """What `erase` cannot take an entry from."""
@@ -137,9 +145,7 @@ class Journalist:
                 marks = self._outbox.marks()
                 self._outbox.unmark([n for n in marks if n.partition("/")[0] not in agents])
                 for agent in set(agents) - marks.keys():
-                    # The daemon may have been down when the file was changed.
-                    changed = os.path.getmtime(self._commons.data.settings)
-                    self._outbox.mark(agent, min(changed, time.time()))
+                    self._outbox.mark(agent, _switched_on_at(self._commons.data.settings))
                 self._agents, self._is_woken = agents, True
         return agents
 
@@ -154,20 +160,23 @@ class Journalist:
 
     def _step(self, *, everything: bool) -> None:
         with self.held:
-            self._is_woken, self._looked_at, self.problem = False, time.monotonic(), None
+            self._is_woken, self._looked_at = False, time.monotonic()
             self._seen = (self._recorder.store, self._recorder.store.revision)
             self._due = inf
-            if self._outbox.owes_erasure:
-                self._try(self._erase_remotely)
-            if not self._agents:
-                return
-            hurried, has_engine = set(self._hurried), self._runner.choice.name != "agent"
-            due = self._cutter.cut(None if everything else hurried, has_engine=has_engine)
-            if due is not None:
-                self._hurried -= hurried
-            self._due = min(self._due, time.time() + _READING_SECONDS if due is None else due)
-            self._take_answers(has_engine)
-            self._try(self._send)
+            problem = self._try(self._erase_remotely) if self._outbox.owes_erasure else None
+            if self._agents:
+                has_engine = self._runner.choice.name != "agent"
+                self._cut(has_engine, everything)
+                self._take_answers(has_engine)
+                problem = self._try(self._send) or problem
+            self.problem = problem
+
+    def _cut(self, has_engine: bool, everything: bool) -> None:
+        hurried = set(self._hurried)
+        due = self._cutter.cut(None if everything else hurried, has_engine=has_engine)
+        if due is not None:
+            self._hurried -= hurried
+        self._due = min(self._due, time.time() + _READING_SECONDS if due is None else due)
 
     def _take_answers(self, has_engine: bool) -> None:
         if not (waiting := [each for each in self._outbox.parts() if not each.is_final]):
@@ -218,9 +227,11 @@ class Journalist:
         pages.rewrite_all(self._commons.memory, pages.without_forgotten(self._tombstones()))
         self._outbox.owe_erasure(False)
 
-    def _try(self, action: Callable[[], None]) -> None:
+    def _try(self, action: Callable[[], None]) -> str | None:
+        """Return the problem, if the wiki made one."""
         try:
             action()
         except PensieveError as error:
-            self.problem = f"The journal waits, and is tried again every minute: {error}"
             self._due = min(self._due, time.time() + _RETRY_SECONDS)
+            return f"The journal waits, and is tried again every minute: {error}"
+        return None
