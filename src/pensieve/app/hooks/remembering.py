@@ -72,6 +72,8 @@ class Remembering:
                 return
             if session.told_on != date.today() and not session.material:
                 session.material = _in_background(self._material)
+                if event == "start" and settings.recall_on_first_prompt:
+                    session.material.add_done_callback(lambda _: _in_background(self._warm_up))
             if event == "prompt" and (prompt := payload.prompt) and not session.has_asked:
                 session.has_asked = True
                 if settings.recall_on_first_prompt:
@@ -132,6 +134,11 @@ class Remembering:
         guide = instructions(reader.overview())
         texts = {title: mask(each.result()[0]) for title, each in reads.items()}
         return Material(guide, texts.pop(SCRATCHPAD), texts)
+
+    def _warm_up(self) -> None:
+        """While the user types: opening the index and the model takes longer than a hook may."""
+        if not self._commons.memory.is_remote:
+            self._commons.recaller.recall(Question("What was decided last?"))
 
     def _recall(self, prompt: str, cwd: str) -> str:
         """A prompt may go to a team's server, and no tool call stands before the model."""
