@@ -1,8 +1,12 @@
 """Calls the Tables service as an agent's SDK would."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 from pensieve.core.access import OWNER
 from pensieve.workspace.services import Call
 from pensieve.workspace.tables.service import tables_service
+from pensieve.workspace.tables.transfer.options import ExportParams, ImportOptions
 
 PRIORITIES = ["low", "normal", "urgent"]
 FIELDS = [
@@ -41,3 +45,15 @@ class Agent:
 
     def column(self, table, key, **query):
         return [each[key] for each in self.values(table, **query)]
+
+    def import_file(self, content, report=lambda _: None, **options):
+        with TemporaryDirectory() as folder:
+            data = content.encode() if isinstance(content, str) else content
+            Path(folder, "upload").write_bytes(data)
+            return self.tables.imports.run(OWNER, ImportOptions(**options), Path(folder), report)
+
+    def imported(self, content, **options):
+        return self.values(self.import_file(content, **options).table.id)
+
+    def export(self, table, **params):
+        return b"".join(self.tables.export(OWNER, ExportParams(tableId=table, **params)).content)

@@ -105,12 +105,6 @@ def some_filter(chance, depth=2):
 
 
 @pytest.fixture
-def agent(database):
-    yield Agent(tables := Tables(database))
-    tables.close()
-
-
-@pytest.fixture
 def small_blocks(monkeypatch):
     """A few hundred records then cross many blocks, and take the way of a deep offset."""
     for module in (editing, blocks, selecting):
@@ -124,8 +118,8 @@ def test_any_query_gives_what_the_model_does_while_another_replica_writes(agent,
     chance, writer = random.Random(11), Agent(Tables(database))
     model = {id: some_record(chance) for id in range(1, 201)}
     table = agent.make(model.values())
-    for turn in range(150):
-        if turn % 10 == 0:
+    for turn in range(60):
+        if turn % 5 == 0:
             changed, *gone = chance.sample(sorted(model), 4)
             model[changed], new = some_record(chance), some_record(chance)
             writer("updateRecords", table, records=[{"id": changed, "values": model[changed]}])

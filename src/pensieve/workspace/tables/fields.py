@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 from pensieve.core.errors import InvalidRequestError
 from pensieve.workspace.tables import rows, shapes
 from pensieve.workspace.tables.editing import Edit, editing
-from pensieve.workspace.tables.shapes import MOST_FIELDS, Value
+from pensieve.workspace.tables.shapes import MOST_FIELDS, MOST_OPTIONS, Value
 from pensieve.workspace.tables.stored import Stored, packed, unpacked
 from pensieve.workspace.tables.values import (
     BadValueError,
@@ -83,6 +83,18 @@ def _converter(old: Field, new: Field, renamed: Mapping[str, str]) -> Callable[[
     return convert
 
 
+def _held_values(edit: Edit, field: Field) -> tuple[str, ...]:
+    held: dict[str, None] = {}
+    for batch in rows.batches(edit.connection, edit.table.id):
+        values = (as_text(unpacked(row.cells).get(field.slot)).strip() for row in batch)
+        held |= dict.fromkeys(filter(None, values))
+        if len(held) > MOST_OPTIONS:
+            raise InvalidRequestError(
+                f"A select has up to {MOST_OPTIONS} options: this needs more."
+            )
+    return tuple(held)
+
+
 def _rewrite(edit: Edit, field: Field, convert: Callable[[Value], Value]) -> None:
     for batch in rows.batches(edit.connection, edit.table.id):
         changed = {}
@@ -117,7 +129,10 @@ class Fields:
             old, fields = edit.table.field(params.key), list(edit.table.fields)
             position = fields.index(old) if params.position is None else params.position
             fields.remove(old)
-            _check(new := _changed(old, params), tuple(fields))
+            new = _changed(old, params)
+            if new.type == "select" != old.type and params.options is None:
+                new = replace(new, options=_held_values(edit, old))
+            _check(new, tuple(fields))
             is_stricter = new.required > old.required or set(old.options) - set(new.options)
             if new.type != old.type or is_stricter or params.rename_options:
                 _rewrite(edit, old, _converter(old, new, params.rename_options or {}))

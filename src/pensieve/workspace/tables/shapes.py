@@ -189,7 +189,8 @@ class UpdateFieldParams(TableParams):
     new_key: str | None = None
     label: str | None = None
     type: FieldType | None = None
-    """Every value is converted. If one cannot be, nothing changes and the error names it."""
+    """Every value is converted. If one cannot be, nothing changes and the error names it. A
+    field that becomes a select with no `options` given gets its values as options."""
     required: bool | None = None
     options: Annotated[list[str], Field(max_length=MOST_OPTIONS)] | None = None
     """All of a select's options, in their new order. One that a record holds cannot be dropped."""

@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 from pensieve.core.access import Principal, Right
 from pensieve.core.errors import ConflictError, InvalidRequestError
 from pensieve.core.memory import limit_memory
-from pensieve.core.workers import Worker, WorkerLostError
+from pensieve.core.workers import NORMAL_PRIORITY, Worker, WorkerLostError
 from pensieve.workspace.tables import rows, shapes
 from pensieve.workspace.tables.catalog import declared
 from pensieve.workspace.tables.editing import editing
@@ -66,7 +66,7 @@ class Imports:
     def _in_worker(self, job: Job, report: Report) -> Prepared:
         job.progress.touch()
         with self._turns, ThreadPoolExecutor(1) as thread, job.progress.open() as progress:
-            worker, latest = Worker(), Progress(stage="examining", done=0)
+            worker, latest = Worker(NORMAL_PRIORITY), Progress(stage="examining", done=0)
             try:
                 outcome = thread.submit(worker.call, _prepare_within_limits, job, MOST_SECONDS)
                 while not wait([outcome], _REPORT_SECONDS).done:

@@ -103,6 +103,9 @@ class _Preparation:
         else:
             self._sheet = sheets.open_text(job.upload, job.options)
         result.read_as |= self._sheet.read_as
+        encoding = result.read_as.get("encoding", "utf")
+        if not (job.options.encoding or encoding.startswith("utf")):
+            result.notes.append(f"It is read as {encoding}. If letters look wrong, set encoding.")
         self._layout = Layout(self._sheet, job.options.header_row)
         result.read_as["headerRow"] = str(self._layout.header_row)
 

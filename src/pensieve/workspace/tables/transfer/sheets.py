@@ -32,6 +32,12 @@ TYPE_LETTERS: dict[FieldType, str] = {
     "select": "s",
 }
 _SEPARATORS = ",;\t|"
+_ENCODINGS = [
+    *"utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 mac-roman".split(),
+    *"cp874 cp932 cp949 gb18030 big5hkscs".split(),
+    *(f"cp{number}" for number in range(1250, 1259)),
+]
+"""Those in which spreadsheets save."""
 _SAMPLE_BYTES = 200_000
 
 
@@ -113,6 +119,8 @@ def open_text(path: Path, options: ImportOptions) -> Sheet:
             raise OpenQuestionError(cause, "encoding") from None
 
     start = list(islice(lines(), 200))
+    if start[0].startswith("%PDF") or re.search("[\0-\x08]{2}", "".join(start)[:2000]):
+        raise InvalidRequestError("This is not a table: it is neither CSV nor a workbook.")
     if re.match(r"\s*(?:\[\s*[\[{]|\{\s*\"|<[?!a-z]+[ >])", "".join(start[:3]), re.IGNORECASE):
         raise InvalidRequestError("This is JSON, XML or HTML. Save it as CSV or as a workbook.")
     declared = re.fullmatch(r'"?sep=(.)"?\s*', start[0], re.IGNORECASE)
@@ -121,11 +129,15 @@ def open_text(path: Path, options: ImportOptions) -> Sheet:
     if len(separator) != 1 or separator in '"\r\n\0':
         raise InvalidRequestError("The separator must be one character, or tab.")
 
+    with path.open("rb") as file:
+        is_ours = file.read(4) == '\ufeff"'.encode() and separator == ","
+    # Being strict finds a quote that is never closed, but would refuse padding after one that is.
+    padding = re.compile(rf'(?<!")" +(?={re.escape(separator)}|\r?$)')
+
     def rows() -> Iterator[Row]:
-        reader, line = (
-            csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True),
-            1,
-        )
+        tight = (padding.sub('"', each) if '" ' in each else each for each in lines())
+        source, line = lines() if is_ours else tight, 1
+        reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 if line > 1 or not declared:
@@ -137,14 +149,12 @@ def open_text(path: Path, options: ImportOptions) -> Sheet:
                 "that is not closed or not doubled, or for a cell of over 100,000 characters."
             ) from None
 
-    with path.open("rb") as file:
-        is_ours = file.read(4) == '\ufeff"'.encode() and separator == ","
     name = "tab" if separator == "\t" else separator
     return Sheet(rows, {"encoding": encoding, "separator": name}, is_ours)
 
 
 def _encoding(path: Path) -> str:
-    from bs4 import UnicodeDammit
+    import chardet
 
     # Only the lines that are not ASCII say anything, and the first may be far down.
     sample = bytearray()
@@ -152,12 +162,14 @@ def _encoding(path: Path) -> str:
         if b"\0" in (head := file.read(4096)):
             sample += head
         file.seek(0)
-        for line in () if sample else (each for each in file if not each.isascii()):
+        lines = iter(lambda: file.readline(_SAMPLE_BYTES), b"")
+        for line in () if sample else (each for each in lines if not each.isascii()):
             sample += line
             if len(sample) > _SAMPLE_BYTES:
                 break
-    likely = [] if b"\0" in sample else ["utf-8"]
-    return UnicodeDammit(bytes(sample), user_encodings=likely).original_encoding or "utf-8"
+    guess = chardet.detect(sample, include_encodings=_ENCODINGS, empty_input_encoding="utf-8")
+    # A sign or an accent or two fit any code page, and then the commonest is the best bet.
+    return ((guess["confidence"] > 0.015 and guess["encoding"]) or "windows-1252").lower()
 
 
 def _separator(lines: list[str]) -> str:
@@ -176,4 +188,6 @@ def _separator(lines: list[str]) -> str:
         is_torn = sum(any(mark in cell for mark in f'{others}"') for cell in cells)
         return (count, -is_torn, sum(bool(numbers(c) or moments(c)) for c in cells))
 
-    return max(_SEPARATORS, key=merit)
+    is_one_column = "," not in lines[0] and all(numbers(x.strip() or "0") for x in lines[1:])
+    has_commas = any("," in each for each in lines)
+    return ";" if is_one_column and has_commas else max(_SEPARATORS, key=merit)

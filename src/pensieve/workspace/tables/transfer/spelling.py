@@ -167,7 +167,10 @@ def cell_reader(field: Field, spelling: Spelling) -> Callable[[Cell], Value]:
     def moment(cell: Cell) -> datetime:
         if _SERIAL.fullmatch(cell_text(cell)):
             return _SERIAL_ZERO + timedelta(seconds=round(float(cell) * 86_400))
-        return _one(cell, moments(cell), spelling.date_orders, "a date", "dateOrder")
+        # Where dates are written with dots, the day comes first.
+        is_dotted = spelling.date_orders == DATE_ORDERS and "." in cell_text(cell)[:3]
+        ways = frozenset(["dmy"]) if is_dotted else spelling.date_orders
+        return _one(cell, moments(cell), ways, "a date", "dateOrder")
 
     def read(cell: Cell) -> Value:
         match field.type:

@@ -89,8 +89,10 @@ def _odd_one_out(lines: Sequence[int], cells: Sequence[Cell], culprit: Cell) -> 
     for kind, read in (("number", numbers), ("date", moments)):
         if 2 * sum(bool(read(each)) for each in some) > len(some):
             place = f"{shown(culprit)} on line {lines[cells.index(culprit)]}"
+            if _CODE.fullmatch(cell_text(culprit)):
+                return f"{place} looks like a code"
             if read(culprit):
-                return f"{place} looks like a code, or is not written as the {kind}s above it are"
+                return f"{place} is not written as the {kind}s above it are"
             return f"{place} is not a {kind}"
     return None
 
