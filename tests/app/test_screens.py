@@ -124,6 +124,8 @@ def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
     on_loopback.add("app/work/engines/builtin.py")
     for_connections = {f"mcp_client/{name}.py" for name in ("http", "oauth", "failures")}
     for_connections.add("app/people/pictures.py")
+    for_tools = ("network", "outside", "passes", "requests", "sign_ins")
+    for_connections |= {f"workspace/broker/calling/{name}.py" for name in for_tools}
     for_connections.add("memory/remote/server.py")
     assert found - on_loopback == {"sources/git/remote.py", *for_models, *for_connections}
     switches = [each.setting for each in shared_app.inner.about().connections]

@@ -18,6 +18,7 @@ from pensieve.core.build import VERSION
 from pensieve.core.paths import DataFolder, real
 from pensieve.core.settings import Settings
 from pensieve.mcp_client.secrets import shown
+from pensieve.workspace.broker.records import Tool
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ def about(
     settings: Settings,
     releases: Releases,
     collected: Sequence[registry.Connection],
+    tools: Sequence[Tool],
     *,
     is_sample: bool,
 ) -> About:
@@ -70,6 +72,7 @@ def about(
             _to_model(settings),
             _to_engine(settings),
             *(_to_service(c, settings) for c in collected if c.is_on and c.way != "sessions"),
+            *map(_to_tool, tools),
         ],
     )
 
@@ -125,6 +128,16 @@ def _to_service(connection: registry.Connection, settings: Settings) -> Connecti
         "Its credentials, and requests to read: searches, dates and the keys of tickets.",
         connection.name,
     )
+
+
+def _to_tool(tool: Tool) -> Connection:
+    """It has no switch: it is contacted until it is deleted, in the Workspace tab."""
+    hosts = [f"Whatever {tool.target} contacts" if tool.is_command else tool.target]
+    hosts += [tool.document_url] * bool(tool.document_url)
+    hosts += ["its OAuth provider"] * (tool.credential in ("oauth", "client_credentials"))
+    when = "When an agent that you granted it to calls it, and when you try or refresh it."
+    sends = "Its credential, and the arguments of each call."
+    return Connection(f"The tool {tool.name}", "", True, hosts, when, sends)
 
 
 def _hub() -> str:

@@ -12,6 +12,7 @@ from pensieve.app.freshness import Progress
 from pensieve.app.sessions.report import agent_statuses
 from pensieve.app.status import Status, source_status
 from pensieve.app.views import Caller
+from pensieve.core.access import OWNER
 from pensieve.core.build import VERSION
 from pensieve.core.paths import DataFolder
 from pensieve.sources.connections.tickets import Ticket
@@ -106,7 +107,10 @@ class Application(Features):
 
     def about(self) -> About:
         settings, connections = self.settings.current(), self.registry.all()
-        return about(self._data, settings, self.releases, connections, is_sample=self.is_sample)
+        tools = self.commons.broker.tools.visible_to(OWNER)
+        return about(
+            self._data, settings, self.releases, connections, tools, is_sample=self.is_sample
+        )
 
     @property
     def is_stopping(self) -> bool:

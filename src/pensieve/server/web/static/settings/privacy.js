@@ -19,8 +19,8 @@ const Connection = ({ of, of: { name, setting, on, hosts, when, sends } }) => ht
   <dt>To</dt><dd>${hosts.join(", ") || "Nowhere: no repo is known."}</dd>
   <dt>When</dt><dd>${when}</dd>
   <dt>Sends</dt><dd>${sends}</dd>
-</dl>`}><${Switch} label=${name} on=${on} disabled=${isBarred(setting)}
-  onChange=${(wish) => change(of, wish).then(loadBasics)} /><//>`;
+</dl>`}>${(setting || of.connection) && html`<${Switch} label=${name} on=${on} disabled=${isBarred(setting)}
+  onChange=${(wish) => change(of, wish).then(loadBasics)} />`}<//>`;
 
 function Outbound() {
   // A connection's switch is no setting, so the pulse does not tell of it.
