@@ -17,6 +17,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,14 +27,18 @@ from namespace import leave_the_network
 from speed import draw_queries
 
 from pensieve.agents.hooks import HOOK_FILES
+from pensieve.memory.journal.entries import body_of, page_title
+from pensieve.memory.journal.snapshot import OPENING
+from pensieve.memory.recall.framing import AS_DATA
 
 from chat import Chat
 from daemon import COMMAND, Sandbox, sandbox
-from support import eventually, git
+from support import eventually, git, write
 
 _EVENTS = ("start", "prompt", "edit", "stop")
 _SESSIONS, _FEW_CALLS, _DAEMON_STARTS, _PAUSE_SECONDS = 30, 15, 3, 0.02
 _DEFINITION = re.compile(r"^[ \t]*(?:def|func|function|fn) \w.*\n(?:.*\n){25}", re.MULTILINE)
+_PAGES, _TYPING_SECONDS = 2000, 0.5
 _BASELINE = "python -c pass"
 
 
@@ -41,6 +46,7 @@ class Call(NamedTuple):
     seconds: float
     has_printed: bool
     payload: dict[str, Any]
+    output: bytes
 
 
 def furnish(home: Path, source: Path) -> Path:
@@ -91,7 +97,7 @@ def call(box: Sandbox, command: str, payload: dict[str, Any], **variables: str) 
         capture_output=True,
         check=True,
     )
-    return Call(time.perf_counter() - began, bool(done.stdout), payload)
+    return Call(time.perf_counter() - began, bool(done.stdout), payload, done.stdout)
 
 
 def row(state: str, name: str, calls: list[Call], delivered: str = "") -> None:
@@ -156,6 +162,35 @@ def measure(box: Sandbox, source: Path, count: int) -> None:
     box.run("sync")
     for name, calls in firsts.items():
         row("Just started", name, calls, delivered(name, calls))
+
+    box.run("setup", "memory")
+    box.run("memory", "import", str(wiki(box.home, repo)))
+    settle()
+    remembering = defaultdict(list)
+    for _ in range(count):
+        asked = payload("prompt")
+        for name in (_BASELINE, "start", "prompt"):
+            remembering[name].append(call(box, commands[name], asked))
+            time.sleep(_TYPING_SECONDS * (name == "start"))
+    row("With memory", _BASELINE, remembering[_BASELINE])
+    for name, sign in (("start", OPENING), ("prompt", AS_DATA)):
+        given = sum(sign.encode() in each.output for each in remembering[name])
+        row("With memory", name, remembering[name], f"{given} of {count}")
+
+
+def wiki(home: Path, repo: Path) -> Path:
+    """Make pages of the repo's text, with a full Scratchpad and a busy day's journal."""
+    names = git(repo, "ls-files").splitlines()
+    files = (repo / name for name in names if (repo / name).is_file())
+    texts = (each.read_text(errors="replace")[:4000] for each in files)
+    usable = list(itertools.islice((t for t in texts if t.strip() and "\0" not in t), _PAGES))
+    pages = {f"Page {number}": f"# Page {number}\n\n{t}" for number, t in enumerate(usable)}
+    entries = (
+        f"## 10:{n:02} repo (abcdefgh)\n\n{body_of(t[:1200])}" for n, t in enumerate(usable[:40])
+    )
+    pages[page_title(date.today())] = "\n\n".join(entries)
+    pages["Scratchpad"] = "".join(f"- [ ] Look at {name}\n" for name in names[:100])
+    return write(home / "wiki", {f"{title}.md": text for title, text in pages.items()})
 
 
 def main() -> None:

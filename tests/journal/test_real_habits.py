@@ -67,7 +67,7 @@ def test_pi_with_the_personal_daemon(tmp_path):
     assert OPENING in text(first["messages"][0])
     assert [each["display"] for each in seen["recalls"]] == [False, False]
 
-    declared = {each["function"]["name"] for each in first["tools"]}
+    declared = {each["function"]["name"] for each in second["tools"]}
     assert {f"mcp__pensieve__{name}" for name in ("recall", "read", "write", "edit")} <= declared
     assert "- [ ] Tell support" in seen["scratchpad"]["content"]
     assert second["messages"][0] == first["messages"][0]

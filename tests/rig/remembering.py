@@ -35,10 +35,16 @@ _WORK = (Write("gift_cards.py", "CENTS = 1\n"), commit("Round gift cards"))
 class Wiki:
     def __init__(self, url, token):
         headers = {"Authorization": f"Bearer {token}"}
-        self.url, self.token, self._http = url, token, httpx2.Client(base_url=url, headers=headers)
+        self._http = httpx2.Client(base_url=url, headers=headers, timeout=120)
         for title, content in PAGES.items():
             page = {"content": content, "base_rev": 0, "summary": "Seed"}
             self._http.put(f"/api/pages/{title}", json=page).raise_for_status()
+        self.warm_up()
+
+    def warm_up(self):
+        """On a busy machine, a server's first answers take longer than Pi waits."""
+        self._http.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "ping"})
+        self._http.get("/api/recall?q=refunds").raise_for_status()
 
     def page(self, title):
         reply = self._http.get(f"/api/pages/{title}")
@@ -201,6 +207,7 @@ def with_team(folder):
         eventually(lambda: _suffixes(driver) == [".entry"] * 2, 120)
         alone.quit()
         server.start()
+        wiki.warm_up()
         _Pi(driver).turn("Back again")
         wiki.wait_for_entries(3)
         eventually(lambda: not _spool(driver))

@@ -10,6 +10,8 @@ export interface Address {
   /** Without `/mcp`, so that `/api` can follow. */
   base: string;
   headers: Record<string, string>;
+  /** The personal daemon, as opposed to a server that the user named. */
+  isDaemon?: boolean;
 }
 
 const DAEMON = "daemon";
@@ -22,7 +24,7 @@ export async function findAddress(): Promise<Address | null> {
   const known = configured();
   if (known) return known;
   const { url, token } = await locateDaemon();
-  return url ? address(url, token) : null;
+  return url ? { ...address(url, token), isDaemon: true } : null;
 }
 
 function configured(): Address | undefined {

@@ -9,7 +9,8 @@ export const table = (value: unknown): Json =>
 export const isMissing = (error: unknown) => (error as NodeJS.ErrnoException).code === "ENOENT";
 
 export const reason = (error: unknown): string => {
-  const { cause, message } = error as Error;
+  const { cause, message, name } = error as Error;
+  if (name === "TimeoutError") return "it did not answer in time";
   return cause instanceof Error ? reason(cause) : String(message || error).replace(/\.$/, "");
 };
 

@@ -31,7 +31,8 @@ interface Reply {
 }
 
 const READ_SECONDS = 3;
-const WRITE_SECONDS = 10;
+/** For a write, and for the daemon, which has things to load when it is first asked. */
+const PATIENT_SECONDS = 15;
 const QUESTION_CHARS = 500;
 const BUDGET = "800";
 
@@ -53,7 +54,7 @@ export async function readPage(address: Address, title: string): Promise<Page> {
 export async function recall(address: Address, prompt: string, cwd: string): Promise<Recalled> {
   const query = new URLSearchParams({ q: prompt.slice(0, QUESTION_CHARS), budget: BUDGET });
   // Only a daemon on this machine can check the code that a page cites.
-  if (isLoopback(address)) query.set("cwd", cwd);
+  if (address.isDaemon) query.set("cwd", cwd);
   return parsed(await send(address, "GET", `/api/recall?${query}`));
 }
 
@@ -82,7 +83,7 @@ function parsed(reply: Reply) {
 const isLoopback = (address: Address) => /^http:\/\/(127\.0\.0\.1|localhost|\[::1\])([:/]|$)/.test(address.base);
 
 async function send(address: Address, method: string, path: string, json?: unknown): Promise<Reply> {
-  const signal = AbortSignal.timeout((method === "PUT" ? WRITE_SECONDS : READ_SECONDS) * 1000);
+  const signal = AbortSignal.timeout((method === "PUT" || address.isDaemon ? PATIENT_SECONDS : READ_SECONDS) * 1000);
   const options = {
     method,
     signal,
