@@ -1,4 +1,4 @@
-"""Times `pensieve files` beside rclone on one MinIO, then repeats it through injected faults.
+"""Runs `pensieve files` through injected faults, then times it beside rclone on one MinIO.
 
 python bench/files.py [--small N] [--large MB] [--faults RATE] [--folder DIR]
 
@@ -24,7 +24,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 from namespace import leave_the_network
 
-from drive_support import S3Place, Site, checksums
+from drive_support import S3Place, Site
 from faulty_proxy import FAULTS, Request, at_random
 from minio_server import Minio, program, running_minio
 
@@ -35,6 +35,8 @@ _PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
 class Measure(NamedTuple):
     seconds: float
+    cpu_seconds: float
+    """Of the client, the server and MinIO together."""
     client_bytes: int
     server_bytes: int
 
@@ -51,20 +53,26 @@ def make_files(folder: Path, small: int, large_mb: int) -> list[Path]:
         path.write_bytes(chance.randbytes(chance.randrange(100, 16_000)))
     (folder / "large").mkdir()
     with (folder / "large/one.dat").open("wb") as file:
-        file.writelines(chance.randbytes(_MB) for _ in range(large_mb))
+        block = chance.randbytes(_MB - 8)
+        file.writelines(block + number.to_bytes(8) for number in range(large_mb))
     return [folder / "small", folder / "large"]
 
 
+def cpu_seconds() -> float:
+    me = psutil.Process()
+    return sum(me.cpu_times()[2:4]) + sum(sum(each.cpu_times()[:2]) for each in me.children())
+
+
 def measure(process: subprocess.Popen[bytes], server: int | None) -> tuple[Measure, bytes]:
-    began, peaks = time.monotonic(), [0, 0]
+    began, spent, peaks = time.monotonic(), cpu_seconds(), [0, 0]
     while True:
         for index, pid in enumerate(filter(None, (process.pid, server))):
             with suppress(psutil.Error):
                 peaks[index] = max(peaks[index], psutil.Process(pid).memory_info().rss)
         with suppress(subprocess.TimeoutExpired):
-            output, errors = process.communicate(timeout=0.05)
+            output, errors = process.communicate(timeout=0.1)
             assert process.returncode == 0, errors.decode()
-            return Measure(time.monotonic() - began, *peaks), output
+            return Measure(time.monotonic() - began, cpu_seconds() - spent, *peaks), output
 
 
 def with_pensieve(site: Site) -> Copier:
@@ -101,8 +109,10 @@ def round_trips(copy: Copier, sources: list[Path], back: Path) -> dict[str, Meas
     for source in sources:
         for direction, local in (("upload", source), ("download", back)):
             for run in ("", " again"):
-                measures[f"{source.name}, {direction}{run}"] = copy(direction, local, source.name)
-        assert checksums(back) == checksums(source)
+                name = f"{source.name}, {direction}{run}"
+                measures[name] = copy(direction, local, source.name)
+                print(copy.__qualname__.partition(".")[0], name, measures[name], file=sys.stderr)
+        subprocess.run(["diff", "--recursive", "--brief", source, back], check=True)
         shutil.rmtree(back)
     return measures
 
@@ -124,22 +134,25 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=arguments.folder) as name, running_minio(name) as minio:
         folder = Path(name)
         sources = make_files(folder / "source", arguments.small, arguments.large)
+        with Site(folder / "faulty", S3Place(minio)) as faulty:
+            faulty.decide(faults(arguments.faults))
+            troubled = round_trips(with_pensieve(faulty), sources, folder / "back")
         theirs = round_trips(with_rclone(minio, folder), sources, folder / "back")
         with Site(folder / "plain", S3Place(minio), faulty=False) as site:
             ours = round_trips(with_pensieve(site), sources, folder / "back")
-        with Site(folder / "faulty", S3Place(minio)) as site:
-            site.decide(faults(arguments.faults))
-            troubled = round_trips(with_pensieve(site), sources, folder / "back")
     print(f"{arguments.small:,} small files and one of {arguments.large:,} MB came back intact.\n")
-    print("| Run | rclone | Pensieve | Ratio | With faults | rclone MB | Client MB | Server MB |")
-    print("|---|---|---|---|---|---|---|---|")
+    print(
+        "| Run | rclone | Pensieve | Ratio | CPU ratio | With faults | MB: rclone, client, server |"
+    )
+    print("|---|---|---|---|---|---|---|")
     for name, own in ours.items():
         peer, both = theirs[name], (own, troubled[name])
         times = f"{peer.seconds:.1f} s | {own.seconds:.1f} s | {own.seconds / peer.seconds:.2f}"
+        times += f" | {own.cpu_seconds / peer.cpu_seconds:.2f}"
         client, server = max(e.client_bytes for e in both), max(e.server_bytes for e in both)
-        memory = " | ".join(str(each // _MB) for each in (peer.client_bytes, client, server))
+        memory = ", ".join(str(each // _MB) for each in (peer.client_bytes, client, server))
         print(f"| {name} | {times} | {troubled[name].seconds:.1f} s | {memory} |")
-    print("\nFaults injected:", ", ".join(f"{site.count(each)} × {each}" for each in FAULTS))
+    print("\nFaults injected:", ", ".join(f"{faulty.count(each)} × {each}" for each in FAULTS))
 
 
 if __name__ == "__main__":

@@ -72,6 +72,7 @@ def test_text_reads_back_as_utf8_and_the_rest_as_base64_with_no_byte_changed(fil
         "a.svg": (b"<svg/>", "utf8", "image/svg+xml"),
         "A.CSV": (b"a,b", "utf8", "text/csv"),
         "Makefile": (b"all:", "utf8", "text/plain"),
+        "a.ipynb": (b"{}", "utf8", "text/plain"),
         "a.unheard": (b"words", "utf8", "text/plain"),
         "nul.txt": (b"a\0b", "utf8", "text/plain"),
         "latin.csv": ("é".encode("latin-1"), "base64", "text/csv"),
@@ -253,6 +254,18 @@ def test_only_a_person_deletes_and_then_every_version_is_erased(commons, files, 
     assert files("write", path="a", content="y")["version"] == 1
 
 
+def test_bytes_that_could_not_be_erased_at_once_are_erased_later(
+    commons, files, place, monkeypatch
+):
+    files("write", path="a", content="x")
+    with monkeypatch.context() as patch:
+        patch.setattr(commons.store(), "delete", fail)
+        assert commons.drive.delete("a", OWNER) == 1
+    assert paths(files("list")) == []
+    commons.drive.drafts.sweep()
+    assert place.contents() == []
+
+
 def test_the_feed_has_text_in_any_encoding_and_counts_what_it_leaves_out(commons, files):
     words = "Die Größe der Lieferung für München wurde geändert.\n"
     samples = {
@@ -260,6 +273,7 @@ def test_the_feed_has_text_in_any_encoding_and_counts_what_it_leaves_out(commons
         "windows.txt": words.replace("\n", "\r\n").encode("cp1252"),
         "wide.csv": words.encode("utf-16"),
         "photo.png": b"\x89PNG\0",
+        "padded.txt": b"a fixed-width field, padded\0",
         "key": b"-----BEGIN OPENSSH PRIVATE KEY-----\nabc",
     }
     files("writeMany", files=[binary(*each) for each in samples.items()])
@@ -272,10 +286,11 @@ def test_the_feed_has_text_in_any_encoding_and_counts_what_it_leaves_out(commons
     assert {path: each.item.unread or each.text for path, each in entries.items()} == {
         **dict.fromkeys(("clean.md", "windows.txt", "wide.csv"), words),
         "photo.png": "not text",
+        "padded.txt": "a fixed-width field, padded\0",
         "key": "a private key",
         "long.log": "over 4 MiB",
     }
     assert (entries["clean.md"].item.id, entries["clean.md"].item.kind) == ("file:clean.md", "doc")
     usage = commons.drive.usage(AGENT)
     assert usage.unsearched == {"not text": 1, "a private key": 1, "over 4 MiB": 1}
-    assert (usage.files, usage.bytes) == (6, 5_000_000 + sum(map(len, samples.values())))
+    assert (usage.files, usage.bytes) == (7, 5_000_000 + sum(map(len, samples.values())))

@@ -35,10 +35,20 @@ def server(request, tmp_path_factory):
             yield running
 
 
+@pytest.fixture(scope="module")
+def key(server):
+    account = {
+        "code": server.link.rpartition("#")[2],
+        "name": "ada",
+        "password": "long enough pass",
+    }
+    return server.client().post("/api/v1/entrance/join", json=account).json()["key"]
+
+
 @pytest.fixture
-def visit(browser, server):
+def visit(browser, server, key):
     made = Visit(browser, server.url)
-    made.context.add_init_script(f"localStorage.key = {server.token!r}")
+    made.context.add_init_script(f"localStorage.setItem('key', {key!r})")
     yield made
     made.context.close()
     assert made.complaints == []
@@ -147,6 +157,7 @@ def test_previews_show_each_kind_and_run_nothing(visit, server):
             page.evaluate("(url) => { location.href = url; }", url)
 
 
+@pytest.mark.parametrize("server", ["folder"], indirect=True)
 def test_a_long_folder_comes_in_pages(visit, server):
     for start in (0, 151):
         store(server, {f"long/{number:03}": b"" for number in range(start, start + 151)})

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from botocore.handlers import add_expect_header
 
 from pensieve.blobs.store import CHUNK_BYTES, Presentation, Upload
 from pensieve.core.errors import NotFoundError, UnreachableError, first_line
@@ -42,6 +43,8 @@ class S3Store:
             self._s3 = boto3.Session().client("s3", config=_CONFIG)
         except (BotoCoreError, ValueError) as error:
             raise UnreachableError(f"S3 is not set up right: {first_line(error)}") from error
+        # Asking leave to send each body would cost a small file a second round trip.
+        self._s3.meta.events.unregister("before-call.s3", add_expect_header)
 
     def check(self) -> None:
         with self._failures():

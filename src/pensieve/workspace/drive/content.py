@@ -32,7 +32,7 @@ _NEWER_TYPES = {"md": "text/markdown", "markdown": "text/markdown", "webp": "ima
 def guess_type(path: str, head: bytes) -> str:
     kind = file_type(path)
     named = _NEWER_TYPES.get(kind.extension) or _known_types().get(f".{kind.extension}")
-    if kind.has_text and (kind.language or not named) and _looks_like_text(head):
+    if (kind.language or not named) and _looks_like_text(head):
         return named if named and is_textual(named) else "text/plain"
     return named or _BYTES
 
@@ -49,7 +49,9 @@ def why_unsearched(path: str, content_type: str, size: int, head: bytes) -> str 
     from pensieve.sources.files.reading import starts_with_private_key
 
     is_named_as_text = is_textual(content_type) or is_textual(guess_type(path, head))
-    if not (is_named_as_text and _looks_like_text(head)):
+    # Exports from fixed-width fields leave a NUL here and there.
+    cleaned = head.replace(b"\0", b"") if head.count(0) <= len(head) / 20 else head
+    if not (is_named_as_text and _looks_like_text(cleaned)):
         return NOT_TEXT
     if starts_with_private_key(head.decode("utf-8-sig", errors="replace")):
         return PRIVATE_KEY

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Engine, delete, insert, select, update
 
 from pensieve.blobs.store import Store, Upload
-from pensieve.core.errors import first_line
+from pensieve.core.errors import UnreachableError, first_line
 from pensieve.core.schema.drive import drive_drafts as drafts
 from pensieve.workspace.drive.catalog import blob_key
 
@@ -64,7 +64,13 @@ class Drafts:
 
     def discard(self, version_id: str) -> None:
         self._set_expiry(version_id, 0)
-        self.sweep()
+        self.sweep_now_or_later()
+
+    def sweep_now_or_later(self) -> None:
+        try:
+            self.sweep()
+        except UnreachableError:
+            self._keep_sweeping()
 
     def sweep(self) -> None:
         due = select(drafts).where(drafts.c.expires < time.time() - _GRACE_SECONDS)
@@ -119,5 +125,5 @@ class Drafts:
                         self._sweeper = None
                         return
             except Exception as error:
-                log.warning("Abandoned uploads were not cleared: %s", first_line(error))
+                log.warning("Abandoned or deleted files were not erased: %s", first_line(error))
                 self._stopping.wait(_SWEEP_SECONDS)

@@ -75,7 +75,7 @@ class Drive:
             total += count
         if not total:
             raise NotFoundError(f"There is nothing at {path}.")
-        self.drafts.sweep()
+        self.drafts.sweep_now_or_later()
         return total
 
     def start(self) -> None:

@@ -29,7 +29,8 @@ export function DeleteButton({ path, onDeleted }) {
   const isFolder = path.endsWith("/");
   return html`<${Button} icon="Trash2" label="Delete ${path}" kind="quiet" onClick=${() => setAsking(true)} />
     ${isAsking && html`<${Dialog} title=${isFolder ? "Delete this folder?" : "Delete this file?"} onClose=${close}
-      footer=${html`<${Button} onClick=${close}>Cancel<//><${Button} kind="danger" onClick=${erase}>Delete<//>`}>
+      footer=${html`<span class="grow" /><${Button} onClick=${close}>Cancel<//>
+        <${Button} kind="danger" onClick=${erase}>Delete<//>`}>
       <p>${isFolder && "Every file in "}<strong><bdi>${path}</bdi></strong> will be erased for everyone, with all its
         versions. This cannot be undone.</p>
     <//>`}`;
