@@ -17,8 +17,8 @@ WORDS = (
     "Connector Client Promise Object Array Record Symbol Error RpcError undefined globalThis index "
     "runtime transport invoke call bind toolId params default class new delete import export then "
     "constructor prototype __proto__ toString await None True self others list str dict builtins "
-    "Any Literal TypedDict Union TOOL_ID _call _calling __init__ __class__ from lambda type con a_b "
-    "aB a-b A 1 a2 ﬁle é 名前 😀"
+    "Any Literal TypedDict Union TOOL_ID _call _calling __init__ __class__ from lambda type con "
+    "a_b aB a-b A 1 a2 ﬁle é 名前 😀"
 ).split()
 BREAKOUTS = [
     "*/ globalThis.ran = 1; /*",

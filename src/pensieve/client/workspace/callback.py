@@ -73,7 +73,7 @@ class Callback:
         if "code" in answer:
             return answer["code"]
         if answer.get("error") == "access_denied":
-            raise NotConnectedError("The request was denied in the browser, so nothing was saved.")
+            raise NotConnectedError("The request was refused in the browser, so nothing was saved.")
         why = answer.get("error_description") or answer.get("error", "it gave no reason")
         raise NotConnectedError(f"The server did not allow the connection: {why[:300]}")
 
