@@ -147,7 +147,7 @@ def test_a_server_that_is_down(cli, folder, fake, fails):
 def test_a_script_waits_out_a_rate_limit_and_repeats_nothing_else(cli, folder, fake, fails, script):
     fake.specs = [spec("files", [{"name": "list"}], id="files")]
     cli.environment |= dict.fromkeys(("HTTP_PROXY", "http_proxy", "ALL_PROXY"), fake.url)
-    url = fake.url.replace("127.0.0.1", "tree.localhost") if script == "call.ts" else fake.url
+    url = fake.url.replace("127.0.0.1", "tree.localhost")
     cli.json("setup", "--server", url, "--token", "secret", cwd=write(folder, CALLS))
     fake.requests.clear()
     fake.replies = [(429, {"Retry-After": 1}, b"")]

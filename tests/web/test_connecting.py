@@ -47,7 +47,7 @@ def test_a_project_joins_a_teams_server(cli, tab, tmp_path):
         tab.get_by_label("Password").fill(PASSWORD)
         tab.get_by_label("The same again").fill(PASSWORD)
         press(tab, "Create the account")
-        tab.get_by_role("link", name="Account").wait_for()
+        tab.get_by_role("navigation").first.wait_for()
 
         with asking(cli, "setup", "--server", team.url) as (link, process):
             callback = parse_qs(urlsplit(link).query)["redirect_uri"][0]

@@ -52,10 +52,8 @@ def run(project: Project, agent: str | None, file: Path, arguments: Sequence[str
 
 def _for_deno(project: Project, environment: Mapping[str, str]) -> dict[str, str]:
     # The script's own requests keep their proxy, but the token goes straight to the server.
-    host = urlsplit(project.server).hostname if project.server else HOST
-    direct = ",".join(
-        filter(None, (environment.get("NO_PROXY") or environment.get("no_proxy"), host))
-    )
+    theirs = environment.get("NO_PROXY") or environment.get("no_proxy")
+    direct = ",".join(filter(None, (theirs, HOST, urlsplit(project.server or "").hostname)))
     # Deno colours its errors even on their way into a log.
     plain = {} if sys.stderr.isatty() else {"NO_COLOR": "1"}
     return plain | {

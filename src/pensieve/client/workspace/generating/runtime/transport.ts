@@ -1,7 +1,8 @@
 import { ASK, FAILURES } from "./config.js";
 import * as errors from "./errors.js";
 
-type Way = { origin: string; token: string; refusal: string; isPersonal: boolean; client: unknown };
+type Route = { url: string; headers?: object; client?: unknown };
+type Way = { origin: string; token: string; refusal: string; isPersonal: boolean; route: Route };
 type Reply = { status: number; headers: { get(name: string): string | null }; text(): Promise<string> };
 
 // Node, Deno and Bun all have these. Said here, they need no package of types.
@@ -31,7 +32,7 @@ async function ask(): Promise<Way> {
     });
   });
   const found = JSON.parse(printed);
-  return { ...found, client: clientFor(found.origin) };
+  return { ...found, route: routeTo(found.origin) };
 }
 
 async function findWay(): Promise<Way> {
@@ -49,19 +50,19 @@ async function findWay(): Promise<Way> {
 }
 
 /** To a browser every NAME.localhost is this machine. Many resolvers would ask the network. */
-function clientFor(origin: string): unknown {
-  const local = /^http:\/\/[^/]+\.localhost(?::(\d+))?$/.exec(origin);
-  if (!local) return undefined;
-  const proxy = { transport: "tcp", hostname: "127.0.0.1", port: Number(local[1] ?? 80) };
-  return host.Deno?.createHttpClient({ proxy });
+function routeTo(origin: string): Route {
+  const [, name, port = ""] = /^http:\/\/([^/]+\.localhost)(:\d+)?$/.exec(origin) ?? [];
+  if (!(name && host.Deno)) return { url: `${origin}/rpc` };
+  const client = host.Deno.createHttpClient({ allowHost: true });
+  return { url: `http://127.0.0.1${port}/rpc`, headers: { Host: name + port }, client };
 }
 
-async function post({ origin, token, client }: Way, body: string): Promise<[Reply, string]> {
-  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+async function post({ origin, token, route }: Way, body: string): Promise<[Reply, string]> {
+  const headers = { ...route.headers, Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const signal = host.AbortSignal.timeout(ANSWER_MS);
   try {
-    const request = { method: "POST", headers, body, signal, client, redirect: "manual" };
-    const reply = await host.fetch(`${origin}/rpc`, request);
+    const request = { method: "POST", headers, body, signal, client: route.client, redirect: "manual" };
+    const reply = await host.fetch(route.url, request);
     return [reply, await reply.text()];
   } catch {
     way = undefined;
