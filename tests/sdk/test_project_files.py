@@ -155,7 +155,6 @@ def files_under(folder):
         ({}, {".pensieve/sdk": "../../mine/sdk"}),
         ({}, {".pensieve/config.json": "../../mine/tool/config.json"}),
         ({}, {".pensieve/store.lock": "../../mine/new"}),
-        ({}, {".gitignore": "../mine/notes"}),
     ],
 )
 def test_a_clone_cannot_have_files_outside_it_written(home, folder, fake, values, links):
@@ -248,6 +247,16 @@ def test_gitignore(folder, before, after):
     project = project_in(write(folder, {".gitignore": before}))
     assert preparing.ignore_store(project, folder) == (before != after)
     assert (folder / ".gitignore").read_bytes() == after.encode()
+
+
+def test_a_linked_gitignore_or_rc_is_not_written_through(home, folder):
+    write(home, {"mine": "{}"})
+    for name in (".gitignore", RC):
+        (folder / name).symlink_to("../mine")
+    assert not preparing.ignore_store(find_project(folder), folder)
+    with pytest.raises(SettingsError, match="is a link"):
+        preparing.write_rc(folder / RC, {"server": "https://a.example"})
+    assert (home / "mine").read_text() == "{}"
 
 
 def test_connecting_forgets_a_token_that_is_refused(folder, fake):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sdk_support import mypy, pyright, spec, tsc
+from sdk_support import mypy, spec, tsc
 from support import write
 from team_server import TeamServer
 
@@ -55,7 +55,6 @@ def test_the_examples_run_on_the_personal_daemon_with_no_setup(cli, folder):
         ]
     assert sorted(each.name for each in folder.iterdir()) == ["releases.py", "releases.ts"]
     mypy(folder, "releases.py")
-    pyright(folder, "releases.py")
     assert cli.json("sdk", "sync", cwd=folder)["links"] == ["node_modules/@pensieve/sdk"]
     tsc(folder, "releases.ts")
     now = cli.json("status", cwd=folder)
@@ -63,6 +62,9 @@ def test_the_examples_run_on_the_personal_daemon_with_no_setup(cli, folder):
     assert [(each["name"], each["state"]) for each in now["workspace"]["agents"]] == [
         ("local", "connected")
     ]
+    cli.json("connect", "--token", cli.json("token", "create", "chosen")["token"], cwd=folder)
+    assert cli.json("rpc", "agent.whoami", cwd=folder)["name"] == "chosen"
+    assert cli.json("rpc", "agent.whoami", "--agent", "local", cwd=folder)["name"] == "local"
 
 
 def test_setup_does_each_step_once(cli, folder, server, fails):

@@ -10,9 +10,8 @@ from urllib.parse import urlsplit
 from pensieve.app.screen import has_screen, open_in_browser
 from pensieve.cli.terminal import harmless, print_json, styled, tell
 from pensieve.cli.workspace import project_for, report
-from pensieve.client.workspace import connecting, preparing, session, store, syncing
+from pensieve.client.workspace import connecting, preparing, store, syncing
 from pensieve.client.workspace.callback import Callback
-from pensieve.client.workspace.manifest import read_manifest, usual_agent
 from pensieve.client.workspace.project import (
     RC_NAME,
     Project,
@@ -22,6 +21,7 @@ from pensieve.client.workspace.project import (
     read_rc,
 )
 from pensieve.client.workspace.store import Credential
+from pensieve.core.errors import InvalidRequestError
 
 _MOST_LINE_BYTES = 10_000
 
@@ -38,7 +38,11 @@ def connect(arguments: Namespace) -> None:
 
 def setup(arguments: Namespace) -> None:
     here, token = Path.cwd().resolve(), _token(arguments)
-    rc = (arguments.server is None and nearest_rc(here)) or here / RC_NAME
+    if not (rc := nearest_rc(here) if arguments.server is None else here / RC_NAME):
+        raise InvalidRequestError(
+            "Say which server: pensieve setup --server URL. The personal daemon needs no setup, "
+            "and `pensieve connect` chooses the agent there."
+        )
     values = read_rc(rc)
     if arguments.server is not None:
         values["server"] = origin_of(arguments.server)
@@ -59,7 +63,7 @@ def setup(arguments: Namespace) -> None:
     if is_new := not rc.exists():
         write_rc()
     step("gitignore", preparing.ignore_store(project, rc.parent), f"git ignores {project.store}")
-    kept = _working_credential(project, token, arguments.agent)
+    kept = connecting.working_credential(project, token, arguments.agent)
     credential = kept or _connect(project, token, arguments)
     if not is_new:
         write_rc()
@@ -69,21 +73,6 @@ def setup(arguments: Namespace) -> None:
     step("sdk", synced.has_changed, f"the SDK has {', '.join(facts['services'])}: {synced.entry}")
     if arguments.json:
         print_json(facts | _who(project, credential) | {"config": str(rc), "changed": done})
-
-
-def _working_credential(
-    project: Project, token: str | None, agent: str | None
-) -> Credential | None:
-    known = session.connected(project)
-    if token:
-        known = [each for each in store.credentials(project) if each.token == token]
-    elif not (known or project.server or agent):
-        known = [session.credential_for(project)]
-    agent = agent or usual_agent(project, read_manifest(project)) if not token else None
-    working = [each for each in known if not connecting.is_refused(project, each)]
-    if not (fitting := store.matching(working, agent)):
-        return None
-    return store.choose(project, fitting, None)
 
 
 def _token(arguments: Namespace) -> str | None:
@@ -121,7 +110,7 @@ def _is_loopback(host: str) -> bool:
 def _take_pasted(callback: Callback) -> None:
     # A thread left inside `sys.stdin` would hold its lock as Python exits.
     while line := os.read(0, _MOST_LINE_BYTES):
-        if callback.offer(line.decode(errors="replace")) is not None:
+        if callback.offer(line.decode(errors="replace")):
             return
         tell(f"That is not it. The address begins with {callback.uri}?")
 

@@ -22,13 +22,13 @@ class Callback:
     def __init__(self) -> None:
         self.state = secrets.token_urlsafe(24)
         self._answers: queue.Queue[dict[str, str]] = queue.Queue()
-        offer = self.offer
+        read, deliver = self._read, self._answers.put
 
         class Handler(BaseHTTPRequestHandler):
             timeout = 10
 
             def do_GET(self) -> None:
-                heading = _heading(answer := offer(self.path))
+                heading = _heading(answer := read(self.path))
                 page = (_PAGE % heading).encode()
                 self.send_response(400 if answer is None else 200)
                 self.send_header("Content-Type", "text/html; charset=utf-8")
@@ -36,6 +36,9 @@ class Callback:
                 self.send_header("Cache-Control", "no-store")
                 self.end_headers()
                 self.wfile.write(page)
+                # Only now, since the command may exit at once.
+                if answer:
+                    deliver(answer)
 
             def log_message(self, *_: object) -> None:
                 """The request's line has the code in it."""
@@ -52,16 +55,20 @@ class Callback:
         self._server.shutdown()
         self._server.server_close()
 
-    def offer(self, url: str) -> dict[str, str] | None:
-        """Take the address that the browser was sent to. One without our state is forged."""
+    def offer(self, url: str) -> bool:
+        """Take the address that a browser elsewhere was sent to, and tell whether it is the one."""
+        if answer := self._read(url):
+            self._answers.put(answer)
+        return bool(answer)
+
+    def _read(self, url: str) -> dict[str, str] | None:
+        """Any web page can send a browser here, but none knows our state."""
         try:
             answer = dict(parse_qsl(urlsplit(url.strip()).query))
         except ValueError:
             return None
-        if not hmac.compare_digest(answer.get("state", "").encode(), self.state.encode()):
-            return None
-        self._answers.put(answer)
-        return answer
+        is_ours = hmac.compare_digest(answer.get("state", "").encode(), self.state.encode())
+        return answer if is_ours else None
 
     def code(self, seconds: float) -> str:
         try:

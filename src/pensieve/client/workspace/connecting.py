@@ -16,9 +16,16 @@ from pensieve.client.connection import decode
 from pensieve.client.workspace import store
 from pensieve.client.workspace.callback import Callback
 from pensieve.client.workspace.failures import NotConnectedError
+from pensieve.client.workspace.manifest import read_manifest, usual_agent
 from pensieve.client.workspace.project import Project
 from pensieve.client.workspace.rpc import Rpc, complaint, http_client, send
-from pensieve.client.workspace.session import SCOPES, personal_daemon, reach
+from pensieve.client.workspace.session import (
+    SCOPES,
+    connected,
+    credential_for,
+    personal_daemon,
+    reach,
+)
 from pensieve.client.workspace.store import Credential
 from pensieve.core.errors import InvalidRequestError, PensieveError, SettingsError
 
@@ -39,10 +46,23 @@ def connect(project: Project, token: str | None, show: Show) -> Credential:
         )
     credential = _identify(project, _ask(project, show) if token is None else tidy(token))
     others = (each for each in store.credentials(project) if each.agent != credential.agent)
-    refused = [each for each in others if is_refused(project, each)]
+    refused = [each for each in others if _is_refused(project, each)]
     with store.writing(project):
         store.save(project, credential, forget=refused)
     return credential
+
+
+def working_credential(project: Project, token: str | None, agent: str | None) -> Credential | None:
+    """Return the one that makes connecting again needless, if there is one."""
+    if token:
+        known = [each for each in store.credentials(project) if each.token == token]
+    else:
+        known = connected(project) or ([] if project.server else [credential_for(project)])
+    working = [each for each in known if not _is_refused(project, each)]
+    if usual := not agent and usual_agent(project, read_manifest(project)):
+        working = store.matching(working, usual) or working
+    fitting = store.matching(working, agent)
+    return store.choose(project, fitting, None) if fitting else None
 
 
 def tidy(token: str) -> str:
@@ -56,7 +76,7 @@ def tidy(token: str) -> str:
     return token
 
 
-def is_refused(project: Project, credential: Credential) -> bool:
+def _is_refused(project: Project, credential: Credential) -> bool:
     try:
         _identify(project, credential.token)
     except NotConnectedError:

@@ -27,7 +27,8 @@ def write_rc(rc: Path, values: dict[str, object]) -> bool:
 
 
 def ignore_store(project: Project, folder: Path) -> bool:
-    if project.is_store_outside:
+    """Git reads no `.gitignore` that is a link. The store has one of its own in any case."""
+    if project.is_store_outside or (folder / ".gitignore").is_symlink():
         return False
     name = re.sub(r"[\\*?\[]|^[!#]", r"\\\g<0>", project.store.relative_to(folder).as_posix())
     file = _open(folder / ".gitignore")

@@ -15,6 +15,7 @@ from pensieve.core.paths import HOST
 
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 600
+_MOST_ANSWER_BYTES = 256_000_000
 _TOO_LARGE = -32004
 _MOST_WAIT_SECONDS = 120
 
@@ -41,7 +42,8 @@ def send(
 ) -> httpx2.Response:
     """Raises for no answer, a redirect, 429 and 5xx."""
     try:
-        response = http.request(method, origin + path, **request)
+        with http.stream(method, origin + path, **request) as arriving:
+            response = _whole(arriving, origin, http.timeout.read or _ANSWER_SECONDS)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise UnavailableError(
             f"Cannot reach {origin}: {first_line(error)} "
@@ -61,6 +63,19 @@ def send(
     if status >= 500:
         raise UnavailableError(f"{origin} failed: {complaint(response)}")
     return response
+
+
+def _whole(arriving: httpx2.Response, origin: str, seconds: float) -> httpx2.Response:
+    """A cloned repo may name a server that never stops answering."""
+    content, deadline = bytearray(), time.monotonic() + seconds
+    for chunk in arriving.iter_bytes():
+        content += chunk
+        if len(content) > _MOST_ANSWER_BYTES:
+            raise PensieveError(f"{origin} answered with more than 256 MB.")
+        if time.monotonic() > deadline:
+            raise httpx2.ReadTimeout("Its answer did not end")
+    headers = {k: v for k, v in arriving.headers.raw if k.lower() in (b"location", b"retry-after")}
+    return httpx2.Response(arriving.status_code, headers=headers, content=bytes(content))
 
 
 def complaint(response: httpx2.Response) -> str:

@@ -25,15 +25,18 @@ def personal_daemon(project: Project, is_first: bool = True) -> launcher.Daemon:
 
 
 def connected(project: Project) -> list[Credential]:
-    """On the personal daemon, a project with no agent of its own has the data folder's."""
+    """On the personal daemon, the data folder's agents stand in, and last of all the local one."""
     known = store.credentials(project)
-    return known if known or project.server else store.credentials(_personal(project))
+    if known or project.server:
+        return known
+    personal = replace(project, rc=None, store=Path(project.data))
+    return store.credentials(personal) or store.credentials(_local(project))
 
 
 def credential_for(project: Project, agent: str | None = None) -> Credential:
     known = connected(project)
-    if not (known or project.server) and agent in (None, LOCAL_AGENT):
-        known = _connect_local_agent(_personal(project))
+    if not (project.server or store.matching(known, agent)) and agent in (None, LOCAL_AGENT):
+        known = _connect_local_agent(_local(project))
     return store.choose(project, known, agent)
 
 
@@ -44,8 +47,9 @@ def refusal(project: Project, agent: str) -> str:
     )
 
 
-def _personal(project: Project) -> Project:
-    return replace(project, rc=None, store=Path(project.data))
+def _local(project: Project) -> Project:
+    """Its token is kept apart, so that it gives way to an agent that a person connects."""
+    return replace(project, rc=None, store=Path(project.data, "local-agent"))
 
 
 def _connect_local_agent(project: Project) -> list[Credential]:

@@ -108,7 +108,8 @@ class Client(_calling.BaseClient):
         """Change a field's key, label, type, options or place, and return `{table}`.
 
         table_id: The table's id, or its name if no other table has that name.
-        type: Every value is converted. If one cannot be, nothing changes and the error names it.
+        type: Every value is converted. If one cannot be, nothing changes and the error names it. A
+            field that becomes a select with no `options` given gets its values as options.
         options: All of a select's options, in their new order. One that a record holds cannot be dropped.
             (maxItems: 500)
         rename_options: Old option to new. The records that hold it follow.
@@ -440,7 +441,9 @@ class UpdateFieldParams(TypedDict):
     newKey: NotRequired[str | None]
     label: NotRequired[str | None]
     type: NotRequired[Literal['text', 'number', 'boolean', 'date', 'datetime', 'select'] | None]
-    """Every value is converted. If one cannot be, nothing changes and the error names it."""
+    """Every value is converted. If one cannot be, nothing changes and the error names it. A
+    field that becomes a select with no `options` given gets its values as options.
+    """
     required: NotRequired[bool | None]
     options: NotRequired[list[str] | None]
     """All of a select's options, in their new order. One that a record holds cannot be dropped.
