@@ -55,6 +55,12 @@ class Sandbox:
     def get(self, route: str, **parameters: object) -> Any:
         return self._request("GET", f"/api/v1/{route}?{urlencode(parameters)}")
 
+    def post(self, route: str, **fields: object) -> Any:
+        return self._request("POST", f"/api/v1/{route}", json.dumps(fields))
+
+    def recall(self, question: str) -> Any:
+        return self._request("GET", f"/api/recall?{urlencode({'q': question})}")
+
     def ask_mcp(self, repo: Path, method: str, **parameters: object) -> Any:
         """Make the request that `pensieve mcp` makes for an agent that works in a repo."""
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}
