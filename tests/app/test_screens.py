@@ -127,6 +127,9 @@ def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
     for_tools = ("network", "outside", "passes", "requests", "sign_ins")
     for_connections |= {f"workspace/broker/calling/{name}.py" for name in for_tools}
     for_connections.add("memory/remote/server.py")
+    # Only a command that the user runs in a project reaches its server, never the daemon.
+    for_connections |= {f"client/workspace/{name}.py" for name in ("rpc", "connecting")}
+    on_loopback.add("client/workspace/callback.py")
     assert found - on_loopback == {"sources/git/remote.py", *for_models, *for_connections}
     switches = [each.setting for each in shared_app.inner.about().connections]
     assert {name: getattr(Settings(), name) for name in switches} == {
