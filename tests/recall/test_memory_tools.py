@@ -64,7 +64,7 @@ async def test_a_personal_daemon_lists_them_once_memory_is_on(app, own):
         assert "[[Zoo]]" in client.instructions
         before = await listed(client)
         assert not before.keys() & set(NAMES)
-        assert before["read"]["inputSchema"]["required"] == ["id"]
+        assert before["read"]["inputSchema"]["properties"].keys() >= {"id", "title", "section"}
         assert "off" in await said(client, "write", True, title="A", content="a", summary="a")
         assert "page:Zoo" in await said(client, "search", query="zebra")
         app.inner.settings.update(lambda _: {"memory": True})

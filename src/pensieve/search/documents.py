@@ -55,18 +55,21 @@ def prepare(item: Item, text: str, document_chars: int = 1500, most_passages: in
         pieces = list(islice(passages(text, definitions, document_chars), most_passages or None))
     else:
         pieces = list(passages(text, definitions, CODE_PASSAGE_CHARS))
-    return prepare_cut(item, text, pieces, tags_of(item))
+    return prepare_cut(item, text, pieces, [terms(each.text) for each in pieces], tags_of(item))
 
 
-def prepare_cut(item: Item, text: str, pieces: list[Passage], tags: str) -> Prepared:
+def prepare_cut(
+    item: Item, text: str, pieces: list[Passage], bodies: list[str], tags: str
+) -> Prepared:
+    """`bodies` has the terms that each piece is found by."""
     role, key = role_of(item), item_key(item.id)
     shared = {"key": key, "tags": tags, "role": int(role)}
     chars = sum(piece.length for piece in pieces)
     has_literals = item.kind == "code" and role not in (Role.DATA, Role.TEST)
 
     fields = []
-    for piece in pieces:
-        entry = {**shared, "body": terms(piece.text), "stored": _pack_passage(piece)}
+    for piece, body in zip(pieces, bodies, strict=True):
+        entry = {**shared, "body": body, "stored": _pack_passage(piece)}
         entry["line"] = piece.line
         if piece.position == 0:
             entry["tags"] = f"{shared['tags']} {OPENING}"

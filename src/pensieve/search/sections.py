@@ -28,22 +28,28 @@ _FIELD_NAME = re.compile(r"^\w+:", re.MULTILINE)
 
 def prepare_page(item: Item, text: str) -> Prepared:
     pieces = list(_cut(item, text))
-    typed = replace(item, facets=tuple(each for each in item.facets if each.startswith("type:")))
-    prepared = prepare_cut(item, text, pieces, tags_of(typed))
+    said = [body_of(item, piece) for piece in pieces]
+    if pieces and not any(said):
+        said[-1] = pieces[-1].text
     about = [terms(item.title)] * _TITLE_WEIGHT
     about.append(terms(" ".join(item.facets_of("tag")[:_MOST_TAGS])[:_LABEL_CHARS]))
+
+    def body(piece: Passage, own: str) -> str:
+        if not own:
+            return terms(_FIELD_NAME.sub("", piece.text))
+        heading = terms(heading_of(item, piece)[:_LABEL_CHARS])
+        return " ".join([terms(own), *[heading] * _HEADING_WEIGHT, *about])
+
+    prepared = prepare_cut(item, text, pieces, list(map(body, pieces, said)), page_tags(item))
     time = int(item.time) if item.facet("type") == JOURNAL else ALWAYS
-    shown = [bool(body_of(item, piece)) for piece in pieces]
-    if pieces and not any(shown):
-        shown[-1] = True
-    for piece, fields, is_shown in zip(pieces, prepared.passages, shown, strict=True):
-        fields["time"], fields["position"] = time if is_shown else NEVER, piece.position
-        if is_shown:
-            heading = [terms(heading_of(item, piece)[:_LABEL_CHARS])] * _HEADING_WEIGHT
-            fields["body"] = " ".join([terms(body_of(item, piece)), *heading, *about])
-        elif _is_front_matter(item, piece):
-            fields["body"] = terms(_FIELD_NAME.sub("", piece.text))
+    for fields, own in zip(prepared.passages, said, strict=True):
+        fields["time"] = time if own else NEVER
     return prepared
+
+
+def page_tags(item: Item) -> str:
+    """Of its facets, only the type is filtered by."""
+    return tags_of(replace(item, facets=tuple(f for f in item.facets if f.startswith("type:"))))
 
 
 def sections_of(item: Item, text: str) -> list[str]:
@@ -77,7 +83,9 @@ def _cut(item: Item, text: str) -> Iterator[Passage]:
         section = text[start : offsets[end - 1]]
         name = (item.locator(line) or "").rpartition(" › ")[2]
         heading = Definition(name[:_LABEL_CHARS], 0, int(Standing.HEADING))
-        is_whole = len(section) <= _WHOLE_CHARS
-        for piece in passages(section, [], _WHOLE_CHARS if is_whole else _PIECE_CHARS):
+        if 0 < len(section) <= _WHOLE_CHARS:
+            yield Passage(start, line, len(section), section, (heading,))
+            continue
+        for piece in passages(section, [], _PIECE_CHARS):
             opens = () if piece.position else (heading,)
             yield Passage(start + piece.position, line + piece.line - 1, *piece[2:4], opens)

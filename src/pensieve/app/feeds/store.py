@@ -38,8 +38,7 @@ class _Words(WordsIndex):
 
     @staticmethod
     def passage_schema() -> tantivy.Schema:
-        plain, numbers = ["tags", "symbols", "pairs"], ["line", "position"]
-        return schema_of(["names"], plain, [], numbers, ordered=["body"])
+        return schema_of(["names"], ["tags", "symbols", "pairs"], [], ["line"], ordered=["body"])
 
 
 class FeedStore:

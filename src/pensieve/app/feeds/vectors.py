@@ -1,15 +1,15 @@
 """A feed's index as the embedding thread reads it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pensieve.app.feeds.store import FeedStore
 from pensieve.app.meaning.feeds import Content, Listed, Tier
 from pensieve.search.documents import tags_of
 from pensieve.search.index import Snapshot, all_of
 from pensieve.search.items import MEMORY, Item
-from pensieve.search.meaning.pieces import MOST_PIECES, Piece, Shape, Stage, pieces_of, prose
-from pensieve.search.sections import body_of, heading_of
+from pensieve.search.meaning.pieces import Piece, Shape, Stage, pieces_of, prose
+from pensieve.search.sections import body_of, heading_of, page_tags
 
 _PIECE_CHARS = 1500
 
@@ -41,14 +41,10 @@ class Shelved:
             return None
         item = entry.item
         if item.source == MEMORY:
-            pieces = _of_page(snapshot, key, item)
-            item = replace(item, facets=tuple(f for f in item.facets if f.startswith("type:")))
-        else:
-            pieces = pieces_of(item, entry.role, snapshot.text(item.id), stage)
+            return Content(item.path, page_tags(item), _of_page(snapshot, key, item))
+        pieces = pieces_of(item, entry.role, snapshot.text(item.id), stage)
         # Rows are found by their words. What a table is about shows in its first lines.
-        return Content(
-            item.path, tags_of(item), pieces[: 2 if item.kind == "table" else MOST_PIECES]
-        )
+        return Content(item.path, tags_of(item), pieces[:2] if item.kind == "table" else pieces)
 
 
 def _of_page(snapshot: Snapshot, key: int, item: Item) -> list[Piece]:

@@ -19,7 +19,7 @@ from pensieve.server.mcp.app_tools import add_app_tools
 from pensieve.server.mcp.base import BaseServer
 from pensieve.server.mcp.support import Finding, noted
 from pensieve.server.mcp.thread_tools import add_thread_tools
-from pensieve.server.mcp.tools import add_tools, without_memory
+from pensieve.server.mcp.tools import add_tools
 from pensieve.server.mcp.usage_tools import add_usage_tools
 from pensieve.server.mcp.work_tools import add_work_tools
 
@@ -31,7 +31,7 @@ _INSTRUCTIONS = (
 )
 _MEMORY_IS_OFF = (
     "recall, write and edit are not listed until the user runs `pensieve memory on`. Until then, "
-    "search finds pages, and read takes page:TITLE as an id."
+    "search and read reach the pages."
 )
 _UNKNOWN = "(unknown)"
 """Counts every name that is no tool, so that a caller cannot fill the table with its own."""
@@ -73,7 +73,7 @@ class _Server(BaseServer):
             tools = [tool for tool in tools if not tool.name.startswith(setup_tools.PREFIX)]
         if memory_tools.is_on(self._commons):
             return tools
-        return [without_memory(tool) for tool in tools if tool.name not in memory_tools.NAMES]
+        return [tool for tool in tools if tool.name not in memory_tools.NAMES]
 
     async def list_prompts(self) -> list[Prompt]:
         return await super().list_prompts() if memory_tools.is_on(self._commons) else []

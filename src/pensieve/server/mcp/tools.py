@@ -4,7 +4,6 @@ import os
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
-from mcp.types import Tool
 
 from pensieve.app.application import Application
 from pensieve.app.commons import Commons
@@ -23,7 +22,6 @@ from pensieve.server.mcp.support import Finding, caller_of, client_name, note, t
 INDEX_SECONDS = 45
 """Clients give up on a call after a minute."""
 _HITS = 8
-_FOR_MEMORY = {"search": ("type",), "read": ("title", "section")}
 
 
 def _hits(ctx: Context, found: Results) -> str:
@@ -35,18 +33,6 @@ def _hits(ctx: Context, found: Results) -> str:
 def _has_pages(commons: Commons, caller: Caller) -> bool:
     has_memory = is_on(commons) or "pages" in commons.index.filled()
     return has_memory and caller.may(Right.MEMORY_READ)
-
-
-def without_memory(listed: Tool) -> Tool:
-    """Leave out of a listing what only memory uses. The tool takes it all the same."""
-    if unlisted := _FOR_MEMORY.get(listed.name):
-        listed.description = (listed.description or "").partition(" Memory: ")[0]
-        properties = listed.input_schema["properties"]
-        listed.input_schema["properties"] = {
-            k: v for k, v in properties.items() if k not in unlisted
-        }
-        listed.input_schema.setdefault("required", ["id"])
-    return listed
 
 
 def add_tools(server: MCPServer, application: Application) -> None:
@@ -61,13 +47,12 @@ def add_tools(server: MCPServer, application: Application) -> None:
         limit: int | None = None,
         type: str | None = None,
     ) -> str:
-        """Find code, documents and past agent sessions, best first. Give a name, what the
-        code does, a question, or a pasted message or stack trace. Syntax: "exact words" -exclude
+        """Find code, documents, memory pages and past agent sessions, best first. Give a name, what
+        the code does, a question, or a pasted message or stack trace. Syntax: "exact words" -exclude
         ext:py in:path by:name project:name since:3d until:2026-01-31. kind: code, doc,
-        session, folder, repo, person, image, video or audio.
+        session, page, table, folder, repo, person, image, video or audio.
         path: only paths containing this. Each hit starts with its id, which read takes.
-        Memory: its pages are found too. type: only pages of this type. An empty query lists the
-        latest."""
+        type: only memory pages of this type, such as journal."""
         caller = caller_of(ctx)
         is_listing = not (query.strip() or kind or path) and _has_pages(commons, caller)
         if type or is_listing or not (caller.may(Right.FIND) or path):
@@ -88,7 +73,7 @@ def add_tools(server: MCPServer, application: Application) -> None:
     ) -> str:
         """Read the lines or turns around a search hit, or list a folder. id: a hit's id, a path, or
         path:first-last. To go on, give the start that the answer ends with.
-        Memory: title, with or without a section, reads a page with its revision and links."""
+        title, with or without a section, reads a memory page with its revision and links."""
         if title is None and id and section:
             title = id.removeprefix(PAGE)
         if title is not None:
