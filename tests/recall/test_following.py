@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from pensieve.app.commons import Commons, Hosting
-from pensieve.app.feeds import follower
+from pensieve.app.feeds import follower, store
+from pensieve.core.access import OWNER
 from pensieve.core.database import open_database
 from pensieve.core.errors import PensieveError
 from pensieve.core.paths import DataFolder
@@ -144,6 +145,14 @@ def test_a_feed_that_fails_or_is_slow_is_said_to_be_behind(pages, monkeypatch):
     monkeypatch.setattr(follower, "_LISTED_AT_ONCE", 2)
     pages.put({f"Pen {n}": "A zebra." for n in range(5)})
     assert len(pages.titles("zebra")) == 7
+
+
+def test_a_page_that_cannot_be_analysed_holds_up_no_other(pages, monkeypatch):
+    sound = store.prepare_page
+    monkeypatch.setattr(store, "prepare_page", lambda i, t: 1 / 0 if "bad" in t else sound(i, t))
+    pages.put({"Odd": "A bad zebra.", "Zoo": "A zebra."})
+    assert pages.titles("zebra") == ["Zoo"]
+    assert pages.commons.shared.search("odd", OWNER).hits[0].unread
 
 
 @pytest.mark.slow

@@ -65,7 +65,9 @@ class Marker:
         if not cited:
             return recalled
         began, patience = time.monotonic(), self._patience_left()
-        view, progress = self._freshness.view(Caller(scope, cwd), patience)
+        view, progress = self._freshness.view(
+            Caller(scope, cwd), 0 if self._indexer.has_long_work() else patience
+        )
         # With files still to be read, what has only moved would seem to have gone.
         asked = (
             {}
@@ -154,6 +156,8 @@ def _or_no_marks(work: partial[_Verdict]) -> _Verdict:
     try:
         with catching_panics():
             return work()
-    except (PensieveError, OSError, ValueError) as error:
+    except PensieveError as error:
         log.warning("A page's citations could not be checked: %s", error)
-        return _Verdict()
+    except Exception:
+        log.exception("A page's citations could not be checked.")
+    return _Verdict()

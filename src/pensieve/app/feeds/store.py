@@ -4,8 +4,10 @@ The place is written after the words are committed. A kill between the two leave
 simply applied again.
 """
 
+import logging
 import shutil
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -14,11 +16,13 @@ import tantivy
 from pensieve.app.index_folders import READY, open_sound, start_afresh
 from pensieve.core.changes import Head
 from pensieve.core.errors import DamagedIndexError
-from pensieve.search.documents import prepare, tag
+from pensieve.search.documents import Prepared, prepare, tag
 from pensieve.search.feeds import Entry
 from pensieve.search.index import WordsIndex, schema_of
 from pensieve.search.items import MEMORY
 from pensieve.search.sections import prepare_page
+
+log = logging.getLogger(__name__)
 
 VERSION = 1
 """Raise this whenever the same entry would be indexed differently."""
@@ -77,8 +81,7 @@ class FeedStore:
             # By the feed's key, since the id of an item that has gone is not known.
             self.words.remove_tagged(label := tag("feed", key))
             if entry := entries.get(key):
-                item, text = entry.item, entry.text.encode(errors="replace").decode()
-                prepared = (prepare_page if item.source == MEMORY else prepare)(item, text)
+                prepared = _prepared(entry)
                 for fields in (prepared.item, *prepared.passages):
                     fields["tags"] = f"{fields['tags']} {label}"
                 self.words.add(prepared)
@@ -91,6 +94,16 @@ class FeedStore:
         (draft := self._folder / f"{_PLACE}.new").write_bytes(msgspec.json.encode(place))
         draft.replace(self._folder / _PLACE)
         self.place = place
+
+
+def _prepared(entry: Entry) -> Prepared:
+    """One entry that cannot be analysed must not hold up every change behind it."""
+    item, text = entry.item, entry.text.encode(errors="replace").decode()
+    try:
+        return (prepare_page if item.source == MEMORY else prepare)(item, text)
+    except Exception:
+        log.exception("%r will be found by its name alone.", item.id)
+        return prepare(replace(item, unread="its text could not be analysed"), "")
 
 
 def folders_of(index: Path, feed: str) -> list[Path]:

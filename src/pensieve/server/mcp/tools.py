@@ -47,16 +47,15 @@ def add_tools(server: MCPServer, application: Application) -> None:
         limit: int | None = None,
         type: str | None = None,
     ) -> str:
-        """Find code, documents, memory pages and past agent sessions, best first. Give a name, what
-        the code does, a question, or a pasted message or stack trace. Syntax: "exact words" -exclude
-        ext:py in:path by:name project:name since:3d until:2026-01-31. kind: code, doc,
-        session, page, table, folder, repo, person, image, video or audio.
-        path: only paths containing this. Each hit starts with its id, which read takes.
-        type: only memory pages of this type, such as journal."""
+        """Find code, documents, memory pages and past agent sessions, best first. Give a name,
+        what the code does, a question, or a pasted message or stack trace. Syntax: "exact words"
+        -exclude ext:py in:path by:name project:name since:3d until:2026-01-31. kind: code, doc,
+        session, page, table, folder, repo, person, image, video or audio. path: only paths
+        containing this. type: only memory pages of this type, such as journal. Each hit starts
+        with its id, which read takes."""
         caller = caller_of(ctx)
         is_listing = not (query.strip() or kind or path) and _has_pages(commons, caller)
         if type or is_listing or not (caller.may(Right.FIND) or path):
-            application.finder.sharer(caller, "Memory")
             return search_shared(commons, ctx, query, limit, type, kind)
         most = _HITS if limit is None else limit
         results = application.finder.search(query, caller, kind=kind, within=path, limit=most)
