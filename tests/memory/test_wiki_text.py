@@ -21,7 +21,9 @@ _RESTS += ["~~~", "``` py", "---", "[[A]]", "[[b|B]] `[[C]]`", "a [[A#x]] [[D.md
 lines = st.builds(str.__add__, st.sampled_from(_STARTS), st.sampled_from(_RESTS))
 pages = st.lists(lines, min_size=4, max_size=25).map(lambda each: "\n".join(["Lead", *each]))
 titles = (
-    st.text("aA.md `*_-é!(", min_size=1, max_size=6).map(str.strip).filter(lambda t: not title_problem(t))
+    st.text("aA.md `*_-é!(", min_size=1, max_size=6)
+    .map(str.strip)
+    .filter(lambda t: not title_problem(t))
 )
 
 
@@ -29,7 +31,7 @@ titles = (
     ("content", "type", "tags", "sources"),
     [
         ("---\ntype: topic\ntags: [a, 'b, c']\n---\n", "topic", ("a", "b, c"), ()),
-        ("\ufeff\r\n---\r\nType: \"Runbook\" # why\r\ntags: #a\r\n---", "runbook", ("#a",), ()),
+        ('\ufeff\r\n---\r\nType: "Runbook" # why\r\ntags: #a\r\n---', "runbook", ("#a",), ()),
         ("---\ntags:\n  - a\n\n  - b\nsources:\n- x.py\ntype:\n...\n", None, ("a", "b"), ("x.py",)),
         ("---\nsources: [[A, B]], [[C]]\n---\n", None, (), ("[[A, B]]", "[[C]]")),
         ('---\nsources: ["[[A]]", [[B]]]\n---\n', None, (), ("[[A]]", "[[B]]")),

@@ -9,6 +9,7 @@ from pensieve.core.schema import metadata
 _NUMBER = BigInteger().with_variant(Integer, "sqlite")
 _IN_BYTE_ORDER = Text().with_variant(Text(collation="C"), "postgresql")
 _LIVING: dict[str, Any] = {"sqlite_where": text("grave = 0"), "postgresql_where": text("grave = 0")}
+_RENAMES: dict[str, Any] = dict.fromkeys(_LIVING, text("old_key IS NOT NULL"))
 
 pages = Table(
     "wiki_pages",
@@ -63,15 +64,18 @@ revisions = Table(
     Column("size", Integer, nullable=False),
     Column("digest", Text, nullable=False),
     Column("request", Text),
+    Column("old_key", Text),
     Column("undo_head", Integer, nullable=False),
     Column("undo_tail", Integer, nullable=False),
     Column("undo_middle", Text, nullable=False),
     Index("wiki_revisions_by_page", "page", "rev", unique=True),
+    Index("wiki_revisions_by_old_key", "old_key", **_RENAMES),
     sqlite_autoincrement=True,
 )
 """`memory.text.undo` explains how the last three columns give the text of the revision before.
 
-`request` is a digest of the id by which a caller may safely repeat an edit.
+`request` is a digest of the id by which a caller may safely repeat an edit, and `old_key` is
+the title that a rename left, so that importing an old folder does not bring it back.
 """
 
 links = Table(

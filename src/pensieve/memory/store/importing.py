@@ -19,6 +19,7 @@ MOST_FILES = 2000
 _MOST_BATCH_BYTES = 4_000_000
 _MOST_DIGESTS = 1000
 _SUMMARY = "Imported"
+_ANYWAY = "--force imports the file anyway."
 
 
 def import_files(
@@ -45,26 +46,46 @@ def import_files(
         # The living page comes last, or else the one deleted last.
         rows = connection.execute(found.order_by(IS_LIVING, pages.c.updated_at))
         known, changes = {row.key: row for row in rows}, []
+        left = select(revisions.c.old_key).where(among(connection, revisions.c.old_key, sound))
+        vacated = set(connection.scalars(left.where(revisions.c.old_key.is_not(None))))
         for key, (at, file, text) in sound.items():
             page, title = known.get(key), file.title.strip()
-            outcomes[at] = outcome = _outcome(connection, page, title, text, force)
+            moved = _renamed_from(connection, key, text) if key in vacated else None
+            outcomes[at] = outcome = _outcome(connection, page, title, text, moved, force)
             place = file.path, file.encoding
             if outcome.state in ("created", "updated"):
                 is_dated = not page and 0 < (file.modified or 0) < time.time()
                 when = file.modified if is_dated else None
                 changes.append(Change(page, outcome.title, text, _SUMMARY, at=when, file=place))
             elif page and outcome.state == "unchanged" and place != (page.path, page.encoding):
-                moved = update(pages).where(pages.c.id == page.id)
-                connection.execute(moved.values(path=place[0], encoding=place[1]))
+                this = update(pages).where(pages.c.id == page.id)
+                connection.execute(this.values(path=place[0], encoding=place[1]))
         save(connection, author, changes)
     return [outcomes[at] for at in range(len(files))]
 
 
+def _renamed_from(connection: Connection, key: str, text: Text) -> str | None:
+    """Return the present title of a page that once had this one, and this text."""
+    renamed = select(revisions.c.page).where(revisions.c.old_key == key)
+    same = select(revisions.c.page).where(
+        revisions.c.page.in_(renamed), revisions.c.digest == digest_of(text.content)
+    )
+    title: str | None = connection.scalar(select(pages.c.title).where(pages.c.id.in_(same)))
+    return title
+
+
 def _outcome(
-    connection: Connection, page: AnyRow | None, title: str, text: Text, force: bool
+    connection: Connection,
+    page: AnyRow | None,
+    title: str,
+    text: Text,
+    moved_to: str | None,
+    force: bool,
 ) -> Outcome:
     if not page:
-        return Outcome(title, "created")
+        is_old = moved_to and not force
+        reason = f"The page was renamed to {moved_to!r}. {_ANYWAY}"
+        return Outcome(title, "skipped", reason) if is_old else Outcome(title, "created")
     if not page.grave and page.content == text.content:
         return Outcome(page.title, "unchanged")
     same = select(func.max(revisions.c.rev)).where(
@@ -72,7 +93,7 @@ def _outcome(
     )
     if not force and (rev := connection.scalar(same)):
         since = "was deleted" if page.grave else f"has moved on from revision {rev} to {page.rev}"
-        return Outcome(title, "skipped", f"The page {since}. --force imports the file anyway.")
+        return Outcome(title, "skipped", f"The page {since}. {_ANYWAY}")
     return Outcome(title, "created") if page.grave else Outcome(page.title, "updated")
 
 

@@ -190,6 +190,7 @@ def _mask_history(connection: Connection, page: AnyRow, mask: Mask) -> None:
         head, tail, middle = undo_of(before, content, row.rev)
         rows.append(
             {"which": row.id, "summary": mask(row.summary), "author": mask(row.author)}
+            | {"old_key": row.old_key and mask(row.old_key)}
             | {"size": len(content.encode()), "digest": digest_of(content)}
             | {"undo_head": head, "undo_tail": tail, "undo_middle": middle}
         )

@@ -23,7 +23,7 @@ class Wiki:
 
     def purger(self, name: str) -> LocalPurger:
         """`name` is for the revision that records a masking."""
-        return LocalPurger(self._database, Author(name, name), lambda: self._recaller.purged())
+        return LocalPurger(self._database, Author(name, name), self._recaller.purged)
 
     def start(self) -> None:
         self.purger("pensieve").finish()

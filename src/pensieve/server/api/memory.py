@@ -111,13 +111,13 @@ def _add_pages(routes: APIRouter, commons: Commons) -> None:
         """Return one revision's text, and the text before it."""
         return memory.reader(asker).revision(title, rev)
 
-    @routes.get("/pages/{title:path}")
+    @routes.get("/pages/{title:anything}")
     def read_page(asker: Asker, title: str, section: str | None = None, visit: bool = True) -> Page:
         """Read a page, with its sections, links and backlinks."""
         return memory.reader(asker).read(title, section, visit=visit)
 
     @routes.put(
-        "/pages/{title:path}", response_model=Written, responses={409: {"model": StaleRevision}}
+        "/pages/{title:anything}", response_model=Written, responses={409: {"model": StaleRevision}}
     )
     def write_page(
         asker: Asker, author: Declared, title: str, asked: WritePage
@@ -130,24 +130,24 @@ def _add_pages(routes: APIRouter, commons: Commons) -> None:
             failure = {"code": error.code, "message": str(error)}
             return JSONResponse({"error": failure, "rev": error.current}, error.status)
 
-    @routes.post("/pages/{title:path}/edit")
+    @routes.post("/pages/{title:anything}/edit")
     def edit_page(asker: Asker, author: Declared, title: str, asked: EditPage) -> Written:
         """Replace one piece of a page's text, or append to a section."""
         return memory.writer(asker, author or asker.name).edit(title, asked.edit, asked.summary)
 
-    @routes.post("/pages/{title:path}/rename")
+    @routes.post("/pages/{title:anything}/rename")
     def rename_page(asker: Asker, author: Declared, title: str, asked: RenamePage) -> Renamed:
         """Rename a page, and rewrite the links to it."""
         return memory.writer(asker, author or asker.name).rename(title, asked.to, asked.base_rev)
 
-    @routes.delete("/pages/{title:path}")
+    @routes.delete("/pages/{title:anything}")
     def delete_page(
         asker: Asker, author: Declared, title: str, base_rev: int | None = None
     ) -> Written:
         """Delete a page, and keep its history."""
         return memory.writer(asker, author or asker.name).delete(title, base_rev)
 
-    @routes.post("/pages/{title:path}/restore")
+    @routes.post("/pages/{title:anything}/restore")
     def restore_page(
         asker: Asker, author: Declared, title: str, asked: RestorePage | None = None
     ) -> Written:

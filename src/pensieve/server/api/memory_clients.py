@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
 
 from pensieve.app.commons import Commons
 from pensieve.core.errors import InvalidRequestError, PensieveError
@@ -26,6 +27,9 @@ class _PlainErrors(APIRoute):
                 return await handle(request)
             except RequestValidationError as error:
                 return _refusal(422, problems_of(error))
+            except HTTPException as error:
+                is_unparsed = error.status_code == 400
+                return _refusal(422 if is_unparsed else error.status_code, f"{error.detail}.")
             except PensieveError as error:
                 is_invalid = isinstance(error, InvalidRequestError)
                 return _refusal(422 if is_invalid else error.status, str(error))
@@ -42,18 +46,18 @@ def memory_client_routes(commons: Commons) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["memory clients"], route_class=_PlainErrors)
     memory = commons.memory
 
-    @routes.get("/pages/{title:path}")
+    @routes.get("/pages/{title:anything}")
     def get_page(asker: Asker, title: str, section: str | None = None, visit: bool = True) -> Page:
         """Read a page."""
         return memory.reader(asker).read(title, section, visit=visit)
 
-    @routes.put("/pages/{title:path}")
+    @routes.put("/pages/{title:anything}")
     def put_page(asker: Asker, author: Declared, title: str, asked: WritePage) -> Written:
         """Create or replace a page. A stale `base_rev` gets 409."""
         writer = memory.writer(asker, author)
         return writer.write(title, asked.content, asked.summary, asked.base_rev)
 
-    @routes.post("/pages/{title:path}/edit")
+    @routes.post("/pages/{title:anything}/edit")
     def post_edit(asker: Asker, author: Declared, title: str, asked: EditPage) -> Written:
         """Replace one piece of a page's text, or append to a section."""
         return memory.writer(asker, author).edit(title, asked.edit, asked.summary)

@@ -4,8 +4,18 @@ from typing import Annotated
 
 from fastapi import Depends, Header
 from pydantic import BaseModel
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from pensieve.memory.records import Edit
+
+
+class _Anything(PathConvertor):
+    """Lets a title with a slash or a line end reach its route, to be refused with the reason."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("anything", _Anything())
 
 
 async def _declared(

@@ -11,6 +11,7 @@ down_revision = "0009"
 _NUMBER = BigInteger().with_variant(Integer, "sqlite")
 _IN_BYTE_ORDER = Text().with_variant(Text(collation="C"), "postgresql")
 _LIVING: dict[str, Any] = {"sqlite_where": text("grave = 0"), "postgresql_where": text("grave = 0")}
+_RENAMES: dict[str, Any] = dict.fromkeys(_LIVING, text("old_key IS NOT NULL"))
 
 
 def upgrade() -> None:
@@ -56,12 +57,14 @@ def upgrade() -> None:
         Column("size", Integer, nullable=False),
         Column("digest", Text, nullable=False),
         Column("request", Text),
+        Column("old_key", Text),
         Column("undo_head", Integer, nullable=False),
         Column("undo_tail", Integer, nullable=False),
         Column("undo_middle", Text, nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_index("wiki_revisions_by_page", "wiki_revisions", ["page", "rev"], unique=True)
+    op.create_index("wiki_revisions_by_old_key", "wiki_revisions", ["old_key"], **_RENAMES)
     op.create_table(
         "wiki_links",
         Column("page", BigInteger, primary_key=True, autoincrement=False),
