@@ -103,7 +103,7 @@ def _connections(settings: Settings, release_repo: str) -> list[Connection]:
             bool(settings.memory_server),
             [settings.memory_server or "The server that you give to `pensieve memory connect`"],
             "Whenever you or an agent read or write memory.",
-            "Its token, pages and journal entries, and questions, such as a session's first prompt.",
+            "Its token, pages, journal entries and questions, such as a session's first prompt.",
         ),
         Connection(
             "New releases",

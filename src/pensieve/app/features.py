@@ -256,6 +256,7 @@ class Features:
             self.collector,
             self._cartographer.erase,
             self.journalist,
+            self.commons.wiki.purger("forget"),
         )
         self.monitor = Monitor(
             settings,

@@ -28,6 +28,7 @@ from pensieve.core.database import erase_deleted
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.redaction.fingerprints import FORGOTTEN, find_forgotten, fingerprints
 from pensieve.core.redaction.redactor import Redactor
+from pensieve.memory.store.purging import LocalPurger
 from pensieve.sources.transcripts.archive import Archive, Transcript
 from pensieve.sources.transcripts.erasure import (
     Opening,
@@ -63,6 +64,8 @@ class Forgotten:
     """What else may still hold it."""
     items: int = 0
     """Collected tickets, messages and pages that stay, less the text."""
+    pages: tuple[str, ...] = ()
+    """The pages of this machine's wiki that have the text in some revision."""
 
 
 class Forgetting:
@@ -80,8 +83,9 @@ class Forgetting:
         collector: Collector,
         erase_map: Callable[[], None],
         journalist: Journalist,
+        wiki: LocalPurger,
     ) -> None:
-        self._collector = collector
+        self._collector, self._wiki = collector, wiki
         self._database, self._archive, self._recorder = database, archive, recorder
         self._projects, self._indexer, self._keeper = projects, indexer, keeper
         self._embedding, self._feedback, self._work = embedding, feedback, work
@@ -160,8 +164,9 @@ class Forgetting:
         ]
         items = self._collector.holding(Redactor(marks).text)
         untouched += [_SERVICES] * bool(items)
+        pages = self._wiki.forget(marks, dry_run=True).pages
         return Tombstones(texts=tuple(marks)), Forgotten(
-            False, [], list(dict.fromkeys(changed)), _originals(holders), untouched, items
+            False, [], list(dict.fromkeys(changed)), _originals(holders), untouched, items, pages
         )
 
     def _plan_session(self, id: str) -> tuple[Tombstones, Forgotten]:
@@ -229,6 +234,7 @@ class Forgetting:
                 {},
             )
             self._feedback.erase()
+            self._wiki.forget(marks)
             self._indexer.forgotten = marks
         if reaches_files := "text" in kinds or had_items:
             self._indexer.rebuild(self._indexer.storage)

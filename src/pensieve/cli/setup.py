@@ -186,6 +186,8 @@ def _print_outcome(outcome: Json, *, is_text: bool) -> None:
         sections = {f"{heading}, now and in future": changed}
         if items := outcome["items"]:
             sections[f"{verb} it from {counted(items, 'collected item')}"] = []
+        if pages := outcome["pages"]:
+            sections[f"{verb} it from every revision of {counted(len(pages), 'wiki page')}"] = pages
     else:
         sections = {f"{verb} {counted(len(removed), 'session')}": removed}
         if changed:

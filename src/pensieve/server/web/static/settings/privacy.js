@@ -1,6 +1,6 @@
 import { html, useEffect } from "../vendor/ui.js";
 import { routeOf } from "../connections/data.js";
-import { post } from "../lib/api.js";
+import { post, send } from "../lib/api.js";
 import { homePath } from "../lib/format.js";
 import { about, changeSettings, loadBasics, settings } from "../lib/live.js";
 import { Switch } from "../ui/controls.js";
@@ -9,10 +9,13 @@ import { Field, Section } from "../ui/page.js";
 // The demo must download no model, and an engine is chosen in Models: here it can only go off.
 const isBarred = (setting) =>
   (about.value.sample && setting === "search_by_meaning") ||
-  (setting === "text_engine" && settings.value.text_engine === "agent");
+  (setting === "text_engine" && settings.value.text_engine === "agent") ||
+  (setting === "memory_server" && !settings.value.memory_server);
 
-const change = ({ setting, connection }, on) =>
-  connection ? post(routeOf(connection, "switch"), { on }) : changeSettings({ [setting]: on });
+function change({ setting, connection }, on) {
+  if (setting === "memory_server") return send("DELETE", "/memory/server");
+  return connection ? post(routeOf(connection, "switch"), { on }) : changeSettings({ [setting]: on });
+}
 
 const Connection = ({ of, of: { name, setting, on, hosts, when, sends } }) => html`<${Field} name=${name} text=${html`<dl
   class="terms">
