@@ -279,6 +279,7 @@ def test_a_credential_does_not_follow_a_tool_to_another_origin(desk, service, el
     desk.register(document_url=elsewhere.url, credential=BEARER)
     assert "authorization" not in elsewhere.requests.pop().headers
     change(desk, url=f"{service.url}/v2")
+    change(desk, url="")
     with pytest.raises(InvalidRequestError, match="Enter it again"):
         change(desk, url=elsewhere.url)
     desk.call("list")

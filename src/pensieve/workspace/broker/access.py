@@ -75,6 +75,8 @@ def changed(old: Access, changes: ToolChanges, *, is_trusted: bool) -> Access:
     has_document = changes.document is not None or changes.document_base64 is not None
     if changes.url:
         new.url = checked_url(changes.url, "The tool's address")
+    elif old.kind == "openapi":
+        new.url = old.url
     if changes.document_url:
         new.document_url = checked_url(changes.document_url, "The document's address")
     elif has_document:

@@ -14,7 +14,7 @@ from pensieve.mcp_client.secrets import HIDDEN, SECRET_NAME, credentials
 from pensieve.workspace.broker.access import Access
 from pensieve.workspace.broker.names import storable
 
-SHORTEST_SECRET = 4
+SHORTEST_SECRET, _SHORTEST_IN_A_DOCUMENT = 4, 12
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w.+=~-]{20,}")
 _SECRET_FIELD = re.compile(
     r"(pass(word|wd|phrase)?|secret|token|authorization|cookie|cvc|(api|access|private).?key)$",
@@ -48,14 +48,19 @@ def secrets_of(access: Access) -> Iterator[str]:
 
 
 class Mask:
-    def __init__(self, secrets: Iterable[str] = (), shortest: int = SHORTEST_SECRET) -> None:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._forms: list[str] = []
-        self._shortest = shortest
         self.add(*secrets)
 
     def add(self, *secrets: str) -> None:
-        forms = {f for each in secrets if len(each) >= self._shortest for f in _spellings(each)}
+        forms = {f for each in secrets if len(each) >= SHORTEST_SECRET for f in _spellings(each)}
         self._forms = sorted({*self._forms, *forms}, key=len, reverse=True)
+
+    def for_documents(self) -> "Mask":
+        """A short password may well be a word that a path or a field also has."""
+        narrower = Mask()
+        narrower._forms = [each for each in self._forms if len(each) >= _SHORTEST_IN_A_DOCUMENT]
+        return narrower
 
     def text(self, text: str) -> str:
         for form in self._forms:

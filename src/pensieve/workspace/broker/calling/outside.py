@@ -39,8 +39,6 @@ Result = TypeVar("Result")
 MOST_PROCESSES = 4
 """Of one tool's command, at work at once."""
 _DOCUMENT_SECONDS = 120
-_SHORTEST_IN_A_DOCUMENT = 12
-"""A shorter password may well be a word that a path or a field also has."""
 
 
 class Outside:
@@ -73,12 +71,12 @@ class Outside:
 
     def offer(self, tool: str, access: Access, given: ToolChanges) -> tuple[Offer, str]:
         """Return what the tool offers, and its URL, which a document may have supplied."""
-        mask = Mask(secrets_of(access), _SHORTEST_IN_A_DOCUMENT)
-        with _masking_errors(Mask(secrets_of(access))):
+        with _masking_errors(mask := Mask(secrets_of(access))):
             if access.kind == "mcp":
                 listing = partial(self._listed, access, mask)
                 return self._with_pass(tool, access, mask, listing), access.url
-            document = mask.value(self._document(tool, access, given, mask))
+            document = self._document(tool, access, given, mask)
+            document = mask.for_documents().value(document)
             url = access.url
             if given.url or not url:
                 url = openapi.address_of(document, url, access.document_url.partition("?")[0])
@@ -176,9 +174,7 @@ class Outside:
         accept = {"Accept": "application/json, application/yaml, */*;q=0.5"}
         request = httpx2.Request("GET", access.document_url, headers=accept)
         most = documents.MOST_DOCUMENT_BYTES
-        fetch = partial(
-            self._send, access, request, _DOCUMENT_SECONDS, most, Mask(secrets_of(access))
-        )
+        fetch = partial(self._send, access, request, _DOCUMENT_SECONDS, most, mask)
         is_at_home = origin_of(access.document_url) == origin_of(access.url)
         try:
             answer = self._with_pass(tool, access, mask, fetch) if is_at_home else fetch(Pass())
@@ -193,6 +189,7 @@ class Outside:
     def _listed(self, access: Access, mask: Mask, entry: Pass) -> Offer:
         with self._connect(access, entry) as line:
             tools, title, about = line.tools(), line.title, line.instructions
+        mask = mask.for_documents()
         masked = [
             replace(
                 each,

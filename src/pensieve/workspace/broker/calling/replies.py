@@ -32,7 +32,9 @@ def result_of(answer: Answer, expected: str, mask: Mask) -> object:
         except ValueError:
             if kind == "json":
                 raise ToolFailedError(
-                    "The service's reply is not the JSON that it claims to be."
+                    "The service's reply is not the JSON that it claims to be.",
+                    status=answer.status,
+                    body=storable(mask.text(_text(answer)), _LONGEST_ERROR_BODY),
                 ) from None
     is_text = kind != "binary" and (media or b"\0" not in answer.content)
     if expected == "text" or (expected != "binary" and is_text):

@@ -11,6 +11,7 @@ from pensieve.mcp_client.records import Reply, ServerError
 from pensieve.workspace.services import Json
 
 IDLE_SECONDS, MOST_IDLE = 120, 16
+_BROKEN = ("hung", "died", "flooded")
 _FORGOTTEN = (400, 404)
 """How a server that has restarted refuses an old session's call, without running it."""
 
@@ -46,7 +47,7 @@ class Sessions:
                 reply = line.call(name, arguments)
             except ServerError as error:
                 if not (was_open and error.http_status in _FORGOTTEN):
-                    is_sound = error.trouble == "tool_failed" and line.is_open
+                    is_sound = error.trouble not in _BROKEN and error.http_status < 300
                     raise
             else:
                 is_sound = True

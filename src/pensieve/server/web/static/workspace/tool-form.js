@@ -50,7 +50,7 @@ async function fieldsOf(typed, credential, tool) {
     document: typed.document || undefined,
     document_base64: typed.file?.name ? await base64Of(typed.file) : undefined,
     command: typed.command ? lines(typed.command) : undefined,
-    environment: typed.environment ? Object.fromEntries(lines(typed.environment).map(variable)) : undefined,
+    environment: typed.environment || typed.command ? Object.fromEntries(lines(typed.environment).map(variable)) : undefined,
     timeout_seconds: typed.timeout ? Number(typed.timeout) : undefined,
     credential: credential === "keep" ? undefined
       : { kind: credential, name: typed.credential_name, secret: typed.secret, token_url: typed.token_url, scopes: typed.scopes },
@@ -80,7 +80,7 @@ export function ToolForm({ tool, onSaved, onClose }) {
       ${way === "command" ? html`
           <${TextArea} label="Command" name="command" isCode required=${!tool} placeholder=${tool?.target}
             hint="The program on the first line, then one argument to a line. It runs on the server, as Pensieve does." />
-          <${TextArea} label="Environment variables" name="environment" isCode hint="NAME=value, one to a line. They are not shown again." />`
+          <${TextArea} label="Environment variables" name="environment" isCode hint="NAME=value, one to a line. They are not shown again, and a new command needs them anew." />`
         : html`<${CredentialFields} kind=${credential} onChange=${setCredential} tool=${tool} signsIn=${way === "mcp"} />`}
       <${TextArea} label="Description" name="description" defaultValue=${tool?.description} maxlength="8000"
         hint="Agents read this in their SDK. Left empty, it is the service's own." />
