@@ -17,6 +17,7 @@ from tour import VIEWS, show  # noqa: E402
 
 ICONS = ROOT / "src/pensieve/server/web/static/icons"
 FOR_THE_README = {"threads": "light", "search": "dark", "reader-open": "light", "map": "dark"}
+FOR_THE_README |= {"memory-page": "light"}
 
 
 def main() -> None:
