@@ -6,6 +6,7 @@ import { counted, number } from "../lib/format.js";
 import { useResource } from "../lib/resource.js";
 import { closeOverlay, go, openOverlay, parameter, place } from "../lib/router.js";
 import { Button, FilterBox, Tag } from "../ui/controls.js";
+import { Icon } from "../ui/icon.js";
 import { Field, Section } from "../ui/page.js";
 import { Empty, Failure, Loaded, Loading, Notice } from "../ui/states.js";
 import { Time } from "../ui/text.js";
@@ -63,10 +64,10 @@ function ToolPage({ tool, reload }) {
   const [dialog, setDialog] = useState(null);
   const route = toolPath(tool.id);
   const method = tool.methods.find((each) => each.name === parameter("method"));
-  async function changed({ added, removed }) {
+  async function changed({ added, removed }, otherwise = "Saved") {
     await reload();
     const news = [added.length && `${counted(added.length, "method")} added`, removed.length && `${number(removed.length)} removed`];
-    toast(`${news.filter(Boolean).join(", ") || "Up to date"}.`);
+    toast(`${news.filter(Boolean).join(", ") || otherwise}.`);
   }
   async function signIn() {
     const { link } = await post(`${route}/sign-in`);
@@ -78,17 +79,17 @@ function ToolPage({ tool, reload }) {
     <div class="section">
       <${Heading} back="/workspace/tools" label="All tools" name=${tool.name}>
         <${Button} href="/workspace/calls?tool=${tool.id}">Calls<//>
-        ${canRefresh && html`<${Button} icon="RefreshCw" onClick=${() => post(`${route}/refresh`).then(changed)}>Refresh<//>`}
+        ${canRefresh && html`<${Button} icon="RefreshCw" onClick=${() => post(`${route}/refresh`).then((now) => changed(now, "The methods are the same"))}>Refresh<//>`}
         <${Button} onClick=${() => setDialog("edit")}>Edit<//>
         <${Button} icon="Trash2" label="Delete the tool" onClick=${() => setDialog("delete")} />
       <//>
       <p class="dim about-tool" dir="auto">${tool.description}</p>
       ${!tool.refreshed_at && html`<${Notice} tone="accent" text="Sign in, and its methods will be listed." />`}
       <div class="panel is-dense">
-        <${Field} name=${tool.is_command ? "Command" : `${kindOf(tool)} address`} text=${tool.target}>
+        <${Field} name=${tool.is_command ? "Command" : tool.kind === "mcp" ? "MCP server" : "Base URL"} text=${tool.target}>
           ${tool.allow_private && html`<${Tag} tone="warn">Private addresses allowed<//>`}<//>
         ${tool.kind === "openapi" && html`<${Field} name="Document" text=${tool.document_url || "Given as a file. Edit the tool to give a newer one."}>
-          <span class="dim"><${Time} at=${tool.refreshed_at} /></span><//>`}
+          <span class="dim">Read <${Time} at=${tool.refreshed_at} /></span><//>`}
         ${!tool.is_command && html`<${Field} name="Credential" text="${CREDENTIALS[tool.credential]} ${tool.credential_name}">
           ${tool.credential === "oauth" && html`<${Button} icon="LogIn" kind=${tool.refreshed_at ? null : "primary"}
             onClick=${signIn}>${tool.refreshed_at ? "Sign in again" : "Sign in"}<//>`}<//>`}
@@ -98,7 +99,7 @@ function ToolPage({ tool, reload }) {
     ${agents && html`<${Grants} tool=${tool.id} choices=${agents.map((each) => [each.id, agentLabel(each, me)])}
       grants=${tool.grants} reload=${reload} />`}
     ${tool.skipped_count > 0 && html`<details class="left-out">
-      <summary class="tone-warn">${counted(tool.skipped_count, "operation")} cannot be offered</summary>
+      <summary class="tone-warn"><${Icon} name="ChevronRight" />${counted(tool.skipped_count, "operation")} cannot be offered</summary>
       <div class="panel is-dense">${tool.skipped.map((each) => html`<${Field} name=${each.operation} text=${each.reason} />`)}</div>
     </details>`}
     ${tool.method_count > 0 && html`<${Methods} all=${tool.methods} />`}
