@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing
+from dataclasses import replace
 
 from pensieve.app.commons import Commons, Hosting
 from pensieve.app.demo.scenario import Shared
@@ -22,7 +23,9 @@ def fill_commons(data: DataFolder, shared: Shared) -> None:
             writer = commons.memory.writer(OWNER, page.author)
             revisions[title] = writer.write(title, text, page.summary, revisions.get(title)).rev
 
-        invoke, call = commons.broker.invoke, Call(OWNER, "")
+        agent = commons.accounts.agents.create(OWNER, "support-bot")
+        acting = replace(OWNER, name=agent.name, agent=agent.id)
+        invoke, call = commons.broker.invoke, Call(acting, "")
         made = invoke("tables", "createTable", shared.table, call)
         assert isinstance(made, dict)
         rows = {"tableId": made["table"]["id"], "records": shared.records}
