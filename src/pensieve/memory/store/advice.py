@@ -2,9 +2,11 @@
 
 import logging
 import re
+from itertools import islice
 
-from sqlalchemy import Connection, Engine, exists, func, select
+from sqlalchemy import Connection, Engine, exists, select
 
+from pensieve.core.database import is_sqlite
 from pensieve.core.schema.wiki import links, pages, texts
 from pensieve.memory.records import JOURNAL, Advice
 from pensieve.memory.store.rows import IS_LIVING, among
@@ -18,7 +20,7 @@ log = logging.getLogger(__name__)
 _MOST_MENTIONS, _MOST_DANGLING = 5, 50
 _MOST_CHARACTERS = 20_000
 _SHORTEST_TITLE = 3
-_LATEST_PAGES, _LARGEST_PAGE = 1000, 100_000
+_LATEST_PAGES, _LARGEST_PAGE, _MOST_PARSED = 1000, 100_000, 50
 _LINK_OR_ADDRESS = re.compile(r"\[\[[^\[\]\n]*+\]\]|://\S*+")
 _IS_LINKABLE = IS_LIVING & (pages.c.kind != JOURNAL)
 
@@ -93,17 +95,17 @@ def _mentioned_by(connection: Connection, title: str) -> tuple[str, ...]:
         .subquery()
     )
     # SQLite folds only ASCII, so any other letter is left for `_says` to compare.
-    pattern = re.sub(r"[^a-z0-9]+", "%", f" {' '.join(words)} ")
+    pattern, content = re.sub(r"[^a-z0-9]+", "%", f" {' '.join(words)} "), texts.c.content
     found = (
-        select(latest.c.title, texts.c.content)
+        select(latest.c.title, content)
         .join_from(latest, texts, texts.c.page == latest.c.id)
         .where(latest.c.key != key, latest.c.size <= _LARGEST_PAGE)
-        .where(func.lower(texts.c.content).like(pattern))
+        .where(content.like(pattern) if is_sqlite(connection) else content.ilike(pattern))
         .where(~exists().where(links.c.page == latest.c.id, links.c.target == key))
-        .limit(_MOST_MENTIONS * 10)
     )
-    titles: list[str] = []
-    for row in connection.execute(found).all():
-        if len(titles) < _MOST_MENTIONS and _says(_spoken(row.content), title):
-            titles.append(row.title)
-    return tuple(titles)
+    # Each sieve is finer and slower than the last.
+    phrase = re.compile(r"\W+".join(map(re.escape, words)) + r"\b")
+    with connection.execute(found) as rows:
+        likely = islice((row for row in rows if phrase.search(row.content.lower())), _MOST_PARSED)
+        titles = (row.title for row in likely if _says(_spoken(row.content), title))
+        return tuple(islice(titles, _MOST_MENTIONS))

@@ -16,8 +16,6 @@ _COMMENT = re.compile(r"(?<!\S)#\s.*")
 
 @dataclass(frozen=True, slots=True)
 class FrontMatter:
-    end: int = 0
-    """Where the body starts."""
     type: str | None = None
     confidence: str | None = None
     tags: tuple[str, ...] = ()
@@ -29,6 +27,11 @@ def with_plain_line_ends(content: str) -> str:
     return content.replace("\r\n", " \n").replace("\r", "\n")
 
 
+def body_start(content: str) -> int:
+    block = _BLOCK.match(with_plain_line_ends(content))
+    return block.end() if block else int(content.startswith("\ufeff"))
+
+
 def front_matter(content: str) -> FrontMatter:
     if not (block := _BLOCK.match(with_plain_line_ends(content))):
         return FrontMatter()
@@ -36,7 +39,7 @@ def front_matter(content: str) -> FrontMatter:
     kind, confidence, tags, sources = (
         _values(fields.get(name, "")) for name in ("type", "confidence", "tags", "sources")
     )
-    return FrontMatter(block.end(), _single(kind), _single(confidence), tags, sources)
+    return FrontMatter(_single(kind), _single(confidence), tags, sources)
 
 
 def _single(values: tuple[str, ...]) -> str | None:

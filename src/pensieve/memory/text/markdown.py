@@ -6,12 +6,13 @@ from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from pensieve.memory.text.front_matter import front_matter, with_plain_line_ends
+from pensieve.memory.text.front_matter import body_start, with_plain_line_ends
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _HEADING = re.compile(r"^(#{1,6})(?:[ \t](.*))?$", re.M)
+_SIGNS_OF_DOUBT = ("```", "~~~", " #", "    ", "\t")
 _MAY_BE_CODE = re.compile(r"```|~~~|^ {1,3}#|^(?=.*\[\[).*?(?:    |\t)", re.M)
 # Whatever block is open ends at such a line, unless it is a fence at the top level.
 _FRESH_START = re.compile(r"\n(?:[ \t]*+\n(?=\S)|(?=#{1,6}[ \t]|[-+*][ \t]+\S))")
@@ -37,12 +38,13 @@ class Outline(NamedTuple):
 
 def outline(content: str) -> Outline:
     """markdown-it takes seconds over a long page, so it gets only the blocks that may be code."""
-    body = front_matter(content).end or int(content.startswith("\ufeff"))
+    body = body_start(content)
     whole = with_plain_line_ends(content)
     text, done = whole[body:], 0
     headings: list[Heading] = []
     pieces, starts = [whole[:body]], [0]
-    while doubt := _MAY_BE_CODE.search(text, done):
+    has_doubts = any(sign in text for sign in _SIGNS_OF_DOUBT)
+    while doubt := has_doubts and _MAY_BE_CODE.search(text, done):
         if not done:
             starts += [*(each.end() for each in _FRESH_START.finditer(text)), len(text)]
         after = bisect_right(starts, doubt.start())

@@ -34,7 +34,7 @@ def checked_title(title: str) -> str:
 
 def key_of(title: str) -> str:
     """Only ASCII letters fold, so that no database or Unicode version can disagree."""
-    return title.translate(_ASCII_LOWER)
+    return title.lower() if title.isascii() else title.translate(_ASCII_LOWER)
 
 
 def words_of(text: str) -> list[str]:
