@@ -135,17 +135,25 @@ def peer(connection, where, order, offset):
     return [row.id for row in connection.execute(text(query), {"value": value}).all()]
 
 
-def timed(work, repeats=5):
-    """Return the result, the first time and the median of the next ones, in milliseconds."""
-    times = []
+def timed(work, cpu_clock, repeats=5):
+    """Return the result, the first time, the median of the next and their mean CPU, in ms."""
+    times, used = [], []
     while len(times) <= repeats and (len(times) < 2 or times[-1] < 500):
         began = time.perf_counter()
         result = work()
         times.append(1000 * (time.perf_counter() - began))
-    return result, times[0], statistics.median(times[1:])
+        used.append(cpu_clock())
+    return (
+        result,
+        times[0],
+        statistics.median(times[1:]),
+        1000 * (used[-1] - used[0]) / len(used[1:]),
+    )
 
 
 def measure(server, connection, table, count):
+    process = psutil.Process(server.process.pid)
+
     def call(method, **params):
         route = f"/api/v1/workspace/services/tables/{method}"
         return server.http.post(route, json={"tableId": table, **params}).raise_for_status().json()
@@ -155,14 +163,16 @@ def measure(server, connection, table, count):
             write()
             return call("queryRecords", limit=PAGE, **query)
 
-        (page, first, warm), (ids, _, bare) = timed(ours), timed(theirs)
+        page, first, warm, cpu = timed(ours, lambda: sum(process.cpu_times()[:2]))
+        ids, _, bare, _ = timed(theirs, time.process_time)
         assert [each["id"] for each in page["records"]] == ids, name
         print(
-            f"| {name} | {first:,.0f} | {warm:.0f} | {bare:,.1f} | {warm / bare:.2f} |", flush=True
+            f"| {name} | {first:,.0f} | {warm:.0f} | {cpu:.0f} | {bare:,.1f} | {warm / bare:.2f} |",
+            flush=True,
         )
         return warm, bare
 
-    print("| Page | First (ms) | Warm (ms) | Peer (ms) | Ratio |\n|---|---|---|---|---|")
+    print("| Page | First (ms) | Warm | Server's CPU | Peer | Ratio |\n|---|---|---|---|---|---|")
     times = []
     for where, order, offset in shapes(count):
         query = {"orderBy": dict(zip(("field", "direction"), order, strict=True))}
@@ -182,7 +192,7 @@ def measure(server, connection, table, count):
         print(
             f"{who}: median {median:.0f} ms, slowest {max(each):.0f}, {over} of {len(each)} ≥ 200"
         )
-    print(f"Server memory: {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB\n")
+    print(f"Server memory: {process.memory_info().rss / 1e6:.0f} MB\n")
 
 
 def main():

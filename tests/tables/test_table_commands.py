@@ -46,7 +46,8 @@ def test_the_python_client(server, tmp_path):
     (path := tmp_path / "Islands.csv").write_text("island\nFoula\nUnst\n")
     table = client.import_table(path)["table"]["id"]
     assert table in [each["id"] for each in client.tables()["tables"]]
-    assert client.export_table(table, path := tmp_path / "out.xlsx") == {"recordCount": 2}
+    path = tmp_path / "out.xlsx"
+    assert client.export_table(table, path) == {"recordCount": 2}
     client.import_table(path, table=table)
     where = {"field": "island", "op": "contains", "value": "UN"}
     assert [each["id"] for each in client.query_table(table, where)["records"]] == [2, 4]

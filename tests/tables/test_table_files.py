@@ -247,7 +247,7 @@ def test_a_sheet_that_would_fill_the_memory_is_refused(lone_agent):
     with xlsxwriter.Workbook(content := io.BytesIO()) as book:
         (sheet := book.add_worksheet()).write("A1", "a")
         sheet.write("XFD1048576", "z")
-    with pytest.raises(InvalidRequestError, match="Cell limit exceeded|over 3 GB"):
+    with pytest.raises(InvalidRequestError, match=r"Cell limit exceeded|over 3 GB"):
         lone_agent.import_file(content.getvalue())
 
 

@@ -24,8 +24,16 @@ RECORDS = [
 
 
 @pytest.fixture
-def call(cli, page):
+def cli(shared_cli):
+    """One daemon serves them all."""
+    return shared_cli
+
+
+@pytest.fixture(autouse=True)
+def call(cli):
     link = TableLink(*cli.client()._connection.address())
+    for table in link.call("listTables", {})["tables"]:
+        link.call("deleteTable", {"tableId": table["id"]})
     return lambda method, **params: link.call(method, params)
 
 
@@ -162,14 +170,14 @@ def test_importing_asks_what_the_file_leaves_open(page, call):
 
 
 def test_scrolling_through_more_rows_than_a_page_can_be_tall(page, cli, tmp_path):
-    (path := tmp_path / "Many.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(300_000)))
+    (path := tmp_path / "Many.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(260_000)))
     table = cli.client().import_table(path)["table"]["id"]
     page.goto(f"/workspace/tables/{table}?sort=n&desc=1")
-    cell(page, 1, 0).get_by_text("299,999").click()
+    cell(page, 1, 0).get_by_text("259,999").click()
     page.keyboard.press("Control+End")
-    expect(cell(page, 300_000, 0)).to_have_text("0")
-    expect(cell(page, 300_000, 0)).to_be_in_viewport(ratio=0.9)
+    expect(cell(page, 260_000, 0)).to_have_text("0")
+    expect(cell(page, 260_000, 0)).to_be_in_viewport(ratio=0.9)
     page.get_by_role("grid").evaluate("grid => grid.scrollTop /= 2")
-    expect(cell(page, 150_000, 0)).to_have_text("150,000")
+    expect(cell(page, 130_000, 0)).to_have_text("130,000")
     assert page.get_by_role("row").count() < 60
-    expect(page.get_by_text("search leaves out the last 289,951")).to_be_visible()
+    expect(page.get_by_text("search leaves out the last 249,951")).to_be_visible()

@@ -1,19 +1,24 @@
 """Reads a table a block of records at a time, from the cache where its stamp has not changed."""
 
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
+import msgspec
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Text, cast, func, select
 
-from pensieve.core.schema.tables import table_blocks, table_records
+from pensieve.core.schema.tables import table_blocks
+from pensieve.core.schema.tables import table_records as records
 from pensieve.workspace.tables import rows
 from pensieve.workspace.tables.query.cache import Cache
 from pensieve.workspace.tables.query.columns import Codes
-from pensieve.workspace.tables.stored import BLOCK, Stored, unpacked
+from pensieve.workspace.tables.stored import BLOCK, Stored
 from pensieve.workspace.tables.values import Field
 
 _IDS = "ids"
+_JOINED = 512
+"""So many of the largest records still fit in one string of either database's."""
 
 
 class Need:
@@ -41,6 +46,7 @@ class Blocks:
     ) -> None:
         self._connection, self._cache, self._table = connection, cache, table
         self._needs = {each.name: each for each in needs}
+        self._decoders: dict[tuple[str, ...], msgspec.json.Decoder[Any]] = {}
         query = select(table_blocks.c.number, table_blocks.c.stamp)
         found = connection.execute(query.where(table_blocks.c.table_id == table.id)).all()
         self._stamps: dict[int, str] = {number: stamp for number, stamp in found}  # noqa: C416
@@ -57,15 +63,24 @@ class Blocks:
         return Block(columns)
 
     def _read(self, number: int, needs: list[Need]) -> dict[str, Any]:
-        query = select(table_records.c.id, *[table_records.c.cells] * bool(needs))
-        query = query.where(rows.within(self._table.id, number * BLOCK, (number + 1) * BLOCK))
+        slots = {f"slot_{each.field.slot}": each.field.slot for each in needs}
+        if (decoder := self._decoders.get(names := tuple(slots))) is None:
+            shape = msgspec.defstruct("Cells", [(each, Any, None) for each in slots], rename=slots)
+            decoder = self._decoders[names] = msgspec.json.Decoder(shape)
+        # The database joins the rows, which is several times quicker than fetching each.
+        wanted = [cast(records.c.id, Text), *[records.c.cells] * bool(needs)]
+        query = select(*(func.aggregate_strings(each, "\n") for each in wanted))
         ids: list[int] = []
-        values: dict[str, list[object]] = {each.field.slot: [] for each in needs}
-        found = self._connection.execute(query.order_by("id").execution_options(yield_per=1024))
-        for some in found.partitions():
-            ids += [row[0] for row in some]
-            cells = [unpacked(row[1]) for row in some] if needs else []
-            for slot, column in values.items():
-                column.extend([each.get(slot) for each in cells])
-        built = {each.name: each.form(each.field, values[each.field.slot]) for each in needs}
-        return built | {_IDS: np.array(ids, np.int64)}
+        cells: list[Any] = []
+        for start in range(number * BLOCK, (number + 1) * BLOCK, step := min(BLOCK, _JOINED)):
+            some = query.where(rows.within(self._table.id, start, start + step))
+            if (joined := self._connection.execute(some).one())[0]:
+                ids += map(int, joined[0].split())
+                cells += decoder.decode_lines(joined[1]) if needs else ()
+        order = np.argsort(ids, kind="stable")
+        cells = [cells[at] for at in order.tolist()] if needs else []
+        built = {_IDS: np.array(ids, np.int64)[order]}
+        for need in needs:
+            values = map(attrgetter(f"slot_{need.field.slot}"), cells)
+            built[need.name] = need.form(need.field, list(values))
+        return built

@@ -12,6 +12,7 @@ from pensieve.workspace.tables.transfer.spelling import Cell, cell_text, moments
 from pensieve.workspace.tables.values import shown
 
 _LOOKED_AT = 100
+_MOST_COLUMNS = 1000
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totaal|totale|合计|合計):?", re.I)
 _UNIT = re.compile(r"\[.{0,20}\]|\(\D{0,20}\)|[$€£¥₹%]|°[CF]")
 _FENCE = re.compile(r"```\w*")
@@ -24,6 +25,13 @@ def _filled(cells: list[Cell]) -> list[str]:
 
 def _has_data(cells: list[Cell]) -> bool:
     return any((numbers(c) or moments(c)) and not _YEAR.fullmatch(c) for c in _filled(cells))
+
+
+def _narrowed(line: int, cells: list[Cell]) -> list[Cell]:
+    """Spreadsheets sometimes save thousands of empty columns."""
+    if any(cells[_MOST_COLUMNS:]):
+        raise InvalidRequestError(f"Line {line} has over {_MOST_COLUMNS:,} columns.")
+    return cells[:_MOST_COLUMNS]
 
 
 def _is_units(cells: list[Cell]) -> bool:
@@ -69,7 +77,7 @@ class Layout:
                 f"{sheet.row_name} {self.header_row} looks like a record, not headings: {found}."
             )
             raise OpenQuestionError(cause, "headerRow")
-        self._header = cells
+        self._header = cells = _narrowed(self.header_row, cells)
         self.headings = [" ".join(cell_text(each).split()) for each in cells]
         self._skipped: Counter[str] = Counter()
 
@@ -110,7 +118,7 @@ class Layout:
 
     def _fitted(self, line: int, cells: list[Cell]) -> list[Cell]:
         width = len(self._header)
-        if _filled(cells[width:]):
+        if _filled(_narrowed(line, cells)[width:]):
             raise OpenQuestionError(
                 f"Line {line} has {len(cells)} cells, but the headings on line {self.header_row} "
                 f"have {width}, with {shown(self._sheet.read_as['separator'])} as the separator.",

@@ -142,8 +142,6 @@ class _Preparation:
 
     def _examine(self) -> list[_Target]:
         headings, existing = self._layout.headings, self._job.fields
-        if sum(map(bool, headings)) > MOST_FIELDS * 5 or len(headings) > 16_384:
-            raise InvalidRequestError(f"A table may have {MOST_FIELDS} fields.")
         names = matching.names_of(headings)
         kinds = matching.declared_kinds(self._options.type, names)
         wanted = [name for name in names if kinds.get(name) != "skip"]
