@@ -19,8 +19,6 @@ EMPTY = -(2**63)
 """The code of an empty cell. It is also NumPy's for a missing time."""
 SORTED_CHARACTERS = 200
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_FEW_ROWS = 8
-"""Rows are looked at one by one when fewer than one in this many are in question."""
 
 
 def codes(field: Field, values: Sequence[Any]) -> Codes:
@@ -53,7 +51,7 @@ def sort_key(text: str) -> bytes:
     return _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold())).encode()
 
 
-class _Strings:
+class Strings:
     """Byte strings in one buffer, with a NUL before and after each, which no text holds."""
 
     def __init__(self, strings: Sequence[bytes]) -> None:
@@ -77,7 +75,7 @@ class Ranked:
         # Even, so that a text from another block has an odd code between its neighbours'.
         ranks: dict[bytes | None, int] = {key: 2 * at for at, key in enumerate(distinct)}
         self.codes = np.array([ranks.get(each, EMPTY) for each in keys], np.int64)
-        self._keys = _Strings(distinct)
+        self._keys = Strings(distinct)
         self.nbytes = self.codes.nbytes + self._keys.nbytes
 
     def key(self, code: int) -> bytes:
@@ -86,46 +84,3 @@ class Ranked:
     def code(self, key: bytes) -> int:
         at = bisect_left(self._keys, key)
         return 2 * at if at < len(self._keys) and self._keys[at] == key else 2 * at - 1
-
-
-class Searchable(_Strings):
-    def __init__(self, _: Field, values: Sequence[Any]) -> None:
-        super().__init__([folded(each or "") for each in values])
-        self._bytes = np.frombuffer(self.buffer, np.uint8)
-        sample = self._bytes[:: len(self.buffer) // 20_000 + 1]
-        self._shares = (np.bincount(sample, minlength=256) / len(sample)).tolist()
-
-    def holding(self, needle: bytes, among: Mask) -> Mask:
-        """A NUL at either end of the needle ties it to that end of the text."""
-        found = np.zeros_like(among)
-        is_few = np.count_nonzero(among) * _FEW_ROWS < len(among)
-        if is_few or (places := self._places(needle)) is None:
-            rows, find = np.flatnonzero(among), self.buffer.find
-            starts, ends = self.starts[rows].tolist(), (self.starts[rows + 1] + 1).tolist()
-            found[rows] = [find(needle, a, b) >= 0 for a, b in zip(starts, ends, strict=True)]
-            return found
-        found[np.searchsorted(self.starts, places, "right") - 1] = True
-        return found & among
-
-    def _places(self, needle: bytes) -> Codes | None:
-        """Where the needle starts, or None if it is so common that each row is quicker to ask.
-
-        `bytes.find` reads a byte at a time. Comparing whole arrays with the needle's rarest bytes
-        uses the processor's vector instructions, and leaves few places to check for the rest.
-        """
-        if (length := len(self.buffer) - len(needle) + 1) <= 0:
-            return np.zeros(0, np.int64)
-        rarest = sorted(range(len(needle)), key=lambda at: -self._shares[needle[at]])
-        likely, share = None, 1.0
-        while likely is None or (rarest and share > 0.002):
-            at = rarest.pop()
-            same = self._bytes[at : at + length] == needle[at]
-            likely = same if likely is None else np.logical_and(likely, same, out=likely)
-            share *= self._shares[needle[at]]
-        if np.count_nonzero(likely) > 4 * len(self):
-            return None
-        places = np.flatnonzero(likely)
-        while rarest and len(places):
-            at = rarest.pop()
-            places = places[self._bytes[places + at] == needle[at]]
-        return places

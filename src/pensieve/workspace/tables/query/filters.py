@@ -9,7 +9,8 @@ import numpy as np
 from pensieve.core.errors import InvalidRequestError
 from pensieve.workspace.tables import shapes
 from pensieve.workspace.tables.query.blocks import Block, Need
-from pensieve.workspace.tables.query.columns import EMPTY, Codes, Mask, Searchable, codes, folded
+from pensieve.workspace.tables.query.columns import EMPTY, Codes, Mask, codes, folded
+from pensieve.workspace.tables.query.substrings import Searchable
 from pensieve.workspace.tables.stored import Stored
 from pensieve.workspace.tables.values import BadValueError, Field, checked, shown
 

@@ -13,7 +13,7 @@ from pensieve.workspace.tables.query.ordering import Key, Place, Run
 from pensieve.workspace.tables.stored import BLOCK
 
 _SHORT_OFFSET = 1000
-_SAMPLE = 1000
+_SAMPLE = 4000
 
 
 def as_inserted(blocks: Blocks, where: Filter, after: int, offset: int, count: int) -> list[int]:
