@@ -34,8 +34,8 @@ def _distinct(names: Sequence[str], joint: str) -> list[str]:
 
 def declared_kinds(given: Sequence[str], names: Sequence[str]) -> Kinds:
     known = dict(zip(keys_for(names), names, strict=True)) | {each: each for each in names}
-    allowed = {each: each for each in (*get_args(FieldType), "skip")}
-    kinds = {}
+    allowed: Kinds = {each: each for each in (*get_args(FieldType), "skip")}
+    kinds: Kinds = {}
     for each in given:
         heading, _, kind = each.rpartition("=")
         if heading not in known or kind not in allowed:
