@@ -89,6 +89,8 @@ def _sqlite(path: str) -> Engine:
         connection.isolation_level = None
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("PRAGMA synchronous=FULL")
+        # Or the log would keep the size of the largest import.
+        connection.execute("PRAGMA journal_size_limit=64000000")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
