@@ -7,7 +7,14 @@ from pathlib import Path
 
 SEARCH_SKILL = "pensieve-search"
 MEMORY_SKILL = "pensieve-memory"
-SKILLS = (SEARCH_SKILL, "pensieve-teammates", "pensieve-plan", "pensieve-wrap-up", MEMORY_SKILL)
+SKILLS = (
+    SEARCH_SKILL,
+    "pensieve-teammates",
+    "pensieve-plan",
+    "pensieve-wrap-up",
+    MEMORY_SKILL,
+    "pensieve-workspace",
+)
 
 _FOLDER = Path(__file__).with_name("content")
 
