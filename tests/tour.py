@@ -73,6 +73,7 @@ VIEWS = {
     "models": ("/settings/models", None, "The demo downloads no model"),
     "agents": ("/settings/agents", None, "The demo changes no agent"),
     "access": ("/settings/access", None, "No app has signed in"),
+    "memory-settings": ("/settings/memory", None, "Private folders"),
     "scopes": ("/settings/scopes", None, "Search in"),
     "scope": ("/settings/scopes?scope=billing", None, "All sessions of Codex"),
     "privacy": ("/settings/privacy", None, "Outbound connections"),

@@ -147,6 +147,7 @@ def _hub() -> str:
 def _to_engine(settings: Settings) -> Connection:
     engine, hosts = settings.text_engine, ["The engine that you choose in Settings → Models"]
     when = "For each of the latest sessions, once it has gone quiet."
+    when += " For the journal: each new part of a session." * (settings.memory and settings.journal)
     sends = "Its prompts and replies, edited files' names and commits, with known secrets masked."
     if permission(settings) == "on":
         when += " For topics, projects and teammates: up to 50 jobs, each at most once a day."
