@@ -100,6 +100,7 @@ def test_a_vault_comes_back_byte_for_byte(wiki, tmp_path):
     assert wiki.give(out)["unchanged"] == 10
 
 
+@pytest.mark.slow
 def test_whatever_is_skipped_is_named_with_its_reason(wiki, tmp_path):
     reasons = {
         ".obsidian": "hidden",
@@ -152,6 +153,7 @@ def test_neither_side_loses_what_is_newer(wiki, tmp_path):
     assert wiki.take(folder, force=True)["created"] == 2
 
 
+@pytest.mark.slow
 def test_titles_that_are_no_file_names_come_back(wiki, tmp_path, monkeypatch):
     titles = ["界" * 200, "界" * 199, "index", "Log", "É", "é", "e\u0301", "a.md", "a.", "NUL"]
     for title in titles:
@@ -166,6 +168,7 @@ def test_titles_that_are_no_file_names_come_back(wiki, tmp_path, monkeypatch):
     assert titles_read_from(tmp_path / "folding") == expected
 
 
+@pytest.mark.slow
 def test_an_export_stays_within_its_folder(wiki, tmp_path):
     paths = ["../a.md", "/a.md", ".git/a.md", "a/../../a.md", "a\\..\\a.md", "run.sh", "link/A.md"]
     files = [PageFile(f"P{at}", "text", path=path) for at, path in enumerate(paths)]
@@ -177,6 +180,7 @@ def test_an_export_stays_within_its_folder(wiki, tmp_path):
     assert ((out / "P6.md").read_text(), list(elsewhere.iterdir())) == ("text", [])
 
 
+@pytest.mark.slow
 def test_an_encoding_may_be_named(wiki, tmp_path):
     wiki.take(fill(tmp_path / "in", {"A.md": "Да".encode("koi8-r")}), "koi8-r")
     assert wiki.reader.read("A").content == "Да"

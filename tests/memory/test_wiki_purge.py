@@ -12,6 +12,8 @@ from pensieve.memory.recall.records import Question
 from pensieve.memory.records import Edit
 from pensieve.memory.store import purging
 
+pytestmark = pytest.mark.slow
+
 SECRET = "zqhunterwombat77"
 
 
@@ -88,7 +90,6 @@ def test_a_purge_that_was_cut_short_is_finished_at_the_next_start(commons, tmp_p
     assert traces(commons, tmp_path) == []
 
 
-@pytest.mark.slow
 def test_forgetting_a_text_reaches_the_wiki(cli):
     cli.json("memory", "write", "Key", stdin=f"It is {SECRET}.")
     cli.json("memory", "edit", "Key", "--old", SECRET, "--new", "rotated")

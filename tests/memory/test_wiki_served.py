@@ -96,7 +96,7 @@ def test_the_commands(cli, home):
     cli.environment["EDITOR"] = "sed -i s/Go/Went/"
     assert "revision 3" in run("edit", "Deploy")
     assert "Deploy › Steps" in run("recall", "which", "queue?")
-    assert "«quokka»" in run("search", "quokka")
+    assert "«quokka»" in run("search", "--type", "runbook", "quokka")
     write(home / "notes", {"Rollback.md": "See [[deploy]].", "index.md": "x"})
     assert "1 page created, 0 updated, 0 unchanged, 1 skipped" in run("import", "notes")
     assert "rewritten in 1 page" in run("rename", "Deploy", "Ship")

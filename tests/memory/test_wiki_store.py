@@ -49,6 +49,7 @@ def test_a_page_is_read_as_it_was_written(reader, writer):
     assert (revision.author, revision.via, revision.summary) == ("pi", "owner", "First")
 
 
+@pytest.mark.slow
 def test_only_ascii_case_is_folded(reader, writer):
     for title in ("Éclair", "éclair", "100%_a", "100x_a"):
         writer.write(title, title, "s")
@@ -95,6 +96,7 @@ def test_bad_input_is_refused_with_its_reason(reader, writer):
     assert writer.write("𝔘" * 200, "x" * 1_000_000, "a\0b").rev == 1
 
 
+@pytest.mark.slow
 def test_each_operation_needs_its_right(commons):
     def asker(*rights):
         return Principal("id", "name", frozenset(rights))
@@ -107,6 +109,7 @@ def test_each_operation_needs_its_right(commons):
         commons.memory.purger(asker(Right.MEMORY_READ, Right.MEMORY_WRITE))
 
 
+@pytest.mark.slow
 def test_a_dangling_link_resolves_when_its_page_is_written(reader, writer):
     assert writer.write("A", "[[b]] [[B|again]] [[A]]", "s").advice.dangling == ("b",)
     assert reader.read("A").links == (Link("b", False), Link("A", True))
@@ -129,12 +132,14 @@ def test_advice_names_unlinked_mentions_both_ways(writer):
     )
 
 
+@pytest.mark.slow
 def test_advice_that_fails_does_not_fail_the_write(reader, writer, monkeypatch):
     monkeypatch.setattr(advice, "_mentions", None)
     assert writer.write("A", "text", "s").advice == Advice(missing_type=True)
     assert reader.read("A").rev == 1
 
 
+@pytest.mark.slow
 def test_many_writers_append_to_one_page_and_none_is_lost(commons, reader, writer):
     writer.write("Log", "## Lines\n\n## End\n", "s")
 
@@ -149,6 +154,7 @@ def test_many_writers_append_to_one_page_and_none_is_lost(commons, reader, write
     assert lines == [f"- line {revs.index(rev)}" for rev in range(2, 50)]
 
 
+@pytest.mark.slow
 def test_of_many_creators_one_wins(writer):
     def create(number):
         try:
@@ -160,6 +166,7 @@ def test_of_many_creators_one_wins(writer):
         assert [rev for rev in pool.map(create, range(8)) if rev] == [1]
 
 
+@pytest.mark.slow
 def test_every_revision_is_rebuilt(reader, writer, monkeypatch):
     for module in (undo, history):
         monkeypatch.setattr(module, "WHOLE_EVERY", 4)
@@ -176,6 +183,7 @@ def test_every_revision_is_rebuilt(reader, writer, monkeypatch):
     assert reader.read("A").content == texts[3]
 
 
+@pytest.mark.slow
 def test_appends_keep_no_copy_of_the_page(database, writer):
     writer.write("Log", "## Lines\n" + "- old\n" * 2000 + "## End\n", "s")
     for number in range(10):
@@ -221,6 +229,7 @@ def test_a_deleted_page_can_be_restored(reader, writer):
         writer.restore("A")
 
 
+@pytest.mark.slow
 def test_a_deleted_title_is_free_and_its_history_goes_on(reader, writer):
     writer.write("A", "one", "s")
     writer.delete("A")
@@ -235,6 +244,7 @@ def test_a_deleted_title_is_free_and_its_history_goes_on(reader, writer):
     assert (reader.read("A").content, reader.pages(deleted=True).total) == ("other", 1)
 
 
+@pytest.mark.slow
 def test_reading_is_a_visit_unless_asked_otherwise(commons, reader, writer):
     writer.write("A", "text", "s")
     writer.write("B", "text", "s")
@@ -245,6 +255,7 @@ def test_reading_is_a_visit_unless_asked_otherwise(commons, reader, writer):
     assert visits == [("A", True), ("B", False)]
 
 
+@pytest.mark.slow
 def test_the_map_the_graph_and_the_lists(reader, writer):
     writer.write("Hub", typed("[[Far]] [[Nowhere]]", "entity"), "s")
     writer.write("Far", typed("[[Farther]]"), "s")
@@ -278,6 +289,7 @@ def test_the_map_the_graph_and_the_lists(reader, writer):
     assert [each.title for each in reader.history(before=first[-1].id)] == ["Far", "Hub"]
 
 
+@pytest.mark.slow
 def test_the_feed_follows_each_change(commons, database, writer):
     def loaded():
         with database.connect() as connection:

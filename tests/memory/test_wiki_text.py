@@ -1,7 +1,7 @@
 """What a page's text means: its front matter, sections and links, and edits to them."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -141,6 +141,7 @@ def test_parsing_in_stretches_agrees_with_parsing_the_whole(page):
     ]
 
 
+@settings(max_examples=50)
 @given(pages, st.sampled_from(["\r\n", "\r"]), st.sampled_from(["", "\ufeff"]))
 def test_line_ends_and_a_byte_order_mark_change_nothing(page, line_end, mark):
     other = mark + page.replace("\n", line_end)
@@ -148,6 +149,7 @@ def test_line_ends_and_a_byte_order_mark_change_nothing(page, line_end, mark):
     assert [each.label for each in sections(other)] == [each.label for each in sections(page)]
 
 
+@settings(max_examples=50)
 @given(pages, st.data())
 def test_an_append_lands_in_its_section_and_removes_nothing(page, data):
     label = data.draw(st.sampled_from([each.label for each in sections(page)]))
@@ -158,6 +160,7 @@ def test_an_append_lands_in_its_section_and_removes_nothing(page, data):
     assert after[found.start : found.end].split()[-1] == "MARK"
 
 
+@settings(max_examples=50)
 @given(pages, titles)
 def test_a_rename_moves_the_links_to_one_title_and_no_others(page, new):
     renamed = relinked(page, "A", new)

@@ -61,7 +61,7 @@ def _name_skipped(skipped: list[Json]) -> None:
 
 def take_in(arguments: Namespace) -> None:
     options = {name: getattr(arguments, name) for name in ("force", "any_type", "encoding")}
-    work = partial(client_for(arguments).import_pages, arguments.folder, **options)
+    work = partial(client_for(arguments).import_pages, arguments.path, **options)
     done = _with_progress("Importing", work)
     if arguments.json:
         print_json(done)
@@ -81,7 +81,7 @@ def take_in(arguments: Namespace) -> None:
 
 
 def give_out(arguments: Namespace) -> int:
-    work = partial(client_for(arguments).export_pages, arguments.folder, force=arguments.force)
+    work = partial(client_for(arguments).export_pages, arguments.path, force=arguments.force)
     done = _with_progress("Exporting", work)
     if arguments.json:
         print_json(done)

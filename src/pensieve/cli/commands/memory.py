@@ -90,7 +90,7 @@ def _add_changing(actions: Commands) -> None:
 
 def _add_moving(actions: Commands) -> None:
     taking = command(actions, "import", "memory_moving.take_in", "take in a folder of Markdown")
-    taking.add_argument("folder", metavar="DIR")
+    taking.add_argument("path", metavar="DIR")
     taking.add_argument(
         "--force", action="store_true", help="even a file that its page has moved on from"
     )
@@ -99,7 +99,7 @@ def _add_moving(actions: Commands) -> None:
     )
     taking.add_argument("--encoding", help="of the files that are not Unicode, such as cp1251")
     giving = command(actions, "export", "memory_moving.give_out", "write each page as TITLE.md")
-    giving.add_argument("folder", metavar="DIR")
+    giving.add_argument("path", metavar="DIR")
     giving.add_argument(
         "--force", action="store_true", help="replace even a file with text that the wiki never had"
     )

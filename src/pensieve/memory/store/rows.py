@@ -11,10 +11,11 @@ from sqlalchemy import (
     Connection,
     Row,
     any_,
-    func,
+    bindparam,
     literal,
     literal_column,
     select,
+    text,
 )
 
 from pensieve.core.database import is_sqlite
@@ -38,8 +39,8 @@ def among(
 ) -> ColumnElement[bool]:
     """`IN`, with one parameter however many the values are."""
     if is_sqlite(connection):
-        each = func.json_each(json.dumps(list(values))).table_valued("value")
-        return column.in_(select(each.c.value))
+        listed = bindparam("listed", json.dumps(list(values)), unique=True)
+        return column.in_(text("SELECT value FROM json_each(:listed)").bindparams(listed))
     return column == any_(literal(list(values), ARRAY(column.type.as_generic().__class__())))
 
 
