@@ -29,11 +29,10 @@ class Searchable(Strings):
         self._signatures = np.hstack([self._signed(first) for first in pieces])
         self.nbytes += self._signatures.nbytes
 
-    def _hashes(self, text: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    def _hashes(self, text: NDArray[np.uint8]) -> NDArray[np.integer[Any]]:
         wide = text.astype(np.uint32)
         trigrams = wide[:-2] << 16 | wide[1:-1] << 8 | wide[2:]
-        hashes: NDArray[np.uint32] = trigrams * np.uint32(2_654_435_761) >> 32 - self._hash_bits
-        return hashes
+        return (trigrams * np.uint32(2_654_435_761)) >> (32 - self._hash_bits)
 
     def _signed(self, first: int) -> NDArray[np.uint8]:
         starts = self.starts[first : first + _HASHED_AT_ONCE + 1]

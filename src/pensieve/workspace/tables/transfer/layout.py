@@ -102,7 +102,7 @@ class Layout:
 
     def _body(self) -> Iterator[Row]:
         width, is_verbatim = len(self._header), self._sheet.is_verbatim
-        self._skipped = skipped = Counter()
+        (skipped := self._skipped).clear()
         for line, given in self._sheet.rows():
             cells = given if is_verbatim else [c.strip() if type(c) is str else c for c in given]
             if line == self.header_row:

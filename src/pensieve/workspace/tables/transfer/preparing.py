@@ -171,7 +171,8 @@ class _Preparation:
         return [_Target(at, names[at], known[names[at]], way) for at, way in pairs]
 
     def _new_fields(self, columns: dict[str, survey.Column]) -> dict[str, Field]:
-        fields, notes = {}, self._result.notes
+        fields: dict[str, Field] = {}
+        notes = self._result.notes
         for (name, column), key in zip(columns.items(), matching.keys_for([*columns]), strict=True):
             if len(column.options) > MOST_OPTIONS:
                 raise InvalidRequestError(
