@@ -44,6 +44,8 @@ def _protect_query(argv: list[str]) -> list[str]:
     if "search" not in argv or "--" in argv:
         return argv
     position = argv.index("search") + 1
+    if "memory" in argv[:position]:
+        return argv
     while position < len(argv):
         word = argv[position]
         if word in _SEARCH_OPTIONS:
