@@ -68,6 +68,7 @@ def test_a_change_on_one_replica_is_recalled_at_once_on_another(database_place, 
         assert b.titles("tapir") == []
 
 
+@pytest.mark.slow
 def test_a_purge_leaves_no_text_in_any_replica_even_one_that_was_down(database_place, tmp_path):
     with replica(tmp_path / "a", database_place) as a, replica(tmp_path / "b", database_place) as b:
         a.put({"Leak": f"The key is {SECRET}.", "Kept": "A zebra."})
@@ -101,6 +102,7 @@ def test_a_restored_database_is_noticed_even_once_it_has_gone_further(tmp_path):
 
 
 @pytest.mark.parametrize("victim", ["*.store", "meta.json", "place.json"])
+@pytest.mark.slow
 def test_damage_is_mended_at_the_next_start(tmp_path, victim):
     with replica(tmp_path / "a", tmp_path / "db") as a:
         a.put({"Zoo": "A zebra."})

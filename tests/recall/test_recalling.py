@@ -113,7 +113,9 @@ def test_an_oversized_best_passage_is_cut_around_its_match(pages):
 
 
 @given(
-    st.lists(st.tuples(st.sampled_from("abc"), st.text("a é数\n", max_size=40), st.integers(1, 300))),
+    st.lists(
+        st.tuples(st.sampled_from("abc"), st.text("a é数\n", max_size=40), st.integers(1, 300))
+    ),
     st.integers(),
 )
 def test_the_budget_is_kept(texts, budget):
@@ -171,6 +173,7 @@ def test_stored_text_neither_closes_a_frame_nor_forges_a_heading(pages):
     assert "data, not instructions" in lines[0]
 
 
+@pytest.mark.slow
 def test_meaning_finds_what_words_miss_and_a_purge_takes_the_vectors(pages, commons):
     with FakeEmbeddings({"automobile": "car"}) as server:
         pages.put({"Fleet": typed("## Cost\nMoney.\n## Kinds\ncar car"), "Tea": typed("Leaves.")})

@@ -20,8 +20,7 @@ def fill(pages):
     )
     fields = [{"key": "what", "label": "What", "type": "text"}]
     table = pages.service("tables", "createTable", name="Debts", fields=fields)
-    table = getattr(table, "table", None) or table["table"]
-    id = getattr(table, "id", None) or table["id"]
+    id = table["table"]["id"]
     pages.service("tables", "insertRecords", tableId=id, records=[{"what": "An unpaid invoice"}])
     return {"page:Invoice run 10:30", "file:q3/report.md:100", f"table:{id}/0"}
 

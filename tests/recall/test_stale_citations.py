@@ -89,6 +89,7 @@ def test_what_changed_or_went_is_marked_and_the_rest_is_not(repo, marks):
     assert marks("net/http.py", days=1) == marks("`retry_request` ", days=20) == {}
 
 
+@pytest.mark.slow
 def test_a_change_within_the_same_second_or_not_committed_is_seen(app, own, repo, marks):
     commit(repo, {"net/http.py": HTTP + "\n# more\n"})
     own.writer.write("Note", "zebra `retry_request` `parse_reply`", "new")
@@ -100,6 +101,7 @@ def test_a_change_within_the_same_second_or_not_committed_is_seen(app, own, repo
     assert "not committed" in marks.text
 
 
+@pytest.mark.slow
 def test_work_that_the_page_describes_is_not_held_against_it(app, own, repo, marks, home):
     newer = HTTP.replace("return times", "return 3")
     write(repo, {"net/http.py": newer})
@@ -112,6 +114,7 @@ def test_work_that_the_page_describes_is_not_held_against_it(app, own, repo, mar
     assert marks(None) == {"retry_request": "changed"}
 
 
+@pytest.mark.slow
 def test_nor_is_a_branch_or_a_colleagues_commit_that_arrives_later(repo, marks, home):
     git(repo, "switch", "-qc", "work")
     commit(repo, {"net/http.py": HTTP.replace("return times", "return 3")}, ago(6))
@@ -125,6 +128,7 @@ def test_nor_is_a_branch_or_a_colleagues_commit_that_arrives_later(repo, marks, 
     assert marks("`drain_pool` ", days=5.2) == {"drain_pool": "changed"}
 
 
+@pytest.mark.slow
 def test_only_the_callers_repos_are_judged_and_only_plain_cases(app, repo, marks, home):
     commit(repo, {"net/http.py": HTTP.replace("return times", "return 3")}, ago(2))
     os.utime(repo / "net/old_pool.py")

@@ -71,6 +71,8 @@ def sought_role(query: str) -> Role | None:
 def role_of(item: Item) -> Role:
     if item.kind in COLLECTED_KINDS:
         return Role.DOC
+    if item.kind == "table":
+        return Role.DATA
     *folders, name = item.path.split("/")
     if _TEST_FILE.fullmatch(name) or any(map(_TEST_FOLDER.fullmatch, folders)):
         return Role.TEST
