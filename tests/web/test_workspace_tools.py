@@ -41,7 +41,7 @@ print(Connector.create(Weather).get_forecast(city="Oslo"))
 
 
 def press(page, name):
-    top = page.locator("dialog").last if page.locator("dialog").count() else page
+    top = page.locator("dialog, body:not(:has(dialog))")
     top.get_by_role("button", name=name, exact=True).click()
 
 
