@@ -8,7 +8,7 @@ from pensieve.search.feeds import Entry
 from pensieve.search.items import Item
 from pensieve.sources.files.filetypes import file_type
 from pensieve.workspace.drive.catalog import FEED, Catalog
-from pensieve.workspace.drive.inline import Inline
+from pensieve.workspace.drive.inline import Inline, at_once
 from pensieve.workspace.drive.records import FileInfo
 
 
@@ -19,7 +19,8 @@ class FilesFeed:
         self._catalog, self._inline = catalog, inline
 
     def load(self, keys: Sequence[str]) -> dict[str, Entry]:
-        return {path: self._entry(file) for path, file in self._catalog.newest(keys).items()}
+        files = self._catalog.newest(keys)
+        return dict(zip(files, at_once(self._entry, list(files.values())), strict=True))
 
     def _entry(self, file: FileInfo) -> Entry:
         from pensieve.sources.files.reading import decode_text

@@ -5,6 +5,7 @@ import time
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from pensieve.blobs.store import Store
 from pensieve.core.drive_paths import file_path
@@ -21,13 +22,15 @@ from pensieve.workspace.drive.records import (
 )
 from pensieve.workspace.drive.uploads import arrival, check_checksum
 
-_STORE_CALLS_AT_ONCE = 8
+_STORE_CALLS_AT_ONCE = 4
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Inline:
     def __init__(self, catalog: Catalog, drafts: Drafts, store: Callable[[], Store]) -> None:
         self._catalog, self._drafts, self._store = catalog, drafts, store
-        self._pool = ThreadPoolExecutor(_STORE_CALLS_AT_ONCE, thread_name_prefix="store")
 
     def write(
         self, files: Sequence[WriteParams], author: str, *, only_changed: bool
@@ -48,7 +51,7 @@ class Inline:
         if changed:
             expires, store = time.time() + KEPT_SECONDS, self._store()
             self._drafts.add([Draft(each.id, each.path, expires) for each in changed])
-            list(self._pool.map(store.put, [blob_key(e.id) for e in changed], changed.values()))
+            at_once(lambda each: store.put(blob_key(each.id), changed[each]), list(changed))
             known |= {each.path: each for each in self._catalog.publish(list(changed), author)}
         return [known[path] for path in paths]
 
@@ -56,10 +59,18 @@ class Inline:
         self, files: Sequence[FileInfo], encodings: Sequence[Encoding | None]
     ) -> list[FileContent]:
         _check_size(sum(each.size for each in files), "download")
-        return list(map(_encoded, files, self._pool.map(self.bytes_of, files), encodings))
+        return list(map(_encoded, files, at_once(self.bytes_of, files), encodings))
 
     def bytes_of(self, file: FileInfo) -> bytes:
         return b"".join(self._store().read(blob_key(file.version_id)))
+
+
+def at_once(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """A batch has threads of its own, or one person's read would queue behind another's upload."""
+    if len(items) < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor(_STORE_CALLS_AT_ONCE) as pool:
+        return list(pool.map(work, items))
 
 
 def _check_size(size: int, instead: str) -> None:
