@@ -7,6 +7,7 @@ import stat
 import pytest
 
 from pensieve.client.workspace import connecting, folders, preparing, session, store, syncing
+from pensieve.client.workspace.callback import Callback
 from pensieve.client.workspace.failures import NotConnectedError, UnavailableError
 from pensieve.client.workspace.project import find_project, origin_of, read_rc
 from pensieve.client.workspace.rpc import Rpc
@@ -265,3 +266,12 @@ def test_connecting_forgets_a_token_that_is_refused(folder, fake):
     fake.replies = [(200, {}, who), (401, {}, b"")]
     connecting.connect(project, '\ufeff"Bearer b"\r\n', None)
     assert [each.token for each in store.credentials(project)] == ["b"]
+
+
+def test_a_pasted_address_needs_the_state():
+    with Callback() as callback:
+        assert not callback.offer(f"{callback.uri}?code=forged&state=é")
+        assert callback.offer(f" {callback.uri}?code=real&state={callback.state}\r\n")
+        assert callback.code(0) == "real"
+        with pytest.raises(NotConnectedError, match="Nobody answered"):
+            callback.code(0)

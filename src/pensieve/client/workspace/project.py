@@ -85,7 +85,11 @@ def project_of(
         raise SettingsError(f"In {rc}: {error}") from None
     # Windows writes backslashes, and its checkouts are shared with other systems.
     store = rc.parent / os.path.expanduser((home or STORE_NAME).replace("\\", "/"))
-    if rc.is_relative_to(store := Path(os.path.realpath(store))):
+    try:
+        store = Path(os.path.realpath(store))
+    except UnicodeError:
+        raise SettingsError(f'In {rc}: "home" has letters that this locale cannot spell.') from None
+    if rc.is_relative_to(store):
         raise SettingsError(f'In {rc}: "home" must be a folder of its own, such as "./.pensieve".')
     path = DataFolder(data or _USUAL_DATA).path
     port = chosen_port(DEFAULT_PORT if port is None else port)
