@@ -34,7 +34,8 @@ def _distinct(names: Sequence[str], joint: str) -> list[str]:
 
 def declared_kinds(given: Sequence[str], names: Sequence[str]) -> Kinds:
     known = dict(zip(keys_for(names), names, strict=True)) | {each: each for each in names}
-    allowed: Kinds = {each: each for each in (*get_args(FieldType), "skip")}
+    allowed: Kinds = {each: each for each in get_args(FieldType)}
+    allowed["skip"] = "skip"
     kinds: Kinds = {}
     for each in given:
         heading, _, kind = each.rpartition("=")
