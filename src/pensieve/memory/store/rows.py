@@ -10,6 +10,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Row,
+    Text,
     any_,
     bindparam,
     literal,
@@ -39,7 +40,7 @@ def among(
 ) -> ColumnElement[bool]:
     """`IN`, with one parameter however many the values are."""
     if is_sqlite(connection):
-        listed = bindparam("listed", json.dumps(list(values)), unique=True)
+        listed = bindparam("listed", json.dumps(list(values)), Text, unique=True)
         return column.in_(text("SELECT value FROM json_each(:listed)").bindparams(listed))
     return column == any_(literal(list(values), ARRAY(column.type.as_generic().__class__())))
 
