@@ -16,6 +16,7 @@ from pensieve.memory.records import Edit
 
 from chat import Chat, stored_bytes
 from support import eventually
+from team_server import TeamServer
 from work_support import FakeChat
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -54,7 +55,7 @@ def journal(app):
 
 def hook(app, event, chat, **fields):
     body = json.dumps({"session_id": chat.id, "cwd": chat.cwd, **fields}).encode()
-    app.inner.hooks.answer(event, "claude", body, None, None)
+    return app.inner.hooks.answer(event, "claude", body, None, None).decode()
 
 
 def test_each_part_is_journaled_once_across_restarts(on, home):
@@ -173,6 +174,24 @@ def test_forgetting_takes_a_sessions_entries_out_of_every_revision(on, home):
     text = journal(on)
     assert (text.count("\n## "), kept.id in text, "My own note." in text) == (1, True, True)
     assert b"quokka" not in stored_bytes(on.data)
+
+
+@pytest.mark.slow
+def test_a_teams_server_gets_the_entries_and_loses_forgotten_ones_when_it_is_back(on, home):
+    with TeamServer(home.parent / "team") as server:
+        on.inner.commons.memory.connect(OWNER, server.url, server.token)
+        doomed = Live(home).work("Tame the quokka for good")
+        assert doomed.id in journal(on)
+        assert "> - Goal: Tame the quokka" in hook(on, "start", Live(home))
+        server.stop()
+        assert "team's wiki" in on.inner.forgetting.session(doomed.id).untouched[0]
+        kept = Live(home).work()
+        assert on.inner.journalist.run(everything=True).unsent == 1
+        on.restart()
+        server.start()
+        journal(on)
+        text = server.http.get(f"/api/pages/{TODAY}").json()["content"]
+        assert (kept.id in text, "quokka" in text) == (True, False)
 
 
 @pytest.fixture
