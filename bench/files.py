@@ -1,6 +1,6 @@
 """Runs `pensieve files` through injected faults, then times it beside rclone on one MinIO.
 
-python bench/files.py [--small N] [--large MB] [--faults RATE] [--folder DIR]
+python bench/files.py [--small N] [--large MB] [--faults N] [--folder DIR]
 
 It fails unless every file comes back intact and each second run moves nothing.
 """
@@ -25,7 +25,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from namespace import leave_the_network
 
 from drive_support import S3Place, Site
-from faulty_proxy import FAULTS, Request, at_random
+from faulty_proxy import FAULTS, Request, one_in
 from minio_server import Minio, program, running_minio
 
 _MB = 1_000_000
@@ -117,17 +117,17 @@ def round_trips(copy: Copier, sources: list[Path], back: Path) -> dict[str, Meas
     return measures
 
 
-def faults(rate: float) -> Callable[[Request], str | None]:
-    """A large download is one request, so chance alone would seldom drop it: three are dropped."""
-    by_chance, certain = at_random(rate), ["cut answer"] * 3
-    return lambda each: certain.pop() if each.method == "GET" and certain else by_chance(each)
+def faults(count: int) -> Callable[[Request], str | None]:
+    """A large download is one request, and would seldom have its turn, so it is cut thrice."""
+    in_turn, certain = one_in(count), ["cut answer"] * 3
+    return lambda each: certain.pop() if each.method == "GET" and certain else in_turn(each)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", type=int, default=5000, help="how many small files")
     parser.add_argument("--large", type=int, default=2000, help="the large file's size in MB")
-    parser.add_argument("--faults", type=float, default=0.1, help="the share of requests that fail")
+    parser.add_argument("--faults", type=int, default=10, help="one request in so many fails")
     parser.add_argument("--folder", help="where the data goes: it needs eight times the large file")
     arguments = parser.parse_args()
     leave_the_network()

@@ -1,11 +1,11 @@
 """A proxy on loopback that refuses requests and drops connections, and counts what passes."""
 
-import random
 import socket
 from collections import Counter
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle
 from threading import Lock, Thread
 from typing import NamedTuple
 
@@ -20,9 +20,10 @@ class Request(NamedTuple):
     """A POST's. Others are streamed."""
 
 
-def at_random(rate, seed=0):
-    chance = random.Random(seed)
-    return lambda _: chance.choice(FAULTS) if chance.random() < rate else None
+def one_in(count):
+    """Each fault in its turn, so that a short run meets them all."""
+    turns = cycle([each for fault in FAULTS for each in (*[None] * (count - 1), fault)])
+    return lambda _: next(turns)
 
 
 class FaultyProxy(ThreadingHTTPServer):
