@@ -118,7 +118,8 @@ def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
                     found.add(file.relative_to(source).as_posix())
             elif isinstance(node, ast.keyword) and node.arg == "protocols":
                 found.add(file.relative_to(source).as_posix())
-    on_loopback = {"cli/daemon.py", "client/transport.py", "server/daemon.py", "server/http.py"}
+    on_loopback = {"cli/daemon.py", "client/transport.py", "server/residence.py"}
+    on_loopback.add("server/serving.py")
     for_models = {"search/models/download.py", "search/models/remote.py"}
     for_models |= {"search/models/servers.py", "app/work/engines/server.py"}
     on_loopback.add("app/work/engines/builtin.py")
@@ -129,7 +130,10 @@ def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
     for_connections.add("memory/remote/server.py")
     # Only a command that the user runs in a project reaches its server, never the daemon.
     for_connections |= {f"client/workspace/{name}.py" for name in ("rpc", "connecting")}
+    for_connections |= {"client/table_link.py", "client/transfer/remote.py"}
     on_loopback.add("client/workspace/callback.py")
+    # Only `pensieve serve --store` reaches S3.
+    for_connections.add("blobs/s3.py")
     assert found - on_loopback == {"sources/git/remote.py", *for_models, *for_connections}
     switches = [each.setting for each in shared_app.inner.about().connections]
     assert {name: getattr(Settings(), name) for name in switches} == {

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from pensieve.core.auth import ensure_token
 from pensieve.core.build import VERSION
+from pensieve.core.memory import share_free_memory
 from pensieve.core.paths import HOST, DataFolder
 from pensieve.core.programs import end_helpers
 from pensieve.server.residence import Residence, listen
@@ -33,6 +34,7 @@ def run_team(
         name = f"[{options.host}]" if ":" in options.host else options.host
         options = replace(options, urls=[*options.urls, f"http://{name}:{options.port}"])
     log_as_json()
+    share_free_memory()
 
     from pensieve.app.commons import Hosting
     from pensieve.app.team import Team
