@@ -51,6 +51,7 @@ def test_each_comes_once_and_again_after_a_compaction(on):
     assert RECALLED in (text := told(on, "prompt", **ASKING))
     assert TOKEN not in text
     assert heard(on, "prompt", "codex", session_id="two", **ASKING) == ["snapshot", "recall"]
+    assert heard(on, "start", "codex", session_id="two", source="resume") == ["snapshot"]
     assert heard(on, "prompt", "gemini", session_id="three", **ASKING) == []
     on.configure(recall_on_first_prompt=False)
     assert heard(on, "prompt", session_id="four", **ASKING) == ["snapshot"]

@@ -67,7 +67,7 @@ class Remembering:
         if not (settings.memory and _is_served(payload)):
             return
         with self._lock:
-            session = self._session(payload, is_afresh=event == "start" and payload.is_compacted)
+            session = self._session(payload, is_afresh=event == "start" and _has_lost_it(payload))
             if time.monotonic() < session.retry_at:
                 return
             if session.told_on != date.today() and not session.material:
@@ -152,6 +152,12 @@ class Remembering:
 
 def _is_served(payload: Payload) -> bool:
     return payload.hooks.agent in _AGENTS and bool(payload.session) and not payload.is_subagent
+
+
+def _has_lost_it(payload: Payload) -> bool:
+    """Codex reports a compaction at the next turn, and not at all if it was closed in between."""
+    is_resumed = payload.fields.get("source") == "resume"
+    return payload.is_compacted or (is_resumed and payload.hooks.agent == "codex")
 
 
 def _is_just_begun(session: _Session) -> bool:
