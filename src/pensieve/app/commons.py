@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 from pensieve.app.accounts.accounts import Accounts
 from pensieve.app.feeds.index import FeedIndex
 from pensieve.app.feeds.lookup import SharedLookup
-from pensieve.app.meaning.embedding import Embedding
+from pensieve.app.meaning.embedding import Embedding, Local
 from pensieve.blobs.opening import open_store
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
@@ -19,12 +19,10 @@ from pensieve.memory.recall.recaller import Recaller
 from pensieve.memory.recall.staleness import Citations, NoRepos
 from pensieve.memory.remote.link import Link
 from pensieve.memory.store.wiki import Wiki
-from pensieve.search.feeds import Feed
 from pensieve.workspace.broker.broker import Broker
 from pensieve.workspace.broker.grants import forget_agent
 from pensieve.workspace.drive.drive import Drive
 from pensieve.workspace.drive.service import files_service
-from pensieve.workspace.services import OwnService
 from pensieve.workspace.tables.service import tables_service
 from pensieve.workspace.tables.store import Tables
 
@@ -43,69 +41,65 @@ class Hosting:
 
 class Commons:
     def __init__(
-        self, data: DataFolder, database: Engine, settings: SettingsFile, hosting: Hosting
+        self,
+        data: DataFolder,
+        database: Engine,
+        settings: SettingsFile,
+        hosting: Hosting,
+        local: Local | None = None,
+        citations: Citations | None = None,
     ) -> None:
+        """A personal daemon adds its own sources to embed, and its repos to check citations in."""
         self.data, self.database, self.settings, self.hosting = data, database, settings, hosting
+        self.citations = citations or NoRepos()
         self.vault = Vault(data, database, hosting.secret_key)
-        self._feeds: list[Feed] = []
-        self._services: list[OwnService] = []
-
-        self.index = FeedIndex(database, Path(data.index), has_replicas=hosting.is_team)
-        self.recaller = Recaller(self.index)
-        self.citations: Citations = NoRepos()
-
-        # accounts
         self.accounts = Accounts(database, self.vault, hosting.is_team, hosting.shared_token)
-
-        # wiki
-        self.wiki = Wiki(database, self.recaller)
-        link = None if hosting.is_team else Link(database, self.vault, settings)
-        self.memory = Memory(self.wiki, link)
-        self._feeds.append(self.wiki.feed)
-
-        # tables
-        self.tables = Tables(database)
-        self._services.append(tables_service(self.tables))
-        self._feeds.append(self.tables.feed)
-
-        # drive
-        self.store = cache(partial(open_store, hosting.store or data.store))
-        """Opens it on first use. `store().check()` says whether it can be used now."""
-        self.drive = Drive(database, self.vault, self.store)
-        self._services.append(files_service(self.drive))
-        self._feeds.append(self.drive.feed)
-
-        # broker
-        self.broker = Broker(database, self.vault, self._services, is_team=hosting.is_team)
-        self.accounts.agents.on_delete(forget_agent)
-
-        # index
-        self.index.follow(self._feeds)
+        self._build_index(local)
+        self._build_memory()
+        self._build_workspace()
+        self.index.follow([self.wiki.feed, self.tables.feed, self.drive.feed])
         self.shared = SharedLookup(self.index, self.memory)
-        # A personal daemon puts its own in this one's place, and runs that.
-        self.index.embedding = self._embedding = Embedding(
-            data, settings.current, self.index.shelved
+
+    def _build_index(self, local: Local | None) -> None:
+        data, settings = self.data, self.settings.current
+        self.embedding = Embedding(data, settings, lambda: self.index.shelved(), local)
+        self.index: FeedIndex = FeedIndex(
+            self.database, Path(data.index), self.embedding, has_replicas=self.hosting.is_team
         )
+
+    def _build_memory(self) -> None:
+        self.recaller = Recaller(self.index)
+        self.wiki = Wiki(self.database, self.recaller)
+        link = None if self.hosting.is_team else Link(self.database, self.vault, self.settings)
+        self.memory = Memory(self.wiki, link)
+
+    def _build_workspace(self) -> None:
+        database, vault, hosting = self.database, self.vault, self.hosting
+        self.store = cache(partial(open_store, hosting.store or self.data.store))
+        """Opens it on first use. `store().check()` says whether it can be used now."""
+        self.tables, self.drive = Tables(database), Drive(database, vault, self.store)
+        services = [tables_service(self.tables), files_service(self.drive)]
+        self.broker = Broker(database, vault, services, is_team=hosting.is_team)
+        self.accounts.agents.on_delete(forget_agent)
 
     def start(self) -> None:
         self.index.start()
-        if self.hosting.is_team:
-            self._embedding.start()
+        self.embedding.start()
         self.drive.start()
         self.wiki.start()
 
     def stop(self) -> None:
         """Stop background work and release the requests that wait for it."""
         self.index.stop()
-        self._embedding.stop()
+        self.embedding.stop()
         self.drive.stop()
         self.wiki.stop()
 
     def close(self) -> None:
         self.stop()
         self.memory.close()
+        self.embedding.close()
         self.index.close()
-        self._embedding.close()
         self.broker.close()
         self.accounts.close()
         self.tables.close()

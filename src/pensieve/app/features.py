@@ -35,7 +35,7 @@ from pensieve.app.map.chart import Chart
 from pensieve.app.map.switches import Switches
 from pensieve.app.map.topics import Topics
 from pensieve.app.meaning.choice import is_on
-from pensieve.app.meaning.embedding import Embedding, Local
+from pensieve.app.meaning.embedding import Local
 from pensieve.app.meaning.models import Models
 from pensieve.app.meaning.similar import Similar
 from pensieve.app.monitor import Monitor
@@ -92,10 +92,11 @@ class Features:
         self.settings = SettingsFile(data.settings, _barred_in_a_sample if self._sample else None)
         self._archive, self._projects = Archive(self._database), Projects(self._database)
         self._jobs = Jobs(self._database)
-        self.commons = Commons(data, self._database, self.settings, Hosting())
         # Each stage uses those before it. Where one needs a later one, it is given a function.
         self._build_intake(run_repos)
         self._build_thread_keeping(tickets)
+        self._build_views()
+        self._build_commons()
         self._build_search()
         self._build_people()
         self._build_map()
@@ -125,10 +126,6 @@ class Features:
             lambda: projects.repos,
             self._collecting.stock.sources,
         )
-        index = self.commons.index
-        local = Local(self._indexer, self._recorder, lambda: self.library.sources)
-        self.embedding = index.embedding = Embedding(data, settings.current, index.shelved, local)
-        self._recorder.on_dropping = lambda: self.embedding.erase(["sessions"])
 
     def _build_thread_keeping(self, tickets: Callable[[], Sequence[Ticket]]) -> None:
         sample, stock = self._sample, self._collecting.stock
@@ -149,19 +146,26 @@ class Features:
         )
         self.connections = Control(self._data, self.registry, self.collector)
 
+    def _build_views(self) -> None:
+        self._views = Views(self.library, self.settings, self._indexer, self._joins.held_in)
+        self._access = Access(self._recorder, self._projects)
+        self._freshness = Freshness(self.library, self._views, self._indexer)
+
+    def _build_commons(self) -> None:
+        data, library, indexer = self._data, self.library, self._indexer
+        local = Local(indexer, self._recorder, lambda: library.sources)
+        self._marker = Marker(Path(data.index), library, self._freshness, indexer)
+        self.commons = Commons(data, self._database, self.settings, Hosting(), local, self._marker)
+        self.commons.index.watch("pages", self._marker.take_note)
+        self.embedding = self.commons.embedding
+        self._recorder.on_dropping = lambda: self.embedding.erase(["sessions"])
+
     def _build_search(self) -> None:
         library, indexer, settings = self.library, self._indexer, self.settings
-        self._views = Views(library, settings, indexer, self._joins.held_in)
-        self._access = Access(self._recorder, self._projects)
-        self._freshness = freshness = Freshness(library, self._views, indexer)
-        recall = Recall(self._access)
+        freshness, recall = self._freshness, Recall(self._access)
         self.finder = Finder(
             library, freshness, indexer, settings, recall, self.embedding, self.commons.shared
         )
-        self.commons.citations = self._marker = Marker(
-            Path(self._data.index), library, freshness, indexer
-        )
-        self.commons.index.watch("pages", self._marker.take_note)
         self.reader = Reader(self.finder, freshness, recall)
         self.similar = Similar(self.finder, self.reader, freshness, recall, self.embedding)
         self.opener, self.suggestions = Opener(self.reader, settings), Suggestions(self.finder)
@@ -285,11 +289,10 @@ class Features:
         )
 
     def _start(self) -> None:
-        self.commons.start()
         self._recorder.start()
         self.collector.start()
         self._keeper.start()
-        self.embedding.start()
+        self.commons.start()
         self._cartographer.start()
         self.owners.start()
         self.work.runner.start()
@@ -303,7 +306,6 @@ class Features:
         self.work.runner.stop()
         self.owners.stop()
         self._cartographer.stop()
-        self.embedding.stop()
         self._keeper.stop()
         self._recorder.stop()
         self._indexer.stop()
@@ -316,10 +318,9 @@ class Features:
         self.work.runner.close()
         self.owners.close()
         self._cartographer.close()
-        self.embedding.close()
+        self.commons.close()
         self._keeper.close()
         self._recorder.close()
         self._indexer.close()
-        self.commons.close()
         self.tool_usage.flush()
         self._database.dispose()

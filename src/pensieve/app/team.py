@@ -62,7 +62,7 @@ class Team:
             version=VERSION,
             port=port,
             data=commons.data.path,
-            busy=not failing and commons.index.is_busy(),
+            busy=not failing and (commons.index.is_busy() or commons.embedding.is_busy()),
             problems=[f"The {part} does not answer." for part in failing]
             + commons.index.problems(),
             url=url,

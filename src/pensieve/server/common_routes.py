@@ -64,21 +64,12 @@ def build_api(
 
 def _versioned(commons: Commons) -> list[APIRouter]:
     return [
-        # accounts
         access_routes(commons.accounts),
         account_routes(commons.accounts),
-        #
-        # wiki
         memory_routes(commons),
-        #
-        # broker
         service_routes(commons),
         tool_routes(commons),
-        #
-        # tables
         table_routes(commons.tables),
-        #
-        # drive
         drive_routes(commons.drive),
     ]
 
@@ -86,15 +77,8 @@ def _versioned(commons: Commons) -> list[APIRouter]:
 def _at_the_root(commons: Commons) -> list[APIRouter]:
     """Those whose address and errors a protocol or an existing client has fixed."""
     return [
-        # accounts
         oauth_routes(commons.accounts),
-        #
-        # wiki
         memory_client_routes(commons),
-        #
-        # broker
         rpc_routes(commons),
-        #
-        # drive
         blob_routes(commons.drive),
     ]

@@ -25,11 +25,12 @@ WAIT_SECONDS = 15.0
 
 
 class FeedIndex:
-    def __init__(self, database: Engine, index: Path, *, has_replicas: bool) -> None:
+    def __init__(
+        self, database: Engine, index: Path, embedding: Embedding, *, has_replicas: bool
+    ) -> None:
         self._database, self._index, self._has_replicas = database, index, has_replicas
+        self.embedding = embedding
         self._followers: dict[str, Follower] = {}
-        self.embedding: Embedding
-        """Set afterwards, since a personal daemon's embeds its own sources too."""
 
     def follow(self, feeds: Iterable[Feed]) -> None:
         for feed in feeds:
@@ -94,8 +95,7 @@ class FeedIndex:
                 self._followers[name].catch_up(head, deadline and deadline - time.monotonic())
 
     def is_busy(self) -> bool:
-        is_embedding = self._has_replicas and self.embedding.is_busy()
-        return is_embedding or not all(
+        return not all(
             (follower := self._followers[name]).problem or follower.catch_up(head, 0)
             for name, head in self.filled().items()
         )
