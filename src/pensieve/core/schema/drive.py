@@ -2,15 +2,12 @@
 
 from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text
 
-from pensieve.core.schema import metadata
-
-_BYTE_ORDER = Text().with_variant(Text(collation="C"), "postgresql")
-"""So that a folder's files are one range of the index, as they are on SQLite."""
+from pensieve.core.schema import IN_BYTE_ORDER, metadata
 
 drive_files = Table(
     "drive_files",
     metadata,
-    Column("path", _BYTE_ORDER, primary_key=True),
+    Column("path", IN_BYTE_ORDER, primary_key=True),
     Column("version", Integer, nullable=False),
 )
 """The number of each file's newest version."""
@@ -19,7 +16,7 @@ drive_versions = Table(
     "drive_versions",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("path", _BYTE_ORDER, nullable=False),
+    Column("path", IN_BYTE_ORDER, nullable=False),
     Column("version", Integer, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("checksum", Text, nullable=False),
@@ -34,7 +31,7 @@ drive_drafts = Table(
     "drive_drafts",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("path", _BYTE_ORDER, nullable=False),
+    Column("path", IN_BYTE_ORDER, nullable=False),
     Column("expires", Double, nullable=False),
     Column("handle", Text),
     Column("uploader", Text),

@@ -1,24 +1,21 @@
 """The wiki: its pages, their revisions, and the links between them."""
 
-from typing import Any
-
 from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text, text
 
-from pensieve.core.schema import metadata
+from pensieve.core.schema import IN_BYTE_ORDER, metadata
 
 _NUMBER = BigInteger().with_variant(Integer, "sqlite")
-_IN_BYTE_ORDER = Text().with_variant(Text(collation="C"), "postgresql")
-_LIVING: dict[str, Any] = {"sqlite_where": text("grave = 0"), "postgresql_where": text("grave = 0")}
-_RENAMES: dict[str, Any] = dict.fromkeys(_LIVING, text("old_key IS NOT NULL"))
+_LIVING = text("grave = 0")
+"""Migrations give PostgreSQL these conditions too. Naming it here would import its dialect."""
 
 pages = Table(
     "wiki_pages",
     metadata,
     Column("id", _NUMBER, primary_key=True),
-    Column("key", _IN_BYTE_ORDER, nullable=False),
+    Column("key", IN_BYTE_ORDER, nullable=False),
     Column("grave", BigInteger, nullable=False),
     Column("title", Text, nullable=False),
-    Column("phrase", _IN_BYTE_ORDER, nullable=False),
+    Column("phrase", IN_BYTE_ORDER, nullable=False),
     Column("kind", Text),
     Column("rev", Integer, nullable=False),
     Column("size", Integer, nullable=False),
@@ -31,9 +28,9 @@ pages = Table(
     Column("encoding", Text),
     Index("wiki_pages_by_key", "key", "grave", unique=True),
     Index("wiki_pages_by_phrase", "phrase"),
-    Index("wiki_pages_by_time", "updated_at", **_LIVING),
-    Index("wiki_pages_by_kind", "kind", "updated_at", **_LIVING),
-    Index("wiki_pages_by_inbound", "inbound", **_LIVING),
+    Index("wiki_pages_by_time", "updated_at", sqlite_where=_LIVING),
+    Index("wiki_pages_by_kind", "kind", "updated_at", sqlite_where=_LIVING),
+    Index("wiki_pages_by_inbound", "inbound", sqlite_where=_LIVING),
     sqlite_autoincrement=True,
 )
 """`grave` is 0 while a page lives and its id once deleted, so that it frees its title.
@@ -69,7 +66,7 @@ revisions = Table(
     Column("undo_tail", Integer, nullable=False),
     Column("undo_middle", Text, nullable=False),
     Index("wiki_revisions_by_page", "page", "rev", unique=True),
-    Index("wiki_revisions_by_old_key", "old_key", **_RENAMES),
+    Index("wiki_revisions_by_old_key", "old_key", sqlite_where=text("old_key IS NOT NULL")),
     sqlite_autoincrement=True,
 )
 """`memory.text.undo` explains how the last three columns give the text of the revision before.
@@ -82,7 +79,7 @@ links = Table(
     "wiki_links",
     metadata,
     Column("page", BigInteger, primary_key=True, autoincrement=False),
-    Column("target", _IN_BYTE_ORDER, primary_key=True),
+    Column("target", IN_BYTE_ORDER, primary_key=True),
     Column("title", Text, nullable=False),
     Index("wiki_links_by_target", "target", "page"),
 )
