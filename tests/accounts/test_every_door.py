@@ -124,6 +124,15 @@ def test_an_agents_token_opens_nothing_of_the_owners(server):
             assert http.request(method, path, headers=everyday).status_code == 403, (method, path)
 
 
+def test_only_an_admin_is_told_of_folders_and_connections(shared_cli):
+    url = f"{shared_cli.client().sign_in_link()['url']}/api/v1/about"
+    lesser, admin = (
+        httpx2.get(url, headers=bearing(shared_cli, scope)).json() for scope in ("tables", "admin")
+    )
+    assert lesser == {"version": admin["version"]}
+    assert admin["connections"]
+
+
 def test_find_reads_the_sources_and_adds_none(shared_cli, tmp_path):
     known = make_repo(tmp_path / "known", {"a.py": "def kettle(): pass\n"})
     other = str(make_repo(tmp_path / "other", {"b.py": "def kettle_secret(): pass\n"}))

@@ -35,6 +35,13 @@ class Connection:
 
 
 @dataclass(frozen=True, slots=True)
+class Edition:
+    """All that a lesser token is told. The rest names the user's folders, servers and tools."""
+
+    version: str = VERSION
+
+
+@dataclass(frozen=True, slots=True)
 class About:
     version: str
     platform: str

@@ -9,13 +9,14 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
-from pensieve.app.about import About
+from pensieve.app.about import About, Edition
 from pensieve.app.application import Application
 from pensieve.app.feedback import USER, Kind, Reports
 from pensieve.app.inventory import Holdings
 from pensieve.app.releases import Release
+from pensieve.core.access import Right
 from pensieve.core.settings import Settings
-from pensieve.server.guard import STILL_ADMITTED
+from pensieve.server.guard import STILL_ADMITTED, Asker
 
 _TICK_SECONDS = 0.2
 _TICKS_BETWEEN_BEATS = 25
@@ -84,9 +85,9 @@ def screen_routes(application: Application) -> APIRouter:
         return application.management.set_file_type(request.extension, request.index)
 
     @routes.get("/about")
-    def about() -> About:
-        """Describe this installation, and every connection that it can make to another machine."""
-        return application.about()
+    def about(asker: Asker) -> About | Edition:
+        """Give the version and, to an admin, every connection that it can make to a machine."""
+        return application.about() if asker.may(Right.ADMIN) else Edition()
 
     @routes.post("/release/check")
     def check_release() -> Release:
