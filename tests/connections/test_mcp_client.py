@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from pensieve.core.web import seconds_from
 from pensieve.mcp_client.client import connect
-from pensieve.mcp_client.complaints import seconds_from
 from pensieve.mcp_client.failures import of_tool
 from pensieve.mcp_client.records import Limits, Server, ServerError
 from pensieve.mcp_client.secrets import masked, shown

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import getpass
-import sys
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -11,10 +9,11 @@ from concurrent.futures import Future, wait
 from functools import partial
 from threading import Thread
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
+from pensieve.cli.asking import read_secret
 from pensieve.cli.progress import show_counts
 from pensieve.cli.terminal import client_for, counted, harmless, print_json, tell
+from pensieve.core.web import is_loopback
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json
@@ -101,10 +100,9 @@ def give_out(arguments: Namespace) -> int:
 
 def connect(arguments: Namespace) -> None:
     if (token := arguments.token) in (None, "-"):
-        token = getpass.getpass("Token: ") if sys.stdin.isatty() else sys.stdin.readline()
+        token = read_secret("Token")
     done = client_for(arguments).connect_memory(arguments.url, token)
-    address = urlsplit(done["url"])
-    if address.scheme == "http" and address.hostname not in ("127.0.0.1", "localhost", "::1"):
+    if done["url"].startswith("http:") and not is_loopback(done["url"]):
         tell("This is plain HTTP: unless the network is private, others can read the token.")
     if arguments.json:
         print_json(done)

@@ -1,13 +1,9 @@
 """What a tool's error means. A server passes its service's refusal on as words."""
 
-import math
 import re
-import time
-from email.utils import parsedate_to_datetime
 
+from pensieve.core.web import LONGEST_WAIT
 from pensieve.mcp_client.records import ServerError, Trouble
-
-LONGEST_WAIT = 86_400
 
 
 def _pattern(statuses: str, phrases: str) -> re.Pattern[str]:
@@ -55,15 +51,3 @@ def is_missing(error: ServerError) -> bool:
         # mcp-atlassian calls a 403 a failure to authenticate.
         return bool(_FORBIDDEN.search(str(error)))
     return error.trouble == "tool_failed" and bool(_MISSING.search(str(error)))
-
-
-def seconds_from(retry_after: str) -> float | None:
-    """Read a `Retry-After` header, which is a number of seconds or a date."""
-    try:
-        seconds = float(retry_after)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(retry_after).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return None
-    return None if math.isnan(seconds) else min(max(seconds, 0), LONGEST_WAIT)

@@ -15,7 +15,8 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.types import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR
 
 from pensieve.core.errors import ForbiddenError
-from pensieve.mcp_client.complaints import complaint, seconds_from
+from pensieve.core.web import seconds_from
+from pensieve.mcp_client.complaints import complaint
 from pensieve.mcp_client.records import APP_REDIRECT_URI, Server, ServerError, Trouble
 from pensieve.mcp_client.secrets import masked
 from pensieve.mcp_client.stdio import ExitedError

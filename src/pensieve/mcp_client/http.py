@@ -3,13 +3,13 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from pensieve.core.build import VERSION
+from pensieve.core.web import is_loopback
 from pensieve.mcp_client.records import Server
 from pensieve.mcp_client.watch import Watch
 
@@ -21,7 +21,7 @@ _TIMEOUT = httpx2.Timeout(None, connect=15)
 
 def may_use_a_proxy(server: Server) -> bool:
     """A proxy could not reach this machine's loopback, and would be sent the credentials."""
-    return urlsplit(server.url).hostname not in ("localhost", "127.0.0.1", "::1")
+    return not is_loopback(server.url)
 
 
 @asynccontextmanager

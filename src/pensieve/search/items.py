@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from enum import IntEnum
 from hashlib import blake2b
 from operator import itemgetter
 from typing import NamedTuple
+
+from pensieve.core.times import instant
 
 COLLECTED_KINDS = ("ticket", "message", "page")
 
@@ -40,8 +41,7 @@ class Item:
 
     @property
     def when(self) -> str:
-        moment = datetime.fromtimestamp(self.time, UTC)
-        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return instant(self.time)
 
     def facets_of(self, name: str) -> list[str]:
         return [each[len(name) + 1 :] for each in self.facets if each.startswith(f"{name}:")]

@@ -13,6 +13,7 @@ from pensieve.client.transfer.tally import Tally
 from pensieve.client.workspace.failures import MissingError, RpcError, UnavailableError
 from pensieve.client.workspace.rpc import Rpc, http_client
 from pensieve.core.errors import PensieveError, first_line
+from pensieve.core.web import seconds_from
 
 ATTEMPTS = 9
 _FIRST_PAUSE_SECONDS = 0.1
@@ -137,6 +138,6 @@ def _check_status(response: httpx2.Response, origin: str) -> None:
     status, wait = response.status_code, response.headers.get("retry-after", "")
     message = f"{origin} answered HTTP {status}."
     if status in (408, 429) or status >= 500:
-        raise UnavailableError(message, float(wait) if wait.isdecimal() else None)
+        raise UnavailableError(message, seconds_from(wait))
     if not response.is_success:
         raise StaleUrlError(message)

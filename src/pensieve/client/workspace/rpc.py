@@ -12,6 +12,7 @@ from pensieve.client.workspace.session import credential_for, reach, refusal
 from pensieve.client.workspace.store import Credential
 from pensieve.core.errors import InvalidRequestError, PensieveError, SettingsError, first_line
 from pensieve.core.paths import HOST
+from pensieve.core.web import seconds_from
 
 _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 600
@@ -57,8 +58,8 @@ def send(
             "answers."
         )
     if status == 429:
-        wait = response.headers.get("retry-after", "")
-        seconds = float(wait) if wait.isdecimal() else 1
+        asked = seconds_from(response.headers.get("retry-after", ""))
+        seconds = 1 if asked is None else asked
         raise UnavailableError(f"{origin} asks for fewer calls: wait {seconds:g} s.", seconds)
     if status >= 500:
         raise UnavailableError(f"{origin} failed: {complaint(response)}")

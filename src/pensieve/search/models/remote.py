@@ -8,10 +8,11 @@ import httpx2
 import msgspec
 
 from pensieve.core.errors import ModelError
+from pensieve.core.web import is_loopback
 from pensieve.search.models.embedder import Vectors
 from pensieve.search.models.guest import unit_length
 from pensieve.search.models.model import Model
-from pensieve.search.models.servers import is_loopback, refusal, retry_after
+from pensieve.search.models.servers import refusal, retry_after
 
 # OpenAI takes 2,048 texts and 300,000 tokens at once. Servers on a laptop are slower or stricter.
 _BATCH = 32

@@ -1,12 +1,11 @@
 """What is common to asking any OpenAI-compatible server, for vectors or for text."""
 
-import time
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.web import seconds_from
 
 if TYPE_CHECKING:
     import httpx2
@@ -37,11 +36,6 @@ def shown(url: SplitResult) -> str:
     return url._replace(query="").geturl()
 
 
-def is_loopback(url: str) -> bool:
-    """A proxy must not get text that was meant to stay on this machine."""
-    return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
-
-
 def refusal(response: "httpx2.Response", url: str, key: str) -> str:
     """Say what the server did, as the rest of a sentence, with no secret in it."""
     if response.status_code in (401, 403):
@@ -54,13 +48,8 @@ def refusal(response: "httpx2.Response", url: str, key: str) -> str:
 
 
 def retry_after(response: "httpx2.Response", default: float) -> float:
-    """The header holds seconds or a date."""
-    header = response.headers.get("Retry-After", "")
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-    return default
+    seconds = seconds_from(response.headers.get("Retry-After", ""))
+    return default if seconds is None else seconds
 
 
 def _reason(response: "httpx2.Response") -> str:

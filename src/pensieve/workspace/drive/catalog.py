@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -24,6 +23,7 @@ from pensieve.core.errors import NotFoundError
 from pensieve.core.schema.drive import drive_drafts as drafts
 from pensieve.core.schema.drive import drive_files as files
 from pensieve.core.schema.drive import drive_versions as versions
+from pensieve.core.times import instant
 from pensieve.workspace.drive.records import FileInfo, Listing, Usage
 
 FEED = "files"
@@ -143,11 +143,6 @@ class Catalog:
 
 def blob_key(version_id: str) -> str:
     return f"files/{version_id[:2]}/{version_id}"
-
-
-def instant(seconds: float) -> str:
-    moment = datetime.fromtimestamp(seconds, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _rows_from(connection: Connection, folder: str, start: str, limit: int) -> Sequence[Row[Any]]:

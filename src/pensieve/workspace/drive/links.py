@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from pensieve.blobs.store import Store
 from pensieve.core.errors import ForbiddenError
+from pensieve.core.times import instant
 from pensieve.core.vault import Vault
-from pensieve.workspace.drive.catalog import blob_key, instant
+from pensieve.workspace.drive.catalog import blob_key
 from pensieve.workspace.drive.content import presentation
 from pensieve.workspace.drive.drafts import Draft
 from pensieve.workspace.drive.records import FileInfo

@@ -13,6 +13,7 @@ from pensieve.app.work.engines.engine import (
     JobError,
     UnavailableError,
 )
+from pensieve.core.web import is_loopback
 from pensieve.search.models import servers
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ async def _send(url: str, key: str, body: object) -> "httpx2.Response":
         httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx2.Timeout(None, connect=5),
-            trust_env=not servers.is_loopback(url),
+            trust_env=not is_loopback(url),
         ) as client,
         client.stream("POST" if body else "GET", url, json=body) as response,
     ):

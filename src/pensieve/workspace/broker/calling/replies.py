@@ -5,7 +5,7 @@ from base64 import b64encode
 from contextlib import suppress
 from http import HTTPStatus
 
-from pensieve.mcp_client.complaints import seconds_from
+from pensieve.core.web import seconds_from
 from pensieve.mcp_client.records import Reply
 from pensieve.workspace.broker.calling.network import Answer
 from pensieve.workspace.broker.calling.styles import plain
