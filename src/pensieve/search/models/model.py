@@ -11,6 +11,9 @@ Runtime = Literal[
 """The last two write text, and the others make vectors."""
 Pooling = Literal["mean", "cls", "max", "lasttoken"]
 
+MODERNBERT_GRAPH = "pensieve-1.onnx"
+"""Built from the weights, after their download."""
+
 
 @dataclass(frozen=True)
 class Model:

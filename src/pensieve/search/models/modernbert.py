@@ -15,15 +15,11 @@ from typing import Any
 import numpy as np
 
 from pensieve.search.models.embedder import Vectors
+from pensieve.search.models.model import MODERNBERT_GRAPH
 
-_GRAPH = "pensieve-1.onnx"
 _MOST_TOKENS = 512
 _LARGEST_WEIGHT = 63
 """Seven bits, since x86 without VNNI overflows when it adds two products of eight."""
-
-
-def is_converted(folder: Path) -> bool:
-    return (folder / _GRAPH).exists()
 
 
 def convert(folder: Path, into: Path | None = None) -> None:
@@ -37,9 +33,9 @@ def convert(folder: Path, into: Path | None = None) -> None:
         for name, values in load_file(folder / "model.safetensors").items()
     }
     config = json.loads((folder / "config.json").read_bytes())
-    draft = (into or folder) / f"{_GRAPH}.{os.getpid()}"
+    draft = (into or folder) / f"{MODERNBERT_GRAPH}.{os.getpid()}"
     onnx.save(_Graph(weights, config).model(), draft, format="protobuf")
-    draft.replace(draft.with_name(_GRAPH))
+    draft.replace(draft.with_name(MODERNBERT_GRAPH))
 
 
 class ModernBert:
@@ -52,7 +48,7 @@ class ModernBert:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
-            (graph_folder or folder) / _GRAPH, options, providers=["CPUExecutionProvider"]
+            (graph_folder or folder) / MODERNBERT_GRAPH, options, providers=["CPUExecutionProvider"]
         )
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()

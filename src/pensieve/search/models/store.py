@@ -10,8 +10,7 @@ from typing import TypeVar
 from pensieve.core.errors import ModelError
 from pensieve.core.lock import Lock
 from pensieve.core.workers import Worker, WorkerLostError
-from pensieve.search.models import modernbert
-from pensieve.search.models.model import Model
+from pensieve.search.models.model import MODERNBERT_GRAPH, Model
 
 T = TypeVar("T")
 
@@ -27,7 +26,7 @@ def folder_of(model: Model, models: Path) -> Path:
 
 def is_present(model: Model, models: Path) -> bool:
     folder = folder_of(model, models)
-    if model.runtime == "modernbert" and not modernbert.is_converted(folder):
+    if model.runtime == "modernbert" and not (folder / MODERNBERT_GRAPH).exists():
         return False
     return not model.files or all((folder / name).exists() for name in (_READY, *model.files))
 
