@@ -435,6 +435,19 @@ def test_deadlines_and_sizes(desk, service):
     assert "within 0.2 seconds" in desk.error("list")["message"]
 
 
+def test_the_log_keeps_none_of_a_file(desk):
+    bot, secret = desk.agent(), b64encode(b"PASSWORD=hunter2").decode()
+    files = [{"path": ".env", "content": secret, "encoding": "base64"}]
+    desk.call("writeMany", {"files": files}, "files", bot)
+    desk.call("write", {"path": "pay.md", "content": "Ada earns"}, "files", bot)
+    desk.error("upload", {"body": {"base64": secret}}, who=bot)
+    assert desk.log(method="write")[0].arguments == (
+        '{"path": "pay.md", "content": "(9 characters)"}'
+    )
+    assert len(desk.log()) == 3
+    assert secret not in everything_stored(desk)
+
+
 def test_every_call_is_logged(desk, service):
     body = {"requestBody": {"content": {"application/json": {}}}}
     desk.register(document=document({"/a": {"post": {"operationId": "add", **body}}}, service.url))

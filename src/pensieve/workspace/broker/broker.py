@@ -68,7 +68,7 @@ class Broker:
         if not who.agent and who.may(Right.MANAGE):
             # A person's own browsing of tables and files would drown what agents did.
             return self._own[tool].invoke(method, params, call)
-        entry.arguments = for_the_log(params, Mask())
+        entry.arguments = for_the_log(params, Mask(), "content" if tool == "files" else "base64")
         with self._ending(entry, self.log.write_soon):
             return self._own[tool].invoke(method, params, call)
 

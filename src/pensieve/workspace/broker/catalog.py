@@ -84,7 +84,7 @@ class Catalog:
             if not (row and (keys := callable_by(connection, who, row.id).get(row.id))):
                 raise NotConnectedError(
                     f"Tool is not connected: {tool[:80]!r} was deleted, or is not granted to this "
-                    "agent. Run `pensieve sdk sync`, or have it granted in the Workspace tab."
+                    "agent."
                 )
             found = rows.method_named(connection, row.id, name)
             _check_edition(connection, row)

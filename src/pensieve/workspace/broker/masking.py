@@ -99,8 +99,12 @@ def _spellings(secret: str) -> set[str]:
     }
 
 
-def for_the_log(arguments: object, mask: Mask) -> str:
-    """The work is bounded whatever the size. A text is masked before it is cut."""
+def for_the_log(arguments: object, mask: Mask, payload: str = "base64") -> str:
+    """The work is bounded whatever the size. A text is masked before it is cut.
+
+    Of a text called `payload` only the length is kept. It is a file's bytes, in which encoding
+    hides secrets from the patterns, and which must not outlast the file.
+    """
     redactor, room = Redactor(), _LOGGED_VALUES
 
     def text(value: str) -> str:
@@ -120,8 +124,12 @@ def for_the_log(arguments: object, mask: Mask) -> str:
         if isinstance(value, list):
             return [brief(each, depth + 1) for each in value[:shown]] + [f"… {m}" for m in more]
         return {
-            text(name): HIDDEN if _SECRET_FIELD.search(name[-30:]) else brief(each, depth + 1)
-            for name, each in islice(value.items(), shown)
+            text(name): member(name, each, depth) for name, each in islice(value.items(), shown)
         } | ({"…": more[0]} if more else {})
+
+    def member(name: str, value: object, depth: int) -> object:
+        if name == payload and isinstance(value, str):
+            return f"({len(value):,} characters)"
+        return HIDDEN if _SECRET_FIELD.search(name[-30:]) else brief(value, depth + 1)
 
     return storable(json.dumps(brief(arguments, 0), ensure_ascii=False), _LOGGED_CHARACTERS)
