@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import subprocess
+import unicodedata
 import zipfile
 from datetime import date, datetime
 
@@ -46,6 +47,8 @@ SAVED = {
     "utf-16 with no mark": CLEAN.encode("utf-16-le"),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "with units": CLEAN.replace("paid\n", "paid\n,,,$,-\n"),
+    "with one unit": CLEAN.replace("paid\n", "paid\n,,,$,\n"),
+    "with accents apart": unicodedata.normalize("NFD", CLEAN),
     "with a trailing minus": CLEAN.replace("-19.99", "19.99-"),
     "fenced": f"```csv\n{CLEAN}```\n",
     "old mac": CLEAN.replace("\n", "\r"),
@@ -88,6 +91,8 @@ def test_what_is_skipped_is_counted(lone_agent):
     ]
     notes = lone_agent.import_file("n\nabout 1\n2\n3\n", preview=True).notes
     assert notes == ['"n" is text, since "about 1" on line 2 is not a number.']
+    (note,) = lone_agent.import_file("on,n\n46037,46037\n46081,7\n", preview=True).notes
+    assert note.startswith('"on" is read as numbers. If they are dates')
 
 
 @pytest.mark.parametrize(
@@ -126,6 +131,8 @@ def test_an_open_question_names_its_cause_and_its_option(lone_agent, content, wo
         ("a;b\n1.234;0,5", [1234, 0.5]),
         ("a,b\n01.02.2026,1.234", ["2026-02-01", 1.234]),
         ("a,b,c,d\n+4915112345678,12345678901234567890,1.2.10,12E3", None),
+        ("a,b\n\ufa19,\u2126", None),
+        ("a,b\n(none),\nx,y", ["(none)", None]),
         ("a,b,c\n5%,1e-3,1 000", [0.05, 0.001, 1000]),
         (",a,a,A\n0,x,y,z", [0, "x", "y", "z"]),
         ("country,2020,2021\nPeru,1,2", ["Peru", 1, 2]),
@@ -233,7 +240,11 @@ def test_an_export_has_the_filter_and_order_of_a_query(agent):
 def test_a_workbook_with_several_sheets(lone_agent):
     rows = [[], ["Orders"], [], ["when", "day", "n", "ok"]]
     rows += [[datetime(2026, 1, 5, 9, 30), date(2026, 1, 2), 1.234, True]]
-    content = workbook(Empty=[], Notes=[["Read me"]], Orders=rows)
+    alone = workbook(Notes=[["Read me"], ["From the shop"]], Orders=rows)
+    result = lone_agent.import_file(alone, timezone="UTC")
+    assert (result.record_count, result.sheets) == (1, ["Notes", "Orders"])
+    assert 'Sheets with only a few lines of remarks, skipped: "Notes".' in result.notes
+    content = workbook(Empty=[], Notes=[["by", "on"], ["Ada", "Monday"]], Orders=rows)
     with pytest.raises(InvalidRequestError, match=r"Set sheet \(--sheet\) to Notes or Orders"):
         lone_agent.import_file(content)
     with pytest.raises(InvalidRequestError, match=r"Row 5, .* Set timezone"):

@@ -1,6 +1,7 @@
 """Finds the table in a sheet: its headings, and which rows are records."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -17,6 +18,14 @@ _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt|totaal|totale|合�
 _UNIT = re.compile(r"\[.{0,20}\]|\(\D{0,20}\)|[$€£¥₹%]|°[CF]")
 _FENCE = re.compile(r"```\w*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_DECOMPOSED = re.compile(".[\u0300-\u036f\u1160-\u11ff\u3099\u309a]+")
+
+
+def _tidy(text: str) -> str:
+    """Join the accents that macOS stores apart. All of NFC would also replace some kanji."""
+    if text.isascii():
+        return text.strip()
+    return _DECOMPOSED.sub(lambda found: unicodedata.normalize("NFC", found[0]), text).strip()
 
 
 def _filled(cells: list[Cell]) -> list[str]:
@@ -36,7 +45,9 @@ def _narrowed(line: int, cells: list[Cell]) -> list[Cell]:
 
 def _is_units(cells: list[Cell]) -> bool:
     units = [each for each in _filled(cells) if each != "-"]
-    return len(_filled(cells)) > 1 and bool(units) and all(map(_UNIT.fullmatch, units))
+    # Alone in its row, a word in brackets may well be a record, such as "(none)".
+    is_plain = len(_filled(cells)) > 1 or (len(cells) > 1 and "".join(units)[:1] not in "([")
+    return is_plain and bool(units) and all(map(_UNIT.fullmatch, units))
 
 
 def _is_totals(cells: list[Cell]) -> bool:
@@ -78,7 +89,7 @@ class Layout:
             )
             raise OpenQuestionError(cause, "headerRow")
         self._header = cells = _narrowed(self.header_row, cells)
-        self.headings = [" ".join(cell_text(each).split()) for each in cells]
+        self.headings = [" ".join(_tidy(cell_text(each)).split()) for each in cells]
         self._skipped: Counter[str] = Counter()
 
     def records(self) -> Iterator[Row]:
@@ -104,7 +115,7 @@ class Layout:
         width, is_verbatim = len(self._header), self._sheet.is_verbatim
         (skipped := self._skipped).clear()
         for line, given in self._sheet.rows():
-            cells = given if is_verbatim else [c.strip() if type(c) is str else c for c in given]
+            cells = given if is_verbatim else [_tidy(c) if type(c) is str else c for c in given]
             if line == self.header_row:
                 continue
             if cells.count("") == len(cells):

@@ -34,7 +34,7 @@ from pensieve.workspace.tables.transfer.spelling import (
     UnsureError,
     cell_reader,
 )
-from pensieve.workspace.tables.values import BadValueError, Field, shown
+from pensieve.workspace.tables.values import BadValueError, Field, listed, shown
 
 SAMPLE_RECORDS = 10
 _CHUNK_ROWS = 2000
@@ -103,6 +103,10 @@ class _Preparation:
         else:
             self._sheet = sheets.open_text(job.upload, job.options)
         result.read_as |= self._sheet.read_as
+        if others := self._sheet.passed_over:
+            result.notes.append(
+                f"Sheets with only a few lines of remarks, skipped: {listed(others)}."
+            )
         encoding = result.read_as.get("encoding", "utf")
         if not (job.options.encoding or encoding.startswith("utf")):
             result.notes.append(f"It is read as {encoding}. If letters look wrong, set encoding.")
@@ -182,6 +186,11 @@ class _Preparation:
             fields[name] = Field(str(len(fields) + 1), key, name, kind, False, (*column.options,))
             if column.spoiler and not column.declared:
                 notes.append(f"{shown(name)} is text, since {column.spoiler}.")
+            if column.may_be_dates:
+                notes.append(
+                    f"{shown(name)} is read as numbers. If they are dates that a spreadsheet "
+                    "saved as serial numbers, set its type to date."
+                )
             if column.unit:
                 how = "as fractions: 5% is 0.05" if column.unit == "%" else "without the sign"
                 notes.append(f"{shown(name)} is in {column.unit}, and is kept {how}.")

@@ -39,6 +39,7 @@ _ENCODINGS = [
 ]
 """Those in which spreadsheets save."""
 _SAMPLE_BYTES = 200_000
+_MOST_REMARKS = 5
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Sheet:
     is_verbatim: bool = False
     """It is written as we export, so the spaces around its text are meant."""
     types: list[FieldType] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    """The other sheets, when this one was taken because they hold only remarks."""
 
     @property
     def row_name(self) -> str:
@@ -67,9 +70,13 @@ def open_workbook(path: Path, wanted: str | None, names: list[str]) -> Sheet:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names += [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        if wanted is None and len(names) > 1:
-            names[:] = [each for each in names if book.get_sheet_by_name(each).height] or names[:1]
         chosen = [n for n in book.sheet_names if n == wanted] if wanted else names
+        if wanted is None and len(names) > 1:
+            sheets = map(book.get_sheet_by_name, names)
+            sizes = {each.name: (each.width, each.height) for each in sheets if each.height}
+            names[:] = list(sizes) or names[:1]
+            tables = [n for n, (w, h) in sizes.items() if w > 1 or h > _MOST_REMARKS]
+            chosen = tables or names
         if len(chosen) != 1:
             cause = f"There is no sheet {shown(wanted)}." if wanted else "It has several sheets."
             raise OpenQuestionError(cause, "sheet", tuple(names))
@@ -82,7 +89,8 @@ def open_workbook(path: Path, wanted: str | None, names: list[str]) -> Sheet:
             yield number, [*map(_cell, cells)]
 
     types = _exported_types(path)
-    return Sheet(rows, {"sheet": chosen[0]}, bool(types), types)
+    others = [] if wanted else [each for each in names if each not in chosen]
+    return Sheet(rows, {"sheet": chosen[0]}, bool(types), types, others)
 
 
 def _cell(value: object) -> Cell:

@@ -24,6 +24,8 @@ NO_VALUE = frozenset(
 """Empty, in any column that is not text."""
 _CODE = re.compile(r"0[0-9].*|\+[0-9 ]{8,}|[0-9]{16,}|[0-9]{2,}[eE][0-9]+")
 """Postcodes, phone numbers and ids, which would not come back from a number as they were."""
+_RECENT_SERIAL = re.compile(r"4[0-9]{4}(?:\.[0-9]{3,})?")
+"""A day from 2009 to 2036, as a spreadsheet counts them, or a time on it."""
 
 
 class Column:
@@ -34,7 +36,7 @@ class Column:
         self.spoiler: str | None = None
         self._types = [declared] if declared else ["boolean", "number", "date"]
         self._units: set[str] = set()
-        self._has_times, self._seen = False, 0
+        self._has_times, self._only_serials, self._seen = False, True, 0
 
     def look_at(self, lines: Sequence[int], cells: Sequence[Cell]) -> None:
         self.is_blank = self.is_blank and cells.count("") == len(cells)
@@ -50,6 +52,8 @@ class Column:
                 self.spoiler = _odd_one_out(lines, cells, cell)
                 return
             self._seen += 1
+            if self._only_serials and not _RECENT_SERIAL.fullmatch(cell_text(cell)):
+                self._only_serials = False
 
     def _fits(self, kind: str, cell: Cell) -> bool:
         if kind == "boolean":
@@ -77,6 +81,10 @@ class Column:
         if self._seen and self._types:
             return "number" if "number" in self._types else "boolean"
         return "text"
+
+    @property
+    def may_be_dates(self) -> bool:
+        return self._only_serials and not self.declared and self.type == "number"
 
     @property
     def unit(self) -> str:
