@@ -212,10 +212,24 @@ def test_a_bad_filter_says_what_would_have_worked(agent):
         ({"field": "task", "op": "contains", "value": "\0"}, r"U\+0000"),
         ({"field": "due", "op": "lt", "value": "2026-08-26T00:00:00"}, "has no offset"),
         ({"field": "priority", "op": "eq", "value": "high"}, '"low", "normal", "urgent"'),
-        ({"and": [], "or": []}, "Extra inputs"),
+        ({"and": [], "or": []}, r"^where\.or: It is not expected"),
+        ({"and": [{"not": {"field": "cost", "op": "neq"}}]}, r"^where\.and\[0\]\.not\.op: .*'ne'"),
         (nested(17), "nested 16 deep"),
         (nested(600), "where"),
         ({"or": [nested(0)] * 101}, "100 conditions"),
     ]:
         with pytest.raises(InvalidRequestError, match=words):
             agent("queryRecords", table, where=where)
+
+
+def test_a_wrong_argument_is_named_as_the_caller_wrote_it(agent):
+    def said(**params):
+        with pytest.raises(InvalidRequestError) as caught:
+            agent("countRecords" if "filter" in params else "queryRecords", "any", **params)
+        return str(caught.value)
+
+    assert said(orderBy={"field": "cost", "direction": "down"}) == (
+        "orderBy.direction: Input should be 'asc' or 'desc'."
+    )
+    assert said(orderBy=[{}]) == "orderBy[0].field: It is required."
+    assert said(filter={}) == "filter: It is not expected. The method takes tableId, where."

@@ -12,6 +12,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from pensieve.core.access import Principal, Right
 from pensieve.core.errors import InvalidRequestError, NotFoundError
+from pensieve.workspace.misfits import misfits
 
 Json = dict[str, Any]
 
@@ -93,12 +94,9 @@ class OwnService:
         if method not in self._functions:
             known = ", ".join(self._functions)
             raise NotFoundError(f"{self.name} has no method {method!r}. It has {known}.")
+        shape = self._hints[method]["params"]
         try:
-            checked = self._hints[method]["params"].model_validate(params)
+            checked = shape.model_validate(params)
         except ValidationError as error:
-            problems = (
-                f"{'.'.join(map(str, each['loc'])) or 'params'}: {each['msg']}"
-                for each in error.errors()[:5]
-            )
-            raise InvalidRequestError(f"{'; '.join(problems)}.") from None
+            raise InvalidRequestError(misfits(error, params, shape)) from None
         return self._functions[method](checked, call).model_dump(mode="json")

@@ -135,14 +135,16 @@ class NoneOf(_Shape):
 
 def _kind_of_filter(given: object) -> str:
     keys = given if isinstance(given, dict) else getattr(type(given), "model_fields", ())
-    return next((each for each in ("and", "or", "not") if each in keys or f"{each}_" in keys), "if")
+    kinds = (each for each in ("and", "or", "not") if each in keys or f"{each}_" in keys)
+    # In an error's path, a tag must not pass for a key.
+    return f"<{next(kinds, 'if')}>"
 
 
 Filter = Annotated[
-    Annotated[Condition, Tag("if")]
-    | Annotated[AllOf, Tag("and")]
-    | Annotated[AnyOf, Tag("or")]
-    | Annotated[NoneOf, Tag("not")],
+    Annotated[Condition, Tag("<if>")]
+    | Annotated[AllOf, Tag("<and>")]
+    | Annotated[AnyOf, Tag("<or>")]
+    | Annotated[NoneOf, Tag("<not>")],
     Discriminator(_kind_of_filter),
 ]
 
