@@ -141,6 +141,7 @@ def test_a_server_that_is_down(cli, folder, fake, fails):
     assert done.returncode == 0
     for fact in (f"{fake.url}, unreachable", "robot", ".pensieverc.json", "sdk/index.ts", "Deno"):
         assert fact in done.stdout
+    assert "; Node " in done.stdout
     write(folder, {".pensieverc.json": "{oops"})
     assert "cannot be read" in cli.json("status", cwd=folder)["workspace"]["problem"]
 

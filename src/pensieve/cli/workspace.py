@@ -90,7 +90,7 @@ def rpc(arguments: Namespace) -> None:
 
 def status(arguments: Namespace) -> None:
     from pensieve.cli.sources import overall_status
-    from pensieve.client.workspace.standing import standing
+    from pensieve.client.workspace.standing import node_version, standing
 
     now, failure = {}, None
     try:
@@ -109,10 +109,10 @@ def status(arguments: Namespace) -> None:
     if arguments.json:
         print_json(now | {"workspace": facts})
     else:
-        _print_standing(facts)
+        _print_standing(facts, node_version())
 
 
-def _print_standing(facts: dict[str, Any]) -> None:
+def _print_standing(facts: dict[str, Any], node: str | None) -> None:
     agents = [f"{each['name']} ({each['id']}){_STATES[each['state']]}" for each in facts["agents"]]
     remedy = f"run `pensieve setup --server {facts['server']}`"
     server = f"{facts['server']}, {'which answers' if facts['reachable'] else 'unreachable'}"
@@ -126,7 +126,8 @@ def _print_standing(facts: dict[str, Any]) -> None:
         "server": server,
         "agents": "; ".join(agents) or f"none: {remedy}",
         "sdk": facts["sdk"]["entry"] if facts["sdk"] else "none: `pensieve sdk sync` writes it",
-        "runs": f"pensieve {VERSION}, Deno {deno}, Python {python}",
+        "runs": f"pensieve {VERSION}, Deno {deno}, Python {python}; "
+        f"Node {node or 'is not installed, or needed'}",
     }
     print(f"\n{styled('Workspace', 'bold')}")
     for name, text in rows.items() if facts["store"] else ():

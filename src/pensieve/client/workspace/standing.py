@@ -1,6 +1,7 @@
 """What a folder can do in its workspace just now. Asking changes nothing, and starts nothing."""
 
 import platform
+import subprocess
 from importlib.metadata import version
 from typing import Any
 
@@ -40,6 +41,17 @@ def standing(data: str | None, port: str | None) -> dict[str, Any]:
     except (PensieveError, OSError) as error:
         facts["problem"] = str(error).partition(" `pensieve status`")[0]
     return facts
+
+
+def node_version() -> str | None:
+    """Scripts run without Node, but `tsc` and other runners use it."""
+    try:
+        done = subprocess.run(
+            ["node", "--version"], input=b"", capture_output=True, timeout=_SECONDS, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace").strip().removeprefix("v")
 
 
 def _running_at(project: Project) -> str | None:
