@@ -394,6 +394,8 @@ def test_a_personal_daemon_reaches_loopback(commons, service):
     personal = Desk(Commons(commons.data, commons.database, commons.settings, Hosting()))
     personal.register(document=document(url=service.url), allow_private=False)
     assert personal.call("list") == {"ok": True}
+    with pytest.raises(ForbiddenError, match="run a command"):
+        personal.register("shell", ADA, command=["true"])
     personal.commons.close()
 
 

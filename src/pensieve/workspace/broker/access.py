@@ -68,8 +68,7 @@ def _without_query(url: str) -> str:
     return re.sub(r"\?.*", "?…", url)
 
 
-def changed(old: Access, changes: ToolChanges, *, is_trusted: bool) -> Access:
-    """`is_trusted` is an admin, or anyone on a personal daemon."""
+def changed(old: Access, changes: ToolChanges, *, is_admin: bool) -> Access:
     given = {name: getattr(changes, name) for name in Access.model_fields.keys() - {"kind"}}
     new = old.model_copy(update={name: each for name, each in given.items() if each is not None})
     has_document = changes.document is not None or changes.document_base64 is not None
@@ -98,7 +97,7 @@ def changed(old: Access, changes: ToolChanges, *, is_trusted: bool) -> Access:
         raise InvalidRequestError(
             "The variables were entered for another command. Enter them again, or remove them."
         )
-    if not is_trusted:
+    if not is_admin:
         if (new.command, new.environment, new.cwd) != (old.command, old.environment, old.cwd):
             raise ForbiddenError("Only an admin may have the server run a command.")
         if new.allow_private and not old.allow_private:

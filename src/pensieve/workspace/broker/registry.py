@@ -130,7 +130,7 @@ class Registry:
         return row, access
 
     def _changed(self, asker: Principal, old: Access, changes: ToolChanges) -> Access:
-        access = changed(old, changes, is_trusted=asker.may(Right.ADMIN) or not self._is_team)
+        access = changed(old, changes, is_admin=asker.may(Right.ADMIN))
         if self._is_team and access.origins - old.origins:
             check_reach(access)
         return access
