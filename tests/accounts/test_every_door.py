@@ -19,7 +19,7 @@ from team_server import TeamServer
 pytestmark = pytest.mark.slow
 
 FOR_STRANGERS = re.compile(
-    r"/\.well-known/oauth-[a-z-]+(/mcp)?|/register|/authorize|/token|/revoke"
+    r"/\.well-known/oauth-[a-z-]+(/mcp)?|/register|/authorize|/token|/revoke|/healthz"
     r"|/api/v1/entrance(/sign-in|/link|/join)?"
 )
 SIGNED = "/blobs/"
@@ -122,6 +122,10 @@ def test_an_agents_token_opens_nothing_of_the_owners(server):
             shared.match(path) or FOR_STRANGERS.fullmatch(path)
         ):
             assert http.request(method, path, headers=everyday).status_code == 403, (method, path)
+
+
+def test_either_server_says_that_it_is_up(server):
+    assert server[1].get("/healthz").json() == {"ok": True}
 
 
 def test_only_an_admin_is_told_of_folders_and_connections(shared_cli):

@@ -77,8 +77,20 @@ def _versioned(commons: Commons) -> list[APIRouter]:
 def _at_the_root(commons: Commons) -> list[APIRouter]:
     """Those whose address and errors a protocol or an existing client has fixed."""
     return [
+        _health_routes(),
         oauth_routes(commons.accounts),
         memory_client_routes(commons),
         rpc_routes(commons),
         blob_routes(commons.drive),
     ]
+
+
+def _health_routes() -> APIRouter:
+    routes = APIRouter(include_in_schema=False)
+
+    @routes.get("/healthz")
+    async def health() -> dict[str, bool]:
+        """A project's `server` may be a personal daemon. A team's answers ahead of its guard."""
+        return {"ok": True}
+
+    return routes
