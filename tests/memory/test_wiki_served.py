@@ -43,6 +43,8 @@ def test_the_routes_that_existing_clients_call(team):
     for raw in (b"{", b"\xff", json.dumps(first | {"content": "\ud800"})):
         reply = http.put("/api/pages/B", content=raw, headers={"Content-Type": "application/json"})
         assert refusal(reply) == 422
+        assert raw != b"{" or "not JSON" in reply.text
+    assert "Content-Type" in http.put("/api/pages/B", content=json.dumps(first)).text
     assert refusal(http.put("/api/pages/B", json=first | {"content": "x" * 1_000_001})) == 413
 
     append = {"section": "Steps", "append": "- Go", "summary": "s", "request_id": "1"}

@@ -45,6 +45,11 @@ def internal_error(error: Exception) -> Response:
 
 
 def problems_of(error: RequestValidationError) -> str:
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return f"The body is not JSON: {first['ctx']['error']} (character {first['loc'][-1]})."
+    if isinstance(first.get("input"), bytes) and tuple(first["loc"]) == ("body",):
+        return "Send the body as JSON, with `Content-Type: application/json`."
     return "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:3]) + "."
 
 
