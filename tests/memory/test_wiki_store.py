@@ -17,7 +17,7 @@ from pensieve.core.errors import (
 from pensieve.core.schema.wiki import revisions
 from pensieve.memory.errors import StaleRevisionError
 from pensieve.memory.records import Advice, Edge, Edit, Link, Node
-from pensieve.memory.store import advice, history
+from pensieve.memory.store import advice, history, writing
 from pensieve.memory.text import undo
 
 
@@ -303,3 +303,23 @@ def test_the_feed_follows_each_change(commons, database, writer):
     assert {"type:topic", "rev:2", "link:B"} <= set(item.facets)
     writer.delete("C")
     assert loaded() == []
+
+
+@pytest.mark.parametrize("is_raced", [False, True])
+def test_others_write_while_a_long_page_is_parsed(reader, writer, monkeypatch, is_raced):
+    content = "line\n" * 50_000
+    writer.write("Long", content, "s")
+    edited, parses = writing.edited, []
+
+    def meanwhile(*arguments):
+        parses.append(arguments)
+        if len(parses) == 1:
+            other = ("Long", f"Theirs\n{content}", "s", 1) if is_raced else ("Other", "x", "s")
+            pool.submit(writer.write, *other).result(20)
+        return edited(*arguments)
+
+    monkeypatch.setattr(writing, "edited", meanwhile)
+    with ThreadPoolExecutor(1) as pool:
+        writer.edit("Long", Edit(append="Mine"), "s")
+    assert reader.read("Long").content == "Theirs\n" * is_raced + f"{content}\nMine\n"
+    assert len(parses) == 1 + is_raced

@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.memory.records import Edit
+from pensieve.memory.text import markdown
 from pensieve.memory.text.editing import edited, retitled
 from pensieve.memory.text.front_matter import front_matter
 from pensieve.memory.text.links import links_of, relinked
@@ -139,6 +140,24 @@ def test_parsing_in_stretches_agrees_with_parsing_the_whole(page):
         "[[" in line and not any(number in each for each in code)
         for number, line in enumerate(page.split("\n"))
     ]
+
+
+@pytest.mark.parametrize("unit", ["- " * 24 + "```\n", ">" * 45 + " a ```\nb\n", " # a\n\n", "- "])
+def test_a_tangled_page_is_parsed_only_so_far_and_keeps_its_sections(monkeypatch, unit):
+    monkeypatch.setattr(markdown, "_Allowance", lambda real=markdown._Allowance: real(200))
+    parser, given = markdown._parser(), []
+    parse = parser.parse
+    monkeypatch.setattr(parser, "parse", lambda text, env: given.append(text) or parse(text, env))
+    end = "x ```\n\n## End\n```\n# Code [[B]]\n```\n[[A]]\n"
+    page = f"Lead\n\n{unit * (100_000 // len(unit))}{end}"
+    assert sections(page)[-1].label == "End"
+    assert sum(map(len, given)) < 10_000
+    assert list(links_of(page)) == ["a"]
+
+
+def test_fences_at_the_margin_spend_nothing_of_the_allowance():
+    page = "```\n[[B]]\n```\n" * 10_000 + "- a\n  ```\n  [[C]]\n  ```\n[[A]]"
+    assert list(links_of(page)) == ["a"]
 
 
 @settings(max_examples=50)

@@ -27,6 +27,7 @@ from pensieve.memory.text.links import relinked
 from pensieve.memory.text.titles import checked_title, key_of
 
 _REPEATABLE_REVISIONS = 1000
+_LONG = 200_000
 
 
 class LocalWriter:
@@ -46,16 +47,22 @@ class LocalWriter:
         return self._advised(change, is_changed)
 
     def edit(self, title: str, edit: Edit, summary: str) -> Written:
+        """A long page is parsed with the lock let go, and again under it only if it has changed."""
         summary = checked_summary(summary)
-        with locked(self._database) as connection:
-            page = required(connection, title)
-            request = digest_of(repr(edit)) if edit.request_id else None
-            if request and (rev := _made_already(connection, page, request)):
-                return Written(page.title, rev)
-            text = checked_text(edited(page.content, edit))
-            _check_type(text, page)
-            change = Change(page, page.title, text, summary, request=request)
-            is_changed = self._save_if_changed(connection, change)
+        request = digest_of(repr(edit)) if edit.request_id else None
+        ready: dict[str, Text] = {}
+        while True:
+            with locked(self._database) as connection:
+                page = required(connection, title)
+                if request and (rev := _made_already(connection, page, request)):
+                    return Written(page.title, rev)
+                if ready or len(page.content) + len(edit.new_text or edit.append or "") < _LONG:
+                    text = ready.get(page.content) or checked_text(edited(page.content, edit))
+                    _check_type(text, page)
+                    change = Change(page, page.title, text, summary, request=request)
+                    is_changed = self._save_if_changed(connection, change)
+                    break
+            ready[page.content] = checked_text(edited(page.content, edit))
         return self._advised(change, is_changed)
 
     def rename(self, title: str, to: str, base_rev: int | None = None) -> Renamed:
@@ -83,7 +90,8 @@ class LocalWriter:
         with locked(self._database) as connection:
             page = required(connection, title)
             _check_revision(title, page, base_rev)
-            change = Change(page, page.title, analysed(page.content), "Deleted", "delete")
+            unlinked = Text(page.content, page.kind, {})
+            change = Change(page, page.title, unlinked, "Deleted", "delete")
             save(connection, self._author, [change])
         return Written(page.title, change.rev)
 
