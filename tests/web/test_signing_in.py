@@ -136,6 +136,9 @@ def test_an_admin_invites_someone_who_makes_a_token_and_is_disabled(tmp_path, vi
         agent = team.client(clipboard(ada))
         assert agent.get("/api/v1/access/me").json()["name"] == "Nightly"
 
+        ada.goto("/memory/Plan?view=edit")
+        ada.get_by_label("The page, in Markdown").fill("Not for the next person")
+        ada.get_by_role("link", name="Account").click()
         ada.get_by_role("link", name="Password and browsers").click()
         ada.get_by_label("Current password").fill(PASSWORD)
         for label in ("New password", "The same again"):
@@ -146,6 +149,7 @@ def test_an_admin_invites_someone_who_makes_a_token_and_is_disabled(tmp_path, vi
         press(ada, "Sign out")
         sign_in(ada, "ada")
         expect(ada.get_by_role("alert")).to_have_text("The name or the password is wrong.")
+        assert "next person" not in ada.evaluate("JSON.stringify(sessionStorage)")
         sign_in(ada, "ada", "quite another one")
         expect(ada.get_by_role("heading", name="Ada")).to_be_visible()
 

@@ -26,7 +26,12 @@ function Frame(all) {
     ${pages.map((each) => html`<a class="chip" href="/account/${each.id}"
       aria-current=${each === page ? "page" : null}>${each.name}</a>`)}
   </nav>`;
-  const signOut = () => send("DELETE", `/access/tokens/${all.me.id}`).then(() => keep(null));
+  async function signOut() {
+    await send("DELETE", `/access/tokens/${all.me.id}`);
+    // Drafts hold pages' text, and are not for whoever uses this tab next.
+    sessionStorage.clear();
+    keep(null);
+  }
   return html`<${Page} title=${all.me.name} name="Account" bar=${bar}
     tools=${html`<${Button} onClick=${signOut}>Sign out<//>`}>
     ${page ? html`<div class="scroller" key=${page.id}><div class="column"><${page.view} ...${all} /></div></div>`
