@@ -83,6 +83,7 @@ function Drawing({ graph, around, tools }) {
     </div>
     <div class="facts graph-key">
       ${kinds.map((kind) => html`<span class="fact is-${kind}"><i />${kind}</span>`)}
+      ${nodes.some((node) => node.exists && !node.kind) && html`<span class="fact"><i />untyped</span>`}
       ${nodes.some((node) => !node.exists) && html`<span class="fact is-missing"><i />not written</span>`}
       ${graph.truncated && html`<span class="fact">Only the ${counted(nodes.length, "most linked page")}</span>`}
     </div>
