@@ -164,7 +164,7 @@ def test_a_daemon_uses_a_teams_wiki_and_keeps_its_own(cli, tmp_path):
             team.http.delete(f"/api/v1/access/tokens/{each['id']}")
         with pytest.raises(ForbiddenError, match="refuses the token"):
             client.pages()
-    with pytest.raises(UnreachableError, match=r"does not answer.*disconnect"):
+    with pytest.raises(UnreachableError, match="does not answer"):
         client.page("Deploy")
     cli.json("memory", "disconnect")
     assert [each["title"] for each in client.pages()["pages"]] == ["Mine"]

@@ -20,7 +20,6 @@ from pensieve.memory.errors import StaleRevisionError
 T = TypeVar("T")
 
 _CONNECT_SECONDS, _ANSWER_SECONDS = 3, 30
-_WAY_BACK = "`pensieve memory disconnect` goes back to this machine's own pages."
 
 
 class TeamServer:
@@ -67,8 +66,7 @@ class TeamServer:
             is_unsent = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout)
             doubt = "" if is_unsent or not author else " The change may have been made: look first."
             raise UnreachableError(
-                f"The memory server {self.url} does not answer: {first_line(error)}{doubt} "
-                + _WAY_BACK
+                f"The memory server {self.url} does not answer: {first_line(error)}{doubt}"
             ) from None
         try:
             if response.is_success:
