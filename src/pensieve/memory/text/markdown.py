@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
 
-_MOST_STEPS, _STEPS_TO_BEGIN, _CHARACTERS_A_STEP = 30_000, 4, 50
+_MOST_STEPS, _STEPS_TO_BEGIN, _CHARACTERS_A_STEP = 10_000, 4, 50
 _FENCE = re.compile(r"^(?:`{3,}+(?!.*`)|~{3,}+)", re.M)
 _HEADING = re.compile(r"^(#{1,6})(?:[ \t](.*))?$", re.M)
 _SIGNS_OF_DOUBT = ("```", "~~~", " #", "    ", "\t")
