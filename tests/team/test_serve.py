@@ -91,6 +91,7 @@ def test_it_outlives_its_database(tmp_path):
             postgres.start()
         assert server.http.get("/readyz").status_code == 200
     assert server.process.returncode == 0
+    assert "which is not running" in server.cli.run("memory", "list").stderr
 
 
 @pytest.mark.parametrize(

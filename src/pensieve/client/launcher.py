@@ -123,6 +123,12 @@ def _detached(module_and_arguments: list[str], output: int) -> "Popen[bytes]":
 def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
     import threading
 
+    if os.path.exists(data.team_settings) and not os.path.exists(data.database):
+        # A personal daemon would answer from an empty database, and take the writes.
+        raise DaemonError(
+            f"{data.path} belongs to a team's server, which is not running. Start `pensieve "
+            "serve`, or name another folder with --data."
+        )
     if os.path.exists(data.daemon_card):
         os.remove(data.daemon_card)
     with open(data.start_log, "wb") as errors:

@@ -25,7 +25,7 @@ def run_team(
 ) -> None:
     """`on_ready` is given its address and, while it has no account, the link that makes one."""
     origins_of(options.urls)
-    residence = Residence(data, " Give the server a folder of its own, with --data.")
+    residence = Residence(data, " Run `pensieve stop`, or give the server a folder of its own.")
     listeners = [listen(options.port, options.host)]
     options = replace(options, port=listeners[0].getsockname()[1])
     if options.host not in _WITH_LOOPBACK:
