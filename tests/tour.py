@@ -12,8 +12,8 @@ def _press(name):
     return lambda page: page.get_by_role("button", name=name).first.click()
 
 
-def _enter_repo(page):
-    page.get_by_role("link", name="billing-api").click()
+def _follow(name):
+    return lambda page: page.get_by_role("link", name=name).click()
 
 
 def _scan(page):
@@ -52,7 +52,7 @@ VIEWS = {
     "merge": ("/people/ines-clove", _press("Merge with"), "ines@laptop.example.com"),
     "map": ("/map", None, "laid out by their words"),
     "map-search": ("/map?q=webhook+retry&colour=type", _press("retry.py"), "Open in editor"),
-    "map-repo": ("/map?colour=author", _enter_repo, "billing/ledger"),
+    "map-repo": ("/map?colour=author", _follow("billing-api"), "billing/ledger"),
     "sessions": ("/sessions", None, "20 of 21 sessions"),
     "reader": (f"/sessions/{SESSION}", None, "What happens today"),
     "reader-open": (f"/sessions/{SESSION}#turn-3", _press("Open every tool call"), "Turn 3"),
@@ -64,6 +64,10 @@ VIEWS = {
     "memory-graph": ("/memory?view=graph", None, "not written"),
     "memory-journal": ("/memory?view=journal", None, "Ask the accountants"),
     "memory-changes": ("/memory?view=changes", None, "File the incident"),
+    "workspace-tables": ("/workspace/tables", None, "Failed webhooks"),
+    "workspace-grid": ("/workspace/tables", _follow("Failed webhooks"), "INV-1042"),
+    "workspace-files": ("/workspace/files", None, "The workspace has 2 files"),
+    "workspace-file": ("/workspace/files?file=reports/deliveries.csv", None, "Version 1"),
     "workspace-agents": ("/workspace/agents", None, "support-bot"),
     "workspace-register": ("/workspace/tools", _press("Register a tool"), "Document URL"),
     "workspace-calls": ("/workspace/calls", None, "tables.createTable"),
