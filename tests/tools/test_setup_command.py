@@ -1,12 +1,12 @@
 """What `pensieve setup` says when a choice cannot be honoured."""
 
-from argparse import Namespace
 from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
 
 from pensieve.cli import setup
+from pensieve.cli.parser import parse
 from pensieve.search.models import catalog
 
 
@@ -21,7 +21,7 @@ def test_media_without_their_extra(threads, monkeypatch, capsys, as_json, has_ex
     )
     monkeypatch.setattr(setup, "client_for", lambda _: client)
     monkeypatch.setattr(catalog, "find_spec", lambda _: has_extra)
-    arguments = Namespace(sources=["agents", "images", "audio"], json=as_json)
+    arguments = parse(["setup", "agents", "images", "audio", *["--json"] * as_json])
     assert setup.setup(arguments) == status
     assert ("pip install -e '.[media]'" in capsys.readouterr().err) is not has_extra
     assert threads.inner.settings.current().media == ["images", "audio"]

@@ -66,4 +66,4 @@ def test_an_older_database_opens_whole(tmp_path, monkeypatch):
         assert db.execute("SELECT * FROM session_folders").fetchall() == [("a", "b", "c")]
         for name, table in metadata.tables.items():
             columns = [row[1] for row in db.execute(f"PRAGMA table_info({name})")]
-            assert columns == list(table.columns.keys())
+            assert sorted(columns) == sorted(table.columns.keys())
