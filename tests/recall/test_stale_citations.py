@@ -1,5 +1,6 @@
 """A passage is marked when the code that it cites has changed, and not otherwise."""
 
+import json
 import os
 import time
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from itertools import count
 import pytest
 
 from pensieve.app.citations import marker
+from pensieve.app.hooks import remembering
 from pensieve.core.access import OWNER, Right
 from pensieve.memory.recall.citing import cited_in
 from pensieve.memory.recall.framing import framed
@@ -176,3 +178,22 @@ def test_a_definition_ends_where_its_language_ends_it(language, owner, code):
     [body] = bodies(code, language, "Start", owner)
     assert "IN" in body
     assert "OUT" not in body
+
+
+@pytest.mark.slow
+def test_a_hook_in_a_hurry_gives_passages_first_and_marks_next(app, repo, own, monkeypatch):
+    monkeypatch.setattr(remembering, "_CHECKING_SECONDS", 60)
+    app.configure(memory=True)
+    own.put({"Retries": "`retry_request` gives up on zebras."}, time.time() - 5 * 86_400)
+    commit(repo, {"net/http.py": HTTP.replace("return times", "return 3")}, ago(2))
+    own.recall("zebra")
+
+    def hook(prompt):
+        body = json.dumps({"session_id": "s", "cwd": str(repo), "prompt": prompt}).encode()
+        return app.inner.hooks.answer("prompt", "claude", body, None, time.time() + 3).decode()
+
+    first = hook("What about zebras?")
+    assert "gives up on zebras" in first
+    assert "STALE?" not in first
+    eventually(lambda: "[[Retries]], which was recalled earlier: STALE?" in hook("Go on"))
+    assert "STALE?" not in hook("Go on")

@@ -107,7 +107,7 @@ class Hooks:
     def _context(self, event: Event, payload: Payload, until: float) -> str:
         if event in _SILENT:
             return ""
-        self._remembering.begin(event, payload)
+        self._remembering.begin(event, payload, until)
         handlers = {"start": self._start, "prompt": self._prompt, "edit": self._edit}
         hints = handlers[event](payload, until)
         room = MOST_BYTES - len(hints.encode())

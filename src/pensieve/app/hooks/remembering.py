@@ -23,7 +23,7 @@ from pensieve.core.errors import PensieveError
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.memory.journal.entries import page_title, project_of
 from pensieve.memory.journal.snapshot import SCRATCHPAD, Material, snapshot
-from pensieve.memory.recall.framing import framed
+from pensieve.memory.recall.framing import framed, stale_warnings
 from pensieve.memory.recall.guide import instructions
 from pensieve.memory.recall.records import Question
 
@@ -40,6 +40,7 @@ _LEAST_SNAPSHOT_BYTES = 2500
 _MOST_SESSIONS = 500
 _RETRY_SECONDS, _SAME_EVENT_SECONDS = 60, 2
 _SPARE_SECONDS, _LONGEST_WAIT_SECONDS = 0.012, 3
+_CHECKING_SECONDS = 1
 _AWAY = "Pensieve's memory cannot be reached, so this session goes on without it for now."
 
 
@@ -51,6 +52,7 @@ class _Session:
     told_on: date | None = None
     material: Future[Material] | None = None
     recall: Future[str] | None = None
+    warnings: Future[str] | None = None
     has_asked: bool = False
     retry_at: float = 0
     has_failed: bool = False
@@ -61,7 +63,7 @@ class Remembering:
         self._commons, self._lock = commons, threading.Lock()
         self._sessions: OrderedDict[int, _Session] = OrderedDict()
 
-    def begin(self, event: str, payload: Payload) -> None:
+    def begin(self, event: str, payload: Payload, until: float) -> None:
         """Start to fetch what a session is owed, to go on beside the hook's other work."""
         settings = self._commons.settings.current()
         if not (settings.memory and _is_served(payload)):
@@ -77,7 +79,9 @@ class Remembering:
             if event == "prompt" and (prompt := payload.prompt) and not session.has_asked:
                 session.has_asked = True
                 if settings.recall_on_first_prompt:
-                    session.recall = _in_background(lambda: self._recall(prompt, payload.cwd))
+                    session.recall = _in_background(
+                        partial(self._recall, session, prompt, payload.cwd, until)
+                    )
 
     def take(self, event: str, payload: Payload, until: float, room: int) -> list[str]:
         """Return what has come in time and fits in `room` bytes. Each is given once."""
@@ -91,7 +95,7 @@ class Remembering:
         with self._lock:
             if time.time() >= until:
                 return []
-            recalled = self._recalled(session, room)
+            recalled = self._recalled(session, room) or _warnings(session, room)
             room -= len(recalled.encode())
             return list(filter(None, [self._snapshot(session, payload.cwd, room), recalled]))
 
@@ -124,8 +128,7 @@ class Remembering:
             session.retry_at = time.monotonic() + _RETRY_SECONDS
             return ""
         session.recall = None
-        text = fetched.result().encode()
-        return (text if len(text) <= room else text[:room].rpartition(b"\n")[0]).decode()
+        return _within(fetched.result(), room)
 
     def _material(self) -> Material:
         reader, today, mask = self._commons.memory.reader(OWNER), date.today(), Redactor().text
@@ -140,14 +143,36 @@ class Remembering:
         if not self._commons.memory.is_remote:
             self._commons.recaller.recall(Question("What was decided last?"))
 
-    def _recall(self, prompt: str, cwd: str) -> str:
+    def _recall(self, session: _Session, prompt: str, cwd: str, until: float) -> str:
         """A prompt may go to a team's server, and no tool call stands before the model."""
         mask = Redactor().text
         question = Question(mask(prompt[: 20 * _QUESTION_CHARS])[:_QUESTION_CHARS], budget=_BUDGET)
         recalled = self._commons.memory.reader(OWNER).recall(question)
         if not recalled.passages:
             return ""
-        return mask(framed(self._commons.citations.marked(recalled, OWNER, "auto", cwd)))
+        marked = partial(self._commons.citations.marked, recalled, OWNER, "auto", cwd)
+        if not 0 < until - time.time() < _CHECKING_SECONDS:
+            return mask(framed(marked()))
+
+        def warn() -> str:
+            time.sleep(max(until - time.time(), 0))
+            return mask(stale_warnings(marked()))
+
+        # Asking git would make the passages late, so its marks follow with the next hook.
+        session.warnings = _in_background(warn)
+        return mask(framed(recalled))
+
+
+def _warnings(session: _Session, room: int) -> str:
+    if session.recall or not ((checked := session.warnings) and checked.done()):
+        return ""
+    session.warnings = None
+    return "" if checked.exception() else _within(checked.result(), room)
+
+
+def _within(text: str, room: int) -> str:
+    encoded = text.encode()
+    return text if len(encoded) <= room else encoded[:room].rpartition(b"\n")[0].decode()
 
 
 def _is_served(payload: Payload) -> bool:

@@ -49,6 +49,15 @@ def stale_line(citation: StaleCitation) -> str:
     return f"STALE? `{cites}` {what} since this page was written ({where}). Check the code."
 
 
+def stale_warnings(recalled: Recollection) -> str:
+    """The marks alone, for passages that were shown without them."""
+    return "\n".join(
+        f"About {titles([passage.title])}, which was recalled earlier: {stale_line(citation)}"
+        for passage in recalled.passages
+        for citation in passage.stale
+    )
+
+
 def _passage(passage: RecalledPassage) -> Iterator[str]:
     name = " › ".join(one_line(e, _LABEL_CHARS) for e in (passage.title, passage.heading) if e)
     confidence = passage.confidence and f"confidence {passage.confidence}"
