@@ -1,0 +1,1 @@
+"""A write-once record of what agents did, which an auditor can check with a public key alone."""
