@@ -80,8 +80,11 @@ class Source(Protocol):
     def checkpoint(self) -> bytes | None:
         """The newest, or None for an empty log."""
 
-    def entries(self, labels: Sequence[str], size: int) -> list[Entry]:
-        """Those with any of the labels, in order, each proven in the tree of `size` leaves."""
+    def entries(self, labels: Sequence[str], size: int, start: int = 0) -> list[Entry]:
+        """Those with any of the labels, in order, each proven in the tree of `size` leaves.
+
+        It gives the first `MOST_AT_ONCE` from position `start` on, so fewer means the end.
+        """
 
     def consistency(self, old: int, size: int) -> list[bytes]: ...
 

@@ -20,10 +20,12 @@ BLOCKS = "log/"
 
 class Checkpoint(Struct, frozen=True):
     sink: str
+    """Each store has a name of its own, by which its checkpoints are kept elsewhere."""
     size: int
     root: str
     """In hex: the RFC 9162 tree whose leaves are the statements' envelopes, byte for byte."""
     time: Moment
+    """The `received_at` of its last statement. So even unsigned, no byte of a block is free."""
 
 
 class Block(NamedTuple):
