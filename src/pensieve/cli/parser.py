@@ -77,6 +77,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
     if only != "search":
         from pensieve.cli.commands import (
             access,
+            evidence,
             files,
             finishing,
             journaling,
@@ -109,6 +110,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             workspace.add_workspace,
             tables.add_tables,
             tools.add_tools,
+            evidence.add_evidence,
             managing.add_settings,
             managing.add_app,
             serving.add_serve,

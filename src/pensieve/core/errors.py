@@ -99,7 +99,9 @@ class GitTimeoutError(GitError):
 def error_from_code(code: str, message: str) -> PensieveError:
     """Rebuild the error that the daemon reported."""
     known = {kind.code: kind for kind in PensieveError.__subclasses__()}
-    return known.get(code, PensieveError)(message)
+    error = known.get(code, PensieveError)(message)
+    error.code = code
+    return error
 
 
 def first_line(error: BaseException) -> str:

@@ -45,3 +45,18 @@ def group(commands: Commands, name: str, text: str) -> Commands:
     return parser.add_subparsers(
         title="actions", metavar="ACTION", required=True, prog=f"pensieve {name}"
     )
+
+
+def add_sink(parser: ArgumentParser, *, keys: bool = False) -> None:
+    parser.add_argument(
+        "--sink",
+        metavar="URL",
+        help="the sink of evidence (default: $PENSIEVE_EVIDENCE_URL, else the capture profile's, "
+        "else the data folder's)",
+    )
+    if keys:
+        parser.add_argument(
+            "--key",
+            action="append",
+            help="the sink's public key, or a file of them (default: $PENSIEVE_EVIDENCE_KEY)",
+        )

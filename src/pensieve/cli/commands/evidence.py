@@ -1,0 +1,15 @@
+"""`pensieve evidence …`, and the commands of Evidence that stand alone."""
+
+from __future__ import annotations
+
+from pensieve.cli.commands import evidence_admin
+from pensieve.cli.commands.common import group
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pensieve.cli.commands.common import Commands
+
+
+def add_evidence(commands: Commands) -> None:
+    actions = group(commands, "evidence", "collect, read and keep the record of what agents did")
+    evidence_admin.add_reading(actions)

@@ -1,0 +1,129 @@
+"""Where the sink is and whom to trust: the flags, the environment, the profile, or this machine."""
+
+import ipaddress
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pensieve.core.errors import InvalidRequestError
+
+URL, TOKEN, KEY = (f"PENSIEVE_EVIDENCE_{name}" for name in ("URL", "TOKEN", "KEY"))
+TOKEN_FILE = f"{TOKEN}_FILE"
+_PUBLIC_KEY = re.compile(r"ed25519:[A-Za-z0-9+/]{43}=")
+_MOST_FILE_BYTES = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    url: str | None = None
+    """None is the local data folder."""
+    token: str | None = field(default=None, repr=False)
+    """An enrolment, an OIDC token, a workload token or, for reading, a person's token."""
+    token_file: str | None = None
+    """Read at each exchange, since Kubernetes replaces it."""
+    keys: Sequence[str] = ()
+    """Public keys, or files of them. `find_place` returns only keys."""
+
+
+def find_place(flags: Place, environment: Mapping[str, str], profile: Place | None = None) -> Place:
+    """A token is used only for the sink that it was named with, or with none."""
+
+    def variable(name: str) -> str | None:
+        return environment.get(name, "").strip() or None
+
+    given = Place(variable(URL), variable(TOKEN), variable(TOKEN_FILE), _listed(variable(KEY)))
+    places = [flags, given, profile or Place()]
+    url = next((origin_of(each.url) for each in places if each.url), None)
+    fitting = [each for each in (flags, given) if not each.url or _is_at(each.url, url)]
+    if profile and _is_at(profile.url, url):
+        fitting.append(profile)
+    holder = next((each for each in fitting if each.token or each.token_file), Place())
+    # Dropping the environment's keys for another sink would verify with less than was asked for.
+    keys = next((each.keys for each in (flags, given, *fitting) if each.keys), ())
+    return Place(url, holder.token, holder.token_file, read_keys(keys))
+
+
+def origin_of(url: str) -> str:
+    """Raises for an address that is not an origin, or that would show a token to the network."""
+    try:
+        parts = urlsplit(url.strip())
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+        has_more = parts.path.strip("/") or parts.query or parts.fragment or "@" in parts.netloc
+    except ValueError:
+        host = ""
+    if not host or has_more or parts.scheme not in ("http", "https"):
+        # It is not repeated, since it may hold a password.
+        raise InvalidRequestError(
+            "A sink's address is a scheme and a host, such as https://pensieve.example.com."
+        )
+    name = f"[{host}]" if ":" in host else host
+    usual = 443 if parts.scheme == "https" else 80
+    origin = f"{parts.scheme}://{name}" + (f":{port}" if port not in (None, usual) else "")
+    if not is_confidential(origin):
+        raise InvalidRequestError(
+            f"{origin} is plain HTTP, and a token is never sent that way off this machine. "
+            "Use https://, or a tunnel to 127.0.0.1."
+        )
+    return origin
+
+
+def is_confidential(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and (
+            parts.scheme == "https"
+            or (parts.scheme == "http" and parts.hostname == "localhost")
+            or (parts.scheme == "http" and ipaddress.ip_address(parts.hostname or "").is_loopback)
+        )
+    except ValueError:
+        return False
+
+
+def read_keys(named: Sequence[str]) -> tuple[str, ...]:
+    """A file may have one key a line, or be what `pensieve evidence keys --json` printed."""
+    keys: list[str] = []
+    for each in named:
+        if each.startswith("ed25519:"):
+            words = each.replace(",", " ").split()
+        else:
+            words = _words_of(read_text(each, "The file of keys"))
+        if not words or not all(map(_PUBLIC_KEY.fullmatch, words)):
+            raise InvalidRequestError(
+                f"{each[:200]} is not a public key or a file of them. "
+                "`pensieve evidence keys` prints a sink's."
+            )
+        keys += words
+    return tuple(dict.fromkeys(keys))
+
+
+def read_text(path: str, what: str) -> str:
+    """As an editor or a PowerShell redirection may have saved it."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            content = file.read(_MOST_FILE_BYTES + 1)
+        if len(content) > _MOST_FILE_BYTES:
+            raise ValueError("It is larger than 1 MB")
+        return content.decode(json.detect_encoding(content)).strip()
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InvalidRequestError(f"{what} {path[:200]} cannot be read: {reason}.") from None
+
+
+def _words_of(text: str) -> list[str]:
+    if text.startswith("{"):
+        return _PUBLIC_KEY.findall(text)
+    return [word for line in text.splitlines() for word in line.partition("#")[0].split()]
+
+
+def _listed(value: str | None) -> tuple[str, ...]:
+    return (value,) if value else ()
+
+
+def _is_at(named: str | None, origin: str | None) -> bool:
+    try:
+        return (named and origin_of(named)) == origin
+    except InvalidRequestError:
+        return False
