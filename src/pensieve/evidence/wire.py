@@ -81,8 +81,7 @@ class ProvenEntry(Struct):
 
 class Entries(Struct):
     entries: list[ProvenEntry]
-    next: int | None
-    """The `start` of the next page."""
+    """A page. One with fewer than 200 is the last."""
 
 
 class Proof(Struct):

@@ -120,20 +120,13 @@ class RemoteSink:
     def checkpoint(self) -> bytes | None:
         return self._read(wire.Newest, "/log/checkpoint").checkpoint
 
-    def entries(self, labels: Sequence[str], size: int) -> list[Entry]:
+    def entries(self, labels: Sequence[str], size: int, start: int = 0) -> list[Entry]:
         found: dict[int, Entry] = {}
         for at in range(0, len(labels), wire.MOST_ASKED):
-            asked = wire.EntriesRequest(list(labels[at : at + wire.MOST_ASKED]), size)
-            while True:
-                answer, origin = self._ask("/log/entries", asked)
-                page = _decoded(answer, wire.Entries, origin)
-                found |= {each.position: Entry(*astuple(each)) for each in page.entries}
-                if page.next is None:
-                    break
-                if not page.entries or not asked.start < page.next <= size:
-                    raise not_a_sink(answer, origin)
-                asked.start = page.next
-        return [found[position] for position in sorted(found)]
+            asked = wire.EntriesRequest(list(labels[at : at + wire.MOST_ASKED]), size, start)
+            page = self._read(wire.Entries, "/log/entries", asked)
+            found |= {each.position: Entry(*astuple(each)) for each in page.entries}
+        return [found[position] for position in sorted(found)[:MOST_AT_ONCE]]
 
     def consistency(self, old: int, size: int) -> list[bytes]:
         route = f"/log/consistency?{urlencode({'old': old, 'size': size})}"
@@ -149,8 +142,8 @@ class RemoteSink:
             fetched += (Fetched(*astuple(each)) for each in objects)
         return fetched
 
-    def _read(self, shape: type[T], route: str) -> T:
-        answer, origin = self._ask(route, None)
+    def _read(self, shape: type[T], route: str, body: object = None) -> T:
+        answer, origin = self._ask(route, body)
         return _decoded(answer, shape, origin)
 
     def _ask(self, route: str, body: object) -> tuple[Answer, str]:
