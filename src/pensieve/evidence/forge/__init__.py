@@ -1,0 +1,1 @@
+"""Joins evidence to git history: what covers a commit, what landed, and the gates that ask."""

@@ -1,0 +1,70 @@
+"""What coverage says of a commit, and of a range."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from pensieve.evidence.format.bodies import Attribution, Relation
+from pensieve.evidence.verify.problems import Problem
+from pensieve.evidence.verify.results import Segment
+
+
+class Waiver(Struct, frozen=True, kw_only=True):
+    """A break-glass record."""
+
+    digest: str
+    actor: str
+    reason: str
+    until: datetime
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    sha: str
+    subject: str = ""
+    attribution: Attribution
+    rule: str | None = None
+    """What makes it `human` or `exempt`."""
+    weak: bool = False
+    """It rests on a rule that anyone could meet by typing."""
+    relation: Relation | None = None
+    exact: bool = True
+    """False if it rests on patch ids, which do not see where a change was applied."""
+    sources: tuple[str, ...] = ()
+    segments: tuple[Segment, ...] = ()
+    """Its own evidence, or that of its sources."""
+    waivers: tuple[Waiver, ...] = ()
+    tree_delta: tuple[str, ...] = ()
+    """The paths in which it differs from what its sources give."""
+    problems: tuple[Problem, ...] = ()
+    """Why it is `unattested`."""
+
+    @property
+    def passes(self) -> bool:
+        return self.attribution != "unattested"
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        return tuple(each.digest for each in self.segments) + tuple(
+            each.digest for each in self.waivers
+        )
+
+
+class Coverage(Struct, frozen=True, kw_only=True):
+    repository: str | None
+    policy_digest: str
+    epoch: str | None
+    commits: tuple[Verdict, ...]
+    """Oldest first."""
+    problems: tuple[Problem, ...]
+    """Those of the log, the policy and the change as a whole. Each commit has its own."""
+    conforming: bool
+    """False on a folder, even where the floor lets that pass."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def uncovered(self) -> tuple[Verdict, ...]:
+        return tuple(each for each in self.commits if not each.passes)
+
+    @property
+    def passes(self) -> bool:
+        return not self.problems and not self.uncovered
