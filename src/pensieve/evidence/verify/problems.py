@@ -1,9 +1,13 @@
 """What a verification can find wrong. Evidence passes only when there is nothing."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
+
+UNREADABLE = (ValueError, RecursionError)
+"""What decoding raises for bytes from a stranger."""
 
 
 class Aspect(StrEnum):
@@ -44,3 +48,7 @@ def holds(aspect: Aspect, problems: Iterable[Problem]) -> bool:
 def short(name: str) -> str:
     """A digest, a commit or a key's id, as a sentence has it."""
     return name.removeprefix("sha256:")[:12]
+
+
+def day(moment: datetime) -> str:
+    return moment.date().isoformat()

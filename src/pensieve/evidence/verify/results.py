@@ -18,8 +18,7 @@ class Examined(NamedTuple):
 
     position: int
     statement: bytes
-    storage: Storage | None
-    """None if the statement cannot be read."""
+    storage: Storage
     record: Record | None
     """None if it is missing, changed or disposed of."""
     body: Body | None
@@ -30,7 +29,7 @@ class Examined(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return self.storage.record.digest if self.storage else ""
+        return self.storage.record.digest
 
 
 class Segment(Struct, frozen=True, kw_only=True):
@@ -49,6 +48,10 @@ class Segment(Struct, frozen=True, kw_only=True):
     observed: bool
     locked_until: datetime | None
     """The earliest lock among its records and payloads."""
+    kinds: frozenset[str]
+    """Those of its whole attempt, so far."""
+    ended: Literal["sealed", "failed-evidence"] | None
+    """How its attempt ended, going by the records. None while it has no closing record."""
     gaps: tuple[Gap, ...]
     calls: tuple[tuple[str, str], ...]
     """The digest and version of each tool call, for `Examiner.calls`."""

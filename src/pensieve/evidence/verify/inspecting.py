@@ -1,0 +1,127 @@
+"""Reads the records and payloads that some statements name, a few megabytes at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from pensieve.evidence.format.bodies import Body
+from pensieve.evidence.format.records import MOST_PAYLOAD_BYTES, Record, payload_key, record_key
+from pensieve.evidence.format.statements import Storage, Stored
+from pensieve.evidence.ports import MOST_BYTES_AT_ONCE, Entry, Source
+from pensieve.evidence.verify.custody import Event, history_of
+from pensieve.evidence.verify.objects import (
+    Found,
+    Part,
+    check_bytes,
+    check_disposal,
+    check_lock,
+    read_record,
+)
+from pensieve.evidence.verify.problems import Problem, lacking, short, tampered
+from pensieve.evidence.verify.results import Examined
+from pensieve.evidence.verify.runs import earliest_lock
+
+_Read = tuple[Record | None, Body | None, list[Problem]]
+
+
+def inspect_all(
+    source: Source,
+    stated: Sequence[tuple[Entry, Storage]],
+    events: Mapping[str, Sequence[Event]],
+    *,
+    sees_locks: bool,
+) -> list[Examined]:
+    """This leaves the statements' own signatures and proofs to the caller."""
+    if not stated:
+        return []
+    wanted = [(record_key(each.record.digest), each.record.version) for _, each in stated]
+    records: list[tuple[Found, _Read]] = []
+    sizes: dict[tuple[str, str], int] = {}
+    for (_, storage), fetched in zip(stated, source.fetch(wanted), strict=True):
+        found = Found.of(fetched)
+        is_same = found.digest == storage.record.digest
+        read = read_record(fetched.content or b"", storage) if is_same else (None, None, [])
+        records.append((found, read))
+        if storage.payload:
+            described = read[0].payload if read[0] else None
+            sizes[_place(storage.payload)] = described.size if described else MOST_PAYLOAD_BYTES
+    payloads = {
+        place: found
+        for batch in _batches(sizes)
+        for place, found in zip(batch, map(Found.of, source.fetch(batch)), strict=True)
+    }
+    return [
+        _judge(entry, storage, found, read, payloads, events, sees_locks)
+        for (entry, storage), (found, read) in zip(stated, records, strict=True)
+    ]
+
+
+def _judge(
+    entry: Entry,
+    storage: Storage,
+    record_found: Found,
+    read: _Read,
+    payloads: Mapping[tuple[str, str], Found],
+    events: Mapping[str, Sequence[Event]],
+    sees_locks: bool,
+) -> Examined:
+    record, body, problems = read
+    kept = record.retention if record else None
+    parts: list[tuple[Part, Stored, Found, datetime | None]] = [
+        ("record", storage.record, record_found, kept.record_until if kept else None)
+    ]
+    if stored := storage.payload:
+        found = payloads[_place(stored)]
+        parts.append(("payload", stored, found, kept.payload_until if kept else None))
+        described = record.payload if record else None
+        if described and found.digest == described.digest and found.size != described.size:
+            said = f"The payload {short(stored.digest)} is not of the size that its record gives."
+            problems.append(tampered("mismatched-statement", said))
+    disposed: list[Part] = []
+    locks = []
+    for part, stored, found, floor in parts:
+        history = history_of(events.get(stored.digest, ()), entry.position)
+        problems += check_bytes(part, stored, found, history)
+        if found.digest is None and history.disposed_at:
+            disposed.append(part)
+            problems += check_disposal(part, stored, floor, history)
+        elif found.digest and storage.mechanism != "none":
+            problems += check_lock(
+                part, stored, floor, history, found.state if sees_locks else None
+            )
+        if part not in disposed:
+            locks.append(
+                found.state.locked_until if sees_locks else history.until or stored.locked_until
+            )
+    if "record" in disposed:
+        said = f"The record {short(storage.record.digest)} was disposed of, and cannot be checked."
+        problems.append(lacking("disposed", said))
+    run = next((label[4:] for label in storage.labels if label.startswith("run:")), None)
+    return Examined(
+        entry.position,
+        entry.statement,
+        storage,
+        record,
+        body,
+        earliest_lock(locks) if storage.mechanism != "none" else None,
+        tuple(disposed),
+        tuple(replace(each, run=run, record=storage.record.digest) for each in problems),
+    )
+
+
+def _place(payload: Stored) -> tuple[str, str]:
+    return payload_key(payload.digest), payload.version
+
+
+def _batches(sizes: Mapping[tuple[str, str], int]) -> Iterator[list[tuple[str, str]]]:
+    batch: list[tuple[str, str]] = []
+    held = 0
+    for place, size in sizes.items():
+        if batch and held + size > MOST_BYTES_AT_ONCE:
+            yield batch
+            batch, held = [], 0
+        batch.append(place)
+        held += size
+    if batch:
+        yield batch
