@@ -11,10 +11,6 @@ from pensieve.core.errors import DaemonError
 from pensieve.core.lock import Lock
 from pensieve.core.paths import DataFolder
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from subprocess import Popen
-
 _START_SECONDS = 120
 _STOP_SECONDS = 15
 
@@ -98,30 +94,16 @@ def ensure(data: DataFolder, port: int, repos: list[str], *, replace_outdated: b
 
 def start_unwaited(data: DataFolder, port: int) -> None:
     """Have another process `ensure` the daemon, so that it takes its turn with other callers."""
+    from pensieve.core.detached import start_module
+
     with open(os.devnull, "wb") as nowhere:
-        _detached(["pensieve.client", data.path, str(port)], nowhere.fileno())
-
-
-def _detached(module_and_arguments: list[str], output: int) -> "Popen[bytes]":
-    import subprocess
-
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    return subprocess.Popen(
-        # -P and the working directory keep a repo's own modules from being imported.
-        [sys.executable, "-P", "-Xutf8", "-m", *module_and_arguments],
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
-        cwd=os.path.abspath(os.sep),
-        start_new_session=True,
-        creationflags=flags,
-    )
+        start_module(["pensieve.client", data.path, str(port)], nowhere.fileno())
 
 
 def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
     import threading
+
+    from pensieve.core.detached import start_module
 
     if os.path.exists(data.team_settings) and not os.path.exists(data.database):
         # A personal daemon would answer from an empty database, and take the writes.
@@ -132,7 +114,7 @@ def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
     if os.path.exists(data.daemon_card):
         os.remove(data.daemon_card)
     with open(data.start_log, "wb") as errors:
-        process = _detached(["pensieve.server", data.path, str(port), *repos], errors.fileno())
+        process = start_module(["pensieve.server", data.path, str(port), *repos], errors.fileno())
     # A long-lived caller would otherwise keep the daemon as a zombie once it exits.
     threading.Thread(target=process.wait, daemon=True).start()
     deadline = time.monotonic() + _START_SECONDS

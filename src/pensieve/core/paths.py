@@ -92,3 +92,21 @@ def write_private(path: str, content: str) -> None:
         file.flush()
         os.fsync(descriptor)
     os.replace(draft, path)
+
+
+def make_folder(path: str) -> None:
+    """Make it and those above it, for their owner alone, and on disk when this returns."""
+    if not os.path.isdir(path):
+        make_folder(os.path.dirname(path))
+        os.makedirs(path, mode=0o700, exist_ok=True)
+        sync_folder(os.path.dirname(path))
+
+
+def sync_folder(path: str) -> None:
+    """A new name is on disk only once its folder is. Windows has no such call."""
+    if os.name != "nt":
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -12,6 +12,7 @@ import re2
 def compiled(pattern: str) -> Any:
     options = re2.Options()
     options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 32 << 20
+    options.log_errors = False
     return re2.compile(pattern.encode(), options)
 
 

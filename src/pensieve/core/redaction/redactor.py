@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pensieve.core.jsonlines import parse_line
 from pensieve.core.redaction.fingerprints import Fingerprint, find_forgotten
 from pensieve.core.redaction.patterns import SUSPECT
-from pensieve.core.redaction.secrets import find_secrets
-from pensieve.core.redaction.spans import masked
+from pensieve.core.redaction.spans import Span, masked
 
 STRUCTURE = frozenset(("type", "subtype", "role", "timestamp", "kind", "status"))
 """Keys whose one-word values give a record its meaning. To mask one would lose the record."""
@@ -62,13 +60,25 @@ class Redactor:
             position = end
         return b"".join([*pieces, data[position:]]) if pieces else data
 
+    def spans(self, raw: bytes) -> list[Span]:
+        found = list(find_forgotten(raw, self._forgotten))
+        if not SUSPECT.search(raw):
+            return found
+        # Compiling these patterns takes a fifth of a hook's time, and few texts need them.
+        from pensieve.core.redaction.secrets import find_secrets
+
+        return [*find_secrets(raw), *found]
+
+    def applied(self, raw: bytes, spans: Sequence[Span]) -> bytes:
+        result = masked(raw, spans)
+        self.masks += result is not raw
+        return result
+
     def _key(self, name: str) -> str:
         return name if re.fullmatch("[A-Za-z_]{0,19}", name) else self.text(name)
 
     def _bytes(self, raw: bytes) -> bytes:
-        result = masked(raw, [*find_secrets(raw), *find_forgotten(raw, self._forgotten)])
-        self.masks += result is not raw
-        return result
+        return self.applied(raw, self.spans(raw))
 
     def _suspect_lines(self, data: bytes) -> Iterator[int]:
         for pattern in (SUSPECT, _ESCAPED_ASCII):
@@ -83,6 +93,8 @@ class Redactor:
                 position = _end_of_line(data, start)
 
     def _line(self, line: bytes) -> bytes:
+        from pensieve.core.jsonlines import parse_line
+
         before = self.masks
         try:
             value = self.value(parse_line(line))

@@ -39,6 +39,8 @@ class SessionStart(Body, frozen=True, kw_only=True, tag="start", tag_field="phas
     managed_only: bool | None
     required: tuple[Name, ...]
     """The kinds that the capture profile asks for."""
+    observes: tuple[Name, ...] = ()
+    """The kinds that this collector records whenever they occur. To have none is then no gap."""
     session: str | None = None
     """The agent's own id for it."""
     origin: str | None = None
