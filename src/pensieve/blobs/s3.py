@@ -6,7 +6,7 @@ completing the upload kills the URL, whereas that of a plain PUT could replace t
 
 from base64 import b64encode
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from hashlib import md5
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -20,9 +20,10 @@ from pensieve.blobs.store import CHUNK_BYTES, Presentation, Upload
 from pensieve.core.errors import NotFoundError, UnreachableError, first_line
 
 if TYPE_CHECKING:
+    from types_boto3_s3 import S3Client
     from types_boto3_s3.type_defs import PartTypeDef
 
-_MISSING = ("NoSuchKey", "NoSuchUpload", "404")
+_MISSING = ("NoSuchKey", "NoSuchUpload", "NoSuchVersion", "404")
 _MOST_DELETED_AT_ONCE = 1000
 _CONFIG = Config(
     signature_version="s3v4",
@@ -39,12 +40,7 @@ _CONFIG = Config(
 class S3Store:
     def __init__(self, bucket: str, prefix: str) -> None:
         self._bucket, self._prefix = bucket, f"{prefix.strip('/')}/".lstrip("/")
-        try:
-            self._s3 = boto3.Session().client("s3", config=_CONFIG)
-        except (BotoCoreError, ValueError) as error:
-            raise UnreachableError(f"S3 is not set up right: {first_line(error)}") from error
-        # Asking leave to send each body would cost a small file a second round trip.
-        self._s3.meta.events.unregister("before-call.s3", add_expect_header)
+        self._s3 = connect()
 
     def check(self) -> None:
         with self._failures():
@@ -133,12 +129,26 @@ class S3Store:
     def _upload(self, upload: Upload) -> dict[str, Any]:
         return self._blob(upload.key) | {"UploadId": upload.handle}
 
-    @contextmanager
-    def _failures(self) -> Iterator[None]:
-        try:
-            yield
-        except (BotoCoreError, ClientError) as error:
-            if isinstance(error, ClientError) and error.response["Error"]["Code"] in _MISSING:
-                raise NotFoundError("The store does not have these bytes.") from error
-            message = f"The bucket {self._bucket} cannot be used: {first_line(error)}"
-            raise UnreachableError(message) from error
+    def _failures(self) -> AbstractContextManager[None]:
+        return failures(self._bucket)
+
+
+def connect() -> "S3Client":
+    try:
+        client = boto3.Session().client("s3", config=_CONFIG)
+    except (BotoCoreError, ValueError) as error:
+        raise UnreachableError(f"S3 is not set up right: {first_line(error)}") from error
+    # Asking leave to send each body would cost a small file a second round trip.
+    client.meta.events.unregister("before-call.s3", add_expect_header)
+    return client
+
+
+@contextmanager
+def failures(bucket: str) -> Iterator[None]:
+    try:
+        yield
+    except (BotoCoreError, ClientError) as error:
+        if isinstance(error, ClientError) and error.response["Error"]["Code"] in _MISSING:
+            raise NotFoundError("The store does not have these bytes.") from error
+        message = f"The bucket {bucket} cannot be used: {first_line(error)}"
+        raise UnreachableError(message) from error

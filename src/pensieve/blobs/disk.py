@@ -1,0 +1,65 @@
+"""Files that are whole or absent, and on disk once written."""
+
+import os
+import secrets
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pensieve.core.errors import NotFoundError, UnreachableError
+
+_STALE_DRAFT_SECONDS = 86_400
+
+
+def prepare_drafts(drafts: Path) -> None:
+    make_folder(drafts)
+    for draft in drafts.iterdir():
+        # Only a process that was killed leaves one. A recent one may be a replica's.
+        with suppress(FileNotFoundError):
+            if draft.stat().st_mtime < time.time() - _STALE_DRAFT_SECONDS:
+                draft.unlink()
+
+
+def write_whole(
+    drafts: Path, target: Path, chunks: Iterable[bytes], *, replace: bool = True
+) -> None:
+    """Without `replace`, raises `FileExistsError` for all but one of those who write a file."""
+    draft = drafts / secrets.token_hex(16)
+    try:
+        with draft.open("xb") as file:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        (os.replace if replace else os.link)(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(target.parent)
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        sync_folder(folder.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """A new name is on disk only once its folder is. Windows has no such call."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def failures() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise NotFoundError("The store does not have these bytes.") from error
+    except OSError as error:
+        raise UnreachableError(f"The store's folder failed: {error.strerror}.") from error
