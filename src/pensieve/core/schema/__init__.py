@@ -2,7 +2,7 @@
 
 from sqlalchemy import MetaData, Text
 
-REVISION = "0014"
+REVISION = "0015"
 
 metadata = MetaData()
 

@@ -41,7 +41,7 @@ class SessionStart(Body, frozen=True, kw_only=True, tag="start", tag_field="phas
     """The kinds that the capture profile asks for."""
     observes: tuple[Name, ...] = ()
     """The kinds that this collector records whenever they occur. To have none is then no gap."""
-    session: str | None = None
+    session: Name | None = None
     """The agent's own id for it."""
     origin: str | None = None
     """Where an import came from."""
@@ -162,6 +162,8 @@ class Custody(Body, frozen=True, kw_only=True):
     authorization: Authorization
     until: Moment | None = None
     missing: tuple[Digest, ...] = ()
+    run: Name | None = None
+    """The run that was named. A hold covers its later records too."""
 
 
 class BreakGlass(Body, frozen=True, kw_only=True):
@@ -176,6 +178,8 @@ class Key(Body, frozen=True, kw_only=True):
 
     key: PublicKey
     previous_key: PublicKey | None
+    actor: Name | None = None
+    """Who asked for the rotation."""
 
 
 _SHAPES: dict[Kind, object] = {

@@ -37,7 +37,8 @@ class Block(NamedTuple):
 
 
 def block_key(first: int) -> str:
-    return f"{BLOCKS}{first:016}"
+    """Keys sort as the log does. A folder has at most 1,000, since MinIO reads one whole."""
+    return f"{BLOCKS}{first // 1000:013}/{first:016}"
 
 
 def parse_block(content: bytes) -> Block:

@@ -42,6 +42,10 @@ class Frontier:
         self.size += 1
         return completed
 
+    @property
+    def edge(self) -> tuple[bytes, ...]:
+        return tuple(self._hashes)
+
     def root(self) -> bytes:
         return joined(self._hashes)
 

@@ -1,0 +1,146 @@
+"""Brings the index up to the end of the log, believing only the blocks that continue it."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import groupby, islice
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Engine
+
+from pensieve.blobs.locked.store import Version
+from pensieve.evidence.format.bodies import body_of
+from pensieve.evidence.format.log import BLOCKS, block_key, open_checkpoint, parse_block
+from pensieve.evidence.format.merkle import Frontier
+from pensieve.evidence.format.records import parse_record, record_key
+from pensieve.evidence.format.refusals import RefusedError
+from pensieve.evidence.format.statements import open_statement
+from pensieve.evidence.sink import index
+from pensieve.evidence.sink.objects import Objects
+from pensieve.evidence.sink.tip import DamagedLogError, Logged, Step, Tip, advance
+
+_BLOCKS_AT_ONCE = 32
+
+Progress = Callable[[int], None]
+"""Hears how many entries the index has."""
+
+
+class _Candidate(NamedTuple):
+    version: Version
+    locked_until: datetime | None
+    checkpoint: bytes
+    logged: list[Logged]
+
+
+class Follower:
+    def __init__(self, objects: Objects, database: Engine) -> None:
+        self._objects, self._store, self._database = objects, objects.store, database
+        self._following = threading.Lock()
+        self._has_listed = False
+        self.confirmed = Tip()
+        """The last tip that was seen to be the store's."""
+
+    def tip(self) -> Tip:
+        with self._database.connect() as connection:
+            return index.read_tip(connection)
+
+    def catch_up(self, progress: Progress | None = None) -> Tip:
+        """Raises `DamagedLogError` rather than answer from, or build on, a log that is broken."""
+        self.confirm(tip := self.tip())
+        # Only a listing shows a block that lies beyond a missing one.
+        if self._has_listed and not progress and not self._store.is_used(block_key(tip.size)):
+            return tip
+        with self._following:
+            self._has_listed = False
+            while not self._follow(self.tip(), progress):
+                pass
+            self._has_listed = True
+        return self.tip()
+
+    def confirm(self, tip: Tip) -> None:
+        """The sink signs on top of the tip, so the database's word for it is not enough."""
+        if not tip.size or (tip == self.confirmed and self._store.head(*tip.block)):
+            return
+        found = self._store.get(*tip.block)
+        if found and parse_block(found.content).checkpoint == tip.checkpoint:
+            envelope, claimed = open_checkpoint(tip.checkpoint)
+            own = tip.size, Frontier(tip.size, tip.edge).root().hex()
+            is_signed = bool(tip.keys) and envelope.is_signed_by(tip.keys[-1])
+            if own == (claimed.size, claimed.root) and (is_signed or not self._store.is_locking):
+                self.confirmed = tip
+                return
+        raise DamagedLogError(
+            f"The index of evidence has {tip.size:,} entries, but the store does not have the "
+            f"block that they end with, {tip.block[0]}. The log was cut or changed, or this is "
+            "another store. To go on with what the store has, run "
+            "`pensieve evidence rebuild --force`."
+        )
+
+    def _follow(self, tip: Tip, progress: Progress | None) -> bool:
+        """Return False if another process moved the index meanwhile."""
+        listed = self._store.versions(BLOCKS, after=tip.block[0])
+        keys = (list(versions) for _, versions in groupby(listed, lambda each: each.key))
+        while some := list(islice(keys, _BLOCKS_AT_ONCE)):
+            steps: list[Step] = []
+            try:
+                steps.extend(self._believed(tip, some))
+            finally:
+                is_ours = not steps or index.add(self._database, steps)
+            if not is_ours:
+                return False
+            tip = steps[-1].tip if steps else tip
+            if progress:
+                progress(tip.size)
+        return True
+
+    def _believed(self, tip: Tip, keys: Sequence[list[Version]]) -> Iterator[Step]:
+        """Of a key's versions, the oldest that continues the log is the block."""
+        candidates = self._read([each for key in keys for each in key if not each.is_marker])
+        for versions in keys:
+            key, due = versions[0].key, block_key(tip.size)
+            try:
+                if key > due:
+                    raise ValueError(f"the block {due} before it is missing")
+                if key == due:
+                    step = self._step(tip, [each for each in candidates if each.version.key == key])
+                    yield step
+                    tip = step.tip
+            except ValueError as fault:
+                # A stranger's object cannot be deleted while it is locked, but can be marked so.
+                if not versions[-1].is_marker:
+                    message = f"The log of evidence is damaged at {key}: {fault}."
+                    raise DamagedLogError(message) from None
+
+    def _step(self, tip: Tip, candidates: Sequence[_Candidate]) -> Step:
+        fault, is_signed = ValueError("it is not a block"), self._store.is_locking
+        for version, locked_until, checkpoint, logged in candidates:
+            try:
+                after, nodes = advance(tip, checkpoint, logged, is_signed=is_signed)
+            except ValueError as error:
+                fault = error
+            else:
+                after = msgspec.structs.replace(after, block=(version.key, version.id))
+                return Step(tip.size, after, logged, nodes, locked_until)
+        raise fault
+
+    def _read(self, versions: Sequence[Version]) -> list[_Candidate]:
+        objects, candidates = self._objects, []
+        found = objects.each(lambda each: self._store.get(each.key, each.id), versions)
+        for version, locked in zip(versions, found, strict=True):
+            if locked:
+                checkpoint, statements = parse_block(locked.content)
+                with suppress(ValueError):
+                    logged = [Logged(each, open_statement(each)[1]) for each in statements]
+                    candidates.append(_Candidate(version, locked.lock.until, checkpoint, logged))
+        whole = iter(objects.each(self._with_record, (e for c in candidates for e in c.logged)))
+        return [each._replace(logged=list(islice(whole, len(each.logged)))) for each in candidates]
+
+    def _with_record(self, logged: Logged) -> Logged:
+        stored = logged.storage.record
+        with suppress(RefusedError):
+            if content := self._objects.read(record_key(stored.digest), stored):
+                record = parse_record(content)
+                return logged._replace(content=content, record=record, body=body_of(record))
+        return logged

@@ -1,0 +1,193 @@
+"""Writes what the log says into the database. Nothing gets there by another way."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Engine, Table, delete, insert, select, update
+
+from pensieve.core.database import is_sqlite, upsert, writing
+from pensieve.core.schema import evidence as schema
+from pensieve.evidence.format import bodies
+from pensieve.evidence.format.merkle import Node
+from pensieve.evidence.format.records import Kind, record_key
+from pensieve.evidence.sink.admission import owner_of
+from pensieve.evidence.sink.tally import Tally, kind_of_run
+from pensieve.evidence.sink.tip import Logged, Step, Tip
+
+_TIP, _ENTRIES, _ATTEMPTS = schema.evidence_tip, schema.evidence_entries, schema.evidence_attempts
+
+_Row = dict[str, Any]
+
+
+@contextmanager
+def snapshot(database: Engine) -> Iterator[Connection]:
+    """A connection that sees the index at one size."""
+    with database.connect() as connection:
+        if not is_sqlite(database):
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        yield connection
+
+
+def read_tip(connection: Connection) -> Tip:
+    stored = connection.scalar(select(_TIP.c.tip))
+    return msgspec.msgpack.decode(stored, type=Tip) if stored else Tip()
+
+
+def node_id(node: Node) -> int:
+    return node.position * 64 + node.level
+
+
+def clear(database: Engine) -> None:
+    """Empty the index for a rebuild, unless one that was interrupted can go on."""
+    with writing(database) as connection:
+        if connection.scalar(select(_TIP.c.is_rebuilding).with_for_update()):
+            return
+        for table in vars(schema).values():
+            if isinstance(table, Table) and table is not _TIP:
+                connection.execute(delete(table))
+        connection.execute(update(_TIP).values(size=0, tip=b"", is_rebuilding=True))
+
+
+def end_rebuild(database: Engine) -> None:
+    with writing(database) as connection:
+        connection.execute(update(_TIP).where(_TIP.c.is_rebuilding).values(is_rebuilding=False))
+
+
+def add(database: Engine, steps: Sequence[Step]) -> bool:
+    """Index consecutive blocks. Return False if the index does not end where they begin."""
+    first, tip = steps[0].first, steps[-1].tip
+    with writing(database) as connection:
+        if not first:
+            empty = {"id": 0, "size": 0, "tip": b"", "is_rebuilding": False}
+            connection.execute(upsert(connection, _TIP).on_conflict_do_nothing(), empty)
+        moving = update(_TIP).where(_TIP.c.size == first)
+        moved = connection.execute(moving, {"size": tip.size, "tip": msgspec.msgpack.encode(tip)})
+        if not moved.rowcount:
+            return False
+        logged = list(enumerate((each for step in steps for each in step.logged), first))
+        rows = {
+            _ENTRIES: [_entry(*each) for each in logged],
+            schema.evidence_labels: [
+                {"label": label, "position": position}
+                for position, each in logged
+                for label in set(each.storage.labels)
+            ],
+            schema.evidence_nodes: [
+                {"id": node_id(node), "hash": hashed}
+                for step in steps
+                for node, hashed in step.nodes.items()
+            ],
+            schema.evidence_commits: [row for each in logged if (row := _commit(*each))],
+            schema.evidence_anchors: [row for step in steps for row in _anchors(step)],
+        }
+        for table, some in rows.items():
+            if some:
+                connection.execute(insert(table), some)
+        _add_to_runs(connection, logged)
+        for position, each in logged:
+            if isinstance(each.body, bodies.Custody):
+                _apply_custody(connection, position, each.body)
+    return True
+
+
+def _entry(position: int, logged: Logged) -> _Row:
+    storage, record, payload = logged.storage, logged.record, logged.storage.payload
+    until = None
+    if record and payload:
+        asked = record.retention.payload_until
+        until = max(asked, payload.locked_until or asked).timestamp()
+    runs = (label.removeprefix("run:") for label in storage.labels if label.startswith("run:"))
+    return {
+        "position": position,
+        "statement": logged.statement,
+        "digest": storage.record.digest,
+        "version": storage.record.version,
+        "repository": storage.repository,
+        "run": next(runs, ""),
+        "attempt": record and record.attempt,
+        "sequence": record and record.sequence,
+        "kind": record and record.kind.value,
+        "payload": payload and payload.digest,
+        "payload_version": payload and payload.version,
+        "payload_until": until,
+    }
+
+
+def _commit(position: int, logged: Logged) -> _Row | None:
+    record, body = logged.record, logged.body
+    if not (record and isinstance(body, bodies.CommitEvidence | bodies.Derivation) and body.commit):
+        return None
+    return {
+        "position": position,
+        "sha": body.commit.sha,
+        "repository": record.repository,
+        "run": record.run,
+        "attempt": record.attempt,
+        "is_observed": record.observed,
+        "status": body.status if isinstance(body, bodies.CommitEvidence) else None,
+        "relation": body.relation if isinstance(body, bodies.Derivation) else None,
+    }
+
+
+def _anchors(step: Step) -> Iterator[_Row]:
+    if not step.tip.keys:
+        return
+    keys = [e.storage.record for e in step.logged if e.record and e.record.kind == Kind.KEY]
+    anchors = [(record_key(each.digest), each.version, each.locked_until) for each in keys]
+    for key, version, until in [(*step.tip.block, step.locked_until), *anchors]:
+        yield {"key": key, "version": version, "locked_until": until.timestamp() if until else 0}
+
+
+def _add_to_runs(connection: Connection, logged: Sequence[tuple[int, Logged]]) -> None:
+    readable = [(position, each.record, each.body) for position, each in logged if each.record]
+    if not readable:
+        return
+    there = select(_ATTEMPTS).where(_ATTEMPTS.c.run.in_({each[1].run for each in readable}))
+    stored = {(row.run, row.attempt): row._asdict() for row in connection.execute(there)}
+    runs: dict[str, _Row] = {}
+    changed: dict[tuple[str, int], tuple[_Row, Tally]] = {}
+    for position, record, body in readable:
+        if (key := (record.run, record.attempt)) in stored:
+            row = stored.pop(key)
+            changed[key] = row, msgspec.msgpack.decode(row["tally"], type=Tally)
+        elif key not in changed:
+            run = {"run": record.run, "position": position, "owner": owner_of(record)}
+            runs.setdefault(record.run, run | {"is_held": False})
+            row = {"run": record.run, "attempt": record.attempt, "kind": kind_of_run(record).value}
+            row |= {"identity": record.identity, "signer": record.signer, "repository": None}
+            changed[key] = row, Tally.before(record)
+        row, tally = changed[key]
+        row["repository"] = row["repository"] or record.repository
+        tally.add(record, body)
+    if runs:
+        adding = upsert(connection, schema.evidence_runs).on_conflict_do_nothing()
+        connection.execute(adding, list(runs.values()))
+    for row, tally in changed.values():
+        row["session"] = tally.start and tally.start.session
+        row |= {"started": tally.started.timestamp(), "tally": msgspec.msgpack.encode(tally)}
+    adding = upsert(connection, _ATTEMPTS)
+    latest = {name: adding.excluded[name] for name in ("repository", "session", "started", "tally")}
+    connection.execute(
+        adding.on_conflict_do_update(index_elements=["run", "attempt"], set_=latest),
+        [row for row, _ in changed.values()],
+    )
+
+
+def _apply_custody(connection: Connection, position: int, custody: bodies.Custody) -> None:
+    named = update(_ENTRIES).where(_ENTRIES.c.digest.in_(custody.records))
+    match custody.operation:
+        case "hold" | "release":
+            runs = schema.evidence_runs
+            is_held = custody.operation == "hold"
+            connection.execute(update(runs).where(runs.c.run == custody.run), {"is_held": is_held})
+        case "extend" if custody.until:
+            until = custody.until.timestamp()
+            connection.execute(
+                named.where(_ENTRIES.c.payload_until < until), {"payload_until": until}
+            )
+        case "dispose" if custody.payloads:
+            connection.execute(named, {"disposed_by": position})
+            erasing = upsert(connection, schema.evidence_erasures).on_conflict_do_nothing()
+            connection.execute(erasing, [{"payload": each} for each in custody.payloads])

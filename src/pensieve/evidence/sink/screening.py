@@ -1,0 +1,82 @@
+"""All that can be held against a submission without looking at what is stored."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from pensieve.evidence.format.bodies import Body, body_of
+from pensieve.evidence.format.canonical import digest_of
+from pensieve.evidence.format.chain import Submission
+from pensieve.evidence.format.keys import is_signed_by
+from pensieve.evidence.format.records import (
+    COLLECTED_KINDS,
+    FORGE_KINDS,
+    MOST_PAYLOAD_BYTES,
+    Record,
+    parse_record,
+)
+from pensieve.evidence.format.refusals import Reason, RefusedError
+from pensieve.evidence.ports import Caller, Role
+
+_KINDS = {Role.COLLECTOR: COLLECTED_KINDS, Role.FORGE: FORGE_KINDS, Role.READER: frozenset()}
+_OF_THE_SINK = "custody|break-glass|key"
+_RESERVED_RUNS = {
+    # These names can be foreseen, and whoever wrote to one first would own it.
+    Role.COLLECTOR: re.compile(rf"({_OF_THE_SINK}|landing|finding|release)-[0-9a-f]{{16,}}"),
+    Role.FORGE: re.compile(rf"({_OF_THE_SINK})-[0-9a-f]{{16,}}"),
+}
+
+
+class Arrival(NamedTuple):
+    """A record on its way to the log."""
+
+    submission: Submission
+    digest: str
+    record: Record
+    body: Body | None
+    address: str
+    received: datetime
+
+
+def arrival_of(submission: Submission, address: str, received: datetime) -> Arrival:
+    record = parse_record(submission.record)
+    return Arrival(submission, submission.digest, record, body_of(record), address, received)
+
+
+def screen(submission: Submission, caller: Caller, received: datetime) -> Arrival:
+    """Raises `RefusedError`."""
+    arrival = arrival_of(submission, caller.address, received)
+    _check_caller(arrival.record, caller)
+    if not is_signed_by(arrival.record.signer, submission.record, submission.signature):
+        raise RefusedError("The record is not signed by its `signer`.", Reason.BAD_SIGNATURE)
+    _check_payload(arrival.record, submission.payload)
+    return arrival
+
+
+def _check_caller(record: Record, caller: Caller) -> None:
+    if record.kind not in _KINDS[caller.role]:
+        message = f"The {caller.role} role may not write {record.kind} records."
+        raise RefusedError(message, Reason.FORBIDDEN_KIND)
+    if record.identity != caller.identity:
+        message = f"The record names {record.identity}, but was sent by {caller.identity}."
+        raise RefusedError(message, Reason.FOREIGN_IDENTITY)
+    if caller.repositories is not None and record.repository not in caller.repositories:
+        place = f"for {record.repository}" if record.repository else "outside a repository"
+        message = f"{caller.identity} may not write evidence {place}."
+        raise RefusedError(message, Reason.FOREIGN_REPOSITORY)
+    if _RESERVED_RUNS[caller.role].fullmatch(record.run):
+        message = f"Runs named like {record.run} are not for the {caller.role} role."
+        raise RefusedError(message, Reason.FORBIDDEN_KIND)
+
+
+def _check_payload(record: Record, content: bytes | None) -> None:
+    described = record.payload
+    if max(described.size if described else 0, len(content or b"")) > MOST_PAYLOAD_BYTES:
+        message = f"A payload may have at most {MOST_PAYLOAD_BYTES:,} bytes."
+        raise RefusedError(message, Reason.OVERSIZED)
+    if content is None:
+        if described:
+            raise RefusedError("The record's payload was not sent.", Reason.MISSING_PAYLOAD)
+    elif not described or (described.digest, described.size) != (digest_of(content), len(content)):
+        message = "The payload does not have the digest and size that its record gives."
+        raise RefusedError(message, Reason.WRONG_DIGEST)

@@ -1,0 +1,165 @@
+"""The sink as its surfaces see it. Any number of them may share one store and one database."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple
+
+from sqlalchemy import Engine, func, select
+
+from pensieve.blobs.locked.opening import open_locked_store
+from pensieve.blobs.locked.store import LockedStore
+from pensieve.core.errors import InvalidRequestError, TooLargeError
+from pensieve.core.schema.evidence import evidence_entries
+from pensieve.core.vault import Vault
+from pensieve.evidence.format.chain import Submission
+from pensieve.evidence.format.refusals import RefusedError
+from pensieve.evidence.ports import (
+    MOST_AT_ONCE,
+    MOST_BYTES_AT_ONCE,
+    Caller,
+    Intake,
+    Receipt,
+    Refused,
+    Source,
+)
+from pensieve.evidence.sink import index
+from pensieve.evidence.sink.follower import Follower, Progress
+from pensieve.evidence.sink.keyring import Keyring
+from pensieve.evidence.sink.objects import Objects
+from pensieve.evidence.sink.retention import Limits
+from pensieve.evidence.sink.screening import Arrival, screen
+from pensieve.evidence.sink.source import SinkSource
+from pensieve.evidence.sink.tip import Tip
+from pensieve.evidence.sink.turns import Rounds, Turns
+from pensieve.evidence.sink.writer import Outcome, Writer
+
+
+class About(NamedTuple):
+    sink: str | None
+    """None for a folder that has nothing yet."""
+    conforming: bool
+    size: int
+    keys: tuple[str, ...]
+    """Every public key that it has had. The last one signs now."""
+    checkpoint: bytes | None
+
+
+class Rebuilt(NamedTuple):
+    entries: int
+    unreadable: int
+    """Entries whose record the store has lost, or has with other bytes."""
+
+
+class Sink:
+    def __init__(
+        self, store: LockedStore, database: Engine, keyring: Keyring, limits: Limits | None = None
+    ) -> None:
+        store.check()
+        self.conforming, self.limits = store.is_locking, limits or Limits()
+        self._database, self._keyring = database, keyring
+        self._objects, self._turns = Objects(store), Turns(database)
+        self._follower = Follower(self._objects, database)
+        self._writer = Writer(self._objects, database, self._follower, keyring, self.limits)
+        self._rounds = Rounds(self._round)
+        self._has_key = False
+
+    def close(self) -> None:
+        self._objects.close()
+
+    def submit(self, caller: Caller, submissions: Sequence[Submission]) -> Receipt:
+        """As `Intake.submit`."""
+        now, screened = datetime.now(UTC), list[Arrival | Refused]()
+        if len(submissions) > MOST_AT_ONCE:
+            raise TooLargeError(f"Send at most {MOST_AT_ONCE} records at once.")
+        for submission in submissions:
+            try:
+                screened.append(screen(submission, caller, now))
+            except RefusedError as error:
+                screened.append(Refused(error.reason, str(error)))
+        arrivals = [each for each in screened if isinstance(each, Arrival)]
+        sent = (each.submission for each in arrivals)
+        if sum(len(each.record) + len(each.payload or b"") for each in sent) > MOST_BYTES_AT_ONCE:
+            raise TooLargeError(f"Send at most {MOST_BYTES_AT_ONCE:,} bytes at once.")
+        results = self._rounds.join(arrivals) if arrivals else []
+        decided = (outcome for outcome, _ in results)
+        outcomes = [next(decided) if isinstance(each, Arrival) else each for each in screened]
+        tip = results[0][1] if results else self._current()
+        return Receipt(outcomes, tip.checkpoint or None, self.conforming)
+
+    def intake(self, caller: Caller) -> Intake:
+        return _Intake(self, caller)
+
+    def source(self, caller: Caller) -> Source:
+        return SinkSource(self._objects, self._database, self._current, caller)
+
+    def about(self) -> About:
+        self._begin()
+        tip = self._current()
+        return About(tip.sink or None, self.conforming, tip.size, tip.keys, tip.checkpoint or None)
+
+    def rotate(self, actor: str, address: str) -> About:
+        """Sign with a new key from now on, which comes from the newest secret."""
+        if not self.conforming:
+            raise InvalidRequestError("A sink on a folder signs nothing, so it has no key.")
+        self._begin()
+        with self._turns.take():
+            self._writer.add_key(self._current(), actor, address)
+        return self.about()
+
+    def rebuild(self, progress: Progress = lambda _: None, *, force: bool = False) -> Rebuilt:
+        """Make the index anew from the store. After a kill, it goes on where it was.
+
+        An index that has more than the store may be the last trace of a log that was cut, so
+        only `force` gives it up.
+        """
+        with self._turns.take():
+            if not force:
+                self._follower.confirm(self._follower.tip())
+            index.clear(self._database)
+        size = self._current(progress).size
+        index.end_rebuild(self._database)
+        with self._database.connect() as connection:
+            unreadable = select(func.count()).where(evidence_entries.c.kind.is_(None))
+            return Rebuilt(size, connection.scalar(unreadable) or 0)
+
+    def _current(self, progress: Progress | None = None) -> Tip:
+        tip = self._follower.catch_up(progress)
+        if tip.keys:
+            # Anyone can make a log that is sound in itself. This one must be ours.
+            self._keyring.signer(tip.sink, tip.keys)
+        return tip
+
+    def _begin(self) -> None:
+        """A log that is signed begins with its first key."""
+        if self.conforming and not self._has_key:
+            with self._turns.take():
+                if not (tip := self._current()).keys:
+                    self._writer.add_key(tip, None, "")
+            self._has_key = True
+
+    def _round(self, arrivals: Sequence[Arrival]) -> list[tuple[Outcome, Tip]]:
+        self._begin()
+        with self._turns.take({each.record.run for each in arrivals}):
+            outcomes, tip = self._writer.append(arrivals)
+        return [(outcome, tip) for outcome in outcomes]
+
+
+class _Intake(NamedTuple):
+    sink: Sink
+    caller: Caller
+
+    def submit(self, submissions: Sequence[Submission]) -> Receipt:
+        return self.sink.submit(self.caller, submissions)
+
+
+def open_sink(
+    place: str,
+    database: Engine,
+    vault: Vault,
+    seeds: str | None = None,
+    limits: Limits | None = None,
+) -> Sink:
+    """`place` is a folder or `s3://BUCKET/PREFIX`, and `seeds` is PENSIEVE_EVIDENCE_SEED."""
+    keyring = Keyring(partial(vault.sign, "evidence key"), seeds)
+    return Sink(open_locked_store(place), database, keyring, limits)

@@ -1,0 +1,112 @@
+"""The log and the store, as far as one caller may see them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import Column, ColumnElement, Connection, Engine, or_, select, true
+
+from pensieve.core.errors import ForbiddenError, InvalidRequestError
+from pensieve.core.schema.evidence import evidence_entries as entries
+from pensieve.core.schema.evidence import evidence_labels, evidence_nodes
+from pensieve.evidence.format import merkle
+from pensieve.evidence.format.records import Kind, payload_key, record_key
+from pensieve.evidence.ports import Caller, Entry, Fetched, Role
+from pensieve.evidence.sink.index import node_id, read_tip, snapshot
+from pensieve.evidence.sink.objects import ABSENT, Objects
+from pensieve.evidence.sink.tip import DamagedLogError, Tip
+
+_T = TypeVar("_T")
+
+
+def check_reader(caller: Caller) -> None:
+    if caller.role == Role.COLLECTOR:
+        raise ForbiddenError("A collector's token writes evidence, and cannot read it.")
+
+
+def within(caller: Caller, repository: Column[Any]) -> ColumnElement[bool]:
+    return true() if caller.repositories is None else repository.in_(caller.repositories)
+
+
+def in_parts(items: Sequence[_T], size: int = 5000) -> Iterator[Sequence[_T]]:
+    """A query takes only so many values."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+class SinkSource:
+    def __init__(
+        self, objects: Objects, database: Engine, catch_up: Callable[[], Tip], caller: Caller
+    ) -> None:
+        check_reader(caller)
+        self._objects, self._database, self._catch_up = objects, database, catch_up
+        self._caller = caller
+        self._visible = or_(within(caller, entries.c.repository), entries.c.kind == Kind.KEY.value)
+
+    def checkpoint(self) -> bytes | None:
+        return self._catch_up().checkpoint or None
+
+    def entries(self, labels: Sequence[str], size: int, start: int = 0) -> list[Entry]:
+        self._catch_up()
+        found: dict[int, bytes] = {}
+        with snapshot(self._database) as connection:
+            _check_size(connection, size)
+            for some in in_parts([label for label in labels if _is_text(label)]):
+                labelled = select(evidence_labels.c.position).where(
+                    evidence_labels.c.label.in_(some)
+                )
+                query = select(entries.c.position, entries.c.statement).where(
+                    entries.c.position.in_(labelled),
+                    entries.c.position.between(start, size - 1),
+                    self._visible,
+                )
+                found.update(connection.execute(query).all())
+            spans = {position: merkle.inclusion_spans(position, size) for position in sorted(found)}
+            hashes = _hashes(connection, {span for each in spans.values() for span in each})
+        return [Entry(at, found[at], [hashes[span] for span in path]) for at, path in spans.items()]
+
+    def consistency(self, old: int, size: int) -> list[bytes]:
+        self._catch_up()
+        with snapshot(self._database) as connection:
+            _check_size(connection, size)
+            if not 0 < old <= size:
+                raise InvalidRequestError(f"A log of {old:,} entries cannot grow into {size:,}.")
+            spans = merkle.consistency_spans(old, size)
+            hashes = _hashes(connection, set(spans))
+        return [hashes[span] for span in spans]
+
+    def fetch(self, wanted: Sequence[tuple[str, str]], *, content: bool = True) -> list[Fetched]:
+        """What the caller may not see looks like what is not there."""
+        self._catch_up()
+        allowed = self._allowed([key for key, _ in wanted])
+        asked = [(key, version) for key, version in wanted if key in allowed]
+        fetched = iter(self._objects.fetch(asked, content=content))
+        return [next(fetched) if key in allowed else ABSENT for key, _ in wanted]
+
+    def _allowed(self, keys: Sequence[str]) -> set[str]:
+        digests = [f"sha256:{key[-64:]}" for key in keys if key[-64:].isalnum()]
+        allowed: set[str] = set()
+        with self._database.connect() as connection:
+            for column, key_of in (entries.c.digest, record_key), (entries.c.payload, payload_key):
+                for some in in_parts(digests):
+                    query = select(column).where(column.in_(some), self._visible).distinct()
+                    allowed.update(map(key_of, connection.scalars(query)))
+        return allowed
+
+
+def _is_text(label: str) -> bool:
+    return "\0" not in label and label.encode(errors="ignore").decode() == label
+
+
+def _check_size(connection: Connection, size: int) -> None:
+    if not 0 <= size <= (has := read_tip(connection).size):
+        raise InvalidRequestError(f"The log has {has:,} entries, not {size:,}.")
+
+
+def _hashes(connection: Connection, spans: set[merkle.Span]) -> dict[merkle.Span, bytes]:
+    ids = {span: [node_id(node) for node in merkle.nodes_of(span)] for span in spans}
+    wanted, found = list({id for each in ids.values() for id in each}), dict[int, bytes]()
+    for some in in_parts(wanted):
+        query = select(evidence_nodes.c.id, evidence_nodes.c.hash)
+        found.update(connection.execute(query.where(evidence_nodes.c.id.in_(some))).all())
+    if len(found) != len(wanted):
+        raise DamagedLogError("The index of evidence is damaged. Run `pensieve evidence rebuild`.")
+    return {span: merkle.joined([found[id] for id in each]) for span, each in ids.items()}
