@@ -15,7 +15,7 @@ from pensieve.evidence.format.chain import Chain
 from pensieve.evidence.format.keys import Signer
 from pensieve.evidence.format.records import Environment, Kind
 from pensieve.evidence.ports import MOST_AT_ONCE, Accepted, Caller, Role
-from pensieve.evidence.sink.sink import open_sink
+from pensieve.evidence.sink.opening import open_sink
 
 REPOSITORY = "github.com/acme/shop"
 SECRET = "a secret for tests, and long enough to be one"

@@ -36,6 +36,8 @@ class Accepted(NamedTuple):
 class Refused(NamedTuple):
     reason: Reason
     message: str
+    next_attempt: int | None = None
+    """For a position that is taken: the first attempt of that run after all that it has."""
 
 
 class Receipt(NamedTuple):

@@ -64,6 +64,9 @@ class Known:
         self.runs[arrival.digest] = record.run
         self.places.add((*attempt, record.sequence))
 
+    def next_attempt(self, run: str) -> int:
+        return 1 + max(attempt for name, attempt in self.signers if name == run)
+
     def contest(self, arrival: Arrival) -> bodies.Finding | None:
         """The finding that is due if an admitted record claims another run's commit."""
         if not (claim := _claim(arrival)):

@@ -15,7 +15,7 @@ Secret = Callable[[str], str]
 
 
 class Keyring:
-    def __init__(self, server: Secret, seeds: str | None = None) -> None:
+    def __init__(self, server: Secret | None, seeds: str | None = None) -> None:
         """`seeds` is the variable's value: secrets of the evidence's own, the newest first."""
         own = [each.strip() for each in (seeds or "").split(",") if each.strip()]
         if any(len(each) < _SHORTEST_SEED for each in own):
@@ -23,7 +23,8 @@ class Keyring:
                 f"Each seed in {SEED_VARIABLE} needs at least {_SHORTEST_SEED} characters. "
                 "`openssl rand -hex 32` makes one."
             )
-        self._secrets: list[Secret] = [*(partial(_hash, each) for each in own), server]
+        self._secrets: list[Secret] = [partial(_hash, each) for each in own]
+        self._secrets += [server] if server else []
         self._derive = lru_cache(16)(self._derived)
 
     def successor(self, sink: str, keys: Sequence[str]) -> Signer:

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import Engine, func, select
 
-from pensieve.blobs.locked.opening import open_locked_store
 from pensieve.blobs.locked.store import LockedStore
 from pensieve.core.errors import InvalidRequestError, TooLargeError
 from pensieve.core.schema.evidence import evidence_entries
-from pensieve.core.vault import Vault
 from pensieve.evidence.format.chain import Submission
 from pensieve.evidence.format.refusals import RefusedError
 from pensieve.evidence.ports import (
@@ -151,15 +148,3 @@ class _Intake(NamedTuple):
 
     def submit(self, submissions: Sequence[Submission]) -> Receipt:
         return self.sink.submit(self.caller, submissions)
-
-
-def open_sink(
-    place: str,
-    database: Engine,
-    vault: Vault,
-    seeds: str | None = None,
-    limits: Limits | None = None,
-) -> Sink:
-    """`place` is a folder or `s3://BUCKET/PREFIX`, and `seeds` is PENSIEVE_EVIDENCE_SEED."""
-    keyring = Keyring(partial(vault.sign, "evidence key"), seeds)
-    return Sink(open_locked_store(place), database, keyring, limits)

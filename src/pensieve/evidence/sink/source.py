@@ -10,7 +10,7 @@ from pensieve.core.schema.evidence import evidence_entries as entries
 from pensieve.core.schema.evidence import evidence_labels, evidence_nodes
 from pensieve.evidence.format import merkle
 from pensieve.evidence.format.records import Kind, payload_key, record_key
-from pensieve.evidence.ports import Caller, Entry, Fetched, Role
+from pensieve.evidence.ports import MOST_AT_ONCE, Caller, Entry, Fetched, Role
 from pensieve.evidence.sink.index import node_id, read_tip, snapshot
 from pensieve.evidence.sink.objects import ABSENT, Objects
 from pensieve.evidence.sink.tip import DamagedLogError, Tip
@@ -58,8 +58,12 @@ class SinkSource:
                     entries.c.position.between(start, size - 1),
                     self._visible,
                 )
-                found.update(connection.execute(query).all())
-            spans = {position: merkle.inclusion_spans(position, size) for position in sorted(found)}
+                first = query.order_by(entries.c.position).limit(MOST_AT_ONCE)
+                found.update(connection.execute(first).all())
+            spans = {
+                position: merkle.inclusion_spans(position, size)
+                for position in sorted(found)[:MOST_AT_ONCE]
+            }
             hashes = _hashes(connection, {span for each in spans.values() for span in each})
         return [Entry(at, found[at], [hashes[span] for span in path]) for at, path in spans.items()]
 

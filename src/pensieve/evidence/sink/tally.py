@@ -62,7 +62,7 @@ class Tally(Struct):
     def absent(self) -> list[str]:
         """The required kinds of which there is no record, whatever the collector says."""
         required = {kind for body in (self.start, self.end) if body for kind in body.required}
-        return sorted(required - self.kinds.keys())
+        return sorted(required.difference(self.kinds, self.start.observes if self.start else ()))
 
     @property
     def status(self) -> Status:

@@ -10,9 +10,12 @@ from zlib import crc32
 from sqlalchemy import Engine, text
 
 from pensieve.core.database import is_sqlite
+from pensieve.core.errors import UnreachableError
+from pensieve.core.lock import Lock
 
 _EVERYTHING, _RUNS = 0x65766964, 0x65766965
 _RUN_LOCKS = 1024
+_WAIT_SECONDS = 30
 _MOST_IN_A_ROUND = 1000
 
 _In = TypeVar("_In")
@@ -65,17 +68,29 @@ class Turns:
     @contextmanager
     def take(self, runs: Iterable[str] | None = None) -> Iterator[None]:
         """Keep other writers from these runs, or from everything."""
-        with self._lock:
-            if is_sqlite(self._database):
-                yield
-                return
-            with self._database.begin() as connection:
-                # So that a replica which hangs holds up the others for a while only.
-                connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
-                shared = "" if runs is None else "_shared"
-                connection.execute(text(f"SELECT pg_advisory_xact_lock{shared}({_EVERYTHING}, 0)"))
-                if numbers := sorted({crc32(run.encode()) % _RUN_LOCKS for run in runs or ()}):
-                    each = "unnest(CAST(:numbers AS integer[])) AS number"
-                    locking = f"SELECT pg_advisory_xact_lock({_RUNS}, number) FROM {each}"
-                    connection.execute(text(locking), {"numbers": numbers})
-                yield
+        with self._lock, self._file() if is_sqlite(self._database) else self._advisory(runs):
+            yield
+
+    @contextmanager
+    def _file(self) -> Iterator[None]:
+        """SQLite's own lock would stop every other feature while the store is called."""
+        lock = Lock(f"{self._database.url.database}-evidence.lock")
+        if not lock.acquire(_WAIT_SECONDS):
+            raise UnreachableError("Another process is writing evidence. Try again.")
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _advisory(self, runs: Iterable[str] | None) -> Iterator[None]:
+        with self._database.begin() as connection:
+            # So that a replica which hangs holds up the others for a while only.
+            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
+            shared = "" if runs is None else "_shared"
+            connection.execute(text(f"SELECT pg_advisory_xact_lock{shared}({_EVERYTHING}, 0)"))
+            if numbers := sorted({crc32(run.encode()) % _RUN_LOCKS for run in runs or ()}):
+                each = "unnest(CAST(:numbers AS integer[])) AS number"
+                locking = f"SELECT pg_advisory_xact_lock({_RUNS}, number) FROM {each}"
+                connection.execute(text(locking), {"numbers": numbers})
+            yield

@@ -21,7 +21,7 @@ from pensieve.evidence.format.labels import labels_of
 from pensieve.evidence.format.log import Block, Checkpoint, block_key, seal_checkpoint
 from pensieve.evidence.format.merkle import Frontier
 from pensieve.evidence.format.records import Environment, Kind, payload_key, record_key
-from pensieve.evidence.format.refusals import RefusedError
+from pensieve.evidence.format.refusals import Reason, RefusedError
 from pensieve.evidence.format.statements import Storage, Stored, seal_statement
 from pensieve.evidence.ports import Accepted, Refused
 from pensieve.evidence.sink import index
@@ -122,7 +122,9 @@ class Writer:
                 self._limits.check(arrival.record, arrival.received)
                 known.admit(arrival)
             except RefusedError as error:
-                refusals[digest] = Refused(error.reason, str(error))
+                is_taken = error.reason == Reason.POSITION_TAKEN
+                free = known.next_attempt(arrival.record.run) if is_taken else None
+                refusals[digest] = Refused(error.reason, str(error), free)
                 continue
             new.append(arrival)
             if finding := known.contest(arrival):
@@ -171,7 +173,7 @@ class Writer:
         frontier, now = Frontier(tip.size, tip.edge), datetime.now(UTC)
         for each in logged:
             frontier.append(each.statement)
-        claim = Checkpoint(tip.sink, frontier.size, frontier.root().hex(), now)
+        claim = Checkpoint(tip.sink, frontier.size, frontier.root().hex(), arrivals[-1].received)
         checkpoint = seal_checkpoint(claim, signer)
         after, nodes = advance(tip, checkpoint, logged, is_signed=self._store.is_locking)
         key, until = block_key(tip.size), with_slack(after.horizon, now)
