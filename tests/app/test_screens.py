@@ -134,6 +134,8 @@ def test_the_privacy_page_knows_of_all_that_can_connect(shared_app):
     on_loopback.add("client/workspace/callback.py")
     # Only `pensieve serve --store` reaches S3.
     for_connections.add("blobs/s3.py")
+    # A sink that the user named, and the issuers that an admin trusts.
+    for_connections.add("evidence/remote/line.py")
     assert found - on_loopback == {"sources/git/remote.py", *for_models, *for_connections}
     switches = [each.setting for each in shared_app.inner.about().connections]
     assert {name: getattr(Settings(), name) for name in switches} == {

@@ -1,4 +1,4 @@
-"""What a personal daemon and a team's server both serve: accounts, memory and the workspace."""
+"""What a personal daemon and a team's server both serve: accounts, memory, workspace, evidence."""
 
 from dataclasses import dataclass
 from functools import cache, partial
@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 from pensieve.app.accounts.accounts import Accounts
+from pensieve.app.evidence.host import EvidenceHost
 from pensieve.app.feeds.index import FeedIndex
 from pensieve.app.feeds.lookup import SharedLookup
 from pensieve.app.meaning.embedding import Embedding, Local
@@ -37,6 +38,9 @@ class Hosting:
     secret_key: str | None = None
     shared_token: str | None = None
     """One token that may read and write the wiki, for clients that know of no accounts."""
+    evidence_store: str | None = None
+    """None is the setting, or else `evidence/store` in the data folder."""
+    evidence_seed: str | None = None
 
 
 class Commons:
@@ -57,6 +61,9 @@ class Commons:
         self._build_index(local)
         self._build_memory()
         self._build_workspace()
+        self.evidence = EvidenceHost(
+            database, self.vault, self._evidence_store, hosting.evidence_seed
+        )
         self.index.follow([self.wiki.feed, self.tables.feed, self.drive.feed])
         self.shared = SharedLookup(self.index, self.memory)
 
@@ -82,6 +89,10 @@ class Commons:
         self.broker = Broker(database, vault, services, is_team=hosting.is_team)
         self.accounts.agents.on_delete(forget_agent)
 
+    def _evidence_store(self) -> str:
+        named = self.hosting.evidence_store or self.settings.current().evidence_store
+        return named or self.data.evidence_store
+
     def start(self) -> None:
         self.index.start()
         self.embedding.start()
@@ -101,5 +112,6 @@ class Commons:
         self.embedding.close()
         self.index.close()
         self.broker.close()
+        self.evidence.close()
         self.accounts.close()
         self.tables.close()

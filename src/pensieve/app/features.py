@@ -1,5 +1,6 @@
 """Builds each feature once, hands it the others, and starts and stops their threads."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -155,7 +156,11 @@ class Features:
         data, library, indexer = self._data, self.library, self._indexer
         local = Local(indexer, self._recorder, lambda: library.sources)
         self._marker = Marker(Path(data.index), library, self._freshness, indexer)
-        self.commons = Commons(data, self._database, self.settings, Hosting(), local, self._marker)
+        hosting = Hosting(
+            evidence_store=os.environ.get("PENSIEVE_EVIDENCE_STORE", "").strip() or None,
+            evidence_seed=os.environ.get("PENSIEVE_EVIDENCE_SEED"),
+        )
+        self.commons = Commons(data, self._database, self.settings, hosting, local, self._marker)
         self.commons.index.watch("pages", self._marker.take_note)
         self.embedding = self.commons.embedding
         self._recorder.on_dropping = lambda: self.embedding.erase(["sessions"])

@@ -26,6 +26,9 @@ class TeamStatus:
     url: str
     database: Literal["SQLite", "PostgreSQL"]
     store: str
+    evidence_store: str
+    conforming: bool
+    """Whether the store of evidence is write-once."""
     is_team: bool = True
 
 
@@ -53,6 +56,8 @@ class Team:
             self.commons.store().check()
         except PensieveError:
             failing.append("store")
+        if self.commons.evidence.problem():
+            failing.append("evidence")
         return failing
 
     def status(self, port: int, url: str) -> TeamStatus:
@@ -63,11 +68,17 @@ class Team:
             port=port,
             data=commons.data.path,
             busy=not failing and (commons.index.is_busy() or commons.embedding.is_busy()),
-            problems=[f"The {part} does not answer." for part in failing]
-            + commons.index.problems(),
+            problems=[self._problem(part) for part in failing] + commons.index.problems(),
             url=url,
             database="SQLite" if is_sqlite(commons.database) else "PostgreSQL",
             store=commons.hosting.store or commons.data.store,
+            evidence_store=commons.evidence.place,
+            conforming=bool(commons.evidence.known_conformance()),
+        )
+
+    def _problem(self, part: str) -> str:
+        return (part == "evidence" and self.commons.evidence.problem()) or (
+            f"The {part} does not answer."
         )
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from pensieve.cli.terminal import client_for, harmless, print_json, styled, tell
+from pensieve.cli.terminal import client_for, harmless, minute, print_json, report, styled, tell
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def list_tokens(arguments: Namespace) -> None:
         return
     for each in listed["tokens"]:
         whose = f" of {each['owner_name']}" * (each["owner"] != "owner")
-        used = f"last used {_day(each['used_at'])}" if each["used_at"] else "never used"
+        used = f"last used {minute(each['used_at'])}" if each["used_at"] else "never used"
         print(f"{styled(each['id'], 'path')}  {harmless(each['name'])}", end="  ")
         print(styled(f"{each['kind']}{whose}; {_reach(each)}; {used}", "dim"))
     if not listed["tokens"]:
@@ -50,7 +50,7 @@ def revoke_token(arguments: Namespace) -> None:
         ids = ", ".join(each["id"] for each in found[:10])
         raise InvalidRequestError(f"{len(found)} tokens have that name. Give one's id: {ids}.")
     client.revoke_token(found[0]["id"])
-    _report(arguments, {"revoked": found[0]["id"]}, f"{found[0]['name']} is revoked.")
+    report(arguments, {"revoked": found[0]["id"]}, f"{found[0]['name']} is revoked.")
 
 
 def list_accounts(arguments: Namespace) -> None:
@@ -59,10 +59,10 @@ def list_accounts(arguments: Namespace) -> None:
         print_json(listed)
         return
     for each in listed["accounts"]:
-        facts = f"{each['role']}, since {_day(each['created_at'])}"
+        facts = f"{each['role']}, since {minute(each['created_at'])}"
         print(harmless(each["name"]), styled(facts + ", disabled" * each["disabled"], "dim"))
     for each in listed["invitations"]:
-        facts = f"invited as {each['role']}, until {_day(each['expires_at'])}"
+        facts = f"invited as {each['role']}, until {minute(each['expires_at'])}"
         print(harmless(each["note"] or "Someone"), styled(facts, "dim"))
     if not listed["accounts"]:
         print("There are no accounts. `pensieve account invite --role admin` makes a link for one.")
@@ -79,36 +79,25 @@ def reset(arguments: Namespace) -> None:
 
 def disable(arguments: Namespace) -> None:
     account = client_for(arguments).change_account(arguments.name, disabled=True)
-    _report(arguments, account, f"{account['name']} is disabled, with their tokens and agents.")
+    report(arguments, account, f"{account['name']} is disabled, with their tokens and agents.")
 
 
 def enable(arguments: Namespace) -> None:
     account = client_for(arguments).change_account(arguments.name, disabled=False)
-    _report(arguments, account, f"{account['name']} can sign in, and their tokens work again.")
+    report(arguments, account, f"{account['name']} can sign in, and their tokens work again.")
 
 
 def role(arguments: Namespace) -> None:
     account = client_for(arguments).change_account(arguments.name, role=arguments.role)
-    _report(arguments, account, f"{account['name']} now has the role {account['role']}.")
+    report(arguments, account, f"{account['name']} now has the role {account['role']}.")
 
 
 def _link(arguments: Namespace, made: Json) -> None:
-    _report(arguments, made, made["link"])
+    report(arguments, made, made["link"])
     if not arguments.json:
-        tell(f"It works once, until {_day(made['expires_at'])}.")
-
-
-def _report(arguments: Namespace, value: Json, sentence: str) -> None:
-    if arguments.json:
-        print_json(value)
-    else:
-        print(harmless(sentence))
+        tell(f"It works once, until {minute(made['expires_at'])}.")
 
 
 def _reach(token: Json) -> str:
-    until = f" until {_day(token['expires_at'])}" if token["expires_at"] else ""
+    until = f" until {minute(token['expires_at'])}" if token["expires_at"] else ""
     return (", ".join(token["scopes"]) or "no scopes") + until
-
-
-def _day(moment: str) -> str:
-    return f"{moment[:10]} {moment[11:16]} UTC"

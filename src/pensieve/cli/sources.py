@@ -97,6 +97,8 @@ def overall_status(arguments: Namespace) -> None:
         print(harmless(f"pid {now['pid']}, port {now['port']}, data in {now['data']}"))
         print(
             harmless(f"On {now['database']}, with files in {now['store']}"),
+            harmless(f"Evidence is in {now['evidence_store']}, ")
+            + ("which is write-once" if now["conforming"] else "and is not conforming"),
             *now["problems"],
             sep="\n",
         )

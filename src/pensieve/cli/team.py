@@ -54,6 +54,8 @@ def _options(arguments: Namespace) -> Options:
         meaning=_SWITCH[meaning],
         secret_key=_variable("PENSIEVE_SECRET_KEY"),
         shared_token=_variable("PENSIEVE_TOKEN"),
+        evidence_store=given("evidence_store") or _variable("PENSIEVE_EVIDENCE_STORE"),
+        evidence_seed=_variable("PENSIEVE_EVIDENCE_SEED"),
     )
 
 

@@ -51,6 +51,18 @@ def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
 
 
+def report(arguments: Namespace, value: object, sentence: str) -> None:
+    if arguments.json:
+        print_json(value)
+    else:
+        print(harmless(sentence))
+
+
+def minute(moment: str) -> str:
+    """Shorten a time in UTC, as the API spells it."""
+    return f"{moment[:10]} {moment[11:16]} UTC"
+
+
 def short_path(path: str) -> str:
     """Return a path as it would be typed from the current folder."""
     return relative(path, os.getcwd()) or path

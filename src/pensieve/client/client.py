@@ -5,6 +5,7 @@ from __future__ import annotations
 from pensieve.client.calls.access import Access
 from pensieve.client.calls.base import resolved
 from pensieve.client.calls.connections import Connections
+from pensieve.client.calls.evidence import Evidence
 from pensieve.client.calls.finding import Finding
 from pensieve.client.calls.journal import Journal
 from pensieve.client.calls.managing import Managing
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 class Client(
     Access,
+    Evidence,
     Finding,
     Memory,
     Models,

@@ -17,6 +17,8 @@ class Right(StrEnum):
     """Call the workspace's tools that were granted to this agent."""
     TABLES = "tables"
     FILES = "files"
+    EVIDENCE = "evidence"
+    """Read evidence, of every repository. No token of a person's or an agent's writes any."""
     METRICS = "metrics"
     """Read a team server's `/metrics`, and nothing else."""
     MANAGE = "manage"

@@ -15,6 +15,7 @@ class DataFolder:
         self.token = self._file("token")
         self.secret_key = self._file("secret.key")
         self.store = self._file("store")
+        self.evidence_store = os.path.join(self.path, "evidence", "store")
         self.browsers = self._file("browsers.json")
         self.feedback = self._file("feedback.jsonl")
         self.settings = self._file("settings.json")

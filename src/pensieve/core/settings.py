@@ -25,6 +25,10 @@ def _folder(path: str) -> str:
     return path
 
 
+def _store(place: str) -> str:
+    return place if not place or place.startswith("s3://") else _folder(place)
+
+
 def _source(name: str) -> str:
     category, _, rest = name.partition("/")
     needs_path = category in ("repos", "files") and rest and name != DISCOVERY
@@ -194,6 +198,11 @@ class Settings(BaseModel):
         "",
         description="The team's server whose wiki is used in place of this machine's. "
         "`pensieve memory connect` sets it, with a token.",
+    )
+    evidence_store: Annotated[str, AfterValidator(_store), Guarded()] = Field(
+        "",
+        description="Where the daemon keeps [evidence](evidence-access.md#serving), from its next "
+        "start: a folder or `s3://BUCKET/PREFIX`. Empty is `evidence/store` in the data folder.",
     )
     journal: Annotated[bool, Guarded((False,))] = Field(
         True, description="With `memory`: whether Claude Code and Codex sessions are journaled."

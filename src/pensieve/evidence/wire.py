@@ -19,6 +19,24 @@ Size = Annotated[int, Meta(ge=0, lt=2**53)]
 Text = Annotated[str, Meta(pattern=r"^[^\x00]{0,1024}\Z")]
 
 
+class SinkKey(Struct):
+    key: str
+    id: str
+    is_current: bool
+
+
+class Description(Struct):
+    sink: str | None
+    """None for a folder that has nothing yet."""
+    size: int
+    root: str | None
+    time: Moment | None
+    keys: list[SinkKey]
+    """All that it has had, oldest first. A folder has none."""
+    checkpoint: str | None
+    """The envelope that says the size, the root and the time, byte for byte."""
+
+
 class TokenRequest(Struct, forbid_unknown_fields=True):
     """Each narrows what the credential allows. None takes what it gives."""
 
@@ -55,6 +73,7 @@ class Stated(Struct, tag="accepted", tag_field="outcome"):
 class Declined(Struct, tag="refused", tag_field="outcome"):
     code: Reason
     message: str
+    next_attempt: int | None = None
 
 
 class Outcomes(Struct):

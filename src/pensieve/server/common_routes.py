@@ -6,6 +6,8 @@ from typing import Any
 
 import anyio
 from fastapi import APIRouter, FastAPI
+from starlette.routing import Route
+from starlette.types import Lifespan
 
 from pensieve.app.commons import Commons
 from pensieve.core.build import VERSION
@@ -14,12 +16,14 @@ from pensieve.server.api.accounts import account_routes
 from pensieve.server.api.blobs import blob_routes
 from pensieve.server.api.drive import drive_routes
 from pensieve.server.api.errors import ERROR_RESPONSES, install_error_handlers
+from pensieve.server.api.evidence.deferred import EvidenceApi
 from pensieve.server.api.memory import memory_routes
 from pensieve.server.api.memory_clients import memory_client_routes
 from pensieve.server.api.oauth import oauth_routes
 from pensieve.server.api.rpc import rpc_routes, service_routes
 from pensieve.server.api.tables import table_routes
 from pensieve.server.api.tools import tool_routes
+from pensieve.server.conformance import EVIDENCE
 from pensieve.server.guard import BEARER
 
 REQUEST_THREADS = 200
@@ -37,6 +41,24 @@ def build_api(
         async with running():
             yield
 
+    api, evidence = _new_api(lifespan), EvidenceApi(commons, _new_api)
+    for routes in (*own_routes, *_versioned(commons)):
+        api.include_router(routes, prefix="/api/v1", responses=ERROR_RESPONSES)
+    for routes in _at_the_root(commons):
+        api.include_router(routes)
+    api.router.routes.append(Route(f"{EVIDENCE}/{{rest:path}}", evidence, include_in_schema=False))
+    generate = api.openapi
+
+    def with_security() -> dict[str, Any]:
+        evidence.describe_in(document := generate())
+        document["components"]["securitySchemes"] = {"token": BEARER}
+        return document | {"security": [{"token": []}]}
+
+    api.openapi = with_security  # type: ignore[method-assign]
+    return api
+
+
+def _new_api(lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
     api = FastAPI(
         title="Pensieve",
         version=VERSION,
@@ -47,18 +69,6 @@ def build_api(
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     install_error_handlers(api)
-    for routes in (*own_routes, *_versioned(commons)):
-        api.include_router(routes, prefix="/api/v1", responses=ERROR_RESPONSES)
-    for routes in _at_the_root(commons):
-        api.include_router(routes)
-    generate = api.openapi
-
-    def with_security() -> dict[str, Any]:
-        document = generate()
-        document["components"]["securitySchemes"] = {"token": BEARER}
-        return document | {"security": [{"token": []}]}
-
-    api.openapi = with_security  # type: ignore[method-assign]
     return api
 
 

@@ -16,6 +16,8 @@ class Door(NamedTuple):
     """Any one of these, or `admin`. The feature may ask for more, with `Principal.require`."""
     most_bytes: int | None = MOST_BODY_BYTES
     """None where the route streams its body, and has a limit of its own."""
+    takes_workloads: bool = False
+    """No other door knows a workload's token."""
 
     def admits(self, principal: Principal) -> bool:
         return not self.needs or any(map(principal.may, (*self.needs, Right.ADMIN)))
@@ -26,6 +28,7 @@ _WORKSPACE = (Right.TOOLS, Right.TABLES, Right.FILES, Right.MANAGE)
 _SEARCHING = Door(needs=(Right.FIND, Right.MEMORY_READ, Right.TABLES, Right.FILES))
 _FOR_STRANGERS = Door(is_open=True, most_bytes=32_000)
 _FOR_ADMINS = Door(needs=(Right.ADMIN,))
+_READING_EVIDENCE = Door(needs=(Right.EVIDENCE,), takes_workloads=True)
 _DOORS = {
     "/healthz": Door(is_open=True),
     "/readyz": Door(is_open=True),
@@ -44,6 +47,12 @@ _DOORS = {
     "/api/v1/entrance": _FOR_STRANGERS,
     "/api/v1/access": Door(needs=(Right.MANAGE,)),
     "/api/v1/access/me": Door(),
+    "/api/v1/evidence/sink": _FOR_STRANGERS,
+    "/api/v1/evidence/tokens": _FOR_STRANGERS,
+    "/api/v1/evidence/records": Door(most_bytes=48_000_000, takes_workloads=True),
+    "/api/v1/evidence/log": _READING_EVIDENCE,
+    "/api/v1/evidence/runs": _READING_EVIDENCE,
+    "/api/v1/evidence/payloads": _READING_EVIDENCE,
     "/api/v1/search": _SEARCHING,
     "/api/v1/read": _SEARCHING,
     "/api/v1/memory": Door(needs=_MEMORY, most_bytes=16_000_000),

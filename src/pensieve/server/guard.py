@@ -19,6 +19,7 @@ from pensieve.core.access import OWNER, Principal
 from pensieve.core.errors import first_line
 from pensieve.core.sign_in import SignIns
 from pensieve.server.api.errors import error_response
+from pensieve.server.conformance import EVIDENCE, declaring
 from pensieve.server.doors import Door, door_of
 from pensieve.server.web.pages import Pages
 
@@ -85,6 +86,8 @@ class Guard:
             await self._app(scope, receive, send)
             return
         headers = Headers(scope=scope)
+        if scope["path"].startswith(EVIDENCE):
+            send = declaring(send, self._commons.evidence)
         door = door_of(scope["path"], scope["method"], scope["query_string"])
         if not (answer := self._stranger(headers)):
             scope[ORIGIN] = self._origins[headers["host"].lower()]
@@ -110,16 +113,16 @@ class Guard:
         return None
 
     async def _refusal(self, scope: Scope, door: Door, headers: Headers) -> Response | None:
-        path, given = scope["path"], _bearer(headers)
+        path, given = scope["path"], bearer(headers)
         try:
-            principal = self._local(path, given) or await self._stored(given)
+            principal = self._local(path, given) or await self._stored(given, door)
         except SQLAlchemyError as error:
             # Not a 401, on which a browser or an app would throw a good token away.
             log.error("A token could not be looked up: %s", first_line(error))
             message = "The server cannot reach its database. Try again shortly."
             return error_response(503, "database_unavailable", message, {"Retry-After": "5"})
         if not principal:
-            return self._challenge(scope, given)
+            return self._challenge(scope, given, door)
         scope[PRINCIPAL] = principal
         scope[STILL_ADMITTED] = lambda: bool(
             self._local(path, given) or self._commons.accounts.bearers.identify(given)
@@ -141,17 +144,22 @@ class Guard:
         is_for_browsers = path.startswith("/api/") and not path.startswith(_SIGN_IN)
         return OWNER if is_for_browsers and self._sign_ins.knows(given) else None
 
-    async def _stored(self, given: str) -> Principal | None:
-        identify = self._commons.accounts.bearers.identify
-        return await asyncio.get_running_loop().run_in_executor(self._threads, identify, given)
+    async def _stored(self, given: str, door: Door) -> Principal | None:
+        def identify() -> Principal | None:
+            workload = door.takes_workloads and self._commons.evidence.workload(given)
+            return workload or self._commons.accounts.bearers.identify(given)
 
-    def _challenge(self, scope: Scope, given: str) -> Response:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, identify)
+
+    def _challenge(self, scope: Scope, given: str, door: Door) -> Response:
         """It points to the metadata from which an MCP client learns how to sign in."""
         suffix = "/mcp" * (scope["path"].rstrip("/") == "/mcp")
         metadata = f"{scope[ORIGIN]}/.well-known/oauth-protected-resource{suffix}"
         fields = 'error="invalid_token", ' * bool(given) + f'resource_metadata="{metadata}"'
         message = "The token is unknown, expired or revoked. " * bool(given) + (
-            "Send `Authorization: Bearer` with a token from this server's Account page."
+            "Send `Authorization: Bearer` with a token from `pensieve evidence token`."
+            if door.takes_workloads
+            else "Send `Authorization: Bearer` with a token from this server's Account page."
             if self._commons.hosting.is_team
             else "Send `Authorization: Bearer` with the file `token` in the data folder."
         )
@@ -160,7 +168,7 @@ class Guard:
         )
 
 
-def _bearer(headers: Headers) -> str:
+def bearer(headers: Headers) -> str:
     scheme, _, given = headers.get("authorization", "").partition(" ")
     return given.strip() if scheme.lower() == "bearer" else ""
 

@@ -29,6 +29,10 @@ class Members:
             rows = connection.execute(select(accounts)).all()
         return [_account(row) for row in sorted(rows, key=lambda row: row.name_key)]
 
+    def name_of(self, account: str) -> str:
+        with self._database.connect() as connection:
+            return str(account_named(connection, account).name)
+
     def change(
         self, asker: Principal, who: str, role: Role | None = None, disabled: bool | None = None
     ) -> Account:

@@ -46,7 +46,9 @@ def rights_here(is_team: bool) -> frozenset[Right]:
 
 
 def rights_of(role: Role) -> frozenset[Right]:
-    return rights_here(is_team=True) if role == Role.ADMIN else MEMORY | WORKSPACE | {Right.MANAGE}
+    if role == Role.ADMIN:
+        return rights_here(is_team=True)
+    return MEMORY | WORKSPACE | {Right.EVIDENCE, Right.MANAGE}
 
 
 def in_order(rights: Iterable[str]) -> list[Right]:

@@ -19,8 +19,8 @@ def add_token(commands: Commands) -> None:
         "--scope",
         action="extend",
         nargs="+",
-        help="find, memory:read, memory:write, tools, tables, files, metrics, manage or admin "
-        "(default: all but the last three)",
+        help="find, memory:read, memory:write, tools, tables, files, evidence, metrics, manage or "
+        "admin (default: all but the last four)",
     )
     create.add_argument("--expires", metavar="TIME", help=f"{_EXPIRY} (default: never)")
     command(actions, "list", "access.list_tokens", "list tokens, and apps that have signed in")

@@ -40,11 +40,10 @@ def command(
     return parser
 
 
-def group(commands: Commands, name: str, text: str) -> Commands:
+def group(commands: Commands, name: str, text: str, under: str = "") -> Commands:
     parser = commands.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
-    return parser.add_subparsers(
-        title="actions", metavar="ACTION", required=True, prog=f"pensieve {name}"
-    )
+    prog = " ".join(filter(None, ("pensieve", under, name)))
+    return parser.add_subparsers(title="actions", metavar="ACTION", required=True, prog=prog)
 
 
 def add_sink(parser: ArgumentParser, *, keys: bool = False) -> None:

@@ -13,3 +13,4 @@ if TYPE_CHECKING:
 def add_evidence(commands: Commands) -> None:
     actions = group(commands, "evidence", "collect, read and keep the record of what agents did")
     evidence_admin.add_reading(actions)
+    evidence_admin.add_access(actions)

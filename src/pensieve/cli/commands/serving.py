@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def add_serve(commands: Commands) -> None:
     serve = command(
-        commands, "serve", "team.serve", "run a team's server, for memory and workspace"
+        commands, "serve", "team.serve", "run a team's server, for memory, workspace and evidence"
     )
     serve.epilog = (
         "Each option can come from a variable: PENSIEVE_SERVE_DATABASE for --database, and so on. "
@@ -22,6 +22,7 @@ def add_serve(commands: Commands) -> None:
         ("--url", "URL[,URL…]", "where people reach it, such as https://memory.example.com"),
         ("--database", "URL", "postgresql://… (default: SQLite, in the data folder)"),
         ("--store", "PLACE", "a folder or s3://BUCKET/PREFIX (default: in the data folder)"),
+        ("--evidence-store", "PLACE", "the same for evidence; a bucket needs Object Lock"),
         ("--rate", "N", "the most requests a second from one token (default: 500; 0 is any)"),
         ("--proxy", "ADDRESS[,…]", "the proxies whose X-Forwarded-For is believed"),
     ):

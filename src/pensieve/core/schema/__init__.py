@@ -2,7 +2,7 @@
 
 from sqlalchemy import MetaData, Text
 
-REVISION = "0015"
+REVISION = "0016"
 
 metadata = MetaData()
 

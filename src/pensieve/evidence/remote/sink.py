@@ -192,7 +192,7 @@ def _decoded(answer: Answer, shape: type[T], origin: str) -> T:
 def _outcome(said: wire.Stated | wire.Declined) -> Accepted | Refused:
     if isinstance(said, wire.Stated):
         return Accepted(said.statement, said.position)
-    return Refused(said.code, said.message)
+    return Refused(said.code, said.message, said.next_attempt)
 
 
 def _fits(submission: Submission) -> bool:

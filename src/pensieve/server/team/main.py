@@ -41,7 +41,11 @@ def run_team(
     from pensieve.server.team.http import TeamServer
 
     sys.setswitchinterval(0.0005)
-    hosting = Hosting(True, options.store, options.secret_key, options.shared_token)
+    hosting = Hosting(
+        *(True, options.store, options.secret_key, options.shared_token),
+        evidence_store=options.evidence_store,
+        evidence_seed=options.evidence_seed,
+    )
     team = Team(data, options.database, hosting, meaning=options.meaning)
     try:
         server = TeamServer(team, options, ensure_token(data), residence.lock.is_in_place)

@@ -22,6 +22,8 @@ class Options:
     meaning: bool
     secret_key: str | None
     shared_token: str | None
+    evidence_store: str | None = None
+    evidence_seed: str | None = None
 
 
 def origins_of(urls: Sequence[str]) -> dict[str, str]:

@@ -14,12 +14,13 @@ export const SCOPES = {
   tools: "Call the tools that its agent is granted",
   tables: "Read and change the workspace's tables",
   files: "Read and change the workspace's files",
+  evidence: "Read the evidence of what agents did, in every repository",
   metrics: "Read the server's metrics",
   manage: "Make more tokens, and register and grant tools",
   admin: "Change anything on this server",
 };
 export const POWERFUL = ["manage", "admin"];
-export const isEveryday = (scope) => !POWERFUL.includes(scope) && scope !== "metrics";
+export const isEveryday = (scope) => ![...POWERFUL, "evidence", "metrics"].includes(scope);
 
 /** A page outside the app's shell. */
 export function Porch({ title, children }) {
