@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,8 +10,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.paths import DataFolder
 
-URL, TOKEN, KEY = (f"PENSIEVE_EVIDENCE_{name}" for name in ("URL", "TOKEN", "KEY"))
+URL, TOKEN, KEY, STORE = (f"PENSIEVE_EVIDENCE_{name}" for name in ("URL", "TOKEN", "KEY", "STORE"))
 TOKEN_FILE = f"{TOKEN}_FILE"
 _PUBLIC_KEY = re.compile(r"ed25519:[A-Za-z0-9+/]{43}=")
 _MOST_FILE_BYTES = 1_000_000
@@ -44,6 +46,17 @@ def find_place(flags: Place, environment: Mapping[str, str], profile: Place | No
     # Dropping the environment's keys for another sink would verify with less than was asked for.
     keys = next((each.keys for each in (flags, given, *fitting) if each.keys), ())
     return Place(url, holder.token, holder.token_file, read_keys(keys))
+
+
+def local_store(data: DataFolder, environment: Mapping[str, str]) -> str:
+    """Where this data folder's daemon would keep evidence: a folder, or an `s3://` URL."""
+    named = environment.get(STORE, "").strip()
+    if not named and b"evidence_store" in _bytes_of(data.settings):
+        # Only then, since the settings' models take longer to import than a `wrap` may.
+        from pensieve.core.settings_file import read_settings
+
+        named = read_settings(Path(data.settings)).get("evidence_store", "")
+    return os.path.expanduser(named) or data.evidence_store
 
 
 def origin_of(url: str) -> str:
@@ -110,6 +123,14 @@ def read_text(path: str, what: str) -> str:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InvalidRequestError(f"{what} {path[:200]} cannot be read: {reason}.") from None
+
+
+def _bytes_of(path: str) -> bytes:
+    """Without the zeros of UTF-16."""
+    try:
+        return Path(path).read_bytes().replace(b"\0", b"")
+    except OSError:
+        return b""
 
 
 def _words_of(text: str) -> list[str]:
