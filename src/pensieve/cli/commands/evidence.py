@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pensieve.cli.commands import evidence_admin
+from pensieve.cli.commands import evidence_admin, verifying
 from pensieve.cli.commands.common import group
 
 TYPE_CHECKING = False
@@ -13,4 +13,5 @@ if TYPE_CHECKING:
 def add_evidence(commands: Commands) -> None:
     actions = group(commands, "evidence", "collect, read and keep the record of what agents did")
     evidence_admin.add_reading(actions)
+    verifying.add_verify(commands, actions)
     evidence_admin.add_access(actions)

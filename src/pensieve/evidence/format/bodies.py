@@ -133,6 +133,8 @@ class ReleaseBundle(Body, frozen=True, kw_only=True):
     previous_tag: Name | None
     head: ObjectId
     fresh_until: Moment
+    passed: bool = False
+    """A refusal is stored too."""
 
 
 class Finding(Body, frozen=True, kw_only=True):

@@ -30,7 +30,8 @@ def id_of(public: str) -> str:
 def is_signed_by(public: str, message: bytes, signature: str) -> bool:
     try:
         key = Ed25519PublicKey.from_public_bytes(b64decode(public.removeprefix(PREFIX)))
-        key.verify(b64decode(signature, validate=True), message)
+        key.verify(raw := b64decode(signature, validate=True), message)
     except (InvalidSignature, ValueError):
         return False
-    return True
+    # Base64's last digit has spare bits, which would let a signed object be changed unseen.
+    return b64encode(raw).decode() == signature

@@ -30,6 +30,7 @@ class Link(NamedTuple):
     kind: Kind
     writer: Writer
     body: Body | None
+    created_at: datetime
     locked_until: datetime | None
     is_payload_disposed: bool
     problems: tuple[Problem, ...]

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-import msgspec
-
+from pensieve.evidence.format.authorizations import is_authentic
 from pensieve.evidence.format.bodies import Custody
-from pensieve.evidence.format.canonical import canonical
-from pensieve.evidence.format.keys import is_signed_by
 from pensieve.evidence.verify.problems import Problem, short, tampered
 
 
@@ -42,10 +39,6 @@ def history_of(events: Iterable[Event], stated_at: int) -> History:
 
 def authorization_fault(custody: Custody, digest: str) -> Iterator[Problem]:
     leave = custody.authorization
-    signed = {k: v for k, v in msgspec.to_builtins(leave).items() if k != "signature"}
-    is_signed = is_signed_by(leave.signer, canonical(signed), leave.signature)
-    if not is_signed or leave.operation != custody.operation:
-        said = (
-            f"The custody record {short(digest)} has no valid authorization to {custody.operation}."
-        )
+    if not is_authentic(leave) or leave.operation != custody.operation:
+        said = f"The custody record {short(digest)} has no authorization to {custody.operation}."
         yield tampered("unauthorized", said, record=digest)

@@ -1,6 +1,6 @@
 """Examines what a source gives, under one checkpoint."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -50,13 +50,15 @@ class Examiner:
         trust: Trust,
         now: datetime | None = None,
         *,
-        damage: Sequence[Problem] = (),
+        damage: Collection[Problem] = (),
         sees_locks: bool = True,
+        progress: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`damage` is what the source itself finds as it reads. A file does not `see_locks`."""
         self.source, self.now, self.sees_locks = source, now or datetime.now(UTC), sees_locks
         self.keyring = Keyring(trust.keys)
-        self._trust, self._damage = trust, damage
+        self.trust, self._damage, self._progress = trust, damage, progress
+        self._count = 0
         self._problems: dict[Problem, None] = {}
         self._runs: dict[str, Run] = {}
         self._events: dict[int, Event | None] = {}
@@ -66,9 +68,11 @@ class Examiner:
             self._follow_keys(self.head)
         elif sealed is not None:
             self._report([tampered("bad-checkpoint", "The log's checkpoint cannot be read.")])
+        elif not damage:
+            self._report([unguarded("no-log", "There is no log of evidence here.")])
         self.witnessed = self._witnesses()
         # A log that could be read only in part would look cut as well.
-        for witness in () if damage else self.witnessed:
+        for witness in self.witnessed if holds(Aspect.INTACT, damage) else ():
             self._report(against_witness(self.head, witness, source))
 
     @property
@@ -83,17 +87,22 @@ class Examiner:
                 page, self._inspect(page, self._custody(page)), strict=True
             ):
                 yield self._vouched(opened, examined)
+            self._count += len(page)
+            self._progress(f"Checking records: {self._count:,}")
 
     def run(self, name: str) -> Run:
         return self.runs([name])[0]
 
-    def runs(self, names: Sequence[str]) -> list[Run]:
+    def runs(self, names: Sequence[str], *, keep: bool = True) -> list[Run]:
         new = {f"run:{name}": Gathering(name) for name in names if name not in self._runs}
         for examined in self.find(list(new)):
             for label in new.keys() & examined.storage.labels:
                 new[label].add(examined)
         self._runs |= {each.name: each.finish() for each in new.values()}
-        return [self._runs[name] for name in names]
+        found = [self._runs[name] for name in names]
+        if not keep:
+            self._runs.clear()
+        return found
 
     def segment(self, sealing: Examined) -> Segment:
         return self.segments([sealing])[0]
@@ -127,15 +136,15 @@ class Examiner:
 
     def remember(self) -> None:
         """Keep the checkpoint, so that the next verification sees if the log is cut."""
-        witnesses = self._trust.witnesses
+        witnesses = self.trust.witnesses
         if witnesses and self.head and holds(Aspect.INTACT, self.problems):
             # An auditor's disk may be read-only.
             with suppress(OSError):
                 witnesses.advance(self.head.sealed, self.witnessed)
 
     def _witnesses(self) -> list[Witness]:
-        kept, head = self._trust.witnesses, self.head
-        return [*self._trust.checkpoints, *(kept.of(head.checkpoint.sink) if kept and head else ())]
+        kept, head = self.trust.witnesses, self.head
+        return [*self.trust.checkpoints, *(kept.of(head.checkpoint.sink) if kept and head else ())]
 
     def _follow_keys(self, head: Head) -> None:
         pages = self._pages([f"kind:{Kind.KEY}"])

@@ -13,7 +13,7 @@ from pensieve.evidence.format.records import COLLECTED_KINDS, Kind
 from pensieve.evidence.verify.chains import Link
 from pensieve.evidence.verify.results import Presence
 
-_ALWAYS_WANTED = "record"
+_ANY_KIND = "record"
 """Stands for the kind of a record that is lost and cannot say what it was."""
 
 
@@ -22,10 +22,16 @@ def required_by(links: Sequence[Link]) -> set[str]:
     return {kind for body in sessions for kind in body.required}
 
 
+def expected_of(links: Sequence[Link], required: Collection[str]) -> set[str]:
+    """A session that called no tool lacks nothing, if its collector records every call."""
+    start = links[0].body
+    return set(required).difference(start.observes if isinstance(start, SessionStart) else ())
+
+
 def gaps_in(
     links: Sequence[Link],
     required: Collection[str],
-    captured: Collection[str],
+    absent: Collection[str],
     refused: Mapping[int, str],
 ) -> tuple[Gap, ...]:
     """`links` are an attempt's or a segment's, and `refused` the holes among them."""
@@ -33,20 +39,21 @@ def gaps_in(
     said = {gap.missing for gap in gaps}
     gaps += (
         Gap(missing=kind, reason="No record of this kind was captured.")
-        for kind in sorted(required)
-        if kind not in captured and kind not in said
+        for kind in sorted(absent)
+        if kind not in said
     )
     gaps += (
-        Gap(missing=_ALWAYS_WANTED, reason=f"The sink refused record {place}.") for place in refused
+        Gap(missing=_ANY_KIND, reason=f"The sink refused record {place}.") for place in refused
     )
     ends = (link.body for link in links if isinstance(link.body, CommitEvidence | SessionEnd))
     if not gaps and (failed := next((e for e in ends if e.status != "sealed"), None)):
-        unexplained = Gap(missing=_ALWAYS_WANTED, reason="The collector sealed it as failed.")
+        unexplained = Gap(missing=_ANY_KIND, reason="The collector sealed it as failed.")
         return failed.gaps or (unexplained,)
     return tuple(gaps)
 
 
-def presence(required: Collection[str], captured: Collection[str]) -> dict[str, Presence]:
+def presence(gaps: Sequence[Gap], captured: Collection[str]) -> dict[str, Presence]:
+    required = {gap.missing for gap in gaps} - {_ANY_KIND}
     kinds = sorted({*map(str, COLLECTED_KINDS - {Kind.CAPTURE_FAILURE}), *required, *captured})
     absent: dict[bool, Presence] = {True: "expected-but-absent", False: "not-expected"}
     return {kind: "present" if kind in captured else absent[kind in required] for kind in kinds}

@@ -25,6 +25,7 @@ class Problem(Struct, frozen=True, omit_defaults=True):
     breaks: Aspect
     run: str | None = None
     record: str | None = None
+    commit: str | None = None
 
 
 def tampered(code: str, message: str, run: str | None = None, record: str | None = None) -> Problem:

@@ -46,6 +46,8 @@ class Segment(Struct, frozen=True, kw_only=True):
     start: SessionStart | None
     authoritative: bool
     observed: bool
+    started_at: datetime
+    """When its attempt's first record was made."""
     locked_until: datetime | None
     """The earliest lock among its records and payloads."""
     kinds: frozenset[str]

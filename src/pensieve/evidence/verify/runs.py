@@ -8,7 +8,7 @@ from itertools import pairwise
 from pensieve.evidence.format.bodies import CommitEvidence, Gap, SessionEnd, SessionStart
 from pensieve.evidence.format.records import Kind
 from pensieve.evidence.verify.chains import Link, Writer, breaks_in, is_standalone, refused_in
-from pensieve.evidence.verify.gaps import gaps_in, presence, required_by
+from pensieve.evidence.verify.gaps import expected_of, gaps_in, presence, required_by
 from pensieve.evidence.verify.problems import Problem, lacking, short, tampered
 from pensieve.evidence.verify.results import Attempt, Examined, Run, Segment
 
@@ -49,6 +49,7 @@ class Gathering:
             record.kind,
             self._writers.setdefault(writer, writer),
             examined.body if record.kind in _SHAPING else None,
+            record.created_at,
             examined.locked_until,
             "payload" in examined.disposed,
             (*repeated.problems, *examined.problems) if repeated else examined.problems,
@@ -91,7 +92,7 @@ def _attempt(run: str, number: int, links: Sequence[Link]) -> Attempt:
     writer, start = links[0].writer, _start(links)
     end = next((link.body for link in links if isinstance(link.body, SessionEnd)), None)
     required, captured = required_by(links), {str(link.kind) for link in links}
-    gaps = gaps_in(links, required, captured, refused_in(links))
+    gaps = gaps_in(links, required, expected_of(links, required) - captured, refused_in(links))
     is_observed = all(link.writer.provenance == "observed" for link in links)
     seals = (link.body for link in links if isinstance(link.body, CommitEvidence))
     return Attempt(
@@ -118,7 +119,7 @@ def _attempt(run: str, number: int, links: Sequence[Link]) -> Attempt:
         records=len(links),
         disposed_payloads=sum(link.is_payload_disposed for link in links),
         locked_until=earliest_lock(link.locked_until for link in links),
-        kinds=presence(required, captured),
+        kinds=presence(gaps, captured),
         gaps=gaps,
         commits=tuple(seal.commit.sha for seal in seals if seal.commit),
     )
@@ -131,7 +132,7 @@ def _segments(
     start, required, refused = _start(links), required_by(links[:1]), refused_in(links)
     run, status = attempt.run, attempt.status
     kinds = frozenset(kind for kind, state in attempt.kinds.items() if state == "present")
-    captured: set[str] = set()
+    expected, captured = expected_of(links, required), set[str]()
     begin, first, locked_until, is_observed = 0, 0, links[0].locked_until, True
     for end, link in enumerate(links, 1):
         captured.add(link.kind)
@@ -141,7 +142,7 @@ def _segments(
             continue
         own, last = links[begin:end], link.sequence
         holes = {place: digest for place, digest in refused.items() if first <= place < last}
-        gaps = gaps_in(own, required, captured, holes)
+        gaps = gaps_in(own, required, expected - captured, holes)
         name = f"The evidence for {short(seal.commit.sha) if seal.commit else run}"
         problems = [each for sequence, each in flaws if sequence <= last]
         problems += _as_problems(gaps, name, run)
@@ -159,6 +160,7 @@ def _segments(
             start=start,
             authoritative=is_observed and _is_managed(start),
             observed=is_observed,
+            started_at=links[0].created_at,
             locked_until=locked_until,
             kinds=kinds,
             ended=status if status in ("sealed", "failed-evidence") else None,
