@@ -10,6 +10,7 @@ from pensieve.core.database import open_database
 from pensieve.core.paths import DataFolder
 from pensieve.core.vault import Vault
 from pensieve.evidence.format import bodies
+from pensieve.evidence.format.authorizations import Request, authorize
 from pensieve.evidence.format.canonical import digest_of
 from pensieve.evidence.format.chain import Chain
 from pensieve.evidence.format.keys import Signer
@@ -22,6 +23,7 @@ SECRET = "a secret for tests, and long enough to be one"
 COLLECTOR = Caller("agent:claude-code@build-7", Role.COLLECTOR, None, "127.0.0.1")
 FORGE = Caller("forge:acme/shop", Role.FORGE, None, "127.0.0.1")
 READER = Caller("auditor", Role.READER, None, "127.0.0.1")
+PERSON = Caller("person:admin", Role.READER, None, "127.0.0.1")
 
 
 def locked_bucket(minio, monkeypatch):
@@ -132,3 +134,9 @@ def scripted_run(run="run-1", *changes, **options):
         script.edit("cart.py", f"{run} towards {change.sha}".encode())
         script.command("pytest", f"3 passed in {run}\n".encode()).commit(change)
     return script.end()
+
+
+def perform(sink, operation, run=None, **fields):
+    """Have a person ask for custody, a break-glass or a rotation."""
+    request = Request(operation=operation, run=run, **({"reason": "Case 12"} | fields))
+    return sink.perform(PERSON, request, authorize(request, PERSON.identity, Signer(bytes(32))))

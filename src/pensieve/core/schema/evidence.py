@@ -36,12 +36,14 @@ evidence_entries = Table(
     Column("attempt", Integer),
     Column("sequence", Integer),
     Column("kind", Text),
+    Column("record_until", Double),
     Column("payload", Text),
     Column("payload_version", Text),
     Column("payload_until", Double),
     Column("disposed_by", BigInteger),
     Index("evidence_entries_by_digest", "digest"),
     Index("evidence_entries_of_run", "run", "attempt", "sequence"),
+    Index("evidence_entries_of_kind", "kind", "position"),
     Index("evidence_entries_by_payload", "payload"),
     Index("evidence_entries_by_expiry", "disposed_by", "payload_until"),
 )
@@ -111,7 +113,7 @@ evidence_anchors = Table(
     Column("locked_until", Double, nullable=False),
     Index("evidence_anchors_by_expiry", "locked_until"),
 )
-"""The blocks and key records, on which the proof of every later record rests."""
+"""The blocks and the sink's own records, on which the proof of later records rests."""
 
 evidence_erasures = Table(
     "evidence_erasures",

@@ -11,22 +11,48 @@ from pensieve.evidence.format.bodies import Authorization, ObjectId
 from pensieve.evidence.format.canonical import canonical, digest_of
 from pensieve.evidence.format.keys import Signer, is_signed_by
 from pensieve.evidence.format.records import Moment, Name
+from pensieve.evidence.format.refusals import RefusedError
+
+_NEEDED = {
+    "extend": ("run", "until"),
+    "hold": ("run",),
+    "release": ("run",),
+    "check": ("run",),
+    "break-glass": ("repository", "commits", "until"),
+}
 
 
 class Request(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    operation: Literal["extend", "hold", "release", "check", "dispose", "break-glass"]
+    operation: Literal["extend", "hold", "release", "check", "dispose", "break-glass", "rotate"]
     reason: Annotated[str, Meta(min_length=1, max_length=2000)]
     run: Name | None = None
-    """Break-glass has none. A disposal without one takes whatever has expired."""
+    """A disposal without one takes whatever has expired."""
     until: Moment | None = None
     """An extension's new deadline, or the end of a break-glass."""
     repository: Name | None = None
     commits: Annotated[tuple[ObjectId, ...], Meta(max_length=1000)] = ()
     """With `repository`, what a break-glass lets through."""
 
+    def __post_init__(self) -> None:
+        needed = _NEEDED.get(self.operation, ())
+        allowed = ("run",) if self.operation == "dispose" else needed
+        for name in "run", "until", "repository", "commits":
+            if not getattr(self, name) and name in needed:
+                raise ValueError(f"{self.operation} needs `{name}`")
+            if getattr(self, name) not in (None, ()) and name not in allowed:
+                raise ValueError(f"{self.operation} takes no `{name}`")
+
     @property
     def digest(self) -> str:
         return digest_of(canonical(self))
+
+
+def checked(request: object) -> Request:
+    """From a request or its fields. Only decoding applies the limits on them."""
+    try:
+        return msgspec.json.decode(msgspec.json.encode(request), type=Request)
+    except ValueError as error:
+        raise RefusedError.of("The request", error) from None
 
 
 def authorize(request: Request, actor: str, signer: Signer) -> Authorization:

@@ -180,8 +180,8 @@ class Key(Body, frozen=True, kw_only=True):
 
     key: PublicKey
     previous_key: PublicKey | None
-    actor: Name | None = None
-    """Who asked for the rotation."""
+    authorization: Authorization | None = None
+    """None for the first key."""
 
 
 _SHAPES: dict[Kind, object] = {

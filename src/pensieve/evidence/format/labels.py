@@ -15,6 +15,10 @@ def ref_label(repository: str | None, ref: str) -> str:
     return "ref:" + digest_of(f"{repository}\n{ref}".encode())
 
 
+def nonce_label(authorization: bodies.Authorization) -> str:
+    return f"nonce:{authorization.nonce}"
+
+
 def _of_any(record: Record) -> Iterator[str]:
     yield f"run:{record.run}"
     if record.kind not in COLLECTED_KINDS:
@@ -24,6 +28,8 @@ def _of_any(record: Record) -> Iterator[str]:
 
 
 def _of_body(body: bodies.Body | None, record: Record) -> Iterator[str]:
+    if isinstance(body, bodies.Custody | bodies.BreakGlass | bodies.Key) and body.authorization:
+        yield nonce_label(body.authorization)
     match body:
         case bodies.SessionStart(session=str(session)):
             yield f"session:{session}"

@@ -1,5 +1,6 @@
 """Brings the index up to the end of the log, believing only the blocks that continue it."""
 
+import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -8,7 +9,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
 from pensieve.blobs.locked.store import Version
 from pensieve.evidence.format.bodies import body_of
@@ -18,6 +19,7 @@ from pensieve.evidence.format.records import parse_record, record_key
 from pensieve.evidence.format.refusals import RefusedError
 from pensieve.evidence.format.statements import open_statement
 from pensieve.evidence.sink import index
+from pensieve.evidence.sink.keyring import Keyring
 from pensieve.evidence.sink.objects import Objects
 from pensieve.evidence.sink.tip import DamagedLogError, Logged, Step, Tip, advance
 
@@ -35,19 +37,31 @@ class _Candidate(NamedTuple):
 
 
 class Follower:
-    def __init__(self, objects: Objects, database: Engine) -> None:
+    def __init__(self, objects: Objects, database: Engine, keyring: Keyring) -> None:
         self._objects, self._store, self._database = objects, objects.store, database
-        self._following = threading.Lock()
+        self._keyring, self._following = keyring, threading.Lock()
         self._has_listed = False
-        self.confirmed = Tip()
+        self._empty = Tip(sink=f"sink:{secrets.token_hex(16)}")
+        """If this process writes the first block, that is the log's name."""
+        self.confirmed = self._empty
         """The last tip that was seen to be the store's."""
 
     def tip(self) -> Tip:
         with self._database.connect() as connection:
-            return index.read_tip(connection)
+            return self.read_tip(connection)
+
+    def read_tip(self, connection: Connection) -> Tip:
+        return index.read_tip(connection) or self._empty
 
     def catch_up(self, progress: Progress | None = None) -> Tip:
         """Raises `DamagedLogError` rather than answer from, or build on, a log that is broken."""
+        tip = self._caught_up(progress)
+        if tip.keys:
+            # Anyone can make a log that is sound in itself. This one must be ours.
+            self._keyring.signer(tip.sink, tip.keys)
+        return tip
+
+    def _caught_up(self, progress: Progress | None) -> Tip:
         self.confirm(tip := self.tip())
         # Only a listing shows a block that lies beyond a missing one.
         if self._has_listed and not progress and not self._store.is_used(block_key(tip.size)):
@@ -140,7 +154,9 @@ class Follower:
     def _with_record(self, logged: Logged) -> Logged:
         stored = logged.storage.record
         with suppress(RefusedError):
-            if content := self._objects.read(record_key(stored.digest), stored):
+            if content := self._objects.read(
+                record_key(stored.digest), stored.version, stored.digest
+            ):
                 record = parse_record(content)
                 return logged._replace(content=content, record=record, body=body_of(record))
         return logged

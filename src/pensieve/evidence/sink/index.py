@@ -1,17 +1,18 @@
 """Writes what the log says into the database. Nothing gets there by another way."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, Engine, Table, delete, insert, select, update
 
-from pensieve.core.database import is_sqlite, upsert, writing
+from pensieve.core.database import upsert, writing
 from pensieve.core.schema import evidence as schema
 from pensieve.evidence.format import bodies
 from pensieve.evidence.format.merkle import Node
-from pensieve.evidence.format.records import Kind, record_key
+from pensieve.evidence.format.records import SINK_KINDS, record_key
+from pensieve.evidence.format.statements import Stored
 from pensieve.evidence.sink.admission import owner_of
 from pensieve.evidence.sink.tally import Tally, kind_of_run
 from pensieve.evidence.sink.tip import Logged, Step, Tip
@@ -21,18 +22,9 @@ _TIP, _ENTRIES, _ATTEMPTS = schema.evidence_tip, schema.evidence_entries, schema
 _Row = dict[str, Any]
 
 
-@contextmanager
-def snapshot(database: Engine) -> Iterator[Connection]:
-    """A connection that sees the index at one size."""
-    with database.connect() as connection:
-        if not is_sqlite(database):
-            connection.execution_options(isolation_level="REPEATABLE READ")
-        yield connection
-
-
-def read_tip(connection: Connection) -> Tip:
+def read_tip(connection: Connection) -> Tip | None:
     stored = connection.scalar(select(_TIP.c.tip))
-    return msgspec.msgpack.decode(stored, type=Tip) if stored else Tip()
+    return msgspec.msgpack.decode(stored, type=Tip) if stored else None
 
 
 def node_id(node: Node) -> int:
@@ -94,10 +86,6 @@ def add(database: Engine, steps: Sequence[Step]) -> bool:
 
 def _entry(position: int, logged: Logged) -> _Row:
     storage, record, payload = logged.storage, logged.record, logged.storage.payload
-    until = None
-    if record and payload:
-        asked = record.retention.payload_until
-        until = max(asked, payload.locked_until or asked).timestamp()
     runs = (label.removeprefix("run:") for label in storage.labels if label.startswith("run:"))
     return {
         "position": position,
@@ -109,10 +97,15 @@ def _entry(position: int, logged: Logged) -> _Row:
         "attempt": record and record.attempt,
         "sequence": record and record.sequence,
         "kind": record and record.kind.value,
+        "record_until": record and _later(record.retention.record_until, storage.record),
         "payload": payload and payload.digest,
         "payload_version": payload and payload.version,
-        "payload_until": until,
+        "payload_until": record and payload and _later(record.retention.payload_until, payload),
     }
+
+
+def _later(asked: datetime, stored: Stored) -> float:
+    return max(asked, stored.locked_until or asked).timestamp()
 
 
 def _commit(position: int, logged: Logged) -> _Row | None:
@@ -134,8 +127,8 @@ def _commit(position: int, logged: Logged) -> _Row | None:
 def _anchors(step: Step) -> Iterator[_Row]:
     if not step.tip.keys:
         return
-    keys = [e.storage.record for e in step.logged if e.record and e.record.kind == Kind.KEY]
-    anchors = [(record_key(each.digest), each.version, each.locked_until) for each in keys]
+    own = [e.storage.record for e in step.logged if e.record and e.record.kind in SINK_KINDS]
+    anchors = [(record_key(each.digest), each.version, each.locked_until) for each in own]
     for key, version, until in [(*step.tip.block, step.locked_until), *anchors]:
         yield {"key": key, "version": version, "locked_until": until.timestamp() if until else 0}
 
@@ -184,9 +177,8 @@ def _apply_custody(connection: Connection, position: int, custody: bodies.Custod
             connection.execute(update(runs).where(runs.c.run == custody.run), {"is_held": is_held})
         case "extend" if custody.until:
             until = custody.until.timestamp()
-            connection.execute(
-                named.where(_ENTRIES.c.payload_until < until), {"payload_until": until}
-            )
+            for column in _ENTRIES.c.record_until, _ENTRIES.c.payload_until:
+                connection.execute(named.where(column < until), {column.name: until})
         case "dispose" if custody.payloads:
             connection.execute(named, {"disposed_by": position})
             erasing = upsert(connection, schema.evidence_erasures).on_conflict_do_nothing()

@@ -53,10 +53,10 @@ class Objects:
             )
         return Stored(digest_of(content), version, lock.until)
 
-    def read(self, key: str, stored: Stored) -> bytes | None:
+    def read(self, key: str, version: str, digest: str) -> bytes | None:
         """None unless the store has these very bytes."""
-        found = self.store.get(key, stored.version)
-        return found.content if found and digest_of(found.content) == stored.digest else None
+        found = self.store.get(key, version)
+        return found.content if found and digest_of(found.content) == digest else None
 
     def versions(self, key: str) -> list[Version]:
         return [each for each in self.store.versions(key) if each.key == key]

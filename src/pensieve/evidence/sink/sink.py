@@ -9,6 +9,8 @@ from sqlalchemy import Engine, func, select
 from pensieve.blobs.locked.store import LockedStore
 from pensieve.core.errors import InvalidRequestError, TooLargeError
 from pensieve.core.schema.evidence import evidence_entries
+from pensieve.evidence.format.authorizations import Request, checked
+from pensieve.evidence.format.bodies import Authorization
 from pensieve.evidence.format.chain import Submission
 from pensieve.evidence.format.refusals import RefusedError
 from pensieve.evidence.ports import (
@@ -21,8 +23,11 @@ from pensieve.evidence.ports import (
     Source,
 )
 from pensieve.evidence.sink import index
+from pensieve.evidence.sink.catalog import Catalog
+from pensieve.evidence.sink.custody import Errand
 from pensieve.evidence.sink.follower import Follower, Progress
 from pensieve.evidence.sink.keyring import Keyring
+from pensieve.evidence.sink.listings import Done
 from pensieve.evidence.sink.objects import Objects
 from pensieve.evidence.sink.retention import Limits
 from pensieve.evidence.sink.screening import Arrival, screen
@@ -54,9 +59,10 @@ class Sink:
     ) -> None:
         store.check()
         self.conforming, self.limits = store.is_locking, limits or Limits()
-        self._database, self._keyring = database, keyring
+        self._database = database
         self._objects, self._turns = Objects(store), Turns(database)
-        self._follower = Follower(self._objects, database)
+        self._follower = Follower(self._objects, database, keyring)
+        self._current = self._follower.catch_up
         self._writer = Writer(self._objects, database, self._follower, keyring, self.limits)
         self._rounds = Rounds(self._round)
         self._has_key = False
@@ -90,19 +96,31 @@ class Sink:
     def source(self, caller: Caller) -> Source:
         return SinkSource(self._objects, self._database, self._current, caller)
 
+    def catalog(self, caller: Caller) -> Catalog:
+        return Catalog(self._objects, self._database, self._current, caller)
+
+    def check(self) -> None:
+        """Fail unless the store answers, its log is whole and this server has its key."""
+        self._current()
+
     def about(self) -> About:
         self._begin()
         tip = self._current()
-        return About(tip.sink or None, self.conforming, tip.size, tip.keys, tip.checkpoint or None)
+        return About(
+            tip.sink if tip.size else None,
+            self.conforming,
+            tip.size,
+            tip.keys,
+            tip.checkpoint or None,
+        )
 
-    def rotate(self, actor: str, address: str) -> About:
-        """Sign with a new key from now on, which comes from the newest secret."""
-        if not self.conforming:
+    def perform(self, caller: Caller, request: Request, authorization: Authorization) -> Done:
+        """Whether the caller is a person who may ask for such things is for the surface to say."""
+        if request.operation == "rotate" and not self.conforming:
             raise InvalidRequestError("A sink on a folder signs nothing, so it has no key.")
         self._begin()
-        with self._turns.take():
-            self._writer.add_key(self._current(), actor, address)
-        return self.about()
+        parts = self._objects, self._database, self._writer, self._turns, self.limits
+        return Errand(*parts, self._current, caller, checked(request), authorization).perform()
 
     def rebuild(self, progress: Progress = lambda _: None, *, force: bool = False) -> Rebuilt:
         """Make the index anew from the store. After a kill, it goes on where it was.
@@ -120,19 +138,12 @@ class Sink:
             unreadable = select(func.count()).where(evidence_entries.c.kind.is_(None))
             return Rebuilt(size, connection.scalar(unreadable) or 0)
 
-    def _current(self, progress: Progress | None = None) -> Tip:
-        tip = self._follower.catch_up(progress)
-        if tip.keys:
-            # Anyone can make a log that is sound in itself. This one must be ours.
-            self._keyring.signer(tip.sink, tip.keys)
-        return tip
-
     def _begin(self) -> None:
         """A log that is signed begins with its first key."""
         if self.conforming and not self._has_key:
             with self._turns.take():
                 if not (tip := self._current()).keys:
-                    self._writer.add_key(tip, None, "")
+                    self._writer.add_key(tip)
             self._has_key = True
 
     def _round(self, arrivals: Sequence[Arrival]) -> list[tuple[Outcome, Tip]]:

@@ -1,35 +1,19 @@
 """The log and the store, as far as one caller may see them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
 
-from sqlalchemy import Column, ColumnElement, Connection, Engine, or_, select, true
+from sqlalchemy import Connection, Engine, or_, select
 
-from pensieve.core.errors import ForbiddenError, InvalidRequestError
+from pensieve.core.errors import InvalidRequestError
 from pensieve.core.schema.evidence import evidence_entries as entries
 from pensieve.core.schema.evidence import evidence_labels, evidence_nodes
 from pensieve.evidence.format import merkle
 from pensieve.evidence.format.records import Kind, payload_key, record_key
-from pensieve.evidence.ports import MOST_AT_ONCE, Caller, Entry, Fetched, Role
-from pensieve.evidence.sink.index import node_id, read_tip, snapshot
+from pensieve.evidence.ports import MOST_AT_ONCE, Caller, Entry, Fetched
+from pensieve.evidence.sink.index import node_id, read_tip
 from pensieve.evidence.sink.objects import ABSENT, Objects
+from pensieve.evidence.sink.queries import check_reader, in_parts, is_one_of, snapshot, within
 from pensieve.evidence.sink.tip import DamagedLogError, Tip
-
-_T = TypeVar("_T")
-
-
-def check_reader(caller: Caller) -> None:
-    if caller.role == Role.COLLECTOR:
-        raise ForbiddenError("A collector's token writes evidence, and cannot read it.")
-
-
-def within(caller: Caller, repository: Column[Any]) -> ColumnElement[bool]:
-    return true() if caller.repositories is None else repository.in_(caller.repositories)
-
-
-def in_parts(items: Sequence[_T], size: int = 5000) -> Iterator[Sequence[_T]]:
-    """A query takes only so many values."""
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 class SinkSource:
@@ -49,13 +33,13 @@ class SinkSource:
         found: dict[int, bytes] = {}
         with snapshot(self._database) as connection:
             _check_size(connection, size)
-            for some in in_parts([label for label in labels if _is_text(label)]):
+            for some in in_parts(labels):
                 labelled = select(evidence_labels.c.position).where(
-                    evidence_labels.c.label.in_(some)
+                    is_one_of(evidence_labels.c.label, some)
                 )
                 query = select(entries.c.position, entries.c.statement).where(
                     entries.c.position.in_(labelled),
-                    entries.c.position.between(start, size - 1),
+                    entries.c.position.between(min(max(start, 0), size), size - 1),
                     self._visible,
                 )
                 first = query.order_by(entries.c.position).limit(MOST_AT_ONCE)
@@ -86,22 +70,18 @@ class SinkSource:
         return [next(fetched) if key in allowed else ABSENT for key, _ in wanted]
 
     def _allowed(self, keys: Sequence[str]) -> set[str]:
-        digests = [f"sha256:{key[-64:]}" for key in keys if key[-64:].isalnum()]
+        digests = [f"sha256:{key[-64:]}" for key in keys]
         allowed: set[str] = set()
         with self._database.connect() as connection:
             for column, key_of in (entries.c.digest, record_key), (entries.c.payload, payload_key):
                 for some in in_parts(digests):
-                    query = select(column).where(column.in_(some), self._visible).distinct()
+                    query = select(column).where(is_one_of(column, some), self._visible).distinct()
                     allowed.update(map(key_of, connection.scalars(query)))
         return allowed
 
 
-def _is_text(label: str) -> bool:
-    return "\0" not in label and label.encode(errors="ignore").decode() == label
-
-
 def _check_size(connection: Connection, size: int) -> None:
-    if not 0 <= size <= (has := read_tip(connection).size):
+    if not 0 <= size <= (has := (read_tip(connection) or Tip()).size):
         raise InvalidRequestError(f"The log has {has:,} entries, not {size:,}.")
 
 

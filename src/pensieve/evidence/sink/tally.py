@@ -1,14 +1,15 @@
 """What an attempt's records add up to, in whatever order they arrive."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any
 
 from msgspec import Struct
+from sqlalchemy import Row
 
 from pensieve.evidence.format import bodies
 from pensieve.evidence.format.records import COLLECTED_KINDS, Environment, Kind, Record
+from pensieve.evidence.sink.listings import Attempt, Commit, Status
 
-Status = Literal["open", "incomplete", "sealed", "failed-evidence"]
 _MOST_GAPS = 100
 
 
@@ -73,6 +74,30 @@ class Tally(Struct):
         if self.holes:
             return "incomplete"
         return "failed-evidence" if self.absent else "sealed"
+
+    def listed(self, row: Row[Any], commits: list[Commit]) -> Attempt:
+        start, absent = self.start, self.absent
+        return Attempt(
+            attempt=row.attempt,
+            kind=row.kind,
+            identity=row.identity,
+            repository=row.repository,
+            environment=self.environment,
+            started=self.started,
+            last=self.last,
+            provenance=self.provenance,
+            harness=start.harness if start else None,
+            version=start.version if start else None,
+            install_scope=start.install_scope if start else None,
+            session=row.session,
+            status=self.status,
+            outcome=self.end.outcome if self.end else None,
+            records=self.records,
+            holes=self.holes,
+            classes={k: "absent" if k in absent else "present" for k in [*self.kinds, *absent]},
+            gaps=self.gaps,
+            commits=commits,
+        )
 
 
 def kind_of_run(record: Record) -> Kind:

@@ -20,6 +20,11 @@ class DamagedLogError(PensieveError):
     status = 503
 
 
+class DamagedStoreError(PensieveError):
+    code = "damaged_store"
+    status = 502
+
+
 class Tip(Struct, frozen=True):
     size: int = 0
     sink: str = ""

@@ -14,7 +14,7 @@ from sqlalchemy import Engine
 
 from pensieve.core.errors import UnreachableError
 from pensieve.evidence.format import bodies
-from pensieve.evidence.format.canonical import digest_of
+from pensieve.evidence.format.canonical import canonical, digest_of
 from pensieve.evidence.format.chain import Chain, Submission
 from pensieve.evidence.format.keys import Signer
 from pensieve.evidence.format.labels import labels_of
@@ -24,16 +24,18 @@ from pensieve.evidence.format.records import Environment, Kind, payload_key, rec
 from pensieve.evidence.format.refusals import Reason, RefusedError
 from pensieve.evidence.format.statements import Storage, Stored, seal_statement
 from pensieve.evidence.ports import Accepted, Refused
-from pensieve.evidence.sink import index
+from pensieve.evidence.sink import anchors, index
 from pensieve.evidence.sink.admission import Known, look_up
 from pensieve.evidence.sink.follower import Follower
 from pensieve.evidence.sink.keyring import Keyring
 from pensieve.evidence.sink.objects import Objects
+from pensieve.evidence.sink.queries import snapshot
 from pensieve.evidence.sink.retention import Limits, with_slack
 from pensieve.evidence.sink.screening import Arrival, arrival_of
 from pensieve.evidence.sink.tip import Logged, Step, Tip, advance
 
 _MOST_TRIES = 100
+_ANCHORS_IN_A_ROUND = 16
 
 Outcome = Accepted | Refused
 
@@ -56,13 +58,10 @@ class Writer:
         kept: dict[str, tuple[datetime, Stored]] = {}
         for _ in range(_MOST_TRIES):
             seen = self._follower.catch_up()
-            with index.snapshot(self._database) as connection:
-                tip, known = index.read_tip(connection), look_up(connection, arrivals)
+            with snapshot(self._database) as connection:
+                tip, known = self._follower.read_tip(connection), look_up(connection, arrivals)
             if tip != seen:
                 continue
-            if tip.keys:
-                self._keyring.signer(tip.sink, tip.keys)
-            tip = tip if tip.size else Tip(sink=self._first_name(arrivals))
             refusals, new = self._admit(tip, known, arrivals)
             if new:
                 self._keep(new, known, kept)
@@ -70,6 +69,8 @@ class Writer:
                     continue
                 index.add(self._database, [step])
                 self._follower.confirmed = tip = step.tip
+                if tip.keys:
+                    anchors.renew(self._objects, self._database, tip.horizon, _ANCHORS_IN_A_ROUND)
                 for position, each in enumerate(step.logged, step.first):
                     known.logged[each.storage.record.digest] = Accepted(each.statement, position)
             return [
@@ -77,39 +78,35 @@ class Writer:
             ], tip
         raise UnreachableError("Other writers keep getting to the log first. Try again.")
 
-    def chain(self, tip: Tip, run: str, signer: Signer | None = None) -> Chain:
+    def chain(self, tip: Tip, run: str, until: datetime | None = None) -> Chain:
         """For the sink's own records, which are kept as long as any that they may concern."""
-        if not signer:
+        if not self._store.is_locking:
             # A sink on a folder has no key, but every record has a signer.
-            signer = (
-                self._keyring.signer(tip.sink, tip.keys) if tip.keys else Signer(os.urandom(32))
-            )
-        limits = self._limits
-        retention = min(max(tip.horizon - datetime.now(UTC), limits.floor), limits.ceiling)
+            signer = Signer(os.urandom(32))
+        elif tip.keys:
+            signer = self._keyring.signer(tip.sink, tip.keys)
+        else:
+            signer = self._keyring.successor(tip.sink, ())
+        left = max(tip.horizon, until or tip.horizon) - datetime.now(UTC)
+        retention = min(max(left, self._limits.floor), self._limits.ceiling)
         return Chain(
             run=run,
             attempt=1,
             identity=tip.sink,
             environment=Environment("server", tip.sink),
-            policy_digest=digest_of(repr(limits).encode()),
+            policy_digest=digest_of(canonical(self._limits)),
             record_retention=retention,
             payload_retention=retention,
             signer=signer,
         )
 
-    def add_key(self, tip: Tip, actor: str | None, address: str) -> Tip:
+    def add_key(
+        self, tip: Tip, address: str = "", authorization: bodies.Authorization | None = None
+    ) -> list[Outcome]:
         """The first key, or the next. Of several replicas that add one together, one does."""
-        tip = tip if tip.size else Tip(sink=new_name())
-        new = self._keyring.successor(tip.sink, tip.keys)
-        chain = self.chain(tip, f"key-{len(tip.keys) + 1:016}", None if tip.keys else new)
-        previous = tip.keys[-1] if tip.keys else None
-        key = chain.add(Kind.KEY, bodies.Key(key=new.public, previous_key=previous, actor=actor))
-        return self.append([own(key, address)])[1]
-
-    def _first_name(self, arrivals: Sequence[Arrival]) -> str:
-        if arrivals and arrivals[0].record.kind == Kind.KEY:
-            return arrivals[0].record.identity
-        return new_name()
+        new, previous = self._keyring.successor(tip.sink, tip.keys), (None, *tip.keys)[-1]
+        body = bodies.Key(key=new.public, previous_key=previous, authorization=authorization)
+        return self.append([own(self.chain(tip, key_run(tip)).add(Kind.KEY, body), address)])[0]
 
     def _admit(
         self, tip: Tip, known: Known, arrivals: Sequence[Arrival]
@@ -128,10 +125,11 @@ class Writer:
                 continue
             new.append(arrival)
             if finding := known.contest(arrival):
-                until = max(tip.horizon, arrival.record.retention.record_until)
-                chain = self.chain(
-                    msgspec.structs.replace(tip, horizon=until), f"finding-{secrets.token_hex(16)}"
+                run, until = (
+                    f"finding-{secrets.token_hex(16)}",
+                    arrival.record.retention.record_until,
                 )
+                chain = self.chain(tip, run, until)
                 chain.repository = arrival.record.repository
                 new.append(own(chain.add(Kind.FINDING, finding), arrival.address))
         return refusals, new
@@ -190,8 +188,8 @@ def own(submission: Submission, address: str) -> Arrival:
     return arrival_of(submission, address, datetime.now(UTC))
 
 
-def new_name() -> str:
-    return f"sink:{secrets.token_hex(16)}"
+def key_run(tip: Tip) -> str:
+    return f"key-{len(tip.keys) + 1:016}"
 
 
 def _stated(

@@ -26,6 +26,7 @@ def upgrade() -> None:
         Column("attempt", Integer),
         Column("sequence", Integer),
         Column("kind", Text),
+        Column("record_until", Double),
         Column("payload", Text),
         Column("payload_version", Text),
         Column("payload_until", Double),
@@ -33,6 +34,7 @@ def upgrade() -> None:
     )
     op.create_index("evidence_entries_by_digest", "evidence_entries", ["digest"])
     op.create_index("evidence_entries_of_run", "evidence_entries", ["run", "attempt", "sequence"])
+    op.create_index("evidence_entries_of_kind", "evidence_entries", ["kind", "position"])
     op.create_index("evidence_entries_by_payload", "evidence_entries", ["payload"])
     op.create_index(
         "evidence_entries_by_expiry", "evidence_entries", ["disposed_by", "payload_until"]
