@@ -1,4 +1,4 @@
-"""What custody records say became of an object."""
+"""What custody records say became of a record and its payload. Only payloads are disposed of."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -10,31 +10,33 @@ from pensieve.evidence.verify.problems import Problem, short, tampered
 
 
 class Event(NamedTuple):
-    position: int
     time: datetime
     custody: Custody
+
+
+class Disposal(NamedTuple):
+    time: datetime
+    extended_until: datetime | None
+    was_held: bool
 
 
 class History(NamedTuple):
     until: datetime | None = None
     is_held: bool = False
-    disposed_at: datetime | None = None
+    disposal: Disposal | None = None
 
 
-def history_of(events: Iterable[Event], stated_at: int) -> History:
-    """Replay the events that follow a statement. Earlier ones may be of an earlier copy."""
-    history = History()
-    for position, time, custody in events:
-        if position < stated_at:
-            continue
+def history_of(events: Iterable[Event]) -> History:
+    until, is_held, disposal = History()
+    for time, custody in events:
         match custody.operation:
             case "extend" if custody.until:
-                history = history._replace(until=max(custody.until, history.until or custody.until))
+                until = max(custody.until, until or custody.until)
             case "hold" | "release":
-                history = history._replace(is_held=custody.operation == "hold")
+                is_held = custody.operation == "hold"
             case "dispose":
-                return history._replace(disposed_at=time)
-    return history
+                disposal = disposal or Disposal(time, until, is_held)
+    return History(until, is_held, disposal)
 
 
 def authorization_fault(custody: Custody, digest: str) -> Iterator[Problem]:

@@ -215,9 +215,8 @@ class Examiner:
         return examined._replace(problems=(fault, *examined.problems)) if fault else examined
 
     def _custody(self, page: Sequence[_Opened]) -> dict[str, list[Event]]:
-        """The events that name each of the page's records and payloads, oldest first."""
-        stored = (part for each in page for part in (each.storage.record, each.storage.payload))
-        events: dict[str, list[Event]] = {each.digest: [] for each in stored if each}
+        """The events that name each of the page's records, oldest first."""
+        events: dict[str, list[Event]] = {each.storage.record.digest: [] for each in page}
         positions = set()
         for found in self._pages([f"custody:{digest}" for digest in events]):
             new = [each for each in found if each.entry.position not in self._events]
@@ -225,7 +224,7 @@ class Examiner:
                 self._events[pair[1].position] = self._event(self._vouched(*pair))
             positions |= {each.entry.position for each in found}
         for event in filter(None, map(self._events.get, sorted(positions))):
-            for digest in events.keys() & {*event.custody.records, *event.custody.payloads}:
+            for digest in events.keys() & event.custody.records:
                 events[digest].append(event)
         return events
 
@@ -236,7 +235,7 @@ class Examiner:
         self._report(problems)
         if not isinstance(body, Custody) or not holds(Aspect.INTACT, problems):
             return None
-        return Event(examined.position, examined.storage.received_at, body)
+        return Event(examined.storage.received_at, body)
 
     def _today(self, segment: Segment) -> Segment:
         if not (self.sees_locks and segment.locked_until and segment.locked_until < self.now):

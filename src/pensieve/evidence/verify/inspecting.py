@@ -9,16 +9,17 @@ from pensieve.evidence.format.bodies import Body
 from pensieve.evidence.format.records import MOST_PAYLOAD_BYTES, Record, payload_key, record_key
 from pensieve.evidence.format.statements import Storage, Stored
 from pensieve.evidence.ports import MOST_BYTES_AT_ONCE, Entry, Source
-from pensieve.evidence.verify.custody import Event, history_of
+from pensieve.evidence.verify.custody import Event, History, history_of
 from pensieve.evidence.verify.objects import (
     Found,
     Part,
     check_bytes,
     check_disposal,
     check_lock,
+    promised_lock,
     read_record,
 )
-from pensieve.evidence.verify.problems import Problem, lacking, short, tampered
+from pensieve.evidence.verify.problems import Problem, short, tampered
 from pensieve.evidence.verify.results import Examined
 from pensieve.evidence.verify.runs import earliest_lock
 
@@ -52,7 +53,14 @@ def inspect_all(
         for place, found in zip(batch, map(Found.of, source.fetch(batch)), strict=True)
     }
     return [
-        _judge(entry, storage, found, read, payloads, events, sees_locks)
+        _judge(
+            entry,
+            storage,
+            read,
+            (found, payloads[_place(storage.payload)] if storage.payload else None),
+            history_of(events.get(storage.record.digest, ())),
+            sees_locks=sees_locks,
+        )
         for (entry, storage), (found, read) in zip(stated, records, strict=True)
     ]
 
@@ -60,43 +68,34 @@ def inspect_all(
 def _judge(
     entry: Entry,
     storage: Storage,
-    record_found: Found,
     read: _Read,
-    payloads: Mapping[tuple[str, str], Found],
-    events: Mapping[str, Sequence[Event]],
+    objects: tuple[Found, Found | None],
+    history: History,
+    *,
     sees_locks: bool,
 ) -> Examined:
-    record, body, problems = read
-    kept = record.retention if record else None
+    (record, body, problems), disposed = read, False
     parts: list[tuple[Part, Stored, Found, datetime | None]] = [
-        ("record", storage.record, record_found, kept.record_until if kept else None)
+        ("record", storage.record, objects[0], record.retention.record_until if record else None)
     ]
-    if stored := storage.payload:
-        found = payloads[_place(stored)]
-        parts.append(("payload", stored, found, kept.payload_until if kept else None))
+    if (stored := storage.payload) and (found := objects[1]):
+        floor = record.retention.payload_until if record else None
+        if found.digest is None and history.disposal:
+            disposed = True
+            problems += check_disposal(stored, floor, history.disposal)
+        else:
+            parts.append(("payload", stored, found, floor))
         described = record.payload if record else None
         if described and found.digest == described.digest and found.size != described.size:
             said = f"The payload {short(stored.digest)} is not of the size that its record gives."
             problems.append(tampered("mismatched-statement", said))
-    disposed: list[Part] = []
     locks = []
     for part, stored, found, floor in parts:
-        history = history_of(events.get(stored.digest, ()), entry.position)
-        problems += check_bytes(part, stored, found, history)
-        if found.digest is None and history.disposed_at:
-            disposed.append(part)
-            problems += check_disposal(part, stored, floor, history)
-        elif found.digest and storage.mechanism != "none":
-            problems += check_lock(
-                part, stored, floor, history, found.state if sees_locks else None
-            )
-        if part not in disposed:
-            locks.append(
-                found.state.locked_until if sees_locks else history.until or stored.locked_until
-            )
-    if "record" in disposed:
-        said = f"The record {short(storage.record.digest)} was disposed of, and cannot be checked."
-        problems.append(lacking("disposed", said))
+        problems += check_bytes(part, stored, found)
+        if found.digest and storage.mechanism != "none":
+            state = found.state if sees_locks else None
+            problems += check_lock(part, stored, floor, history, state)
+            locks.append(state.locked_until if state else promised_lock(stored, history))
     run = next((label[4:] for label in storage.labels if label.startswith("run:")), None)
     return Examined(
         entry.position,
@@ -104,8 +103,8 @@ def _judge(
         storage,
         record,
         body,
-        earliest_lock(locks) if storage.mechanism != "none" else None,
-        tuple(disposed),
+        earliest_lock(locks),
+        disposed,
         tuple(replace(each, run=run, record=storage.record.digest) for each in problems),
     )
 

@@ -8,11 +8,11 @@ from pensieve.evidence.format.bodies import Body, body_of
 from pensieve.evidence.format.canonical import digest_of
 from pensieve.evidence.format.keys import is_signed_by
 from pensieve.evidence.format.labels import labels_of
-from pensieve.evidence.format.records import Record, parse_record
+from pensieve.evidence.format.records import SINK_KINDS, Record, parse_record
 from pensieve.evidence.format.refusals import RefusedError
 from pensieve.evidence.format.statements import Storage, Stored
 from pensieve.evidence.ports import Fetched
-from pensieve.evidence.verify.custody import History
+from pensieve.evidence.verify.custody import Disposal, History
 from pensieve.evidence.verify.problems import Problem, day, short, tampered, unguarded
 
 Part = Literal["record", "payload"]
@@ -49,6 +49,9 @@ def read_record(
     if record.identity != storage.principal:
         said = f"{name} claims to be by {record.identity}, but {storage.principal} sent it."
         problems.append(tampered("foreign-identity", said))
+    elif record.kind in SINK_KINDS and record.identity != storage.sink:
+        said = f"{name} is of a kind that only the sink writes, but {record.identity} sent it."
+        problems.append(tampered("foreign-identity", said))
     payloads = [each.digest if each else None for each in (record.payload, storage.payload)]
     for what, own, stated in (
         ("labels", labels, storage.labels),
@@ -61,12 +64,11 @@ def read_record(
     return record, body, problems
 
 
-def check_bytes(part: Part, stored: Stored, found: Found, history: History) -> Iterator[Problem]:
+def check_bytes(part: Part, stored: Stored, found: Found) -> Iterator[Problem]:
     name = f"The {part} {short(stored.digest)}"
     if found.digest is None:
-        if not history.disposed_at:
-            said = f"{name} is gone from the store, and nobody disposed of it."
-            yield tampered(f"missing-{part}", said)
+        said = ", and no custody record disposes of it" if part == "payload" else ""
+        yield tampered(f"missing-{part}", f"{name} is gone from the store{said}.")
         return
     if found.digest != stored.digest:
         said = f"{name} was changed: its bytes now hash to {short(found.digest)}."
@@ -84,16 +86,18 @@ def check_key(name: str, state: Fetched) -> Iterator[Problem]:
         yield tampered("overwritten", said)
 
 
-def check_disposal(
-    part: Part, stored: Stored, floor: datetime | None, history: History
-) -> Iterator[Problem]:
-    name = f"The {part} {short(stored.digest)}"
-    until = max(filter(None, (floor, stored.locked_until, history.until)), default=None)
-    if history.is_held:
+def check_disposal(stored: Stored, floor: datetime | None, disposal: Disposal) -> Iterator[Problem]:
+    name = f"The payload {short(stored.digest)}"
+    until = max(filter(None, (floor, stored.locked_until, disposal.extended_until)), default=None)
+    if disposal.was_held:
         yield tampered("disposed-early", f"{name} was disposed of while under a legal hold.")
-    elif until and history.disposed_at and history.disposed_at < until:
-        said = f"{name} was disposed of on {day(history.disposed_at)}"
+    elif until and disposal.time < until:
+        said = f"{name} was disposed of on {day(disposal.time)}"
         yield tampered("disposed-early", f"{said}, but had to be kept until {day(until)}.")
+
+
+def promised_lock(stored: Stored, history: History) -> datetime | None:
+    return stored.locked_until and max(stored.locked_until, history.until or stored.locked_until)
 
 
 def check_lock(
@@ -101,7 +105,8 @@ def check_lock(
 ) -> Iterator[Problem]:
     """For a store that locks. `state` is None where today's lock cannot be seen."""
     name = f"The {part} {short(stored.digest)}"
-    if not stored.locked_until:
+    promised = promised_lock(stored, history)
+    if not stored.locked_until or not promised:
         yield unguarded("not-locked", f"{name} was stored without a lock.")
         return
     if floor and stored.locked_until < floor:
@@ -109,7 +114,6 @@ def check_lock(
         yield unguarded("short-retention", f"{said}, though it asked for {day(floor)}.")
     if not state:
         return
-    promised = max(stored.locked_until, history.until or stored.locked_until)
     if not state.locked_until:
         said = f"{name} has no lock, though the sink signed for one until {day(promised)}."
         yield unguarded("not-locked", said)

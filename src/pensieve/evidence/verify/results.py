@@ -20,11 +20,12 @@ class Examined(NamedTuple):
     statement: bytes
     storage: Storage
     record: Record | None
-    """None if it is missing, changed or disposed of."""
+    """None if it is missing or was changed."""
     body: Body | None
     locked_until: datetime | None
     """The earlier of the record's and the payload's locks, as the store has them today."""
-    disposed: tuple[Literal["record", "payload"], ...]
+    disposed: bool
+    """Its payload is gone, and a custody record accounts for that."""
     problems: tuple[Problem, ...]
 
     @property

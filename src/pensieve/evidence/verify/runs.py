@@ -51,7 +51,7 @@ class Gathering:
             examined.body if record.kind in _SHAPING else None,
             record.created_at,
             examined.locked_until,
-            "payload" in examined.disposed,
+            examined.disposed,
             (*repeated.problems, *examined.problems) if repeated else examined.problems,
         )
 
