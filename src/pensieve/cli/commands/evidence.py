@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pensieve.cli.commands import evidence_admin, verifying
+from pensieve.cli.commands import evidence_admin, evidence_collecting, verifying
 from pensieve.cli.commands.common import group
 
 TYPE_CHECKING = False
@@ -15,3 +15,4 @@ def add_evidence(commands: Commands) -> None:
     evidence_admin.add_reading(actions)
     verifying.add_verify(commands, actions)
     evidence_admin.add_access(actions)
+    evidence_collecting.add_collecting(commands, actions)

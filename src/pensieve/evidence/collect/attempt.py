@@ -9,16 +9,16 @@ import msgspec
 
 from pensieve.evidence.collect.drafts import Draft, Head, Stream
 from pensieve.evidence.collect.events import Event
-from pensieve.evidence.collect.inbox import DRAFT, FULL, PROHIBITED
+from pensieve.evidence.collect.inbox import FULL, PROHIBITED, TORN
 from pensieve.evidence.collect.masking import Masking
 from pensieve.evidence.collect.outbox import Outbox
 from pensieve.evidence.collect.profile import Profile
 from pensieve.evidence.format.bodies import CaptureFailure, Change, Gap, SessionStart
 from pensieve.evidence.format.canonical import canonical
-from pensieve.evidence.format.records import MOST_PAYLOAD_BYTES, Environment, Kind
+from pensieve.evidence.format.records import MOST_PAYLOAD_BYTES, Environment, Kind, Name
 
 _LOSSES = {
-    DRAFT: ("torn-write", "Its writer was stopped before the event was on disk."),
+    TORN: ("torn-write", "Its writer was stopped before the event was on disk."),
     FULL: ("spool-full", "The spool was full."),
     PROHIBITED: ("prohibited", "The capture profile prohibits what it held."),
 }
@@ -69,7 +69,10 @@ class Attempt:
         stream.required = tuple(sorted({*map(str, asked), Kind.SESSION.value}))
         stream.owner, stream.repository = owner, repository
         head = Head(
-            run=stream.run,
+            run=msgspec.convert(stream.run, Name),
+            stream=stream.key,
+            harness=start.harness,
+            repository=repository,
             seed=os.urandom(32),
             environment=_environment(os.environ),
             record_days=profile.record_days,
@@ -94,16 +97,18 @@ class Attempt:
         *,
         masked_by: tuple[str, ...] | None = None,
     ) -> None:
-        """The payload is masked here, unless `masked_by` says that it was. The body is not."""
+        """The payload is masked here, unless `masked_by` says that it was. The body is not.
+
+        `repository` is the attempt's unless given, and none at all if it is empty.
+        """
         fired, self._masking.fired = self._masking.fired, set()
         if payload is not None and masked_by is None:
             payload = self._masking.payload(payload, media_type)
-        if kind != Kind.SESSION and self._profile.prohibits(kind, self._masking.fired):
-            self._masking.fired = set()
+        found, self._masking.fired = {*self._masking.fired, *(masked_by or ())}, set()
+        if kind != Kind.SESSION and self._profile.prohibits(kind, found):
             self._declare(kind, PROHIBITED)
             return
-        fired |= {*self._masking.fired, *(masked_by or ())}
-        self._masking.fired = set()
+        fired |= found
         size, fields = MOST_PAYLOAD_BYTES, msgspec.to_builtins(body)
         if payload is None or len(payload) <= size:
             self._draft(kind, fields, repository, fired, payload, media_type)
@@ -171,7 +176,7 @@ class Attempt:
             body=body,
             at=self._at,
             policy_digest=self._policy,
-            repository=repository or self._stream.repository,
+            repository=self._stream.repository if repository is None else repository or None,
             redactions=tuple(sorted({*(fired or ()), *inherited})),
             media_type=media_type,
         )

@@ -1,10 +1,10 @@
 """What the outbox keeps. A record waits there as a draft, with no place in a chain yet."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from pensieve.evidence.format.bodies import CaptureFailure, Gap
+from pensieve.evidence.format.bodies import Gap
 from pensieve.evidence.format.records import Environment, Kind
 
 
@@ -27,10 +27,19 @@ class Draft(Struct, frozen=True, kw_only=True):
         return self.is_closing or self.kind == Kind.COMMIT_EVIDENCE
 
 
+class Waiting(NamedTuple):
+    id: int
+    draft: Draft
+    payload: bytes | None
+
+
 class Head(Struct, frozen=True, kw_only=True):
     """An attempt, and how far the sink has answered for its chain."""
 
     run: str
+    stream: str
+    harness: str
+    repository: str | None
     seed: bytes
     """Its own private key, which is deleted with it. Nobody can add to a chain that is closed."""
     environment: Environment
@@ -49,7 +58,7 @@ class Head(Struct, frozen=True, kw_only=True):
     captured: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
     has_failed: bool = False
-    holes: tuple[CaptureFailure, ...] = ()
+    holes: tuple[Draft, ...] = ()
     """Refused records that are still to be declared."""
     problem: str | None = None
     """Why it waits, while other attempts are delivered."""

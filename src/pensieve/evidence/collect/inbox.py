@@ -11,7 +11,9 @@ from hashlib import sha256
 from pensieve.core.lock import Lock
 from pensieve.core.paths import make_folder, sync_folder
 
-WHOLE, DRAFT, FAILED, FULL, PROHIBITED = "event", "draft", "failed", "full", "prohibited"
+WHOLE, DRAFT = "event", "draft"
+FAILED, FULL, PROHIBITED, TORN = "failed", "full", "prohibited", "torn"
+"""The ways in which an event is lost."""
 _BLOCK_BYTES = 4096
 _LOCK_SECONDS = 0.5
 

@@ -4,13 +4,13 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.msgpack import decode, encode
 
 from pensieve.core.errors import PensieveError
 from pensieve.core.paths import make_folder
-from pensieve.evidence.collect.drafts import Draft, Head, Stream
+from pensieve.evidence.collect.drafts import Draft, Head, Stream, Waiting
 
 _VERSION = 1
 _SCHEMA = f"""
@@ -27,12 +27,6 @@ _SCHEMA = f"""
     PRAGMA user_version = {_VERSION};
     COMMIT;
 """
-
-
-class Waiting(NamedTuple):
-    id: int
-    draft: Draft
-    payload: bytes | None
 
 
 class Outbox:

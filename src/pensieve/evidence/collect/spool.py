@@ -43,6 +43,7 @@ class Spool:
         self.inbox = Inbox(os.path.join(self.root, "inbox", name))
         self.folder = os.path.join(self.root, "outbox", name)
         """The courier's own. Only the inbox is shared with a sidecar."""
+        self.courier_card = os.path.join(self.folder, "courier.pid")
 
     @classmethod
     def find(
@@ -91,7 +92,8 @@ class Spool:
 
             profile = self.profile()
             masking = Masking((*profile.rules, *profile.prohibited_rules))
-            data, facts = masking.value(data), Masking().value(facts or {})
+            usual = Masking()
+            run, data, facts = usual.text(run), masking.value(data), usual.value(facts or {})
             if payload is not None and masked_by is None:
                 payload = masking.raw(payload)
             fired = tuple(sorted({*masking.fired, *(masked_by or ())}))
@@ -132,4 +134,4 @@ class Spool:
 
         route = [self.data.path, self.named_profile or "", self.named_sink or ""]
         with open(os.devnull, "wb") as nowhere:
-            start_module([__package__, *route], nowhere.fileno(), self.environ)
+            start_module(["pensieve.cli.courier", *route], nowhere.fileno(), self.environ)

@@ -1,0 +1,41 @@
+"""The courier that a writer starts, with `DATA PROFILE SINK`. The last two may be empty."""
+
+import os
+import sys
+
+from pensieve.core.paths import DataFolder, chosen_port, write_private
+from pensieve.evidence.collect.inbox import DRAFT
+from pensieve.evidence.collect.spool import Spool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pensieve.evidence.collect.courier import Courier
+
+
+def courier_of(spool: Spool, port: str | None = None) -> "Courier":
+    from pensieve.client.connection import Connection
+    from pensieve.client.launcher import find
+    from pensieve.evidence.collect.courier import Courier
+    from pensieve.evidence.collect.routes import Daemon, Routes
+
+    connection = Connection(spool.data, chosen_port(port), [])
+    return Courier(spool, Routes(spool, Daemon(lambda: bool(find(spool.data)), connection.address)))
+
+
+def main(data: str, profile: str, sink: str) -> None:
+    spool = Spool(DataFolder(data), profile or None, sink or None, os.environ)
+    # The lock comes before the slow imports, so that the next hook starts no other.
+    while os.path.isdir(spool.folder) and (lock := spool.courier_lock()).acquire(0.2):
+        write_private(spool.courier_card, str(os.getpid()))
+        from pensieve.evidence.collect.following import Follower
+
+        with courier_of(spool) as courier:
+            Follower(courier).until_idle()
+        lock.release()
+        # A writer may have seen the lock just before it was let go.
+        if all(slot.state == DRAFT for slot in spool.inbox.slots()):
+            return
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

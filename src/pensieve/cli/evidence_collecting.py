@@ -1,0 +1,215 @@
+"""`pensieve wrap`, and `evidence attach`, `push`, `status`, `import` and `sidecar`."""
+
+import os
+import signal
+import threading
+from argparse import Namespace
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Any
+
+from pensieve.cli.courier import courier_of
+from pensieve.cli.terminal import counted, harmless, home_path, print_json, sized, tell
+from pensieve.core.errors import InvalidRequestError, NotFoundError, PensieveError, first_line
+from pensieve.core.paths import DataFolder, make_folder, real
+from pensieve.evidence.collect.inbox import key_of
+from pensieve.evidence.collect.spool import SIDECAR, Spool
+
+_NO_EVIDENCE = 125
+"""As `env`, `timeout` and `docker run` say that they failed, and not the command."""
+_LAST_SECONDS = 25
+"""Kubernetes gives a pod 30 to end in."""
+
+
+def _spool(arguments: Namespace) -> Spool:
+    return Spool.find(DataFolder(arguments.data), arguments.profile, arguments.sink)
+
+
+def wrap(arguments: Namespace) -> int:
+    from pensieve.evidence.collect.naming import new_run
+    from pensieve.evidence.collect.wrap.wrapping import Wrapping
+
+    command = arguments.words[arguments.words[:1] == ["--"] :]
+    if not command:
+        raise InvalidRequestError("Put the command after --, as in `pensieve wrap -- make test`.")
+    spool, run = _spool(arguments), new_run() if arguments.run_id is None else arguments.run_id
+    ending, stream, problem = Wrapping(spool, run, os.environ).run(command)
+    said = [f"{command[0]}: {ending.error}."] if ending.error else []
+    if not spool.has_sidecar:
+        problem = _deliver(spool, stream, arguments) or problem
+    if problem:
+        said.append(f"Run {run}: {problem}")
+    elif arguments.run_id is None:
+        said.append(f"Recorded as run/{run}.")
+    # The command's status stands, even if nobody is reading any more.
+    with suppress(OSError):
+        for line in said:
+            tell(f"pensieve: {line}")
+    if ending.status < 0:
+        from pensieve.evidence.collect.wrap.signals import die_of
+
+        die_of(-ending.status)
+        return 128 - ending.status
+    return ending.status or (_NO_EVIDENCE if problem and arguments.strict else 0)
+
+
+def _deliver(spool: Spool, stream: str, arguments: Namespace) -> str | None:
+    """Return what is wrong with an attempt's evidence, if anything is."""
+    try:
+        with courier_of(spool, arguments.port) as courier:
+            courier.work(lambda: not courier.has_work_of(stream))
+            closed, why = courier.closing_of(stream), courier.why_waiting(stream)
+    except KeyboardInterrupt:
+        closed, why = None, "Its delivery was interrupted."
+    except (PensieveError, OSError) as error:
+        return f"its evidence was not stored. {first_line(error)}"
+    if not closed:
+        spool.wake()
+        return f"its evidence waits in the spool. {why} `pensieve evidence push` tries again."
+    if closed["status"] != "sealed":
+        return f"it is sealed as failed-evidence, with gaps in {', '.join(closed['missing'])}."
+    return None
+
+
+def attach(arguments: Namespace) -> None:
+    from pensieve.evidence.collect import attachments
+    from pensieve.evidence.collect.naming import RUN
+
+    if not (run := arguments.run_id or os.environ.get(RUN)):
+        raise InvalidRequestError("Name the run with --run. Only inside `wrap` is it known.")
+    spool, file, kind = _spool(arguments), arguments.file, arguments.kind
+    stream = attachments.attach(spool, run, kind, file, arguments.media_type, os.environ)
+    is_ours = stream and not spool.has_sidecar
+    if stream and is_ours and (problem := _deliver(spool, key_of(stream), arguments)):
+        raise PensieveError(f"Run {run}: {problem}")
+    if arguments.json:
+        print_json({"run": run, "kind": kind, "stored": bool(is_ours)})
+    else:
+        tell(f"Attached {file} to run/{run}.")
+
+
+def push(arguments: Namespace) -> int:
+    from pensieve.evidence.collect.status import all_spools, describe
+
+    found = []
+    for spool in all_spools(_spool(arguments)):
+        if spool.has_sidecar:
+            raise InvalidRequestError("A sidecar delivers this spool.")
+        if not describe(spool)["profile_error"]:
+            with courier_of(spool, arguments.port) as courier:
+                courier.work()
+        found.append(describe(spool))
+    _show(found, arguments)
+    return int(
+        any(each["records"] or each["events"] for each in found)
+        or found[0]["profile_error"] is not None
+    )
+
+
+def status(arguments: Namespace) -> int:
+    from pensieve.evidence.collect.status import all_spools, describe
+
+    found = list(map(describe, all_spools(_spool(arguments))))
+    _show(found, arguments)
+    return int(found[0]["profile_error"] is not None)
+
+
+def _show(spools: list[dict[str, Any]], arguments: Namespace) -> None:
+    if arguments.json:
+        print_json({"spools": spools})
+        return
+    shown = [
+        spools[0],
+        *(each for each in spools[1:] if each["records"] or each["events"] or each["open"]),
+    ]
+    print(harmless("\n\n".join("\n".join(_lines(each)) for each in shown)))
+
+
+def _lines(spool: dict[str, Any]) -> Iterator[str]:
+    if spool["profile_error"]:
+        yield f"Profile    {spool['profile_error']}"
+    else:
+        name = home_path(spool["profile"]) if spool["profile"] else "built in"
+        yield f"Profile    {name} ({spool['policy_digest'][:19]})"
+        yield f"Sink       {spool['sink'] or 'this data folder'}"
+        yield f"Emergency  {home_path(spool['emergency_sink'])}"
+    held = f"{counted(spool['events'], 'event')} and {counted(spool['records'], 'record')}"
+    held = f"{held}, {sized(spool['bytes'])}" if spool["events"] or spool["records"] else "empty"
+    yield f"Spool      {held}" + ", and a courier is running" * spool["courier"]
+    if spool["open"]:
+        yield f"Under way  {', '.join(spool['open'])}"
+    for each in spool["waiting"]:
+        why = f". The sink refuses it: {each['refusal']}" if each["refusal"] else ""
+        yield f"Waiting    {each['run']}, {counted(each['records'], 'record')}{why}"
+    for name in ("primary", "emergency"):
+        if error := spool[f"{name}_error"]:
+            yield f"Failing    The {name} sink: {error}"
+    if lost := spool["lost_outside_runs"]:
+        yield f"Lost       {counted(lost, 'event')} or more, of runs that have no attempt open"
+    for each in [each for each in spool["closed"] if each["status"] != "sealed"][-5:]:
+        missing = ", ".join(each["missing"])
+        yield f"Gaps       {each['run']}, attempt {each['attempt']}, lacks {missing}"
+
+
+def import_sessions(arguments: Namespace) -> int:
+    from pensieve.cli.progress import show_counts
+    from pensieve.evidence.collect.importing import Choice, Importer, open_archive
+
+    spool = _spool(arguments)
+    choice = Choice(arguments.sessions, arguments.repo and real(arguments.repo))
+    with open_archive(spool.data) as archive, courier_of(spool, arguments.port) as courier:
+        importer, over = Importer(archive, courier, choice), Future[None]()
+
+        def counts(every: float) -> Iterator[tuple[int, int, str]]:
+            while not wait([over], every).done:
+                yield importer.done, len(importer.transcripts), "transcripts"
+
+        shower = threading.Thread(target=show_counts, args=("Importing", over, counts), daemon=True)
+        shower.start()
+        try:
+            importer.run(is_dry=arguments.dry_run)
+        finally:
+            over.set_result(None)
+            shower.join()
+    if arguments.sessions and importer.counts["not_chosen"] == len(importer.transcripts):
+        raise NotFoundError("The archive has no such session. `pensieve sessions` lists them.")
+    counts_now = {name: importer.counts[name] for name in _OUTCOMES}
+    if arguments.json:
+        print_json(counts_now | {"runs": importer.runs, "waiting": importer.waiting})
+    elif importer.transcripts:
+        parts = [f"{number:,} {_OUTCOMES[name]}" for name, number in counts_now.items() if number]
+        print(f"{'Dry run' if arguments.dry_run else 'Sessions'}: {', '.join(parts)}.")
+    else:
+        print("The archive has no sessions. `pensieve setup threads` and `pensieve sync` fill it.")
+    if importer.waiting:
+        tell(f"pensieve: {importer.waiting} Run this again, and it goes on from there.")
+    return int(bool(importer.waiting))
+
+
+_OUTCOMES = {
+    "imported": "imported",
+    "superseded": "imported again since they changed",
+    "unchanged": "imported before",
+    "not_chosen": "not chosen",
+    "changing": "skipped since they were being rewritten",
+}
+
+
+def sidecar(arguments: Namespace) -> int:
+    from pensieve.evidence.collect.following import Follower
+
+    # Before the folder that tells the agent's container that it may start.
+    _spool(arguments).profile()
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    make_folder(os.path.join(_spool(arguments).root, "inbox", SIDECAR))
+    with courier_of(spool := _spool(arguments), arguments.port) as courier:
+        tell(f"Delivering {spool.inbox.folder}.")
+        follower = Follower(courier, tell)
+        follower.until(stopping.is_set)
+        follower.finish(_LAST_SECONDS)
+        if waiting := sum(courier.outbox.count_drafts().values()):
+            tell(f"pensieve: {counted(waiting, 'record')} could not be delivered.")
+    return int(bool(waiting))

@@ -1,0 +1,140 @@
+"""Carries a spool's events to the sink. Any process may, when it has the spool's turn."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any, Self
+
+from pensieve.core.errors import PensieveError, first_line
+from pensieve.core.lock import Lock
+from pensieve.evidence.collect.delivery import CLOSED, Delivery
+from pensieve.evidence.collect.masking import Masking
+from pensieve.evidence.collect.outbox import Outbox
+from pensieve.evidence.collect.profile import Profile
+from pensieve.evidence.collect.projecting import Projecting, Projection
+from pensieve.evidence.collect.routes import Route, Routes
+from pensieve.evidence.collect.spool import Spool
+from pensieve.evidence.witnesses import Witnesses
+
+ROUTE, OUTAGE = "route", "outage"
+"""The notes with what this spool was opened for, and with why its primary sink last failed."""
+_TURN_SECONDS = 600
+
+
+def projection_for(collector: str) -> Projection:
+    if collector in ("wrap", "attach"):
+        from pensieve.evidence.collect import attachments
+        from pensieve.evidence.collect.wrap import projection as of_commands
+
+        return of_commands if collector == "wrap" else attachments
+    from pensieve.evidence.harness import projection
+
+    return projection
+
+
+class Courier:
+    def __init__(
+        self,
+        spool: Spool,
+        routes: Routes | None = None,
+        projections: Callable[[str], Projection] = projection_for,
+    ) -> None:
+        self.spool, self._projections = spool, projections
+        self.outbox = Outbox(spool.folder)
+        self._routes = routes or Routes(spool)
+        self._delivery = Delivery(self.outbox, Witnesses(spool.data).keep)
+        self.failure: Exception | None = None
+        """Why the primary sink took nothing, the last time that it was tried."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with closing(self.outbox):
+            self._routes.close()
+
+    @contextmanager
+    def turn(self, is_needless: Callable[[], bool] = lambda: False) -> Iterator[bool]:
+        """Wait for whoever is at work. Gives False if that has made the turn needless."""
+        lock = Lock(os.path.join(self.spool.folder, "turn.lock"))
+        deadline = time.monotonic() + _TURN_SECONDS
+        with ExitStack() as stack:
+            while not (has_turn := lock.acquire(0.1)) and not is_needless():
+                if time.monotonic() > deadline:
+                    raise PensieveError(f"Another process is stuck on {self.spool.folder}.")
+            stack.callback(lock.release)
+            try:
+                yield has_turn
+            except sqlite3.Error as error:
+                raise PensieveError(f"{self.outbox.path} failed: {first_line(error)}") from error
+
+    def work(
+        self,
+        is_done: Callable[[], bool] = lambda: False,
+        *,
+        may_send: bool = True,
+        is_last: bool = False,
+    ) -> None:
+        """Do all that can be done now. `is_last` says that no writer is left."""
+        profile = self.spool.profile()
+        with self.turn(is_done) as has_turn:
+            if not has_turn:
+                return
+            self.outbox.set_note(ROUTE, [self.spool.named_profile, self.spool.named_sink])
+            projecting = Projecting(self.spool.inbox, self.outbox, profile, self._projections)
+            stalled: set[int] = set()
+            self.failure = None if may_send else self.failure
+            has_moved = True
+            while has_moved and not is_done():
+                has_moved = projecting.take_events(is_last=is_last)
+                has_moved |= projecting.close_abandoned(is_last=is_last)
+                if may_send and not self.failure:
+                    has_moved |= self._send(profile, stalled)
+                self.spool.inbox.recount(self.outbox.size())
+            if may_send and (self.failure or stalled):
+                self._report(profile, stalled)
+
+    def has_work_of(self, stream: str) -> bool:
+        # In this order, since that is the way in which an event moves.
+        if any(slot.stream == stream for slot in self.spool.inbox.slots()):
+            return True
+        return any(head.stream == stream for head in self.outbox.attempts().values())
+
+    def closing_of(self, stream: str) -> dict[str, Any] | None:
+        """What the sink was told when a recent attempt was closed."""
+        closed = reversed(self.outbox.note(CLOSED) or [])
+        return next((each for each in closed if each["stream"] == stream), None)
+
+    def why_waiting(self, stream: str) -> str:
+        heads = self.outbox.attempts().values()
+        refusal = next((head.problem for head in heads if head.stream == stream), None)
+        return _said(self.failure) if self.failure else refusal or "It is not complete yet."
+
+    def _send(self, profile: Profile, stalled: set[int]) -> bool:
+        try:
+            if not self.outbox.attempts().keys() - stalled:
+                return False
+            has_sent = self._delivery.send_batch(self._routes.primary(profile), stalled)
+        except sqlite3.Error:
+            raise
+        except Exception as error:
+            self.failure = error
+            self.outbox.set_note(OUTAGE, {"primary": _said(error), "emergency": None})
+            return False
+        self.outbox.set_note(OUTAGE, None)
+        return has_sent
+
+    def _report(self, profile: Profile, stalled: set[int]) -> None:
+        cause = getattr(self.failure, "code", "error") if self.failure else "refused"
+        try:
+            route: Route = self._routes.emergency(profile)
+            self._delivery.report(route, f"primary:{cause}", None if self.failure else stalled)
+        except Exception as error:
+            outage = self.outbox.note(OUTAGE) or {"primary": None}
+            self.outbox.set_note(OUTAGE, outage | {"emergency": _said(error)})
+
+
+def _said(error: Exception) -> str:
+    return Masking().text(first_line(error))
