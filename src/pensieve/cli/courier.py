@@ -3,6 +3,7 @@
 import os
 import sys
 
+from pensieve.core.lock import Lock
 from pensieve.core.paths import DataFolder, chosen_port, write_private
 from pensieve.evidence.collect.inbox import DRAFT
 from pensieve.evidence.collect.spool import Spool
@@ -10,6 +11,8 @@ from pensieve.evidence.collect.spool import Spool
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pensieve.evidence.collect.courier import Courier
+
+_STOP_SECONDS = 15
 
 
 def courier_of(spool: Spool, port: str | None = None) -> "Courier":
@@ -20,6 +23,22 @@ def courier_of(spool: Spool, port: str | None = None) -> "Courier":
 
     connection = Connection(spool.data, chosen_port(port), [])
     return Courier(spool, Routes(spool, Daemon(lambda: bool(find(spool.data)), connection.address)))
+
+
+def stop_couriers(data: DataFolder) -> None:
+    """Nothing is lost by it. The next event, or `evidence push`, goes on from there."""
+    from contextlib import suppress
+    from pathlib import Path
+
+    for card in Path(Spool(data).root).glob("outbox/*/courier.pid"):
+        import psutil
+
+        with suppress(OSError, ValueError, psutil.Error):
+            process = psutil.Process(int(card.read_text()))
+            if {__name__, data.path} <= {*process.cmdline()}:
+                process.kill()
+                (lock := Lock(str(card.with_suffix(".lock")))).acquire(_STOP_SECONDS, shared=True)
+                lock.release()
 
 
 def main(data: str, profile: str, sink: str) -> None:

@@ -45,6 +45,9 @@ def serve(arguments: Namespace) -> None:
 
 
 def stop(arguments: Namespace) -> None:
+    from pensieve.cli.courier import stop_couriers
+
+    stop_couriers(DataFolder(arguments.data))
     was_running = client_for(arguments).stop()
     if arguments.json:
         print_json({"stopped": was_running})

@@ -1,4 +1,4 @@
-"""Adds a file to a run: to the attempt under way inside `wrap`, or else as an attempt of its own."""
+"""Adds a file to a run: to the attempt under way inside `wrap`, or as an attempt of its own."""
 
 import codecs
 import mimetypes

@@ -21,9 +21,10 @@ def all_spools(chosen: Spool) -> list[Spool]:
             continue
         with closing(Outbox(folder)) as outbox:
             route = outbox.note(ROUTE)
-        if route and (other := Spool(chosen.data, *route)).folder == folder:
+        profile, sink = route or (None, None)
+        if (other := Spool(chosen.data, profile, sink)).folder == folder:
             is_alike = (url := _url_of(other)) and url == _url_of(chosen)
-            spools.append(Spool(chosen.data, *route, chosen.environ) if is_alike else other)
+            spools.append(Spool(chosen.data, profile, sink, chosen.environ) if is_alike else other)
     return spools
 
 
