@@ -32,7 +32,7 @@ def acts_of(command: str, output: str, *, has_succeeded: bool) -> Iterator[Act]:
     if not _OF_INTEREST.search(command):
         return
     folders: tuple[str, ...] = ()
-    for program, *words in _simple_commands(command):
+    for program, *words in simple_commands(command):
         names = [word for word in words if not word.startswith("-")]
         if program in ("cd", "pushd") and names:
             folders += (names[0],)
@@ -75,7 +75,7 @@ def _git(words: list[str], folders: tuple[str, ...], output: str, is_ok: bool) -
             yield Act("switch", folders, names[0])
 
 
-def _simple_commands(command: str) -> Iterator[list[str]]:
+def simple_commands(command: str) -> Iterator[list[str]]:
     text = _HERE_DOCUMENT.sub("\n", command[:_LONGEST]).replace("\\\n", " ")
     lexer = shlex.shlex(text, posix=True, punctuation_chars=_SEPARATORS + "<>")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pensieve.cli.commands import evidence_admin, evidence_collecting, verifying
+from pensieve.cli.commands import evidence_admin, evidence_collecting, gates, verifying
 from pensieve.cli.commands.common import group
 
 TYPE_CHECKING = False
@@ -14,5 +14,7 @@ def add_evidence(commands: Commands) -> None:
     actions = group(commands, "evidence", "collect, read and keep the record of what agents did")
     evidence_admin.add_reading(actions)
     verifying.add_verify(commands, actions)
+    gates.add_gates(commands)
+    gates.add_reconcile(actions)
     evidence_admin.add_access(actions)
     evidence_collecting.add_collecting(commands, actions)

@@ -1,10 +1,12 @@
 """What coverage says of a commit, and of a range."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from pensieve.evidence.format.bodies import Attribution, Relation
+from pensieve.evidence.format.bodies import Attribution, Finding, Relation
 from pensieve.evidence.verify.problems import Problem
 from pensieve.evidence.verify.results import Segment
 
@@ -68,3 +70,31 @@ class Coverage(Struct, frozen=True, kw_only=True):
     @property
     def passes(self) -> bool:
         return not self.problems and not self.uncovered
+
+    def plus(self, problems: Iterable[Problem] = (), notes: Iterable[str] = ()) -> "Coverage":
+        return replace(
+            self,
+            problems=tuple(dict.fromkeys((*self.problems, *problems))),
+            notes=tuple(dict.fromkeys((*self.notes, *notes))),
+        )
+
+
+class Noted(Struct, frozen=True):
+    finding: Finding
+    is_new: bool
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    """What a gate or a reconciliation found."""
+
+    gate: str
+    coverage: Coverage
+    findings: tuple[Noted, ...] = ()
+    landings: tuple[str, ...] = ()
+    """The digests of those that it appended."""
+    pending: dict[str, datetime] = {}
+    """The commits whose evidence may yet come, and until when."""
+
+    @property
+    def passes(self) -> bool:
+        return self.coverage.passes and not any(each.is_new for each in self.findings)

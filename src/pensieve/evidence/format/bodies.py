@@ -124,6 +124,8 @@ class Landing(Body, frozen=True, kw_only=True):
     forced: bool
     updater: str
     commits: tuple[Landed, ...]
+    parts: Count = 1
+    """How many records the attempt has, so that one that was cut short is seen."""
 
 
 class ReleaseBundle(Body, frozen=True, kw_only=True):

@@ -38,6 +38,7 @@ def _of_body(body: bodies.Body | None, record: Record) -> Iterator[str]:
             | bodies.Derivation(commit=change)
         ):
             yield f"commit:{change.sha}"
+            yield f"tree:{change.tree}"
             if change.patch_id:
                 yield f"patch:{change.patch_id}"
         case bodies.Landing():
