@@ -55,7 +55,7 @@ class Desk:
     def exchange(self, credential, **asked):
         return self.inner.exchange(credential, TokenRequest(**asked))
 
-    def trust(self, issuer, **fields):
+    def trust(self, issuer, /, **fields):
         self.register.trust(rule_of(**{"issuer": issuer.url} | fields), "person:root")
 
 
