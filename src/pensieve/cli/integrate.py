@@ -27,10 +27,14 @@ def integrate(arguments: Namespace) -> int:
     report = addons.change(
         arguments.names, port, remove=arguments.remove, dry_run=arguments.dry_run
     )
-    if arguments.json:
+    return show(report, arguments.json, arguments.remove)
+
+
+def show(report: Report, as_json: bool, is_removal: bool) -> int:
+    if as_json:
         print_json(asdict(report))
     else:
-        _show_diffs(report) if report.dry_run else _show_results(report, arguments.remove)
+        _show_diffs(report) if report.dry_run else _show_results(report, is_removal)
     problems = dict.fromkeys(line for each in report.results for line in each.problems)
     for problem in problems:
         tell(f"pensieve: {problem}")

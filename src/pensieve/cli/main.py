@@ -8,6 +8,7 @@ from pensieve.core.errors import PensieveError
 
 _INTERRUPTED = 130
 _HOOK_OPTIONS = ("--agent", "--data", "--port")
+_VALUED = (*_HOOK_OPTIONS, "--scope", "--profile")
 
 
 def main() -> int:
@@ -17,6 +18,10 @@ def main() -> int:
         from pensieve.cli.hook import answer
 
         answer(" ".join(words[1:]), *map(options.get, _HOOK_OPTIONS))
+    if words[:2] == ["evidence", "hook"] and not options.keys() & {"-h", "--help"}:
+        from pensieve.cli.evidence_hook import listen
+
+        listen(options)
     return _run_command()
 
 
@@ -24,7 +29,7 @@ def _read_plainly(argv: list[str]) -> tuple[list[str], dict[str, str]]:
     """Tell words from options, as far as a hook needs."""
     words, options, rest = [], {}, iter(argv)
     for word in rest:
-        if word in _HOOK_OPTIONS:
+        if word in _VALUED:
             options[word] = next(rest, "")
         elif word.startswith("-") and word != "--repos":
             name, _, value = word.partition("=")

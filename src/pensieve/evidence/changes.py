@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable
+from itertools import takewhile
 
 from pensieve.core.errors import GitError
 from pensieve.core.programs import TooMuchOutputError
@@ -53,7 +54,7 @@ def _headers(root: str, shas: list[str]) -> dict[str, tuple[str, tuple[str, ...]
             raise GitError(f"{root} has no commit {sha}.")
         head = stream.read(int(size) + 1).partition(b"\n\n")[0].decode(errors="replace")
         tree, *rest = head.split("\n")
-        parents = tuple(line[7:] for line in rest if line.startswith("parent "))
+        parents = tuple(line[7:] for line in takewhile(lambda it: it.startswith("parent "), rest))
         found[sha] = tree.removeprefix("tree "), parents
     return found
 

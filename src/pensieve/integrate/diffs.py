@@ -32,6 +32,11 @@ def diff(path: str, before: str | None, after: str | None, ours: Iterable[object
     return f"--- {source}\n+++ {target}\n{hunks}".encode(errors="replace").decode()
 
 
+def shown_in_full(path: str, text: str) -> list[str]:
+    """Return the pieces of a text that would be masked, for one that holds no secret."""
+    return [match[0] for match in (_TOML if path.endswith(".toml") else _JSON).finditer(text)]
+
+
 def _hunks(old: list[str], new: list[str], context: int) -> Iterator[str]:
     # difflib takes seconds over a large file's many equal lines, so it gets only the middle.
     head = shared_start(old, new)

@@ -38,6 +38,19 @@ class Report:
     results: list[Result]
 
 
+@contextmanager
+def held_disk(data: DataFolder, is_dry: bool) -> Iterator[Disk]:
+    lock = Lock(os.path.join(data.path, "integrations.lock"))
+    if not is_dry:
+        data.create()
+        if not lock.acquire(_LOCK_SECONDS):
+            raise SettingsError("Another `pensieve integrate` is still at work. Try again.")
+    try:
+        yield Disk(Receipts.of(data), is_dry=is_dry)
+    finally:
+        lock.release()
+
+
 class Installer:
     def __init__(self, data: DataFolder, port: int, catalog: Catalog) -> None:
         self._data, self._port, self._catalog = data, port, catalog
@@ -51,7 +64,7 @@ class Installer:
                 f"No agent that takes this was found. Pensieve looks for {labels}."
             )
         results = []
-        with self._disk(dry_run) as disk:
+        with held_disk(self._data, dry_run) as disk:
             for addon in addons:
                 results.append(self._remove(addon, disk) if remove else self._add(addon, disk))
                 if not dry_run:
@@ -63,7 +76,7 @@ class Installer:
         if not any(self._doubled(Receipts.of(self._data))):
             return []
         results = []
-        with self._disk(is_dry=False) as disk:
+        with held_disk(self._data, is_dry=False) as disk:
             for addon in list(self._doubled(disk.receipts)):
                 # Nobody asked for this removal, so nothing of the user's may go with it.
                 if parts.holds_settings(part := addon.parts[0], disk):
@@ -90,18 +103,6 @@ class Installer:
             if plugin.is_enabled(Path(use.folder, "settings.json")):
                 part = replace(addons[use.addon].parts[0], path=Path(use.path), folder=use.folder)
                 yield replace(addons[use.addon], parts=(part,))
-
-    @contextmanager
-    def _disk(self, is_dry: bool) -> Iterator[Disk]:
-        lock = Lock(os.path.join(self._data.path, "integrations.lock"))
-        if not is_dry:
-            self._data.create()
-            if not lock.acquire(_LOCK_SECONDS):
-                raise SettingsError("Another `pensieve integrate` is still at work. Try again.")
-        try:
-            yield Disk(Receipts.of(self._data), is_dry=is_dry)
-        finally:
-            lock.release()
 
     def _add(self, addon: Addon, disk: Disk) -> Result:
         if not self._catalog.is_available(addon):

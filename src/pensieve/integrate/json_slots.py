@@ -24,7 +24,7 @@ def _same(text: str, expected: object) -> str:
     return text
 
 
-class _JsonSlot(Slot):
+class JsonSlot(Slot):
     """A member of the object at `within`, or with no `key` an item of the list there."""
 
     def __init__(self, name: str, within: Sequence[str], key: str | None, wanted: Any) -> None:
@@ -109,26 +109,26 @@ class _JsonSlot(Slot):
         return document.source(keys)
 
 
-class JsonServer(Server, _JsonSlot):
+class JsonServer(Server, JsonSlot):
     def __init__(self, servers_key: str, wanted: dict[str, Any]) -> None:
         super().__init__(Server.name, (servers_key,), "pensieve", wanted)
 
     def _entry(self, text: str) -> Any:
-        return _JsonSlot.find(self, text)
+        return JsonSlot.find(self, text)
 
     def put(self, text: str, receipt: Receipt) -> str:
         if (found := self.find(text)) is None:
             return super().put(text, receipt)
         for key, value in self.wanted.items():
             if found.get(key) != value:
-                text = _JsonSlot(key, (*self._within, "pensieve"), key, value).put(text, receipt)
+                text = JsonSlot(key, (*self._within, "pensieve"), key, value).put(text, receipt)
         return text
 
     def replaceable_source(self, text: str) -> str | None:
         return self._source(text) if is_plain_server(self.find(text)) else None
 
 
-class Hook(_JsonSlot):
+class Hook(JsonSlot):
     def __init__(self, path: Sequence[str], wanted: dict[str, Any]) -> None:
         super().__init__(f"the {path[-1]} hook", path, None, wanted)
         self.hook_list = tuple(path)
@@ -166,7 +166,7 @@ def _without_commands(value: Any) -> Any:
     return list(map(_without_commands, value)) if isinstance(value, list) else value
 
 
-class NeededKey(_JsonSlot):
+class NeededKey(JsonSlot):
     """A key that a file of hooks must have. Any value will do, and it is no add-on by itself."""
 
     def __init__(self, key: str, wanted: Any) -> None:

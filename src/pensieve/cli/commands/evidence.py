@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from pensieve.cli.commands import evidence_admin, evidence_collecting, gates, verifying
+from pensieve.cli.commands import (
+    evidence_admin,
+    evidence_agents,
+    evidence_collecting,
+    gates,
+    verifying,
+)
 from pensieve.cli.commands.common import group
 
 TYPE_CHECKING = False
@@ -12,6 +18,7 @@ if TYPE_CHECKING:
 
 def add_evidence(commands: Commands) -> None:
     actions = group(commands, "evidence", "collect, read and keep the record of what agents did")
+    evidence_agents.add_agents(actions)
     evidence_admin.add_reading(actions)
     verifying.add_verify(commands, actions)
     gates.add_gates(commands)

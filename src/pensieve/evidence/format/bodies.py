@@ -45,6 +45,10 @@ class SessionStart(Body, frozen=True, kw_only=True, tag="start", tag_field="phas
     """The agent's own id for it."""
     origin: str | None = None
     """Where an import came from."""
+    source: str | None = None
+    """Why it began, in the agent's word, such as `startup`, `resume` or `clear`."""
+    privileged: bool | None = None
+    """The agent ran as root, and so could have changed even a managed install."""
 
 
 class SessionEnd(Body, frozen=True, kw_only=True, tag="end", tag_field="phase"):
@@ -66,6 +70,20 @@ class ToolCall(Body, frozen=True, kw_only=True):
     paths: tuple[str, ...] = ()
     succeeded: bool | None = None
     """None where the harness does not say."""
+    exit_status: int | None = None
+    finished: bool = True
+    """False for a call that began, and whose result never came."""
+    call: str | None = None
+    subagent: str | None = None
+    """The agent's own ids for the call, and for the subagent that made it."""
+
+
+class Approval(Body, frozen=True, kw_only=True):
+    """The agent asked leave for a call. The payload has what it asked."""
+
+    tool: str
+    call: str | None
+    decision: Literal["allowed", "refused", "unknown"]
 
 
 class Change(Body, frozen=True, kw_only=True):

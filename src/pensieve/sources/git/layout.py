@@ -4,7 +4,6 @@ import os
 import re
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 _SETTLING_NANOSECONDS = 20_000_000
@@ -22,18 +21,18 @@ _MOVE = re.compile(r"^([0-9a-f]++) ([0-9a-f]++) [^\t\n]*? (\d++) [+-]\d++\t(.*)"
 _BRANCH_IN_OPERATION = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
 
-def _text(*path: str) -> str:
-    file = Path(*path)
+def text_of(*path: str) -> str:
     with suppress(OSError):
-        if file.is_file():
-            return os.fsdecode(file.read_bytes()).strip()
+        if os.path.isfile(name := os.path.join(*path)):
+            with open(name, "rb") as file:
+                return os.fsdecode(file.read()).strip()
     return ""
 
 
 def git_dirs(root: str) -> tuple[str, str]:
     """Return a working tree's own git folder, and the one that its clone shares."""
-    own = os.path.join(root, _text(root, ".git").removeprefix("gitdir: ") or ".git")
-    return os.path.realpath(own), os.path.realpath(os.path.join(own, _text(own, "commondir")))
+    own = os.path.join(root, text_of(root, ".git").removeprefix("gitdir: ") or ".git")
+    return os.path.realpath(own), os.path.realpath(os.path.join(own, text_of(own, "commondir")))
 
 
 def operation_in(git_dir: str) -> tuple[str, str]:
@@ -43,7 +42,7 @@ def operation_in(git_dir: str) -> tuple[str, str]:
     )
     if not (operation := next(found, "")):
         return "", ""
-    left = next(filter(None, (_text(git_dir, file) for file in _BRANCH_IN_OPERATION)), "")
+    left = next(filter(None, (text_of(git_dir, file) for file in _BRANCH_IN_OPERATION)), "")
     return operation, "" if left == "detached HEAD" else left.removeprefix("refs/heads/")
 
 
@@ -64,7 +63,11 @@ class Move(NamedTuple):
 
 def reflog(git_dir: str, ref: str) -> list[Move]:
     """Oldest first. Empty where reflogs are off, or are kept in a reftable."""
-    found = _MOVE.findall(_text(git_dir, "logs", ref))
+    return moves_in(text_of(git_dir, "logs", ref))
+
+
+def moves_in(text: str) -> list[Move]:
+    found = _MOVE.findall(text)
     return [Move(old, new, float(time), message) for old, new, time, message in found]
 
 

@@ -1,0 +1,1 @@
+"""Installs the collectors of evidence into agents: for a machine, a user or a project."""
