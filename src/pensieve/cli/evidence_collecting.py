@@ -12,9 +12,9 @@ from typing import Any
 from pensieve.cli.courier import courier_of
 from pensieve.cli.terminal import counted, harmless, home_path, print_json, sized, tell
 from pensieve.core.errors import InvalidRequestError, NotFoundError, PensieveError, first_line
-from pensieve.core.paths import DataFolder, make_folder, real
+from pensieve.core.paths import DataFolder, real
 from pensieve.evidence.collect.inbox import key_of
-from pensieve.evidence.collect.spool import SIDECAR, Spool
+from pensieve.evidence.collect.spool import Spool
 
 _NO_EVIDENCE = 125
 """As `env`, `timeout` and `docker run` say that they failed, and not the command."""
@@ -56,9 +56,11 @@ def wrap(arguments: Namespace) -> int:
 
 def _deliver(spool: Spool, stream: str, arguments: Namespace) -> str | None:
     """Return what is wrong with an attempt's evidence, if anything is."""
+    from pensieve.evidence.collect.following import Follower
+
     try:
         with courier_of(spool, arguments.port) as courier:
-            courier.work(lambda: not courier.has_work_of(stream))
+            Follower(courier).deliver(stream, arguments.wait)
             closed, why = courier.closing_of(stream), courier.why_waiting(stream)
     except KeyboardInterrupt:
         closed, why = None, "Its delivery was interrupted."
@@ -199,13 +201,12 @@ _OUTCOMES = {
 def sidecar(arguments: Namespace) -> int:
     from pensieve.evidence.collect.following import Follower
 
-    # Before the folder that tells the agent's container that it may start.
-    _spool(arguments).profile()
+    spool = _spool(arguments)
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    make_folder(os.path.join(_spool(arguments).root, "inbox", SIDECAR))
-    with courier_of(spool := _spool(arguments), arguments.port) as courier:
+    spool.take_over(DataFolder(arguments.folder))
+    with courier_of(spool, arguments.port) as courier:
         tell(f"Delivering {spool.inbox.folder}.")
         follower = Follower(courier, tell)
         follower.until(stopping.is_set)

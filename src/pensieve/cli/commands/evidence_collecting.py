@@ -39,7 +39,8 @@ def add_collecting(commands: Commands, actions: Commands) -> None:
     parser.add_argument("--dry-run", action="store_true", help="count them, and copy nothing")
 
     text = "deliver the events of other containers until stopped"
-    _command(actions, "sidecar", "sidecar", text, json=False)
+    parser = _command(actions, "sidecar", "sidecar", text, json=False)
+    parser.add_argument("folder", help="their data folder, which is shared with this container")
 
 
 def _command(
@@ -58,3 +59,10 @@ def _command(
 
 def _add_run(parser: ArgumentParser, text: str) -> None:
     parser.add_argument("--run", dest="run_id", metavar="ID", help=text)
+    parser.add_argument(
+        "--wait",
+        type=int,
+        default=0,
+        metavar="SECONDS",
+        help="keep trying so long if the sink fails, as on a machine that is about to go",
+    )

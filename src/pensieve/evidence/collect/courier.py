@@ -79,13 +79,13 @@ class Courier:
     ) -> None:
         """Do all that can be done now. `is_last` says that no writer is left."""
         profile = self.spool.profile()
+        self.failure = None if may_send else self.failure
         with self.turn(is_done) as has_turn:
             if not has_turn:
                 return
             self.outbox.set_note(ROUTE, [self.spool.named_profile, self.spool.named_sink])
             projecting = Projecting(self.spool.inbox, self.outbox, profile, self._projections)
             stalled: set[int] = set()
-            self.failure = None if may_send else self.failure
             has_moved = True
             while has_moved and not is_done():
                 has_moved = projecting.take_events(is_last=is_last)

@@ -66,10 +66,18 @@ class Follower:
                 return
             self.tick()
 
+    def deliver(self, stream: str, seconds: float) -> None:
+        """Work until nothing of one stream is left, and keep trying so long if the sink fails."""
+        courier = self._courier
+        self._persist(lambda: courier.work(lambda: not courier.has_work_of(stream)), seconds)
+
     def finish(self, seconds: float) -> None:
         """Close what is open, since every writer has gone, and try so long to deliver it."""
+        self._persist(lambda: self._courier.work(is_last=True), seconds)
+
+    def _persist(self, work: Callable[[], None], seconds: float) -> None:
         deadline = self._clock() + seconds
-        self._courier.work(is_last=True)
+        work()
         while self._courier.failure and self._clock() < deadline:
             time.sleep(1)
-            self._courier.work(is_last=True)
+            work()

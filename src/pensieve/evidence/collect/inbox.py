@@ -14,6 +14,8 @@ from pensieve.core.paths import make_folder, sync_folder
 WHOLE, DRAFT = "event", "draft"
 FAILED, FULL, PROHIBITED, TORN = "failed", "full", "prohibited", "torn"
 """The ways in which an event is lost."""
+NO_TRICKS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+"""A sidecar opens whatever the agent's container has put here, which may be a link or a pipe."""
 _BLOCK_BYTES = 4096
 _LOCK_SECONDS = 0.5
 
@@ -106,7 +108,7 @@ class _Tally:
 
     def __exit__(self, *_: object) -> None:
         try:
-            descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
+            descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT | NO_TRICKS, 0o600)
             with open(descriptor, "wb") as file:
                 file.write(b"%020d %020d" % (self.number, self.size))
         finally:

@@ -14,7 +14,7 @@ from pensieve.core.jsonlines import parse_line
 from pensieve.evidence.collect.attempt import Attempt
 from pensieve.evidence.collect.drafts import Stream
 from pensieve.evidence.collect.events import Event
-from pensieve.evidence.collect.inbox import DRAFT, FAILED, TORN, WHOLE, Inbox, Slot
+from pensieve.evidence.collect.inbox import DRAFT, FAILED, NO_TRICKS, TORN, WHOLE, Inbox, Slot
 from pensieve.evidence.collect.outbox import Outbox
 from pensieve.evidence.collect.owners import has_died
 from pensieve.evidence.collect.profile import Profile
@@ -153,12 +153,10 @@ def _given_up(slot: Slot, patience: float) -> Slot | None:
 
 
 def _read(slot: Slot) -> Event | None:
-    """Beside a sidecar, the file may be anything that the agent's container chose to put there."""
     if slot.state != WHOLE:
         return None
-    flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
     try:
-        with open(os.open(slot.path, flags), "rb") as file:
+        with open(os.open(slot.path, os.O_RDONLY | NO_TRICKS), "rb") as file:
             head, content = parse_line(file.readline()), file.read()
         if len(content) != (head["payload"] or 0):
             return None

@@ -42,7 +42,6 @@ class Spool:
         name = SIDECAR if self.has_sidecar else name
         self.inbox = Inbox(os.path.join(self.root, "inbox", name))
         self.folder = os.path.join(self.root, "outbox", name)
-        """The courier's own. Only the inbox is shared with a sidecar."""
         self.courier_card = os.path.join(self.folder, "courier.pid")
 
     @classmethod
@@ -58,6 +57,13 @@ class Spool:
         sink = (sink or environ.get(URL, "")).strip().rstrip("/")
         path = os.path.abspath(os.path.expanduser(profile)) if profile else None
         return cls(data, path, sink or None, environ)
+
+    def take_over(self, writers: DataFolder) -> None:
+        """Become the sidecar of another data folder. Its writers then start no courier."""
+        # First, since the inbox is what tells the agent's container that it may start.
+        self.profile()
+        self.inbox = Inbox(os.path.join(Spool(writers).root, "inbox", SIDECAR))
+        make_folder(self.inbox.folder)
 
     def profile_path(self) -> str | None:
         usual = os.path.join(self.data.path, "evidence", "capture.toml")

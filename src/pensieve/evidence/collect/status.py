@@ -9,7 +9,7 @@ from pensieve.evidence.collect.courier import OUTAGE, ROUTE
 from pensieve.evidence.collect.delivery import CLOSED
 from pensieve.evidence.collect.outbox import Outbox
 from pensieve.evidence.collect.routes import emergency_folder, primary_place
-from pensieve.evidence.collect.spool import SIDECAR, Spool
+from pensieve.evidence.collect.spool import Spool
 
 
 def all_spools(chosen: Spool) -> list[Spool]:
@@ -17,7 +17,7 @@ def all_spools(chosen: Spool) -> list[Spool]:
     spools, outboxes = [chosen], os.path.dirname(chosen.folder)
     for name in sorted(os.listdir(outboxes)) if os.path.isdir(outboxes) else []:
         folder = os.path.join(outboxes, name)
-        if folder == chosen.folder or name == SIDECAR or chosen.has_sidecar:
+        if folder == chosen.folder:
             continue
         with closing(Outbox(folder)) as outbox:
             route = outbox.note(ROUTE)
