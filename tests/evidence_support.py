@@ -1,10 +1,13 @@
 """Sinks on a folder and on a real MinIO, and scripted runs to send them."""
 
 import os
+import tempfile
 import uuid
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 from hashlib import sha1
+from pathlib import Path
 
 from pensieve.core.database import open_database
 from pensieve.core.paths import DataFolder
@@ -35,10 +38,20 @@ def locked_bucket(minio, monkeypatch):
     return f"s3://{name}/evidence"
 
 
+@cache
+def _empty_database():
+    """Migrating takes longer than most tests do."""
+    with tempfile.TemporaryDirectory() as folder:
+        open_database(f"{folder}/empty.db").dispose()
+        return Path(folder, "empty.db").read_bytes()
+
+
 @contextmanager
 def running_sink(folder, place=None, database=None, *, secret=SECRET, **options):
     """The store is `folder/evidence/store` and the index `folder/pensieve.db`, unless given."""
     (data := DataFolder(folder)).create()
+    if not (database or os.path.exists(data.database)):
+        Path(data.database).write_bytes(_empty_database())
     engine = database or open_database(data.database)
     place = place or os.path.join(data.path, "evidence", "store")
     try:

@@ -35,7 +35,7 @@ class LockedBucket:
                 if _code(error) != "ObjectLockConfigurationNotFoundError":
                     raise
         raise SettingsError(
-            f"The bucket {self._bucket} does not have Object Lock, so it cannot keep evidence. "
+            f"There is no bucket {self._bucket} with Object Lock, which evidence needs. "
             "Make one with `aws s3api create-bucket --object-lock-enabled-for-bucket` "
             "or `mc mb --with-lock`."
         )

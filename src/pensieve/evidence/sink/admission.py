@@ -21,12 +21,15 @@ Claim = tuple[str | None, str]
 
 
 def owner_of(record: Record) -> str:
-    """Any of a repository's forge jobs may correct what another wrote."""
+    """Any of a repository's forge jobs may correct what another wrote.
+
+    What follows `#` in an identity names one job or pod, and another of them may retry its run.
+    """
     if record.kind in SINK_KINDS:
         return "sink"
     if record.kind in FORGE_KINDS:
         return f"forge {record.repository or ''}"
-    return f"collector {record.identity}"
+    return f"collector {record.identity.partition('#')[0]}"
 
 
 @dataclass(slots=True)
