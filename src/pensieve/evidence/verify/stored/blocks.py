@@ -101,7 +101,7 @@ def _with_key(objects: Objects, logged: Logged) -> Logged:
     stored = logged.storage.record
     if _KEY_LABEL in logged.storage.labels:
         with suppress(RefusedError):
-            if content := objects.read(record_key(stored.digest), stored):
+            if content := objects.read(record_key(stored.digest), stored.version, stored.digest):
                 return logged._replace(content=content, body=body_of(parse_record(content)))
     return logged
 
