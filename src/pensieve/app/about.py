@@ -62,6 +62,7 @@ def about(
     releases: Releases,
     collected: Sequence[registry.Connection],
     tools: Sequence[Tool],
+    of_evidence: list[str],
     *,
     is_sample: bool,
 ) -> About:
@@ -80,6 +81,7 @@ def about(
             _to_engine(settings),
             *(_to_service(c, settings) for c in collected if c.is_on and c.way != "sessions"),
             *map(_to_tool, tools),
+            *([_for_evidence(of_evidence)] if of_evidence else []),
         ],
     )
 
@@ -145,6 +147,12 @@ def _to_tool(tool: Tool) -> Connection:
     when = "When an agent that you granted it to calls it, and when you try or refresh it."
     sends = "Its credential, and the arguments of each call."
     return Connection(f"The tool {tool.name}", "", True, hosts, when, sends)
+
+
+def _for_evidence(hosts: list[str]) -> Connection:
+    when = "The store, whenever evidence is written or read. An issuer, when a job shows its token."
+    sends = "To the store: evidence, with known secrets masked. To an issuer: a request for keys."
+    return Connection("Evidence", "", True, hosts, when, sends)
 
 
 def _hub() -> str:

@@ -109,9 +109,8 @@ class Application(Features):
     def about(self) -> About:
         settings, connections = self.settings.current(), self.registry.all()
         tools = self.commons.broker.tools.visible_to(OWNER)
-        return about(
-            self._data, settings, self.releases, connections, tools, is_sample=self.is_sample
-        )
+        contacts = connections, tools, self.commons.evidence.contacts()
+        return about(self._data, settings, self.releases, *contacts, is_sample=self.is_sample)
 
     @property
     def is_stopping(self) -> bool:

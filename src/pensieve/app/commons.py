@@ -1,6 +1,6 @@
 """What a personal daemon and a team's server both serve: accounts, memory, workspace, evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from sqlalchemy import Engine
 
 from pensieve.app.accounts.accounts import Accounts
 from pensieve.app.evidence.host import EvidenceHost
+from pensieve.app.evidence.options import EvidenceOptions
 from pensieve.app.feeds.index import FeedIndex
 from pensieve.app.feeds.lookup import SharedLookup
 from pensieve.app.meaning.embedding import Embedding, Local
@@ -38,9 +39,7 @@ class Hosting:
     secret_key: str | None = None
     shared_token: str | None = None
     """One token that may read and write the wiki, for clients that know of no accounts."""
-    evidence_store: str | None = None
-    """None is the setting, or else `evidence/store` in the data folder."""
-    evidence_seed: str | None = None
+    evidence: EvidenceOptions = field(default_factory=EvidenceOptions)
 
 
 class Commons:
@@ -61,9 +60,7 @@ class Commons:
         self._build_index(local)
         self._build_memory()
         self._build_workspace()
-        self.evidence = EvidenceHost(
-            database, self.vault, self._evidence_store, hosting.evidence_seed
-        )
+        self.evidence = EvidenceHost(data, database, self.vault, settings, hosting.evidence)
         self.index.follow([self.wiki.feed, self.tables.feed, self.drive.feed])
         self.shared = SharedLookup(self.index, self.memory)
 
@@ -88,10 +85,6 @@ class Commons:
         services = [tables_service(self.tables), files_service(self.drive)]
         self.broker = Broker(database, vault, services, is_team=hosting.is_team)
         self.accounts.agents.on_delete(forget_agent)
-
-    def _evidence_store(self) -> str:
-        named = self.hosting.evidence_store or self.settings.current().evidence_store
-        return named or self.data.evidence_store
 
     def start(self) -> None:
         self.index.start()

@@ -14,6 +14,7 @@ from pensieve.app.connections.control import Control
 from pensieve.app.connections.joins import Joins
 from pensieve.app.connections.registry import Registry
 from pensieve.app.demo.sample import Sample
+from pensieve.app.evidence.options import evidence_options
 from pensieve.app.feedback import Feedback
 from pensieve.app.finder import Finder
 from pensieve.app.forgetting import Forgetting
@@ -156,10 +157,7 @@ class Features:
         data, library, indexer = self._data, self.library, self._indexer
         local = Local(indexer, self._recorder, lambda: library.sources)
         self._marker = Marker(Path(data.index), library, self._freshness, indexer)
-        hosting = Hosting(
-            evidence_store=os.environ.get("PENSIEVE_EVIDENCE_STORE", "").strip() or None,
-            evidence_seed=os.environ.get("PENSIEVE_EVIDENCE_SEED"),
-        )
+        hosting = Hosting(evidence=evidence_options(os.environ.get))
         self.commons = Commons(data, self._database, self.settings, hosting, local, self._marker)
         self.commons.index.watch("pages", self._marker.take_note)
         self.embedding = self.commons.embedding

@@ -22,13 +22,7 @@ _LINE_SECONDS = 5
 
 def with_progress(client: Client, request: Callable[[], Json], doing: str = "Indexing") -> Json:
     """Make a request that waits for indexing, and show the progress if it takes a while."""
-    outcome: Future[Json] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(request())
-        except Exception as error:
-            outcome.set_exception(error)
+    outcome = in_background(request)
 
     def counts(every: float) -> Iterator[tuple[int, int, str]]:
         while not wait([outcome], every).done:
@@ -44,10 +38,22 @@ def with_progress(client: Client, request: Callable[[], Json], doing: str = "Ind
                 continue
             yield sum(e["done"] for e in active), sum(e["total"] for e in active), unit
 
-    # A daemon thread, so that Ctrl-C does not wait for the request.
-    Thread(target=run, daemon=True).start()
     show_counts(doing, outcome, counts)
     return outcome.result()
+
+
+def in_background(request: Callable[[], Json]) -> Future[Json]:
+    outcome: Future[Json] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(request())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # A daemon thread, so that Ctrl-C does not wait for the request.
+    Thread(target=run, daemon=True).start()
+    return outcome
 
 
 def show_counts(
@@ -58,6 +64,8 @@ def show_counts(
         for done, total, unit in counts(_LINE_SECONDS):
             if total:
                 print(f"{doing}: {done:,} of {total:,} {unit}", file=sys.stderr)
+            elif done:
+                print(f"{doing}: {done:,} {unit}", file=sys.stderr)
     elif not wait([outcome], _BAR_SECONDS).done:
         _show_bar(doing, counts(_BAR_SECONDS))
 

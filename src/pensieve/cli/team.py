@@ -5,6 +5,7 @@ import os
 from argparse import Namespace
 from functools import cache
 
+from pensieve.app.evidence.options import evidence_options
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import HOST, DataFolder, chosen_port
 from pensieve.server.team.main import run_team
@@ -43,6 +44,7 @@ def _options(arguments: Namespace) -> Options:
         raise InvalidRequestError(
             "--database takes a postgresql:// URL. SQLite's file is in --data."
         )
+    evidence = evidence_options(_variable)
     return Options(
         host=given("host").strip("[]") or HOST,
         port=chosen_port(arguments.port),
@@ -54,8 +56,7 @@ def _options(arguments: Namespace) -> Options:
         meaning=_SWITCH[meaning],
         secret_key=_variable("PENSIEVE_SECRET_KEY"),
         shared_token=_variable("PENSIEVE_TOKEN"),
-        evidence_store=given("evidence_store") or _variable("PENSIEVE_EVIDENCE_STORE"),
-        evidence_seed=_variable("PENSIEVE_EVIDENCE_SEED"),
+        evidence=evidence._replace(store=given("evidence_store") or evidence.store),
     )
 
 

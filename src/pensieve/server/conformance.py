@@ -23,7 +23,7 @@ def declaring(send: Send, host: EvidenceHost) -> Send:
             headers = MutableHeaders(scope=message)
             headers[_HEADER] = word = "true" if conforming else "false"
             headers.setdefault("Cache-Control", "no-store")
-            is_ours = "content-disposition" not in headers
+            is_ours = "content-length" in headers and "content-disposition" not in headers
             if is_ours and headers.get("content-type") == "application/json":
                 field = f'{{"conforming":{word},'.encode()
                 headers["Content-Length"] = str(int(headers["content-length"]) + len(field) - 1)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Engine
+from sqlalchemy import Engine, select
 
+from pensieve.app.evidence.options import EvidenceOptions
 from pensieve.core.access import Principal, Right
 from pensieve.core.errors import PensieveError
+from pensieve.core.paths import DataFolder
+from pensieve.core.schema.evidence_access import trust_rules
+from pensieve.core.settings_file import SettingsFile
 from pensieve.core.vault import Vault
 
 if TYPE_CHECKING:
@@ -31,19 +36,19 @@ class Workload(Principal):
 
 class EvidenceHost:
     def __init__(
-        self, database: Engine, vault: Vault, place: Callable[[], str], seeds: str | None
+        self,
+        data: DataFolder,
+        database: Engine,
+        vault: Vault,
+        settings: SettingsFile,
+        options: EvidenceOptions,
     ) -> None:
-        self._database, self._vault, self._place, self._seeds = database, vault, place, seeds
+        self._database, self._vault, self._options = database, vault, options
+        self.place = options.store or settings.current().evidence_store or data.evidence_store
         self._sink: Sink | None = None
-        self._opened: str | None = None
         self._exchange: Exchange | None = None
         self._failure: tuple[PensieveError, float] | None = None
         self._sink_lock, self._exchange_lock = threading.Lock(), threading.Lock()
-
-    @property
-    def place(self) -> str:
-        """A changed setting counts from the next start."""
-        return self._opened or self._place()
 
     def sink(self) -> Sink:
         with self._sink_lock:
@@ -51,17 +56,23 @@ class EvidenceHost:
                 return self._sink
             if self._failure and time.monotonic() < self._failure[1]:
                 raise self._failure[0].with_traceback(None)
-            from pensieve.evidence.sink.opening import open_sink
-
             try:
-                self._sink = open_sink(
-                    place := self.place, self._database, self._vault, self._seeds
-                )
+                self._sink, self._failure = self._open(), None
             except PensieveError as error:
                 self._failure = error, time.monotonic() + _FAILURE_KEPT_SECONDS
                 raise
-            self._opened, self._failure = place, None
             return self._sink
+
+    def _open(self) -> Sink:
+        from pensieve.evidence.sink.opening import open_sink
+        from pensieve.evidence.sink.retention import Limits
+
+        _, seed, least, most = self._options
+        usual = Limits()
+        limits = Limits(
+            timedelta(least) if least else usual.floor, timedelta(most) if most else usual.ceiling
+        )
+        return open_sink(self.place, self._database, self._vault, seed, limits)
 
     def exchange(self) -> Exchange:
         with self._exchange_lock:
@@ -94,7 +105,7 @@ class EvidenceHost:
         if not self._sink and "://" not in self.place:
             return None
         try:
-            self.sink().about()
+            self.sink().check()
         except PensieveError as error:
             return f"The store of evidence cannot be used. {error}"
         return None
@@ -103,6 +114,13 @@ class EvidenceHost:
         """Why it could not be opened. This asks nobody."""
         failure = self._failure
         return failure and f"The store of evidence cannot be used. {failure[0]}"
+
+    def contacts(self) -> list[str]:
+        """Whom it reaches over the network: a bucket, and the issuers whose keys it asks for."""
+        with self._database.connect() as connection:
+            rules = map(json.loads, connection.scalars(select(trust_rules.c.rule)))
+            issuers = {rule["issuer"] for rule in rules if not rule["jwks"]}
+        return [self.place] * ("://" in self.place) + sorted(issuers)
 
     def close(self) -> None:
         for part in (self._sink, self._exchange):

@@ -14,7 +14,8 @@ from pensieve.evidence.access.register import Enrolment, Register
 from pensieve.evidence.access.rules import TrustRule, completed
 from pensieve.evidence.format.authorizations import Request
 from pensieve.evidence.format.bodies import Authorization
-from pensieve.evidence.ports import Role
+from pensieve.evidence.ports import Caller, Role
+from pensieve.evidence.sink.listings import Done
 
 
 class EnrolmentRequest(Struct, forbid_unknown_fields=True):
@@ -83,6 +84,12 @@ class Keeper:
 
     def actor(self, admin: Principal, name: str | None) -> Actor:
         return Actor(actor_of(self._commons, admin, name))
+
+    def perform(self, admin: Principal, address: str, asked: Operation) -> Done:
+        """The sink refuses an authorization that names anyone but the caller."""
+        actor = actor_of(self._commons, admin, asked.authorization.actor)
+        caller = Caller(actor, Role.READER, None, address)
+        return self._host.sink().perform(caller, asked.request, asked.authorization)
 
     def rebuild(self, force: bool) -> Rebuilt:
         def note(entries: int | None) -> None:

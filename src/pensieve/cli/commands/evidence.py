@@ -24,4 +24,5 @@ def add_evidence(commands: Commands) -> None:
     gates.add_gates(commands)
     gates.add_reconcile(actions)
     evidence_admin.add_access(actions)
+    evidence_admin.add_custody(actions)
     evidence_collecting.add_collecting(commands, actions)

@@ -9,7 +9,6 @@ from pensieve.client.transport import quote, with_query
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
-    from datetime import datetime
 
     from pensieve.client.calls.base import Json
 
@@ -50,10 +49,17 @@ class Evidence(Calls):
         return self._get(route, run=run, attempt=attempt, cursor=cursor, limit=limit)
 
     def evidence_records(
-        self, kind: str, *, cursor: str | None = None, limit: int | None = None
+        self,
+        kind: str,
+        *,
+        repository: str | None = None,
+        cursor: str | None = None,
+        limit: int | None = None,
     ) -> Json:
         """List a page of the records that stand alone, such as landings, newest first."""
-        return self._get("/evidence/records", kind=kind, cursor=cursor, limit=limit)
+        return self._get(
+            "/evidence/records", kind=kind, repository=repository, cursor=cursor, limit=limit
+        )
 
     def evidence_record(self, digest: str) -> Json:
         return self._get(f"/evidence/records/{quote(digest)}")
@@ -122,25 +128,25 @@ class Evidence(Calls):
         *,
         by: str | None = None,
         run: str | None = None,
-        until: datetime | None = None,
+        until: str | None = None,
         repository: str | None = None,
         commits: Sequence[str] = (),
     ) -> Json:
         """Sign an authorization and have it carried out. `by` is your name, without an account."""
+        import time
+
         import msgspec
 
-        from pensieve.core.errors import InvalidRequestError, first_line
+        from pensieve.app.accounts.records import moment
+        from pensieve.app.accounts.rules import expiry
         from pensieve.evidence.access.authority import own_signer
-        from pensieve.evidence.format.authorizations import Request, authorize
+        from pensieve.evidence.format.authorizations import authorize, checked
 
-        fields = {"operation": operation, "reason": reason, "run": run, "until": until}
-        fields |= {"repository": repository}
+        fields = {"operation": operation, "reason": reason, "run": run, "repository": repository}
+        end = moment(expiry(until, time.time()))
+        request = checked({**fields, "until": end, "commits": commits})
         actor = self._get("/evidence/actor", name=by)["actor"]
-        try:
-            request = msgspec.convert({**fields, "commits": commits}, Request)
-            leave = authorize(request, actor, own_signer(self._connection.data))
-        except ValueError as error:
-            raise InvalidRequestError(f"The request is not valid: {first_line(error)}") from None
+        leave = authorize(request, actor, own_signer(self._connection.data))
         asked = msgspec.to_builtins({"request": request, "authorization": leave})
         return self._call("POST", "/evidence/operations", asked)
 

@@ -8,7 +8,8 @@ from pensieve.core.errors import ForbiddenError, InvalidRequestError
 from pensieve.evidence.format.refusals import Reason, RefusedError
 from pensieve.evidence.ports import Role
 from pensieve.evidence.wire import TokenRequest
-from pensieve.sources.git.checkout import normalise_remote
+from pensieve.sources.git.checkout import find_root, normalise_remote
+from pensieve.sources.git.remote import origin_of
 
 LONGEST_IDENTITY = 150
 MOST_REPOSITORIES = 100
@@ -50,6 +51,12 @@ def repository_of(text: str) -> str:
         raise InvalidRequestError(
             "A repository is named in full by its remote, such as github.com/acme/shop."
         )
+    return name
+
+
+def repository_at(folder: str) -> str:
+    if not (name := (root := find_root(folder)) and normalise_remote(origin_of(root))):
+        raise InvalidRequestError("This is no clone with a remote `origin`. Give --repository.")
     return name
 
 

@@ -18,7 +18,7 @@ from pensieve.workspace.drive.drive import Drive
 
 _SILENT_SECONDS = 60
 _RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
-_INERT = {
+INERT = {
     "Content-Security-Policy": "sandbox; default-src 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -39,7 +39,7 @@ def blob_routes(drive: Drive) -> APIRouter:
             whole = {"Content-Range": f"bytes */{file.size}"}
             return error_response(416, "bad_range", "The range lies outside the file.", whole)
         sent, shown = asked or range(file.size), presentation(file.name, file.content_type)
-        headers = _INERT | {
+        headers = INERT | {
             "Content-Type": shown.content_type,
             "Content-Disposition": shown.disposition,
             "Content-Length": str(len(sent)),

@@ -42,9 +42,7 @@ def run_team(
 
     sys.setswitchinterval(0.0005)
     hosting = Hosting(
-        *(True, options.store, options.secret_key, options.shared_token),
-        evidence_store=options.evidence_store,
-        evidence_seed=options.evidence_seed,
+        True, options.store, options.secret_key, options.shared_token, options.evidence
     )
     team = Team(data, options.database, hosting, meaning=options.meaning)
     try:

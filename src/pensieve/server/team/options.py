@@ -1,9 +1,10 @@
 """How a team's server is asked to run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from pensieve.app.evidence.options import EvidenceOptions
 from pensieve.core.errors import InvalidRequestError
 
 _USUAL_PORTS = {"http": 80, "https": 443}
@@ -22,8 +23,7 @@ class Options:
     meaning: bool
     secret_key: str | None
     shared_token: str | None
-    evidence_store: str | None = None
-    evidence_seed: str | None = None
+    evidence: EvidenceOptions = field(default_factory=EvidenceOptions)
 
 
 def origins_of(urls: Sequence[str]) -> dict[str, str]:

@@ -32,14 +32,13 @@ async def body_of(request: Request, shape: type[T]) -> T:
 
 
 async def answer(request: Request, work: Callable[[], object]) -> Response:
-    """`work` runs in a thread, and gives an object that has at least one field."""
+    return await run_in_threadpool(lambda: encoded(request, work()))
 
-    def encoded() -> Response:
-        if request.headers.get("accept") == MESSAGEPACK:
-            return Response(msgspec.msgpack.encode(work()), media_type=MESSAGEPACK)
-        return Response(msgspec.json.encode(work()), media_type=_JSON)
 
-    return await run_in_threadpool(encoded)
+def encoded(request: Request, value: object) -> Response:
+    if request.headers.get("accept") == MESSAGEPACK:
+        return Response(msgspec.msgpack.encode(value), media_type=MESSAGEPACK)
+    return Response(msgspec.json.encode(value), media_type=_JSON)
 
 
 def address_of(request: Request) -> str:

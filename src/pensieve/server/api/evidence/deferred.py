@@ -23,10 +23,11 @@ class EvidenceApi:
 
     def build(self) -> FastAPI:
         from pensieve.server.api.evidence.keeping import keeping_routes
+        from pensieve.server.api.evidence.reading import reading_routes
         from pensieve.server.api.evidence.workloads import workload_routes
 
         api = self._new_api()
-        for routes in (workload_routes, keeping_routes):
+        for routes in (workload_routes, reading_routes, keeping_routes):
             api.include_router(routes(self._commons), prefix=EVIDENCE, responses=ERROR_RESPONSES)
         self._api = api
         return api

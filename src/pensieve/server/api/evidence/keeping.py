@@ -8,7 +8,8 @@ from pensieve.app.commons import Commons
 from pensieve.app.evidence import keeping
 from pensieve.app.evidence.keeping import Keeper
 from pensieve.evidence.access.rules import TrustRule
-from pensieve.server.api.evidence.coding import answer, body_of, shaped
+from pensieve.evidence.sink.listings import Done
+from pensieve.server.api.evidence.coding import address_of, answer, body_of, shaped
 from pensieve.server.guard import Asker, PublicOrigin
 
 Word = Annotated[str, Path(pattern=r"^[\w.-]{1,100}$")]
@@ -58,6 +59,13 @@ def keeping_routes(commons: Commons) -> APIRouter:
     async def actor(request: Request, asker: Asker, name: str | None = None) -> Response:
         """Whom your authorizations must name. A token that is no account's gives a `name`."""
         return await answer(request, lambda: keeper.actor(asker, name))
+
+    @routes.post("/operations")
+    @shaped(Done, keeping.Operation)
+    async def operate(request: Request, asker: Asker) -> Response:
+        """Extend, hold, release, check, dispose, break the glass or rotate the key, once."""
+        asked = await body_of(request, keeping.Operation)
+        return await answer(request, lambda: keeper.perform(asker, address_of(request), asked))
 
     @routes.post("/rebuild")
     @shaped(keeping.Rebuilt)

@@ -1,0 +1,78 @@
+"""Holds, extensions, checks, disposal, break-glass, rotation, and making the index anew."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from typing import TYPE_CHECKING
+
+from pensieve.cli.evidence_sink import admin_calls
+from pensieve.cli.progress import in_background, show_counts
+from pensieve.cli.terminal import counted, report, tell
+from pensieve.evidence.access.grants import repository_at, repository_of
+
+if TYPE_CHECKING:
+    from pensieve.client.calls.base import Json
+
+_SAID = {
+    "hold": "{run} is under a legal hold: {records} and {payloads}.",
+    "release": "The hold on {run} is lifted.",
+    "extend": "{run} is kept for longer: {records} and {payloads}.",
+    "check": "Checked {records} and {payloads} of {run}.",
+    "dispose": "Disposed of {payloads}. Their records stay.",
+    "break-glass": "The gates let these commits through, for that long.",
+    "rotate": "The sink signs with a new key, which `pensieve evidence keys` prints.",
+}
+
+
+def operate(arguments: Namespace) -> int:
+    calls, named = admin_calls(arguments), arguments.repository
+    run = arguments.of and arguments.of.removeprefix("run/")
+    if arguments.commits:
+        named = repository_of(named) if named else repository_at(os.getcwd())
+
+    def once() -> Json:
+        return calls.operate_on_evidence(
+            *(arguments.operation, arguments.reason),
+            by=arguments.by,
+            run=run,
+            until=arguments.until,
+            repository=named,
+            commits=arguments.commits,
+        )
+
+    done = once()
+    while done["has_more"]:
+        tell(f"Disposed of {counted(done['payloads'], 'payload')} so far.")
+        more = once()
+        done = more | {
+            each: done[each] + more[each] for each in ("statements", "records", "payloads")
+        }
+    amounts = {f"{noun}s": counted(done[f"{noun}s"], noun) for noun in ("record", "payload")}
+    lines = [_SAID[arguments.operation].format(run=run, **amounts)]
+    lines += [f"Kept, since they are held or still in use: {done['retained']:,}."] * bool(
+        done["retained"]
+    )
+    lines += [f"Missing from the store: {each}" for each in done["missing"]]
+    lines.append(f"It is on record as run/{done['run']}.")
+    lines += ["This sink is not conforming: its store enforces nothing."] * (not done["conforming"])
+    report(arguments, done, "\n".join(lines))
+    return 1 if done["missing"] else 0
+
+
+def rebuild(arguments: Namespace) -> int:
+    calls = admin_calls(arguments)
+    outcome: Future[Json] = in_background(lambda: calls.rebuild_evidence(force=arguments.force))
+
+    def counts(every: float) -> Iterator[tuple[int, int, str]]:
+        while not wait([outcome], every).done:
+            yield calls.evidence_rebuilding()["entries"] or 0, 0, "entries"
+
+    show_counts("Rebuilding", outcome, counts)
+    done = outcome.result()
+    lost = f" The store has lost or changed the records of {done['unreadable']:,}."
+    said = f"The index has the log's {done['entries']:,} entries." + lost * bool(done["unreadable"])
+    report(arguments, done, said)
+    return 1 if done["unreadable"] else 0
