@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pensieve.blobs.locked.opening import open_locked_store
 from pensieve.evidence.format import bodies, merkle
+from pensieve.evidence.format.canonical import digest_of
 from pensieve.evidence.format.keys import Signer
 from pensieve.evidence.format.labels import labels_of
 from pensieve.evidence.format.log import Checkpoint, seal_checkpoint
@@ -41,6 +42,12 @@ def verify_source(source, run="run-1", trust=None, **options):
 def verify_store(place, run="run-1", trust=None, data=None):
     with open_stored(str(place), data) as log:
         return verify_source(log, run, trust, damage=log.damage)
+
+
+def reseal(lines):
+    """An exported file of these lines, with the last one's digest mended."""
+    body = b"".join(line + b"\n" for line in lines[:-1])
+    return body + b'{"type":"end","digest":"%b"}\n' % digest_of(body).encode()
 
 
 class Disk:

@@ -10,24 +10,26 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from pensieve.cli.terminal import counted, styled, tell
+from pensieve.evidence.forge.receipt import one_line
 from pensieve.evidence.format.keys import id_of
 from pensieve.evidence.verify.problems import day, short
 from pensieve.evidence.verify.reports import Covered, Report
 from pensieve.evidence.verify.results import Attempt
 
-_MOST_OF_A_CODE, _MOST_ROWS, _LONGEST = 10, 20, 500
+_MOST_OF_A_CODE, _MOST_ROWS = 10, 20
 _QUIET_SECONDS = 5
 
 
 def conclude(arguments: Namespace, report: Report) -> int:
     """Print the report, and return the exit status."""
     if arguments.json:
-        # In ASCII, since a terminal would obey the control characters that JSON lets through.
-        print(json.dumps(msgspec.to_builtins(report), indent=2 if sys.stdout.isatty() else None))
+        # JSON lets through characters that a terminal obeys, and words that GitHub's runner does.
+        text = json.dumps(msgspec.to_builtins(report), indent=2 if sys.stdout.isatty() else None)
+        print(text.replace("##[", "#\\u0023["))
     else:
         for text, style in _lines(report):
             indent = text[: len(text) - len(text.lstrip(" "))]
-            print(indent + (styled(_one_line(text), style) if style else _one_line(text)))
+            print(indent + (styled(one_line(text), style) if style else one_line(text)))
     return 0 if report.passed else 1
 
 
@@ -128,10 +130,3 @@ def _collection(is_observed: bool, is_authoritative: bool) -> str:
     if not is_observed:
         return "imported, not observed"
     return "observed, authoritative" if is_authoritative else "observed, advisory"
-
-
-def _one_line(text: str) -> str:
-    """A line break could pass for a line of ours, and an invisible character could reorder one."""
-    words = " ".join(text.split())
-    words = words if len(words) <= _LONGEST else f"{words[:_LONGEST]}…"
-    return "".join(each if each.isprintable() else "\ufffd" for each in words)

@@ -28,7 +28,7 @@ _MOST_ANNOTATIONS = 10
 
 
 def pull_request(arguments: Namespace) -> int:
-    with _tamed(), examining(arguments) as examiner, covering(arguments, examiner) as auditor:
+    with tamed(), examining(arguments) as examiner, covering(arguments, examiner) as auditor:
         report = gates.pull_request(
             auditor,
             arguments.head,
@@ -37,40 +37,40 @@ def pull_request(arguments: Namespace) -> int:
             is_release=arguments.release,
             sources=arguments.source,
         )
-        return _conclude(arguments, auditor, report)
+        return conclude(arguments, auditor, report)
 
 
 def pre_receive(arguments: Namespace) -> int:
     updates = gates.read_updates(sys.stdin.buffer.read().decode(errors="replace"))
-    with _tamed(), _opened(arguments) as repository:
+    with tamed(), _opened(arguments) as repository:
         floor = opening.find_floor(arguments.floor, os.environ, repository)
         # Work on other branches goes on while the sink is down.
         if not arguments.json and not gates.concerns(repository, floor, updates):
             return 0
         with examining(arguments) as examiner:
             auditor = Auditor(repository, examiner, floor)
-            return _conclude(arguments, auditor, gates.pre_receive(auditor, updates))
+            return conclude(arguments, auditor, gates.pre_receive(auditor, updates))
 
 
 def landing(arguments: Namespace) -> int:
     updater = one_line(arguments.updater or os.environ.get("GITHUB_ACTOR") or "unknown", 300)
-    with _tamed(), _opened(arguments) as repository, examining(arguments) as examiner:
+    with tamed(), _opened(arguments) as repository, examining(arguments) as examiner:
         update = update_of(repository, arguments.ref, arguments.before, arguments.after)
         floor = opening.find_floor(arguments.floor, os.environ, repository)
         auditor = Auditor(repository, examiner, floor, policy_commit(repository, update))
         with _unless_dry(arguments, auditor) as writer:
             report = record_landing(auditor, writer, update, updater, arguments.source)
-        return _conclude(arguments, auditor, report)
+        return conclude(arguments, auditor, report)
 
 
 def reconcile(arguments: Namespace) -> int:
     recent, grace = timedelta(days=arguments.days), timedelta(minutes=arguments.grace)
-    with _tamed(), examining(arguments) as examiner, covering(arguments, examiner) as auditor:
+    with tamed(), examining(arguments) as examiner, covering(arguments, examiner) as auditor:
         with _unless_dry(arguments, auditor) as writer:
             report = reconciling.reconcile(
                 auditor, writer, arguments.ref, recent=recent, grace=grace
             )
-        return _conclude(arguments, auditor, report)
+        return conclude(arguments, auditor, report)
 
 
 @contextmanager
@@ -96,7 +96,7 @@ def _unless_dry(arguments: Namespace, auditor: Auditor) -> AbstractContextManage
 
 
 @contextmanager
-def _tamed() -> Iterator[None]:
+def tamed() -> Iterator[None]:
     """An error may quote the change, and a runner obeys commands on stderr too."""
     try:
         yield
@@ -104,7 +104,7 @@ def _tamed() -> Iterator[None]:
         raise PensieveError(one_line(str(error), 2000)) from None
 
 
-def _conclude(arguments: Namespace, auditor: Auditor, report: Report) -> int:
+def conclude(arguments: Namespace, auditor: Auditor, report: Report) -> int:
     file = arguments.receipt or os.environ.get("GITHUB_STEP_SUMMARY")
     done = {}
     if file or arguments.json:

@@ -1,8 +1,11 @@
 """`pensieve verify`, `evidence export` and `evidence audit`. None of them needs the daemon."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 from pensieve.cli.evidence_reports import conclude, ticker
 from pensieve.cli.evidence_sink import local_daemon, place_for
@@ -12,13 +15,16 @@ from pensieve.core.lock import Lock
 from pensieve.core.paths import DataFolder, write_private
 from pensieve.evidence.ports import Role
 from pensieve.evidence.remote.finding import Place
-from pensieve.evidence.verify import opening
+from pensieve.evidence.verify import opening, subjects
 from pensieve.evidence.verify.examiner import Examiner
-from pensieve.evidence.verify.exports import lines, offline
+from pensieve.evidence.verify.exports import offline
 from pensieve.evidence.verify.problems import Aspect, holds
-from pensieve.evidence.verify.reports import Findings, of_run, report_of
+from pensieve.evidence.verify.reports import report_of
 from pensieve.evidence.verify.subjects import Subject, subject_of
 from pensieve.evidence.verify.trust import Trust
+
+if TYPE_CHECKING:
+    from pensieve.evidence.forge.auditor import Auditor
 
 
 @contextmanager
@@ -34,18 +40,17 @@ def verify(arguments: Namespace) -> int:
         if arguments.save_checkpoint:
             raise InvalidRequestError("--save-checkpoint is for a store or a sink, not a file.")
         return conclude(arguments, offline.verify_file(subject.name, _trust(arguments)[1]))
-    with examining(arguments) as examiner:
-        report = report_of(examiner, _findings(arguments, subject, examiner))
+    with examining(arguments) as examiner, _auditing(arguments, subject, examiner) as auditor:
+        found = subjects.examine(examiner, subject, auditor, arguments.repository)
+        report = report_of(examiner, found)
         _save_checkpoint(arguments, examiner)
     return conclude(arguments, report)
 
 
 def export(arguments: Namespace) -> int:
-    if (subject := subject_of(arguments.subject, takes_files=False)).kind != "run":
-        raise InvalidRequestError("later")
-    with examining(arguments) as examiner:
-        manifest = lines.Manifest(format=lines.FORMAT, run=subject.name)
-        report = offline.export(examiner, arguments.file, manifest)
+    subject = subject_of(arguments.subject, takes_files=False)
+    with examining(arguments) as examiner, _auditing(arguments, subject, examiner) as auditor:
+        report = subjects.export(examiner, subject, arguments.file, auditor, arguments.repository)
     conclude(arguments, report)
     tell(f"Wrote {arguments.file}.")
     return 0 if report.intact else 1
@@ -76,8 +81,16 @@ def audit(arguments: Namespace) -> int:
     return conclude(arguments, report)
 
 
-def _findings(arguments: Namespace, subject: Subject, examiner: Examiner) -> Findings:
-    return of_run(examiner, subject.name)
+def _auditing(
+    arguments: Namespace, subject: Subject, examiner: Examiner
+) -> AbstractContextManager[Auditor | None]:
+    """A run needs no clone, and a release needs none if its repository is named."""
+    is_named = arguments.repository and not arguments.repo
+    if subject.kind == "run" or (subject.kind == "release" and is_named):
+        return nullcontext()
+    from pensieve.cli.gates import covering
+
+    return covering(arguments, examiner)
 
 
 def _trust(arguments: Namespace) -> tuple[Place, Trust]:

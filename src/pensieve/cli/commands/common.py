@@ -59,3 +59,18 @@ def add_sink(parser: ArgumentParser, *, keys: bool = False) -> None:
             action="append",
             help="the sink's public key, or a file of them (default: $PENSIEVE_EVIDENCE_KEY)",
         )
+
+
+def add_source_options(parser: ArgumentParser) -> None:
+    add_sink(parser, keys=True)
+    parser.add_argument(
+        "--store",
+        metavar="PLACE",
+        help="read this folder or s3://BUCKET/PREFIX directly, with no server",
+    )
+    parser.add_argument(
+        "--checkpoint",
+        metavar="FILE",
+        action="append",
+        help="a checkpoint that was kept elsewhere, which the log must contain",
+    )

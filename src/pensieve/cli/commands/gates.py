@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser
 
-from pensieve.cli.commands.common import command, group
-from pensieve.cli.commands.verifying import add_source_options
+from pensieve.cli.commands.common import add_source_options, command, group
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +43,7 @@ def add_gates(commands: Commands) -> None:
             help="a head that may have been squashed or rebased (repeatable)",
         )
     _gate(actions, "pre-receive", "check a push, as git's pre-receive hook")
+    _add_release_gates(actions)
 
 
 def add_reconcile(actions: Commands) -> None:
@@ -65,6 +65,31 @@ def count(text: str) -> int:
     if not 0 <= (number := int(text)) <= 100_000:
         raise ValueError(text)
     return number
+
+
+def days(text: str) -> int:
+    if not 1 <= (number := int(text)) <= 365:
+        raise ValueError(text)
+    return number
+
+
+def _add_release_gates(actions: Commands) -> None:
+    release = _gate(
+        actions, "release", "store a tag's bundle, and refuse it if any commit is uncovered"
+    )
+    deploy = _gate(actions, "deploy", "check a release's bundle, coverage and locks once more")
+    for parser, run, text in (
+        (release, "releasing.release", "how long the bundle counts (default: 30, at most 365)"),
+        (deploy, "releasing.deploy", "refuse an older bundle, even if it says that it is fresh"),
+    ):
+        parser.set_defaults(run=run)
+        parser.add_argument("tag", help="such as v1.4.0")
+        parser.add_argument("--fresh-days", metavar="N", type=days, help=text)
+    release.add_argument(
+        "--previous", metavar="TAG", help="where the range begins (default: the last that passed)"
+    )
+    release.add_argument("--out", metavar="FILE", help="export the release's evidence here")
+    deploy.add_argument("--bundle", metavar="DIGEST", help="this one (default: the tag's newest)")
 
 
 def _gate(actions: Commands, name: str, text: str) -> ArgumentParser:

@@ -2,30 +2,14 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser
-
-from pensieve.cli.commands.common import add_sink, command
+from pensieve.cli.commands.common import add_source_options, command
+from pensieve.cli.commands.gates import add_repository_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pensieve.cli.commands.common import Commands
 
 _SUBJECTS = "run/ID, commit/REV, range/A..B or release/TAG"
-
-
-def add_source_options(parser: ArgumentParser) -> None:
-    add_sink(parser, keys=True)
-    parser.add_argument(
-        "--store",
-        metavar="PLACE",
-        help="read this folder or s3://BUCKET/PREFIX directly, with no server",
-    )
-    parser.add_argument(
-        "--checkpoint",
-        metavar="FILE",
-        action="append",
-        help="a checkpoint that was kept elsewhere, which the log must contain",
-    )
 
 
 def add_verify(commands: Commands, actions: Commands) -> None:
@@ -40,6 +24,8 @@ def add_verify(commands: Commands, actions: Commands) -> None:
     audit = command(actions, "audit", "verify.audit", text)
     for parser in (verify, export, audit):
         add_source_options(parser)
+    for parser in (verify, export):
+        add_repository_options(parser)
     for parser in (verify, audit):
         parser.add_argument(
             "--save-checkpoint",

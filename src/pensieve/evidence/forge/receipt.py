@@ -98,7 +98,7 @@ def as_json(report: Report, activities: Mapping[str, Activity]) -> Any:
         {"gate": report.gate, "passed": report.passes}
         | msgspec.structs.asdict(coverage)
         | {"commits": commits, "uncovered": [each.sha for each in coverage.uncovered]}
-        | {"findings": findings, "landings": report.landings}
+        | {"findings": findings, "landings": report.landings, "bundle": report.bundle}
     )
 
 

@@ -94,6 +94,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """The digests of those that it appended."""
     pending: dict[str, datetime] = {}
     """The commits whose evidence may yet come, and until when."""
+    bundle: str | None = None
+    """The digest of the release bundle that it stored, or checked."""
 
     @property
     def passes(self) -> bool:

@@ -14,10 +14,12 @@ from pensieve.evidence.verify.reports import Cited, Covered, Findings
 from pensieve.evidence.verify.results import Examined, Segment
 
 
-def of_coverage(subject: str, coverage: Coverage, more: Sequence[Problem] = ()) -> Findings:
-    problems = [*coverage.problems, *more]
-    for each in coverage.uncovered:
-        problems += (_about(each.sha, problem) for problem in each.problems)
+def of_coverage(subject: str, coverage: Coverage) -> Findings:
+    problems = list(coverage.problems)
+    for each in coverage.commits:
+        # A floor may let a commit pass on a weak lock, but that is still no conforming store.
+        waived = [problem for segment in each.segments for problem in segment.problems]
+        problems += (_about(each.sha, problem) for problem in each.problems or waived)
     commits = [_covered(each) for each in coverage.commits]
     return Findings(subject=subject, problems=problems, notes=coverage.notes, commits=commits)
 
@@ -41,8 +43,8 @@ def of_records(
         own = found[f"commit:{commit.sha}"]
         claim = landed.get(commit.sha) or _sealed(commit, own, segments)
         if claim.attribution == "unattested":
-            said = "has no evidence of its own, and no landing that accounts for it"
-            problems.append(lacking("no-evidence", f"The commit {short(commit.sha)} {said}."))
+            said = "Neither sealed evidence of its own nor a landing accounts for it."
+            problems.append(_about(commit.sha, lacking("no-evidence", said)))
         waivers = {each.digest for each in own if not _is_seal(each)}
         cited = [digest for digest in claim.evidence if digest not in waivers]
         problems += (_about(commit.sha, each) for each in recheck(cited, segments))

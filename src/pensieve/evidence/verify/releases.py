@@ -87,7 +87,7 @@ def of_release(
     subject = f"release/{tag}"
     stored, problems = bundles_of(examiner, repository, [tag])
     if not (named := [each for each in stored if digest in (None, each.examined.digest)]):
-        which = f"bundle {short(digest)}" if digest else "bundle"
+        which = "bundle" if digest is None else f"bundle {digest[:80]!r}"
         said = f"The log has no {which} for {tag} of {repository or 'a repo with no remote'}."
         return Findings(
             subject=subject, problems=problems or [tampered("unknown-release", said)]

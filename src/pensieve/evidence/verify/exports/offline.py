@@ -14,7 +14,7 @@ from pensieve.evidence.verify.exports.commits import Commit, history, parse_comm
 from pensieve.evidence.verify.exports.reading import DamagedFileError, open_exported
 from pensieve.evidence.verify.exports.writing import recording
 from pensieve.evidence.verify.head import Head
-from pensieve.evidence.verify.problems import short, tampered
+from pensieve.evidence.verify.problems import Problem, short, tampered
 from pensieve.evidence.verify.releases import of_release
 from pensieve.evidence.verify.reports import UNKNOWN, Findings, Report, failure, of_run, report_of
 from pensieve.evidence.verify.trust import Trust
@@ -27,9 +27,13 @@ _MOST_NAMED = 5
 
 
 def export(
-    live: Examiner, path: str, manifest: lines.Manifest, commits: Iterable[bytes] = ()
+    live: Examiner,
+    path: str,
+    manifest: lines.Manifest,
+    commits: Iterable[bytes] = (),
+    known: Sequence[Problem] = (),
 ) -> Report:
-    """Return what verifying the file will say, and what `live` finds wrong with the log besides.
+    """Return what verifying the file will say, and the problems that are `known` or `live` besides.
 
     `commits` are git's objects, oldest first.
     """
@@ -41,7 +45,9 @@ def export(
             if commit := parse_commit(content):
                 parsed[commit.sha] = commit
         examiner, found = _examine(recorder, live.trust, manifest, parsed, live.now)
-        report = report_of(examiner, replace(found, problems=[*live.problems, *found.problems]))
+        report = report_of(
+            examiner, replace(found, problems=[*live.problems, *known, *found.problems])
+        )
         if any(each.code in UNKNOWN for each in report.problems):
             raise NotFoundError(report.problems[0].message)
         return report
