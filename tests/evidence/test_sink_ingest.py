@@ -3,10 +3,12 @@
 import json
 import os
 from base64 import b64decode
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from hashlib import sha256
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
@@ -29,6 +31,7 @@ from evidence_support import (
     READER,
     Script,
     made_up_change,
+    running_sink,
     scripted_run,
 )
 
@@ -89,7 +92,11 @@ REFUSED = {
     ],
     "missing_payload": [call()._replace(payload=None)],
     "missing_field": [edited(call(), **{name: ...}) for name in json.loads(FIRST.record)],
-    "invalid_record": [edited(call(), body={"tool": 1}), Submission(b"\xff", "")],
+    "invalid_record": [
+        edited(call(), created_at="0001-01-01T00:00:00+10:00"),
+        edited(call(), body={"tool": 1}),
+        Submission(b"\xff", ""),
+    ],
     "not_canonical": [call()._replace(record=call().record + b" ")],
     "oversized": [call(output=bytes(MOST_PAYLOAD_BYTES + 1))],
     "bad_signature": [
@@ -137,6 +144,30 @@ def test_each_refusal_is_typed_stores_nothing_and_blocks_nothing(sink, place):
     assert (taken.next_attempt, type(accepted)) == (2, Accepted)
 
 
+def test_nothing_that_is_accepted_can_break_the_index(tmp_path, database):
+    """Its block could never be taken back, and every replica would stop at it."""
+    names = st.text(st.characters(exclude_categories=("Cc", "Cs")), min_size=1, max_size=300)
+    words = st.text(st.characters(exclude_categories=("Cs",))) | st.just("\0")
+    zones = st.integers(-1439, 1439).map(lambda n: timezone(timedelta(minutes=n)))
+    times = st.datetimes(datetime(1970, 1, 2), datetime(2025, 1, 1), timezones=zones)
+
+    @settings(max_examples=15)
+    @given(names | st.just("\U0001f9ea" * 300), words, times, st.sampled_from([1, 2**31 - 1]))
+    def check(name, word, time, number):
+        caller = COLLECTOR._replace(identity=name)
+        script = Script(name, number, caller, repository=name, signer=KEY)
+        script.start([name], session=name, version=word)
+        script.add(Kind.LOG, {word: word}, word.encode(), name, at=time)
+        script.end([bodies.Gap(missing=name, reason=word)], word)
+        sink.submit(caller, script.submissions)
+        assert len(sink.catalog(READER).timeline(name, number).items) == 3
+
+    with running_sink(tmp_path / "sink", database=database) as sink:
+        check()
+        before = sink.catalog(READER).runs(Filter())
+        assert (sink.rebuild().unreadable, sink.catalog(READER).runs(Filter())) == (0, before)
+
+
 def test_one_batch_may_repeat_and_contradict_itself(folder_sink):
     first, again, rival = folder_sink.submit(COLLECTOR, [FIRST, FIRST, call("taken")]).outcomes
     assert (first, rival.reason, folder_sink.about().size) == (again, "position_taken", 1)
@@ -156,6 +187,10 @@ def test_another_job_of_one_workload_may_retry_a_run_but_not_add_to_its_attempt(
     Script("r", 2, second).start().send(folder_sink)
     adding = Script("r", 1, second, sequence=1, previous=FIRST.digest).edit("a").submissions
     assert folder_sink.submit(second, adding).outcomes[0].reason == "bad_signature"
+    elsewhere = Script("r", 3, second, repository="github.com/acme/other").start().submissions
+    assert folder_sink.submit(second, elsewhere).outcomes[0].reason == "foreign_identity"
+    for identity, found in ("ci:shop", 1), ("ci:shop#2", 1), ("ci:sho", 0), ("ci:shop#3", 0):
+        assert len(folder_sink.catalog(READER).runs(Filter(identity=identity)).items) == found
 
 
 def test_any_forge_job_of_a_repository_may_correct_another(folder_sink):

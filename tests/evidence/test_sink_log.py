@@ -1,6 +1,7 @@
 """The log through kills, replicas, lost databases, new keys and meddling."""
 
 import shutil
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -298,6 +299,26 @@ def test_a_cut_log_is_given_up_only_by_force(folder_sink, three_blocks):
         with pytest.raises(DamagedLogError, match="rebuild --force"):
             call()
     assert folder_sink.rebuild(force=True) == (2, 0)
+
+
+@pytest.mark.slow
+def test_an_index_of_the_folder_does_not_pass_for_one_of_a_bucket(tmp_path, bucket):
+    with running_sink(tmp_path) as sink:
+        Script().start().send(sink)
+    with running_sink(tmp_path, bucket) as sink:
+        with pytest.raises(DamagedLogError, match="another store"):
+            sink.about()
+        assert sink.rebuild(force=True) == (0, 0)
+        assert Script().start().send(sink).conforming
+
+
+@pytest.mark.parametrize("damage", ["size = 7", "tip = x'00'"])
+def test_a_damaged_index_says_how_to_mend_it(folder_sink, three_blocks, tmp_path, damage):
+    with closing(sqlite3.connect(tmp_path / "sink/pensieve.db")) as connection, connection:
+        connection.execute(f"UPDATE evidence_tip SET {damage}")
+    with pytest.raises(DamagedLogError, match="rebuild --force"):
+        folder_sink.check()
+    assert folder_sink.rebuild(force=True) == (3, 0)
 
 
 def test_the_sink_builds_on_no_tree_that_the_store_does_not_have(tmp_path, database):

@@ -21,15 +21,16 @@ Claim = tuple[str | None, str]
 
 
 def owner_of(record: Record) -> str:
-    """Any of a repository's forge jobs may correct what another wrote.
+    """A repository's forge jobs may correct each other, and a workload's retry each other's runs.
 
-    What follows `#` in an identity names one job or pod, and another of them may retry its run.
+    What follows `#` in an identity names one job or pod.
     """
     if record.kind in SINK_KINDS:
         return "sink"
     if record.kind in FORGE_KINDS:
         return f"forge {record.repository or ''}"
-    return f"collector {record.identity.partition('#')[0]}"
+    workload, is_job, _ = record.identity.partition("#")
+    return f"jobs {workload}#{record.repository or ''}" if is_job else f"collector {workload}"
 
 
 @dataclass(slots=True)

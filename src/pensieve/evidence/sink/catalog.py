@@ -2,11 +2,11 @@
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Engine, Row, and_, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, and_, func, select, tuple_
 
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.schema.evidence import evidence_attempts as attempts
@@ -18,9 +18,10 @@ from pensieve.evidence.format.records import Kind, payload_key, record_key
 from pensieve.evidence.format.refusals import DisposedError
 from pensieve.evidence.format.statements import open_statement
 from pensieve.evidence.ports import MOST_AT_ONCE, Caller
+from pensieve.evidence.sink.follower import Follower
 from pensieve.evidence.sink.listings import Commit, Content, Event, Filter, Page, Run
 from pensieve.evidence.sink.objects import Objects
-from pensieve.evidence.sink.queries import check_reader, in_parts, is_one_of, snapshot, within
+from pensieve.evidence.sink.queries import check_reader, in_parts, is_one_of, within
 from pensieve.evidence.sink.tally import Tally
 from pensieve.evidence.sink.tip import DamagedStoreError
 
@@ -33,19 +34,20 @@ _Rows = Sequence[Row[Any]]
 class Catalog:
     """Each answer follows the log first. What the caller may not see was never written."""
 
-    def __init__(
-        self, objects: Objects, database: Engine, catch_up: Callable[[], object], caller: Caller
-    ) -> None:
+    def __init__(self, objects: Objects, follower: Follower, caller: Caller) -> None:
         check_reader(caller)
-        self._objects, self._database, self._catch_up = objects, database, catch_up
-        self._caller = caller
+        self._objects, self._follower, self._caller = objects, follower, caller
 
     def runs(self, only: Filter, cursor: str | None = None, limit: int = 50) -> Page[Run]:
         """Those with an attempt that matches, the last to arrive first."""
         matching = [attempts.c.run == runs.c.run, within(self._caller, attempts.c.repository)]
-        for column in attempts.c.identity, attempts.c.repository, attempts.c.kind:
-            if (wanted := getattr(only, column.name)) is not None:
-                matching.append(is_one_of(column, [str(wanted)]))
+        if only.identity is not None:
+            workload = func.substr(attempts.c.identity, 1, len(only.identity) + 1)
+            matching.append(is_one_of(workload, [only.identity, f"{only.identity}#"]))
+        if only.repository is not None:
+            matching.append(is_one_of(attempts.c.repository, [only.repository]))
+        if only.kind:
+            matching.append(attempts.c.kind == only.kind.value)
         if only.since:
             matching.append(attempts.c.started >= only.since.timestamp())
         if only.until:
@@ -53,15 +55,13 @@ class Catalog:
         query = select(runs).where(select(attempts).where(*matching).exists())
         if cursor:
             query = query.where(runs.c.position < _opened(cursor, 1)[0])
-        self._catch_up()
-        with snapshot(self._database) as connection:
+        with self._follower.reading() as (connection, _):
             newest = query.order_by(runs.c.position.desc()).limit(_checked(limit) + 1)
             rows = connection.execute(newest).all()
             return _page(self._described(connection, rows[:limit]), rows, limit, "position")
 
     def run(self, name: str) -> Run:
-        self._catch_up()
-        with snapshot(self._database) as connection:
+        with self._follower.reading() as (connection, _):
             rows = connection.execute(select(runs).where(is_one_of(runs.c.run, [name]))).all()
             if not (found := self._described(connection, rows)):
                 raise NotFoundError(f"There is no evidence of a run named {name!r}.")
@@ -71,21 +71,20 @@ class Catalog:
         self, run: str, attempt: int | None = None, cursor: str | None = None, limit: int = 100
     ) -> Page[Event]:
         """A run's records as they were made, whatever order they arrived in."""
-        self.run(run)
         order = (entries.c.attempt, entries.c.sequence)
-        where = [entries.c.run == run, entries.c.attempt.is_not(None)]
+        where = [is_one_of(entries.c.run, [run]), entries.c.attempt.is_not(None)]
         if attempt is not None:
             where.append(entries.c.attempt == (attempt if 0 < attempt <= _LAST else 0))
         if cursor:
             where.append(tuple_(*order) > tuple(min(n, _LAST) for n in _opened(cursor, 2)))
-        rows = self._entries(where, order, _checked(limit) + 1)
+        if not (rows := self._entries(where, order, _checked(limit) + 1)):
+            self.run(run)
         return _page(self._events(rows[:limit]), rows, limit, "attempt", "sequence")
 
     def records(
         self, kind: Kind, cursor: str | None = None, limit: int = 50, repository: str | None = None
     ) -> Page[Event]:
         """Those of one kind, the last to arrive first."""
-        self._catch_up()
         where = [entries.c.kind == kind.value]
         if repository is not None:
             where.append(is_one_of(entries.c.repository, [repository]))
@@ -95,14 +94,12 @@ class Catalog:
         return _page(self._events(rows[:limit]), rows, limit, "position")
 
     def record(self, digest: str) -> Event:
-        self._catch_up()
         if not (rows := self._entries([is_one_of(entries.c.digest, [digest])], [], 1)):
             raise NotFoundError("No record with this digest was ever written.")
         return self._events(rows)[0]
 
     def payload(self, digest: str) -> Content:
         """Raises `DisposedError` for one that was there, and `NotFoundError` if it never was."""
-        self._catch_up()
         order = [entries.c.disposed_by.is_not(None), entries.c.position.desc()]
         if not (rows := self._entries([is_one_of(entries.c.payload, [digest])], order, 1)):
             raise NotFoundError("No payload with this digest was ever written.")
@@ -131,10 +128,9 @@ class Catalog:
 
     def commits(self, *, shas: Sequence[str] = (), sessions: Sequence[str] = ()) -> list[Commit]:
         """Those with any of these full SHAs, and those made in any of these agents' sessions."""
-        self._catch_up()
         wanted = [is_one_of(commits.c.sha, some) for some in in_parts(shas)]
         wanted += [is_one_of(attempts.c.session, some) for some in in_parts(sessions)]
-        with snapshot(self._database) as connection:
+        with self._follower.reading() as (connection, _):
             found = [each for where in wanted for each in self._commits(connection, where)]
         return list(dict.fromkeys(found))
 
@@ -160,7 +156,7 @@ class Catalog:
         self, where: Sequence[ColumnElement[bool]], order: Sequence[ColumnElement[Any]], most: int
     ) -> _Rows:
         query = select(entries).where(*where, within(self._caller, entries.c.repository))
-        with self._database.connect() as connection:
+        with self._follower.reading() as (connection, _):
             return connection.execute(query.order_by(*order).limit(most)).all()
 
     def _events(self, rows: _Rows) -> list[Event]:

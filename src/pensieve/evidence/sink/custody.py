@@ -5,34 +5,35 @@ is logged, and a release or a disposal after.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 from sqlalchemy import Engine, select
 
-from pensieve.core.errors import ForbiddenError, NotFoundError
+from pensieve.core.errors import NotFoundError
 from pensieve.core.schema.evidence import evidence_entries, evidence_labels
 from pensieve.evidence.format import bodies
-from pensieve.evidence.format.authorizations import Request, is_authentic
+from pensieve.evidence.format.authorizations import Request
 from pensieve.evidence.format.canonical import digest_of, hex_of
 from pensieve.evidence.format.labels import nonce_label
 from pensieve.evidence.format.records import Kind
 from pensieve.evidence.format.refusals import Reason, RefusedError
 from pensieve.evidence.ports import Accepted, Caller
 from pensieve.evidence.sink import anchors, disposal, holdings
+from pensieve.evidence.sink.follower import Follower
 from pensieve.evidence.sink.holdings import Holding
 from pensieve.evidence.sink.listings import Done
 from pensieve.evidence.sink.objects import Objects
 from pensieve.evidence.sink.queries import in_parts
 from pensieve.evidence.sink.retention import Limits
+from pensieve.evidence.sink.screening import screen_authorization
 from pensieve.evidence.sink.tip import Tip
 from pensieve.evidence.sink.turns import Turns
 from pensieve.evidence.sink.writer import Outcome, Writer, key_run, own
 
-FRESH_FOR = timedelta(minutes=10)
 _HOLDINGS_IN_A_RECORD = 250
 _ANCHORS_AT_ONCE = 1000
 
@@ -41,17 +42,17 @@ _ANCHORS_AT_ONCE = 1000
 class Errand:
     objects: Objects
     database: Engine
+    follower: Follower
     writer: Writer
     turns: Turns
     limits: Limits
-    catch_up: Callable[[], Tip]
     caller: Caller
     request: Request
     authorization: bodies.Authorization
 
     def perform(self) -> Done:
         now, request = datetime.now(UTC), self.request
-        check_authorization(self.caller, request, self.authorization, now)
+        screen_authorization(self.caller, request, self.authorization, now)
         if request.until:
             if request.until <= now:
                 raise RefusedError("That time has passed already.", Reason.BAD_RETENTION)
@@ -99,7 +100,7 @@ class Errand:
             message = f"The payloads of {run} are held, or have not expired for all that use them."
             raise RefusedError(message, Reason.RETAINED)
         done = self._log_custody(users)
-        disposal.erase(self.objects, self.database, now)
+        has_more |= disposal.erase(self.objects, self.database, users, now)
         return msgspec.structs.replace(done, retained=retained, has_more=has_more)
 
     def _break_glass(self) -> Done:
@@ -108,9 +109,9 @@ class Errand:
 
     def _unspent(self) -> Tip:
         """The log has each nonce, so this holds after a rebuild too."""
-        tip, spent = self.catch_up(), evidence_labels.c.label == nonce_label(self.authorization)
-        with self.database.connect() as connection:
-            if connection.execute(select(evidence_labels).where(spent).limit(1)).first():
+        spent = select(evidence_labels).filter_by(label=nonce_label(self.authorization))
+        with self.follower.reading() as (connection, tip):
+            if connection.execute(spent.limit(1)).first():
                 raise _replayed()
         return tip
 
@@ -159,7 +160,7 @@ class Errand:
     def _log(self, kind: Kind, events: Sequence[tuple[str | None, bodies.Body]]) -> Done:
         # Named for its nonce, so that of two who race with one authorization, the log takes one.
         run = f"{kind}-{hex_of(digest_of(self.authorization.nonce.encode()))[:32]}"
-        chain = self.writer.chain(self.catch_up(), run, self.request.until)
+        chain = self.writer.chain(self.follower.catch_up(), run, self.request.until)
         arrivals = []
         for chain.repository, body in events:
             arrivals.append(own(chain.add(kind, body), self.caller.address))
@@ -170,25 +171,6 @@ class Errand:
         if len(accepted) < len(outcomes):
             raise _replayed()
         return Done(operation=self.request.operation, run=run, statements=accepted)
-
-
-def check_authorization(
-    caller: Caller, request: Request, authorization: bodies.Authorization, now: datetime
-) -> None:
-    minutes = FRESH_FOR // timedelta(minutes=1)
-    faults = {
-        "is not signed by its `signer`": not is_authentic(authorization),
-        f"is not that of {caller.identity}": authorization.actor != caller.identity,
-        "is for another request": authorization.operation != request.operation
-        or authorization.request != request.digest,
-        f"was not made within {minutes} minutes of the sink's time": abs(now - authorization.time)
-        > FRESH_FOR,
-    }
-    for fault, is_so in faults.items():
-        if is_so:
-            raise RefusedError(f"The authorization {fault}.", Reason.BAD_AUTHORIZATION)
-    if caller.repositories is not None and request.repository not in caller.repositories:
-        raise ForbiddenError(f"{caller.identity} is limited to other repositories.")
 
 
 def _replayed() -> RefusedError:

@@ -1,5 +1,6 @@
 """Finds the payloads that no record needs any longer, and erases them once the log says so."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -49,21 +50,23 @@ def disposable(objects: Objects, database: Engine, run: str | None, now: datetim
     return Disposable([], retained, has_more=False)
 
 
-def erase(objects: Objects, database: Engine, now: datetime) -> None:
-    """This also finishes a disposal that was killed."""
+def erase(objects: Objects, database: Engine, users: Sequence[Holding], now: datetime) -> bool:
+    """Also finish some disposals that were killed. Return whether another call may do more."""
+    versions = entries.c.payload, entries.c.payload_version
+    due = {each.payload.digest for each in users if each.payload}
     with database.connect() as connection:
-        due = connection.scalars(select(erasures.c.payload)).all()
-    for some in in_parts(due, MOST_PAYLOADS):
-        versions = entries.c.payload, entries.c.payload_version
+        older = select(erasures.c.payload).where(erasures.c.payload.not_in(due))
+        leftovers = set(connection.scalars(older.limit(MOST_PAYLOADS)))
+        due |= leftovers
         # A later record may have brought the same bytes again.
-        unused = select(*versions).where(entries.c.payload.in_(some)).group_by(*versions)
+        unused = select(*versions).where(entries.c.payload.in_(due)).group_by(*versions)
         unused = unused.having(func.count() == func.count(entries.c.disposed_by))
-        with database.connect() as connection:
-            rows = connection.execute(unused).all()
-        gone = objects.each(lambda row: _erased(objects, payload_key(row[0]), row[1], now), rows)
-        left = {row.payload for row, is_gone in zip(rows, gone, strict=True) if not is_gone}
-        with writing(database) as connection:
-            connection.execute(delete(erasures).where(erasures.c.payload.in_(set(some) - left)))
+        rows = connection.execute(unused).all()
+    gone = objects.each(lambda row: _erased(objects, payload_key(row[0]), row[1], now), rows)
+    left = {row.payload for row, is_gone in zip(rows, gone, strict=True) if not is_gone}
+    with writing(database) as connection:
+        connection.execute(delete(erasures).where(erasures.c.payload.in_(due - left)))
+    return len(leftovers) == MOST_PAYLOADS and not leftovers <= left
 
 
 def _erased(objects: Objects, key: str, version: str, now: datetime) -> bool:

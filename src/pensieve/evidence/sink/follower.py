@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -13,17 +13,25 @@ from sqlalchemy import Connection, Engine
 
 from pensieve.blobs.locked.store import Version
 from pensieve.evidence.format.bodies import body_of
-from pensieve.evidence.format.log import BLOCKS, block_key, open_checkpoint, parse_block
-from pensieve.evidence.format.merkle import Frontier
+from pensieve.evidence.format.log import BLOCKS, block_key, parse_block
 from pensieve.evidence.format.records import parse_record, record_key
 from pensieve.evidence.format.refusals import RefusedError
 from pensieve.evidence.format.statements import open_statement
 from pensieve.evidence.sink import index
 from pensieve.evidence.sink.keyring import Keyring
 from pensieve.evidence.sink.objects import Objects
-from pensieve.evidence.sink.tip import DamagedLogError, Logged, Step, Tip, advance
+from pensieve.evidence.sink.queries import snapshot
+from pensieve.evidence.sink.tip import (
+    REBUILD,
+    DamagedLogError,
+    Logged,
+    Step,
+    Tip,
+    advance,
+    is_sound,
+)
 
-_BLOCKS_AT_ONCE = 32
+_BLOCKS_AT_ONCE = 16
 
 Progress = Callable[[int], None]
 """Hears how many entries the index has."""
@@ -47,53 +55,55 @@ class Follower:
         """The last tip that was seen to be the store's."""
 
     def tip(self) -> Tip:
+        """The index's, which may be behind the store's."""
         with self._database.connect() as connection:
-            return self.read_tip(connection)
-
-    def read_tip(self, connection: Connection) -> Tip:
-        return index.read_tip(connection) or self._empty
+            return index.read_tip(connection) or self._empty
 
     def catch_up(self, progress: Progress | None = None) -> Tip:
         """Raises `DamagedLogError` rather than answer from, or build on, a log that is broken."""
-        tip = self._caught_up(progress)
+        self.confirm(tip := self.tip())
+        # Only a listing shows a block that lies beyond a missing one.
+        if progress or not self._has_listed or self._store.is_used(block_key(tip.size)):
+            with self._following:
+                self._has_listed = False
+                while not (followed := self._follow(self.tip(), progress)):
+                    pass
+                index.end_rebuild(self._database)
+                tip, self._has_listed = followed, True
         if tip.keys:
             # Anyone can make a log that is sound in itself. This one must be ours.
             self._keyring.signer(tip.sink, tip.keys)
         return tip
 
-    def _caught_up(self, progress: Progress | None) -> Tip:
-        self.confirm(tip := self.tip())
-        # Only a listing shows a block that lies beyond a missing one.
-        if self._has_listed and not progress and not self._store.is_used(block_key(tip.size)):
-            return tip
-        with self._following:
-            self._has_listed = False
-            while not self._follow(self.tip(), progress):
-                pass
-            self._has_listed = True
-        return self.tip()
+    @contextmanager
+    def reading(self) -> Iterator[tuple[Connection, Tip]]:
+        """The index as it stands at one moment, with all that any replica has acknowledged."""
+        while True:
+            size = self.catch_up().size
+            with snapshot(self._database) as connection:
+                # It is smaller only if a rebuild has just begun.
+                if (tip := index.read_tip(connection) or self._empty).size >= size:
+                    yield connection, tip
+                    return
 
     def confirm(self, tip: Tip) -> None:
         """The sink signs on top of the tip, so the database's word for it is not enough."""
         if not tip.size or (tip == self.confirmed and self._store.head(*tip.block)):
             return
-        found = self._store.get(*tip.block)
-        if found and parse_block(found.content).checkpoint == tip.checkpoint:
-            envelope, claimed = open_checkpoint(tip.checkpoint)
-            own = tip.size, Frontier(tip.size, tip.edge).root().hex()
-            is_signed = bool(tip.keys) and envelope.is_signed_by(tip.keys[-1])
-            if own == (claimed.size, claimed.root) and (is_signed or not self._store.is_locking):
-                self.confirmed = tip
-                return
-        raise DamagedLogError(
-            f"The index of evidence has {tip.size:,} entries, but the store does not have the "
-            f"block that they end with, {tip.block[0]}. The log was cut or changed, or this is "
-            "another store. To go on with what the store has, run "
-            "`pensieve evidence rebuild --force`."
-        )
+        # The index may be of another store, whose ids this one would take for a bad request.
+        is_listed = any(each[:2] == tip.block for each in self._objects.versions(tip.block[0]))
+        found = self._store.get(*tip.block) if is_listed else None
+        checkpoint = parse_block(found.content).checkpoint if found else None
+        if checkpoint != tip.checkpoint or not is_sound(tip, is_signed=self._store.is_locking):
+            raise DamagedLogError(
+                f"The index of evidence has {tip.size:,} entries, but the store does not have the "
+                f"block that they end with, {tip.block[0]}. The log was cut or changed, or this "
+                f"is another store. To go on with what the store has, run {REBUILD}."
+            )
+        self.confirmed = tip
 
-    def _follow(self, tip: Tip, progress: Progress | None) -> bool:
-        """Return False if another process moved the index meanwhile."""
+    def _follow(self, tip: Tip, progress: Progress | None) -> Tip | None:
+        """Return None if another process moved the index meanwhile."""
         listed = self._store.versions(BLOCKS, after=tip.block[0])
         keys = (list(versions) for _, versions in groupby(listed, lambda each: each.key))
         while some := list(islice(keys, _BLOCKS_AT_ONCE)):
@@ -103,11 +113,11 @@ class Follower:
             finally:
                 is_ours = not steps or index.add(self._database, steps)
             if not is_ours:
-                return False
+                return None
             tip = steps[-1].tip if steps else tip
             if progress:
                 progress(tip.size)
-        return True
+        return tip
 
     def _believed(self, tip: Tip, keys: Sequence[list[Version]]) -> Iterator[Step]:
         """Of a key's versions, the oldest that continues the log is the block."""
@@ -153,10 +163,9 @@ class Follower:
 
     def _with_record(self, logged: Logged) -> Logged:
         stored = logged.storage.record
+        content = self._objects.read(record_key(stored.digest), stored.version, stored.digest)
         with suppress(RefusedError):
-            if content := self._objects.read(
-                record_key(stored.digest), stored.version, stored.digest
-            ):
+            if content:
                 record = parse_record(content)
                 return logged._replace(content=content, record=record, body=body_of(record))
         return logged

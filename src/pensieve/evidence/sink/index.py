@@ -1,6 +1,7 @@
 """Writes what the log says into the database. Nothing gets there by another way."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -15,7 +16,7 @@ from pensieve.evidence.format.records import SINK_KINDS, record_key
 from pensieve.evidence.format.statements import Stored
 from pensieve.evidence.sink.admission import owner_of
 from pensieve.evidence.sink.tally import Tally, kind_of_run
-from pensieve.evidence.sink.tip import Logged, Step, Tip
+from pensieve.evidence.sink.tip import DamagedLogError, Logged, Step, Tip
 
 _TIP, _ENTRIES, _ATTEMPTS = schema.evidence_tip, schema.evidence_entries, schema.evidence_attempts
 
@@ -23,18 +24,23 @@ _Row = dict[str, Any]
 
 
 def read_tip(connection: Connection) -> Tip | None:
-    stored = connection.scalar(select(_TIP.c.tip))
-    return msgspec.msgpack.decode(stored, type=Tip) if stored else None
+    row = connection.execute(select(_TIP.c.size, _TIP.c.tip)).first()
+    if not row or not row.size:
+        return None
+    with suppress(ValueError):
+        if (tip := msgspec.msgpack.decode(row.tip, type=Tip)).size == row.size:
+            return tip
+    raise DamagedLogError.of_index()
 
 
 def node_id(node: Node) -> int:
     return node.position * 64 + node.level
 
 
-def clear(database: Engine) -> None:
-    """Empty the index for a rebuild, unless one that was interrupted can go on."""
+def clear(database: Engine, *, force: bool) -> None:
+    """Empty the index for a rebuild. Unless forced, one that was interrupted goes on instead."""
     with writing(database) as connection:
-        if connection.scalar(select(_TIP.c.is_rebuilding).with_for_update()):
+        if connection.scalar(select(_TIP.c.is_rebuilding).with_for_update()) and not force:
             return
         for table in vars(schema).values():
             if isinstance(table, Table) and table is not _TIP:
@@ -43,8 +49,11 @@ def clear(database: Engine) -> None:
 
 
 def end_rebuild(database: Engine) -> None:
+    with database.connect() as connection:
+        if not connection.scalar(select(_TIP.c.is_rebuilding)):
+            return
     with writing(database) as connection:
-        connection.execute(update(_TIP).where(_TIP.c.is_rebuilding).values(is_rebuilding=False))
+        connection.execute(update(_TIP).values(is_rebuilding=False))
 
 
 def add(database: Engine, steps: Sequence[Step]) -> bool:

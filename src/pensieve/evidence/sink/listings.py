@@ -17,6 +17,7 @@ Status = Literal["open", "incomplete", "sealed", "failed-evidence"]
 
 class Filter(Struct, frozen=True, kw_only=True):
     identity: str | None = None
+    """`ci:shop` also finds each of its jobs, such as `ci:shop#7`."""
     repository: str | None = None
     since: datetime | None = None
     until: datetime | None = None

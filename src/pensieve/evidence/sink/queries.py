@@ -31,7 +31,7 @@ def within(caller: Caller, repository: Column[Any]) -> ColumnElement[bool]:
     return true() if caller.repositories is None else is_one_of(repository, caller.repositories)
 
 
-def is_one_of(column: Column[Any], texts: Iterable[str]) -> ColumnElement[bool]:
+def is_one_of(column: ColumnElement[Any], texts: Iterable[str]) -> ColumnElement[bool]:
     """For a caller's own words. A database would choke on some, which no record can have."""
     clean = (each for each in texts if each.encode(errors="ignore").decode() == each)
     return column.in_([each for each in clean if "\0" not in each])

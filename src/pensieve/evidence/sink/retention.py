@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from pensieve.core.errors import InvalidRequestError
 from pensieve.evidence.format.records import Record
 from pensieve.evidence.format.refusals import Reason, RefusedError
 
+_LONGEST = timedelta(days=36_000)
+"""With its slack, a lock on the log stays within the hundred years that S3 allows."""
 _MOST_SLACK = timedelta(days=365)
 
 
@@ -13,6 +16,13 @@ _MOST_SLACK = timedelta(days=365)
 class Limits:
     floor: timedelta = timedelta(days=1)
     ceiling: timedelta = timedelta(days=3660)
+
+    def __post_init__(self) -> None:
+        if not timedelta(0) < self.floor <= self.ceiling <= _LONGEST:
+            raise InvalidRequestError(
+                "The least retention must be above zero, and the most between that and "
+                f"{_days(_LONGEST)}."
+            )
 
     def check(self, record: Record, received: datetime) -> None:
         """The floor counts from when a record was made, so that one may arrive late."""

@@ -1,10 +1,13 @@
-"""All that can be held against a submission without looking at what is stored."""
+"""What can be held against a record or an authorization without a look at the log."""
 
 import re
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from pensieve.evidence.format.bodies import Body, body_of
+from pensieve.core.errors import ForbiddenError
+from pensieve.evidence.format.authorizations import Request, is_authentic
+from pensieve.evidence.format.bodies import Authorization, Body, body_of
 from pensieve.evidence.format.canonical import digest_of
 from pensieve.evidence.format.chain import Submission
 from pensieve.evidence.format.keys import is_signed_by
@@ -14,10 +17,13 @@ from pensieve.evidence.format.records import (
     MOST_PAYLOAD_BYTES,
     Record,
     parse_record,
+    record_key,
 )
 from pensieve.evidence.format.refusals import Reason, RefusedError
 from pensieve.evidence.ports import Caller, Role
 
+_FRESH_MINUTES = 10
+_EARLIEST = datetime.fromtimestamp(0, UTC)
 _KINDS = {Role.COLLECTOR: COLLECTED_KINDS, Role.FORGE: FORGE_KINDS, Role.READER: frozenset()}
 _OF_THE_SINK = "custody|break-glass|key"
 _RESERVED_RUNS = {
@@ -37,6 +43,13 @@ class Arrival(NamedTuple):
     address: str
     received: datetime
 
+    def objects(self) -> Iterator[tuple[str, bytes, datetime]]:
+        """Each that is to be stored: its key, its bytes and the deadline asked for."""
+        asked, payload = self.record.retention, self.record.payload
+        yield record_key(self.digest), self.submission.record, asked.record_until
+        if payload:
+            yield payload.locator, self.submission.payload or b"", asked.payload_until
+
 
 def arrival_of(submission: Submission, address: str, received: datetime) -> Arrival:
     record = parse_record(submission.record)
@@ -49,8 +62,27 @@ def screen(submission: Submission, caller: Caller, received: datetime) -> Arriva
     _check_caller(arrival.record, caller)
     if not is_signed_by(arrival.record.signer, submission.record, submission.signature):
         raise RefusedError("The record is not signed by its `signer`.", Reason.BAD_SIGNATURE)
+    if arrival.record.created_at < _EARLIEST:
+        raise RefusedError("The record claims to be from before 1970.")
     _check_payload(arrival.record, submission.payload)
     return arrival
+
+
+def screen_authorization(
+    caller: Caller, request: Request, leave: Authorization, now: datetime
+) -> None:
+    is_for_this = (leave.operation, leave.request) == (request.operation, request.digest)
+    is_fresh = abs(now - leave.time) <= timedelta(minutes=_FRESH_MINUTES)
+    for is_sound, fault in (
+        (is_authentic(leave), "is not signed by its `signer`"),
+        (leave.actor == caller.identity, f"is not that of {caller.identity}"),
+        (is_for_this, "is for another request"),
+        (is_fresh, f"was not made within {_FRESH_MINUTES} minutes of the sink's time"),
+    ):
+        if not is_sound:
+            raise RefusedError(f"The authorization {fault}.", Reason.BAD_AUTHORIZATION)
+    if caller.repositories is not None and request.repository not in caller.repositories:
+        raise ForbiddenError(f"{caller.identity} is limited to other repositories.")
 
 
 def _check_caller(record: Record, caller: Caller) -> None:

@@ -62,8 +62,9 @@ class Sink:
         self._database = database
         self._objects, self._turns = Objects(store), Turns(database)
         self._follower = Follower(self._objects, database, keyring)
-        self._current = self._follower.catch_up
-        self._writer = Writer(self._objects, database, self._follower, keyring, self.limits)
+        self._writer = Writer(
+            self._objects, database, self._follower, self._turns, keyring, self.limits
+        )
         self._rounds = Rounds(self._round)
         self._has_key = False
 
@@ -87,25 +88,25 @@ class Sink:
         results = self._rounds.join(arrivals) if arrivals else []
         decided = (outcome for outcome, _ in results)
         outcomes = [next(decided) if isinstance(each, Arrival) else each for each in screened]
-        tip = results[0][1] if results else self._current()
+        tip = results[0][1] if results else self._follower.catch_up()
         return Receipt(outcomes, tip.checkpoint or None, self.conforming)
 
     def intake(self, caller: Caller) -> Intake:
         return _Intake(self, caller)
 
     def source(self, caller: Caller) -> Source:
-        return SinkSource(self._objects, self._database, self._current, caller)
+        return SinkSource(self._objects, self._follower, caller)
 
     def catalog(self, caller: Caller) -> Catalog:
-        return Catalog(self._objects, self._database, self._current, caller)
+        return Catalog(self._objects, self._follower, caller)
 
     def check(self) -> None:
         """Fail unless the store answers, its log is whole and this server has its key."""
-        self._current()
+        self._follower.catch_up()
 
     def about(self) -> About:
         self._begin()
-        tip = self._current()
+        tip = self._follower.catch_up()
         return About(
             tip.sink if tip.size else None,
             self.conforming,
@@ -119,8 +120,8 @@ class Sink:
         if request.operation == "rotate" and not self.conforming:
             raise InvalidRequestError("A sink on a folder signs nothing, so it has no key.")
         self._begin()
-        parts = self._objects, self._database, self._writer, self._turns, self.limits
-        return Errand(*parts, self._current, caller, checked(request), authorization).perform()
+        parts = self._objects, self._database, self._follower, self._writer, self._turns
+        return Errand(*parts, self.limits, caller, checked(request), authorization).perform()
 
     def rebuild(self, progress: Progress = lambda _: None, *, force: bool = False) -> Rebuilt:
         """Make the index anew from the store. After a kill, it goes on where it was.
@@ -131,9 +132,8 @@ class Sink:
         with self._turns.take():
             if not force:
                 self._follower.confirm(self._follower.tip())
-            index.clear(self._database)
-        size = self._current(progress).size
-        index.end_rebuild(self._database)
+            index.clear(self._database, force=force)
+        size = self._follower.catch_up(progress).size
         with self._database.connect() as connection:
             unreadable = select(func.count()).where(evidence_entries.c.kind.is_(None))
             return Rebuilt(size, connection.scalar(unreadable) or 0)
@@ -142,7 +142,7 @@ class Sink:
         """A log that is signed begins with its first key."""
         if self.conforming and not self._has_key:
             with self._turns.take():
-                if not (tip := self._current()).keys:
+                if not (tip := self._follower.catch_up()).keys:
                     self._writer.add_key(tip)
             self._has_key = True
 

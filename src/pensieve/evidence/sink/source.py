@@ -1,8 +1,8 @@
 """The log and the store, as far as one caller may see them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from sqlalchemy import Connection, Engine, or_, select
+from sqlalchemy import Connection, or_, select
 
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.schema.evidence import evidence_entries as entries
@@ -10,29 +10,26 @@ from pensieve.core.schema.evidence import evidence_labels, evidence_nodes
 from pensieve.evidence.format import merkle
 from pensieve.evidence.format.records import Kind, payload_key, record_key
 from pensieve.evidence.ports import MOST_AT_ONCE, Caller, Entry, Fetched
-from pensieve.evidence.sink.index import node_id, read_tip
+from pensieve.evidence.sink.follower import Follower
+from pensieve.evidence.sink.index import node_id
 from pensieve.evidence.sink.objects import ABSENT, Objects
-from pensieve.evidence.sink.queries import check_reader, in_parts, is_one_of, snapshot, within
+from pensieve.evidence.sink.queries import check_reader, in_parts, is_one_of, within
 from pensieve.evidence.sink.tip import DamagedLogError, Tip
 
 
 class SinkSource:
-    def __init__(
-        self, objects: Objects, database: Engine, catch_up: Callable[[], Tip], caller: Caller
-    ) -> None:
+    def __init__(self, objects: Objects, follower: Follower, caller: Caller) -> None:
         check_reader(caller)
-        self._objects, self._database, self._catch_up = objects, database, catch_up
-        self._caller = caller
+        self._objects, self._follower = objects, follower
         self._visible = or_(within(caller, entries.c.repository), entries.c.kind == Kind.KEY.value)
 
     def checkpoint(self) -> bytes | None:
-        return self._catch_up().checkpoint or None
+        return self._follower.catch_up().checkpoint or None
 
     def entries(self, labels: Sequence[str], size: int, start: int = 0) -> list[Entry]:
-        self._catch_up()
         found: dict[int, bytes] = {}
-        with snapshot(self._database) as connection:
-            _check_size(connection, size)
+        with self._follower.reading() as (connection, tip):
+            _check_size(tip, size)
             for some in in_parts(labels):
                 labelled = select(evidence_labels.c.position).where(
                     is_one_of(evidence_labels.c.label, some)
@@ -52,9 +49,8 @@ class SinkSource:
         return [Entry(at, found[at], [hashes[span] for span in path]) for at, path in spans.items()]
 
     def consistency(self, old: int, size: int) -> list[bytes]:
-        self._catch_up()
-        with snapshot(self._database) as connection:
-            _check_size(connection, size)
+        with self._follower.reading() as (connection, tip):
+            _check_size(tip, size)
             if not 0 < old <= size:
                 raise InvalidRequestError(f"A log of {old:,} entries cannot grow into {size:,}.")
             spans = merkle.consistency_spans(old, size)
@@ -63,7 +59,6 @@ class SinkSource:
 
     def fetch(self, wanted: Sequence[tuple[str, str]], *, content: bool = True) -> list[Fetched]:
         """What the caller may not see looks like what is not there."""
-        self._catch_up()
         allowed = self._allowed([key for key, _ in wanted])
         asked = [(key, version) for key, version in wanted if key in allowed]
         fetched = iter(self._objects.fetch(asked, content=content))
@@ -72,7 +67,7 @@ class SinkSource:
     def _allowed(self, keys: Sequence[str]) -> set[str]:
         digests = [f"sha256:{key[-64:]}" for key in keys]
         allowed: set[str] = set()
-        with self._database.connect() as connection:
+        with self._follower.reading() as (connection, _):
             for column, key_of in (entries.c.digest, record_key), (entries.c.payload, payload_key):
                 for some in in_parts(digests):
                     query = select(column).where(is_one_of(column, some), self._visible).distinct()
@@ -80,9 +75,9 @@ class SinkSource:
         return allowed
 
 
-def _check_size(connection: Connection, size: int) -> None:
-    if not 0 <= size <= (has := (read_tip(connection) or Tip()).size):
-        raise InvalidRequestError(f"The log has {has:,} entries, not {size:,}.")
+def _check_size(tip: Tip, size: int) -> None:
+    if not 0 <= size <= tip.size:
+        raise InvalidRequestError(f"The log has {tip.size:,} entries, not {size:,}.")
 
 
 def _hashes(connection: Connection, spans: set[merkle.Span]) -> dict[merkle.Span, bytes]:
@@ -92,5 +87,5 @@ def _hashes(connection: Connection, spans: set[merkle.Span]) -> dict[merkle.Span
         query = select(evidence_nodes.c.id, evidence_nodes.c.hash)
         found.update(connection.execute(query.where(evidence_nodes.c.id.in_(some))).all())
     if len(found) != len(wanted):
-        raise DamagedLogError("The index of evidence is damaged. Run `pensieve evidence rebuild`.")
+        raise DamagedLogError.of_index()
     return {span: merkle.joined([found[id] for id in each]) for span, each in ids.items()}

@@ -48,7 +48,8 @@ class Tally(Struct):
             case bodies.CaptureFailure():
                 self.refused += body.sequence is not None
                 gaps = (body.gap,) if body.gap else ()
-        self.gaps = list(dict.fromkeys([*self.gaps, *gaps]))[:_MOST_GAPS]
+        if gaps:
+            self.gaps = list(dict.fromkeys([*self.gaps, *gaps]))[:_MOST_GAPS]
 
     @property
     def records(self) -> int:

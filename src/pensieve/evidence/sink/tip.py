@@ -14,10 +14,16 @@ from pensieve.evidence.format.merkle import Frontier, Node
 from pensieve.evidence.format.records import Kind, Record
 from pensieve.evidence.format.statements import Storage
 
+REBUILD = "`pensieve evidence rebuild --force`"
+
 
 class DamagedLogError(PensieveError):
     code = "damaged_log"
     status = 503
+
+    @classmethod
+    def of_index(cls) -> "DamagedLogError":
+        return cls(f"The index of evidence is damaged. Run {REBUILD}.")
 
 
 class DamagedStoreError(PensieveError):
@@ -81,6 +87,14 @@ def advance(
     if (is_signed or keys) and not (keys and envelope.is_signed_by(keys[-1])):
         raise ValueError("it is not signed by the sink's key")
     return Tip(frontier.size, claimed.sink, checkpoint, frontier.edge, keys, horizon=horizon), nodes
+
+
+def is_sound(tip: Tip, *, is_signed: bool) -> bool:
+    """Tell whether its checkpoint bears out its name, its tree and its key."""
+    envelope, claimed = open_checkpoint(tip.checkpoint)
+    own = tip.sink, tip.size, Frontier(tip.size, tip.edge).root().hex()
+    is_vouched_for = envelope.is_signed_by(tip.keys[-1]) if tip.keys else not is_signed
+    return is_vouched_for and own == (claimed.sink, claimed.size, claimed.root)
 
 
 def _next_key(keys: Sequence[str], logged: Logged) -> str:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Generic, TypeVar
 from zlib import crc32
 
-from sqlalchemy import Engine, text
+from sqlalchemy import Connection, Engine, text
 
 from pensieve.core.database import is_sqlite
 from pensieve.core.errors import UnreachableError
@@ -64,6 +64,12 @@ class Turns:
 
     def __init__(self, database: Engine) -> None:
         self._database, self._lock = database, threading.Lock()
+        self._holder: Connection | None = None
+
+    def queue_for_the_end(self) -> None:
+        """For the rest of this turn no other replica appends, so none signs a block in vain."""
+        if self._holder:
+            self._holder.execute(text(f"SELECT pg_advisory_xact_lock({_EVERYTHING}, 1)"))
 
     @contextmanager
     def take(self, runs: Iterable[str] | None = None) -> Iterator[None]:
@@ -93,4 +99,5 @@ class Turns:
                 each = "unnest(CAST(:numbers AS integer[])) AS number"
                 locking = f"SELECT pg_advisory_xact_lock({_RUNS}, number) FROM {each}"
                 connection.execute(text(locking), {"numbers": numbers})
+            self._holder = connection
             yield

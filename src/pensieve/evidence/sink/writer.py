@@ -4,9 +4,10 @@ A kill before the block leaves objects that the same records reuse when they are
 after it leaves a block that the next follower indexes.
 """
 
+import logging
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -17,22 +18,21 @@ from pensieve.evidence.format import bodies
 from pensieve.evidence.format.canonical import canonical, digest_of
 from pensieve.evidence.format.chain import Chain, Submission
 from pensieve.evidence.format.keys import Signer
-from pensieve.evidence.format.labels import labels_of
-from pensieve.evidence.format.log import Block, Checkpoint, block_key, seal_checkpoint
-from pensieve.evidence.format.merkle import Frontier
-from pensieve.evidence.format.records import Environment, Kind, payload_key, record_key
+from pensieve.evidence.format.log import Block, block_key
+from pensieve.evidence.format.records import Environment, Kind, payload_key
 from pensieve.evidence.format.refusals import Reason, RefusedError
-from pensieve.evidence.format.statements import Storage, Stored, seal_statement
+from pensieve.evidence.format.statements import Stored
 from pensieve.evidence.ports import Accepted, Refused
 from pensieve.evidence.sink import anchors, index
 from pensieve.evidence.sink.admission import Known, look_up
 from pensieve.evidence.sink.follower import Follower
 from pensieve.evidence.sink.keyring import Keyring
 from pensieve.evidence.sink.objects import Objects
-from pensieve.evidence.sink.queries import snapshot
 from pensieve.evidence.sink.retention import Limits, with_slack
 from pensieve.evidence.sink.screening import Arrival, arrival_of
-from pensieve.evidence.sink.tip import Logged, Step, Tip, advance
+from pensieve.evidence.sink.sealing import seal_block
+from pensieve.evidence.sink.tip import Step, Tip, advance
+from pensieve.evidence.sink.turns import Turns
 
 _MOST_TRIES = 100
 _ANCHORS_IN_A_ROUND = 16
@@ -48,20 +48,19 @@ class Writer:
         objects: Objects,
         database: Engine,
         follower: Follower,
+        turns: Turns,
         keyring: Keyring,
         limits: Limits,
     ) -> None:
         self._objects, self._store, self._database = objects, objects.store, database
         self._follower, self._keyring, self._limits = follower, keyring, limits
+        self._turns = turns
 
     def append(self, arrivals: Sequence[Arrival]) -> tuple[list[Outcome], Tip]:
-        kept: dict[str, tuple[datetime, Stored]] = {}
+        kept: dict[str, Stored] = {}
         for _ in range(_MOST_TRIES):
-            seen = self._follower.catch_up()
-            with snapshot(self._database) as connection:
-                tip, known = self._follower.read_tip(connection), look_up(connection, arrivals)
-            if tip != seen:
-                continue
+            with self._follower.reading() as (connection, tip):
+                known = look_up(connection, arrivals)
             refusals, new = self._admit(tip, known, arrivals)
             if new:
                 self._keep(new, known, kept)
@@ -69,13 +68,10 @@ class Writer:
                     continue
                 index.add(self._database, [step])
                 self._follower.confirmed = tip = step.tip
-                if tip.keys:
-                    anchors.renew(self._objects, self._database, tip.horizon, _ANCHORS_IN_A_ROUND)
+                self._renew(tip)
                 for position, each in enumerate(step.logged, step.first):
                     known.logged[each.storage.record.digest] = Accepted(each.statement, position)
-            return [
-                refusals.get(each.digest) or known.logged[each.digest] for each in arrivals
-            ], tip
+            return [refusals.get(e.digest) or known.logged[e.digest] for e in arrivals], tip
         raise UnreachableError("Other writers keep getting to the log first. Try again.")
 
     def chain(self, tip: Tip, run: str, until: datetime | None = None) -> Chain:
@@ -134,47 +130,37 @@ class Writer:
                 new.append(own(chain.add(Kind.FINDING, finding), arrival.address))
         return refusals, new
 
-    def _keep(
-        self, arrivals: Sequence[Arrival], known: Known, kept: dict[str, tuple[datetime, Stored]]
-    ) -> None:
-        wanted: dict[str, tuple[bytes, datetime]] = {}
-        held, now = set(), datetime.now(UTC)
+    def _keep(self, arrivals: Sequence[Arrival], known: Known, kept: dict[str, Stored]) -> None:
+        contents, deadlines, held = {}, dict[str, datetime](), set()
         for each in arrivals:
-            asked, payload = each.record.retention, each.record.payload
-            objects = [(record_key(each.digest), each.submission.record, asked.record_until)]
-            if payload:
-                objects.append(
-                    (payload.locator, each.submission.payload or b"", asked.payload_until)
-                )
-            for key, content, until in objects:
-                until = self._limits.deadline(until, now)
-                wanted[key] = content, max(until, wanted.get(key, (content, until))[1])
+            for key, content, until in each.objects():
+                contents[key], deadlines[key] = content, max(until, deadlines.get(key, until))
                 if each.record.run in known.held:
                     held.add(key)
-        reused = set(map(payload_key, known.payloads))
+        reused, now = set(map(payload_key, known.payloads)), datetime.now(UTC)
 
         def keep(key: str) -> None:
-            content, until = wanted[key]
-            kept[key] = until, self._objects.keep(key, content, until, is_known=key in reused)
+            until = self._limits.deadline(deadlines[key], now)
+            kept[key] = self._objects.keep(key, contents[key], until, is_known=key in reused)
             if key in held:
-                self._store.hold(key, kept[key][1].version, on=True)
+                self._store.hold(key, kept[key].version, on=True)
 
-        self._objects.each(keep, wanted.keys() - kept.keys())
+        self._objects.each(keep, contents.keys() - kept.keys())
 
     def _put_block(
-        self, tip: Tip, arrivals: Sequence[Arrival], kept: dict[str, tuple[datetime, Stored]]
+        self, tip: Tip, arrivals: Sequence[Arrival], kept: Mapping[str, Stored]
     ) -> Step | None:
         """Return None if another writer has taken this place in the log."""
+        self._turns.queue_for_the_end()
+        if self._follower.tip() != tip:
+            return None
+        if tip != self._follower.confirmed:
+            self._follower.confirm(tip)
         keys = [*tip.keys, *(e.body.key for e in arrivals if isinstance(e.body, bodies.Key))]
         signer = self._keyring.signer(tip.sink, keys) if self._store.is_locking else None
-        logged = [_stated(tip.sink, signer, each, kept) for each in arrivals]
-        frontier, now = Frontier(tip.size, tip.edge), datetime.now(UTC)
-        for each in logged:
-            frontier.append(each.statement)
-        claim = Checkpoint(tip.sink, frontier.size, frontier.root().hex(), arrivals[-1].received)
-        checkpoint = seal_checkpoint(claim, signer)
+        checkpoint, logged = seal_block(tip, signer, arrivals, kept)
         after, nodes = advance(tip, checkpoint, logged, is_signed=self._store.is_locking)
-        key, until = block_key(tip.size), with_slack(after.horizon, now)
+        key, until = block_key(tip.size), with_slack(after.horizon, datetime.now(UTC))
         block = Block(checkpoint, [each.statement for each in logged])
         version = self._store.put(key, block.encode(), until)
         # A delete marker frees a key that was taken. Then the follower says which block counts.
@@ -183,6 +169,14 @@ class Writer:
         after = msgspec.structs.replace(after, block=(key, version))
         return Step(tip.size, after, logged, nodes, until)
 
+    def _renew(self, tip: Tip) -> None:
+        """The records are in the log by now, so a failure here must not be taken for theirs."""
+        try:
+            if self._store.is_locking:
+                anchors.renew(self._objects, self._database, tip.horizon, _ANCHORS_IN_A_ROUND)
+        except UnreachableError as error:
+            logging.getLogger(__name__).warning("The log's locks were not extended. %s", error)
+
 
 def own(submission: Submission, address: str) -> Arrival:
     return arrival_of(submission, address, datetime.now(UTC))
@@ -190,25 +184,3 @@ def own(submission: Submission, address: str) -> Arrival:
 
 def key_run(tip: Tip) -> str:
     return f"key-{len(tip.keys) + 1:016}"
-
-
-def _stated(
-    sink: str, signer: Signer | None, arrival: Arrival, kept: dict[str, tuple[datetime, Stored]]
-) -> Logged:
-    record = arrival.record
-    storage = Storage(
-        sink=sink,
-        key_id=signer.id if signer else None,
-        mechanism="s3-object-lock-compliance" if signer else "none",
-        conforming=bool(signer),
-        principal=record.identity,
-        address=arrival.address,
-        received_at=arrival.received,
-        record=kept[record_key(arrival.digest)][1],
-        record_signature=arrival.submission.signature,
-        payload=kept[record.payload.locator][1] if record.payload else None,
-        repository=record.repository,
-        labels=labels_of(record),
-    )
-    content = arrival.submission.record
-    return Logged(seal_statement(storage, signer), storage, content, record, arrival.body)
