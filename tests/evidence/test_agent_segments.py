@@ -241,8 +241,15 @@ def test_what_cannot_be_seen_or_read_is_a_gap(agent):
     assert records[-1].body["status"] == "failed-evidence"
 
 
+def test_a_session_that_only_read_takes_none_of_a_persons_changes(agent):
+    write(agent.cwd, {"base": "private\n"})
+    agent.begin("Read", file_path="base")
+    assert bodies(agent.end().records(), "patch") == []
+
+
 def test_the_terminal_segment_has_the_work_as_it_was_left(agent):
     new = {"base": "2\n", "new é.txt": "x\ny", "dir/run.sh": "true\n", "empty": ""}
+    agent.run("true")
     write(agent.cwd, new | {".git/info/exclude": "*.log\n", "ignored.log": "no"})
     agent.end().shell("git add -A; git stash")
     *_, patch, _, seal, _ = agent.records()

@@ -34,27 +34,34 @@ _DIFF_SECONDS = 1.0
 
 def hear(content: bytes, options: Mapping[str, str], words: Sequence[str]) -> None:
     """`options` and `words` are the hook's own arguments. A failure becomes a declared gap."""
-    try:
-        given = json.loads(content.decode(errors="replace").removeprefix("\ufeff"))
-        is_whole = bool(
-            _SESSION.fullmatch(given["session_id"]) and given["hook_event_name"].strip()
-        )
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        is_whole = False
-    if not is_whole:
-        found = {key: re.search(_NAMED % key.encode(), content) for key in _HEAD}
-        given = {key: match[1].decode() for key, match in found.items() if match}
-    hearing = _Hearing(given, options, words)
+    given = _parsed(content)
+    hearing = _Hearing(given or _salvaged(content), options, words)
     if hearing.installs.is_outranked(options.get("--scope", "")):
         return
     try:
-        hearing.record() if is_whole else hearing.lose()
+        hearing.record() if given else hearing.lose()
     except Exception:
         hearing.lose()
     hearing.spool.wake()
 
 
-_HEAD = ("session_id", "hook_event_name")
+def _parsed(content: bytes) -> Input | None:
+    try:
+        given: Input = json.loads(content.decode(json.detect_encoding(content), "replace"))
+        # JavaScript writes half a surrogate pair when it cuts a string inside an emoji.
+        if b"\\ud" in content or b"\\uD" in content:
+            given = json.loads(json.dumps(given, ensure_ascii=False).encode(errors="replace"))
+        is_named = _SESSION.fullmatch(given["session_id"]) and given["hook_event_name"].strip()
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+    return given if is_named else None
+
+
+def _salvaged(content: bytes) -> Input:
+    """Whose event it was, and of which kind, as far as that shows."""
+    keys = ("session_id", "hook_event_name")
+    found = {key: re.search(_NAMED % key.encode(), content) for key in keys}
+    return {key: match[1].decode() for key, match in found.items() if match}
 
 
 class _Hearing:
@@ -62,7 +69,7 @@ class _Hearing:
         self._given, self._claim, self._words = given, options.get("--scope", ""), words
         self._harness = harness = HARNESSES[options["--agent"]]
         self._step = harness.events.get(given.get("hook_event_name", ""))
-        self._cwd = os.path.abspath(str(given.get("cwd") or os.sep).replace("\0", ""))
+        self._cwd = os.path.realpath(str(given.get("cwd") or os.sep).replace("\0", ""))
         self._process = process = find_process(harness)
         # Pi writes its name over its arguments, so its extension sends them.
         self._arguments = process and given.get("arguments", process.arguments)
@@ -131,18 +138,19 @@ class _Hearing:
         )
 
     def _call(self) -> None:
-        call, marks, commits = _call_in(self._given), None, False
+        call, marks, commits, reached = _call_in(self._given), None, False, []
         if (command := command_in(self._harness, call["tool"], call["input"])) is not None:
             from pensieve.evidence.harness.reach import reach_of
 
             reach = reach_of(command, self._cwd, os.environ)
             marks = None if reach.is_idle else mark(reach.folders, reach.picked, reach.squashed)
-            commits = reach.commits
+            commits, reached = reach.commits, [self._cwd]
         elif "commit" in call["tool"].lower():
             marks = mark([self._cwd, *_paths_in(call["input"], self._cwd)])
         elif call["tool"] in self._harness.edit_tools:
-            for root in filter(None, map(root_of, _paths_in(call["input"], self._cwd))):
-                self._notes.add_root(root)
+            reached = _paths_in(call["input"], self._cwd) or [self._cwd]
+        for root in filter(None, map(root_of, reached)):
+            self._notes.add_root(root)
         self._notes.open_call(self._id(), marks)
         self._append("call", call, commits=commits)
 
@@ -172,9 +180,7 @@ class _Hearing:
 
         since, later = self._notes.began_at(), []
         deadline = time.monotonic() + _DIFF_SECONDS
-        for root in dict.fromkeys(filter(None, [root_of(self._cwd), *self._notes.roots()])):
-            if not os.path.isdir(root):
-                continue
+        for root in self._notes.roots():
             try:
                 patch = uncommitted(root, since, max(deadline - time.monotonic(), 0.001))
             except Exception:

@@ -12,8 +12,7 @@ from typing import TypedDict
 from zlib import crc32
 
 from pensieve.core.errors import GitError
-from pensieve.core.paths import ancestors
-from pensieve.sources.git.layout import Move, git_dirs, moves_in, text_of
+from pensieve.sources.git.layout import Move, find_root, git_dirs, moves_in, text_of
 
 _TAIL_BYTES = 8192
 _SECONDS = 5
@@ -60,11 +59,8 @@ class Trail(TypedDict):
     brought: Brought
 
 
-def root_of(folder: str) -> str | None:
-    trees = (each for each in ancestors(folder) if os.path.lexists(os.path.join(each, ".git")))
-    root = next(trees, None)
-    is_whole = root and os.path.isfile(os.path.join(git_dirs(root)[0], "HEAD"))
-    return os.path.realpath(root) if root and is_whole else None
+def root_of(path: str) -> str | None:
+    return find_root(os.path.realpath(path))
 
 
 def roots_of(folders: Iterable[str]) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from pensieve.evidence.collect.inbox import key_of
 from pensieve.evidence.harness.marks import Marks
+from pensieve.sources.git.layout import is_root
 
 _BEGAN = "began"
 
@@ -23,8 +24,6 @@ class Notes:
 
     def open_call(self, call: str, marks: Marks | None) -> None:
         self._write(f"call-{key_of(call)}", marks)
-        for each in marks["trees"].values() if marks else ():
-            self.add_root(each["root"])
 
     def is_open(self, call: str) -> bool:
         return os.path.exists(os.path.join(self.folder, f"call-{key_of(call)}"))
@@ -46,7 +45,7 @@ class Notes:
         for path in self._files("root-"):
             with suppress(OSError, ValueError), open(path, "rb") as file:
                 found.append(json.load(file))
-        return sorted(found)
+        return sorted(filter(is_root, found))
 
     def clear(self) -> None:
         with suppress(OSError):

@@ -24,6 +24,8 @@ from pensieve.sources.files.opening import open_plain
 Extent = tuple[str, int | None]
 """A transcript's path, and its size when the session ended."""
 
+_UNREAD = "A hook was given an event that named no session."
+_JOINED_LATE = "The session was under way before the collector heard of it."
 _PIECE_BYTES = 8 * 1024 * 1024
 _MOST_ARGUMENTS, _MOST_ARGUMENT_CHARS = 60, 600
 
@@ -37,7 +39,7 @@ def project(event: Event, attempt: Attempt) -> None:
         if step in ("end", "uncommitted"):
             return
         _begin(event, attempt)
-        attempt.gap(Kind.SESSION, "The session was under way before the collector heard of it.")
+        attempt.gap(Kind.SESSION, _UNREAD if step == "unread" else _JOINED_LATE)
     calls = Calls(HARNESSES[event.collector], attempt)
     match step:
         case "prompt":
@@ -72,9 +74,8 @@ def project(event: Event, attempt: Attempt) -> None:
 
 def abandon(attempt: Attempt) -> None:
     state, notes = attempt.state, Notes(attempt.state["notes"])
-    roots = dict.fromkeys(filter(None, [state["root"], *notes.roots()]))
     transcript = state["transcript"] and (state["transcript"][0], None)
-    _close(attempt, list(filter(os.path.isdir, roots)), state["began_at"], transcript)
+    _close(attempt, notes.roots(), state["began_at"], transcript)
     notes.clear()
 
 
@@ -98,7 +99,7 @@ def _begin(event: Event, attempt: Attempt) -> None:
     )
     attempt.begin(start, repository_of(facts["root"]), facts["owner"])
     attempt.state.update(
-        {key: facts.get(key) for key in ("root", "notes", "transcript")},
+        {key: facts.get(key) for key in ("notes", "transcript")},
         harness=harness.name,
         began_at=event.at,
         ledger=facts["sealed"],

@@ -15,7 +15,7 @@ from pensieve.evidence.harness.harnesses import Harness
 
 SCOPES = ("managed", "user", "project")
 PROFILE = "/etc/pensieve/capture.toml"
-PI_EXTENSION = "/usr/local/lib/pensieve/pi-evidence/index.ts"
+PI_EXTENSION = "/etc/pensieve/pi-evidence/index.ts"
 PI_LAUNCHER = "/usr/local/bin/pi"
 MANAGED_ONLY = {"claude-code": "allowManagedHooksOnly", "codex": "allow_managed_hooks_only"}
 

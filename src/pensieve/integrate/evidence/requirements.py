@@ -12,7 +12,7 @@ _TAG = "  # pensieve evidence"
 _OUR_LINE = re.compile(rf"^.*{_TAG}[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
 _FEATURES = re.compile(r"""^[ \t]*\[\s*["']?features["']?\s*\].*\n""", re.MULTILINE)
 _SHARED_FEATURES = re.compile(
-    rf"^(\[features\]){_TAG}(?=\r?\n(?:.*{_TAG}\r?\n|[ \t]*(?:#.*)?\r?\n)*[ \t]*[^\s\[#])",
+    rf"^(\[features\]){_TAG}(?=\r?\n(?:.*{_TAG}\r?\n|[ \t]*(?:#.*)?\r?\n)*+[ \t]*[^\s\[#])",
     re.MULTILINE,
 )
 _ONLY = MANAGED_ONLY["codex"]

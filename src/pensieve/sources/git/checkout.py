@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from pensieve.core.errors import GitError
-from pensieve.core.paths import ancestors
 from pensieve.sources.git.command import git, records
+from pensieve.sources.git.layout import find_root as find_root
+from pensieve.sources.git.layout import is_root as is_root
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/]+?)(?::\d*)?/(.+)", re.IGNORECASE)
 _SCP_STYLE = re.compile(r"(?:[^/@]+@)?([^/\\:]{2,}):(?!//)(.+)")
@@ -31,20 +32,6 @@ class Checkout:
     @property
     def is_linked(self) -> bool:
         return self.git_dir != self.common_dir
-
-
-def is_root(folder: str) -> bool:
-    marker = os.path.join(folder, ".git")
-    return os.path.isfile(marker) or os.path.isfile(os.path.join(marker, "HEAD"))
-
-
-def find_root(folder: str) -> str | None:
-    """Return the working tree around a folder.
-
-    A home folder kept in git (for its dotfiles) does not make one repo of everything below it.
-    """
-    root = next((each for each in ancestors(folder) if is_root(each)), None)
-    return None if root != folder and root == os.path.realpath(os.path.expanduser("~")) else root
 
 
 def inspect(root: str, hops: int = _MOST_LOCAL_HOPS) -> Checkout:

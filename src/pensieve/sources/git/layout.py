@@ -6,6 +6,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
+from pensieve.core.paths import ancestors
+
 _SETTLING_NANOSECONDS = 20_000_000
 """File times move in ticks, so a change this soon after another may leave them as they were."""
 _SHARED = ("config", "packed-refs", "shallow", "reftable", "logs/refs/stash", "info/exclude")
@@ -27,6 +29,20 @@ def text_of(*path: str) -> str:
             with open(name, "rb") as file:
                 return os.fsdecode(file.read()).strip()
     return ""
+
+
+def is_root(folder: str) -> bool:
+    marker = os.path.join(folder, ".git")
+    return os.path.isfile(marker) or os.path.isfile(os.path.join(marker, "HEAD"))
+
+
+def find_root(folder: str) -> str | None:
+    """Return the working tree around a folder.
+
+    A home folder kept in git (for its dotfiles) does not make one repo of everything below it.
+    """
+    root = next((each for each in ancestors(folder) if is_root(each)), None)
+    return None if root != folder and root == os.path.realpath(os.path.expanduser("~")) else root
 
 
 def git_dirs(root: str) -> tuple[str, str]:
