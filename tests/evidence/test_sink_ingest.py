@@ -5,10 +5,9 @@ import os
 from base64 import b64decode
 from datetime import UTC, datetime, timedelta, timezone
 from hashlib import sha256
+from itertools import cycle
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
@@ -146,24 +145,16 @@ def test_each_refusal_is_typed_stores_nothing_and_blocks_nothing(sink, place):
 
 def test_nothing_that_is_accepted_can_break_the_index(tmp_path, database):
     """Its block could never be taken back, and every replica would stop at it."""
-    names = st.text(st.characters(exclude_categories=("Cc", "Cs")), min_size=1, max_size=300)
-    words = st.text(st.characters(exclude_categories=("Cs",))) | st.just("\0")
-    zones = st.integers(-1439, 1439).map(lambda n: timezone(timedelta(minutes=n)))
-    times = st.datetimes(datetime(1970, 1, 2), datetime(2025, 1, 1), timezones=zones)
-
-    @settings(max_examples=15)
-    @given(names | st.just("\U0001f9ea" * 300), words, times, st.sampled_from([1, 2**31 - 1]))
-    def check(name, word, time, number):
-        caller = COLLECTOR._replace(identity=name)
-        script = Script(name, number, caller, repository=name, signer=KEY)
-        script.start([name], session=name, version=word)
-        script.add(Kind.LOG, {word: word}, word.encode(), name, at=time)
-        script.end([bodies.Gap(missing=name, reason=word)], word)
-        sink.submit(caller, script.submissions)
-        assert len(sink.catalog(READER).timeline(name, number).items) == 3
-
+    names = ["\U0001f9ea" * 300, "%_'\"\\:name", "#", "\u2028 \ufffe", "../.."]
+    times = [datetime(1970, 1, 2, tzinfo=timezone(n * timedelta(hours=23.9))) for n in (1, -1)]
     with running_sink(tmp_path / "sink", database=database) as sink:
-        check()
+        for name, number, time in zip(names, cycle([1, 2**31 - 1]), cycle(times), strict=False):
+            caller, word = COLLECTOR._replace(identity=name), f"\0{name}"
+            script = Script(name, number, caller, repository=name)
+            script.start([name], session=name, version=word)
+            script.add(Kind.LOG, {word: 1e300}, b"", name, at=time)
+            script.end([bodies.Gap(missing=name, reason=word)], word).send(sink)
+            assert len(sink.catalog(READER).timeline(name, number).items) == 3
         before = sink.catalog(READER).runs(Filter())
         assert (sink.rebuild().unreadable, sink.catalog(READER).runs(Filter())) == (0, before)
 

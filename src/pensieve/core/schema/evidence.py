@@ -45,9 +45,9 @@ evidence_entries = Table(
     Index("evidence_entries_of_run", "run", "attempt", "sequence"),
     Index("evidence_entries_of_kind", "kind", "position"),
     Index("evidence_entries_by_payload", "payload"),
-    Index("evidence_entries_by_expiry", "disposed_by", "payload_until"),
+    Index("evidence_entries_by_expiry", "payload_until"),
 )
-"""What only its record says is null for an entry whose record the store has lost."""
+"""What only its record says is null if the store has lost it. Disposal clears `payload_until`."""
 
 evidence_labels = Table(
     "evidence_labels",

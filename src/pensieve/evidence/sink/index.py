@@ -189,6 +189,6 @@ def _apply_custody(connection: Connection, position: int, custody: bodies.Custod
             for column in _ENTRIES.c.record_until, _ENTRIES.c.payload_until:
                 connection.execute(named.where(column < until), {column.name: until})
         case "dispose" if custody.payloads:
-            connection.execute(named, {"disposed_by": position})
+            connection.execute(named, {"disposed_by": position, "payload_until": None})
             erasing = upsert(connection, schema.evidence_erasures).on_conflict_do_nothing()
             connection.execute(erasing, [{"payload": each} for each in custody.payloads])

@@ -6,7 +6,8 @@ from sqlalchemy import Connection, or_, select
 
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.schema.evidence import evidence_entries as entries
-from pensieve.core.schema.evidence import evidence_labels, evidence_nodes
+from pensieve.core.schema.evidence import evidence_labels as labelled
+from pensieve.core.schema.evidence import evidence_nodes
 from pensieve.evidence.format import merkle
 from pensieve.evidence.format.records import Kind, payload_key, record_key
 from pensieve.evidence.ports import MOST_AT_ONCE, Caller, Entry, Fetched
@@ -27,26 +28,20 @@ class SinkSource:
         return self._follower.catch_up().checkpoint or None
 
     def entries(self, labels: Sequence[str], size: int, start: int = 0) -> list[Entry]:
-        found: dict[int, bytes] = {}
+        position = labelled.c.position
         with self._follower.reading() as (connection, tip):
             _check_size(tip, size)
+            query = select(position).join(entries, entries.c.position == position)
+            query = query.where(position.between(min(max(start, 0), size), size - 1), self._visible)
+            query = query.group_by(position).order_by(position).limit(MOST_AT_ONCE)
+            found: set[int] = set()
             for some in in_parts(labels):
-                labelled = select(evidence_labels.c.position).where(
-                    is_one_of(evidence_labels.c.label, some)
-                )
-                query = select(entries.c.position, entries.c.statement).where(
-                    entries.c.position.in_(labelled),
-                    entries.c.position.between(min(max(start, 0), size), size - 1),
-                    self._visible,
-                )
-                first = query.order_by(entries.c.position).limit(MOST_AT_ONCE)
-                found.update(connection.execute(first).all())
-            spans = {
-                position: merkle.inclusion_spans(position, size)
-                for position in sorted(found)[:MOST_AT_ONCE]
-            }
+                found.update(connection.scalars(query.where(is_one_of(labelled.c.label, some))))
+            spans = {at: merkle.inclusion_spans(at, size) for at in sorted(found)[:MOST_AT_ONCE]}
             hashes = _hashes(connection, {span for each in spans.values() for span in each})
-        return [Entry(at, found[at], [hashes[span] for span in path]) for at, path in spans.items()]
+            page = select(entries.c.position, entries.c.statement).order_by(entries.c.position)
+            rows = connection.execute(page.where(entries.c.position.in_(spans))).all()
+        return [Entry(at, sealed, [hashes[span] for span in spans[at]]) for at, sealed in rows]
 
     def consistency(self, old: int, size: int) -> list[bytes]:
         with self._follower.reading() as (connection, tip):

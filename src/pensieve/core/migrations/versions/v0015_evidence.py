@@ -36,9 +36,7 @@ def upgrade() -> None:
     op.create_index("evidence_entries_of_run", "evidence_entries", ["run", "attempt", "sequence"])
     op.create_index("evidence_entries_of_kind", "evidence_entries", ["kind", "position"])
     op.create_index("evidence_entries_by_payload", "evidence_entries", ["payload"])
-    op.create_index(
-        "evidence_entries_by_expiry", "evidence_entries", ["disposed_by", "payload_until"]
-    )
+    op.create_index("evidence_entries_by_expiry", "evidence_entries", ["payload_until"])
     op.create_table(
         "evidence_labels",
         Column("label", Text, primary_key=True),
