@@ -5,6 +5,7 @@ import subprocess
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import count
+from uuid import uuid4
 
 from pensieve.evidence.changes import change_of
 from pensieve.evidence.forge import gates, landing, reconciling
@@ -63,7 +64,7 @@ class Shop:
 
     def commit(self, files=None, *options, message=None):
         number = next(self._numbers)
-        write(self.root, files or {f"file-{number}.py": f"number = {number}\n"})
+        write(self.root, files or {f"file-{number}.py": f"# {uuid4()}\n"})
         self.git("add", "-A")
         self.git("commit", "-q", "-m", message or f"Change {number}", *options)
         return self.head()
@@ -76,7 +77,7 @@ class Shop:
         return change_of(str(self.root), sha)
 
     def record(self, sha, **options):
-        scripted_run(f"run-{next(self._numbers)}", self.change(sha), **options).send(self.sink)
+        scripted_run(f"run-{uuid4()}", self.change(sha), **options).send(self.sink)
         return sha
 
     def agent(self, files=None, **options):
@@ -84,7 +85,7 @@ class Shop:
 
     def claim(self, relation, sha, *sources, is_sealed=False):
         said = bodies.Derivation(relation=relation, commit=self.change(sha), sources=sources)
-        script = Script(f"run-{next(self._numbers)}").start().add(Kind.DERIVATION, said)
+        script = Script(f"run-{uuid4()}").start().add(Kind.DERIVATION, said)
         (script.commit(said.commit) if is_sealed else script).end().send(self.sink)
 
     def branch(self, name="topic"):
@@ -144,16 +145,16 @@ class Shop:
         with self.auditor(root, before if ref == "main" else None) as auditor:
             update = landing.update_of(auditor.repository, ref, before, after)
             return landing.record_landing(
-                auditor, self._writer(auditor), update, "merger", **options
+                auditor, self.writer(auditor), update, "merger", **options
             )
 
     def reconcile(self, root=None, **options):
         with self.auditor(root) as auditor:
-            return reconciling.reconcile(auditor, self._writer(auditor), **options)
+            return reconciling.reconcile(auditor, self.writer(auditor), **options)
 
     def landings(self, ref="refs/heads/main"):
         with self.auditor() as auditor:
             return auditor.ledger.landings(ref)
 
-    def _writer(self, auditor):
+    def writer(self, auditor):
         return Writer(self.sink.intake(FORGE), FORGE.identity, REPOSITORY, auditor.rules)

@@ -367,3 +367,13 @@ def test_a_bare_repository_with_sha256_ids(tmp_path, folder_sink, monkeypatch, m
     assert (len(sha), shop.verdict(sha, tmp_path / "bare").passes) == (64, True)
     with open_repository(os.fspath(tmp_path / "bare")) as repository:
         assert repository.default == "refs/heads/main"
+
+
+@slow
+def test_a_wrong_clock_does_not_widen_a_range(shop):
+    sources = shop.agent(), shop.agent()
+    shop.on_main()
+    for day in range(1, 12):
+        git(shop.root, "commit", "--allow-empty", "-m", "Early", date=f"2001-01-{day:02}T00:00:00Z")
+    assert len(shop.git("rev-list", "main..topic").split()) > len(sources)
+    assert tuple(each.sha for each in shop.pull_request().coverage.commits) == sources

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -36,8 +36,9 @@ _EDIT = re.compile(
     r"|git (?:apply|restore|stash (?:pop|apply)))(?: |$)"
 )
 _WRITES = re.compile(
-    r"(?:^|[;&|\n]\s*)(?:cat|echo|printf)\b[^;&|\n]*?(?<![0-9&])>>?\s*(?!/dev/|/tmp/|&)[\w./\"'~$]"
+    r"(?<![^\s;&|(])(?:cat|echo|printf) [^;&|\n]{0,2000}?(?<![0-9&>])>>?+ *+(?!/dev/|/tmp/|&)"
 )
+_LONGEST = 20_000
 
 
 class Activity(Struct, frozen=True):
@@ -56,7 +57,7 @@ def summarise(calls: Iterable[ToolCall], own_tests: Sequence[str] = ()) -> Activ
         steps = ["edit"] if call.action == "edit" and call.succeeded is not False else []
         if call.action == "command" and call.command:
             commands.append(call.command)
-            steps = _steps(call.command, own_tests)
+            steps = list(_steps(call.command, own_tests))
         for step in steps:
             if step == "test":
                 last = call.command
@@ -90,29 +91,17 @@ def activities(
     return found
 
 
-def _steps(command: str, own_tests: Sequence[str]) -> list[str]:
-    steps = []
-    written = [match.start() for match in _WRITES.finditer(command)]
-    for at, text in _pieces(command, written):
-        if at in written:
-            steps.append("edit")
-        for program, *words in simple_commands(text):
-            whole = line = " ".join([program, *words])
-            while launcher := _LAUNCHER.match(line := _bare(line)):
-                line = line[launcher.end() :]
-            is_own = any(
-                f"{each} ".startswith(f"{one} ") for one in own_tests for each in (whole, line)
-            )
-            if (is_own or _TEST.match(line)) and not _RUNS_NONE.search(line):
-                steps.append("test")
-            elif _EDIT.match(line):
-                steps.append("edit")
-    return steps
-
-
-def _pieces(command: str, cuts: Sequence[int]) -> list[tuple[int, str]]:
-    starts = sorted({0, *cuts})
-    return [(a, command[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=True)]
+def _steps(command: str, own_tests: Sequence[str]) -> Iterator[str]:
+    # The lexer drops redirections, so a write is first spelt as a command that edits.
+    for words in simple_commands(_WRITES.sub(r"patch; \g<0>", command[:_LONGEST])):
+        whole = line = " ".join(words)
+        while launcher := _LAUNCHER.match(line := _bare(line)):
+            line = line[launcher.end() :]
+        is_own = f"{whole} ".startswith(own := tuple(f"{each} " for each in own_tests))
+        if is_own or f"{line} ".startswith(own) or _TEST.match(line):
+            yield from () if _RUNS_NONE.search(line) else ("test",)
+        elif _EDIT.match(line):
+            yield "edit"
 
 
 def _bare(line: str) -> str:

@@ -14,6 +14,7 @@ from pensieve.evidence.format.bodies import Change, Relation
 MOST_SQUASHED = 1000
 _MOST_FOLDED = 100
 _MOST_COPIES = 10
+_MOST_TRIED = 200
 _GUESSED_COMMITS, _GUESSED_HEADS = 10, 20
 
 Origins = dict[str, list[Origin]]
@@ -37,27 +38,25 @@ class Tracer:
         def unexplained() -> list[Commit]:
             return [each for each in single if all(one.delta for one in found[each.sha])]
 
-        single = [each for each in commits if len(each.parents) == 1]
+        def inexact() -> list[Commit]:
+            return [e for e in single if all(one.delta or not one.exact for one in found[e.sha])]
+
+        single, leads = [each for each in commits if len(each.parents) == 1], self._leads
         add(self._merges([each for each in commits if len(each.parents) > 1]))
         copies = list(self._copies([each for each in commits if len(each.parents) < 2]))
         add((commit, origin) for commit, origin, is_twin in copies if is_twin)
-        named = [(each, head) for each in single for head in self._named(each)]
-        add(self._squashes(named, shows_delta=True))
-        add((commit, origin) for commit, origin, _ in copies)
-        alike = [(each, head) for each in unexplained() for head in self._leads.same_tree(each)]
-        given = [(each, head) for each in unexplained() for head in self._leads.given]
-        add(self._squashes(given, shows_delta=len(commits) == 1))
-        add(self._squashes(alike))
-        add(self._folds([e for e in single if all(o.delta or not o.exact for o in found[e.sha])]))
-        guessed = [each for each in reversed(unexplained()) if each.sha in unsigned][
-            : self._guesses
-        ]
-        self._guesses -= len(guessed)
         add(
-            self._squashes(
-                [(e, head) for e in guessed for head in self._leads.newest(_GUESSED_HEADS)]
-            )
+            self._squashes([(e, head) for e in single for head in self._named(e)], shows_delta=True)
         )
+        given = [(each, head) for each in inexact() for head in leads.given][-_MOST_TRIED:]
+        add(self._squashes(given, shows_delta=len(commits) == 1))
+        add(self._squashes([(each, head) for each in inexact() for head in leads.same_tree(each)]))
+        add((commit, origin) for commit, origin, _ in copies)
+        add(self._folds(inexact()))
+        guessed = [each for each in reversed(unexplained()) if each.sha in unsigned]
+        del guessed[self._guesses :]
+        self._guesses -= len(guessed)
+        add(self._squashes([(e, head) for e in guessed for head in leads.newest(_GUESSED_HEADS)]))
         add(self._amendments(unexplained()))
         return found
 

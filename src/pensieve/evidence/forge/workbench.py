@@ -15,6 +15,7 @@ from pensieve.evidence.changes import AS_STORED
 from pensieve.sources.git.command import git, readable, records
 
 SECONDS = 600
+_MOST_ARGUMENTS = 200
 
 _CONFIG = AS_STORED | {
     "diff.algorithm": "histogram",
@@ -105,13 +106,24 @@ class Workbench:
 
     def between(self, heads: Iterable[str], bases: Iterable[str | None], *how: str) -> list[str]:
         """The commits that the heads have and the bases lack, oldest first."""
-        lines = [*heads, *(f"^{each}" for each in bases if each)]
-        return self.git(
-            "rev-list", "--topo-order", "--reverse", "--stdin", *how, lines=lines
-        ).split()
+        ends = [each for each in bases if each]
+        asked = ("rev-list", "--topo-order", "--reverse", "--parents", "--stdin", *how)
+        output = self.git(*asked, lines=[*heads, *(f"^{each}" for each in ends)])
+        found = {sha: parents for sha, *parents in map(str.split, output.splitlines())}
+        # Git stops walking the bases by their dates, so a wrong clock leaves some of theirs in.
+        lowest = [sha for sha, parents in found.items() if found.keys().isdisjoint(parents)]
+        if ends and lowest and not self._are_beyond(lowest, ends):
+            had = set(self.git("rev-list", "--stdin", lines=ends).split())
+            return [sha for sha in found if sha not in had]
+        return list(found)
 
     def is_ancestor(self, old: str, new: str) -> bool:
-        return bool(self.sizes([old])) and not self.between([old], [new], "--max-count=1")
+        return bool(self.commits([old])) and old in self.git("merge-base", "--all", old, new)
+
+    def _are_beyond(self, shas: list[str], bases: list[str]) -> bool:
+        if len(shas) + len(bases) > _MOST_ARGUMENTS:
+            return False
+        return {*shas} <= {*self.git("merge-base", "--independent", *shas, *bases).split()}
 
     def difference(self, old: str, new: str) -> tuple[str, ...]:
         return tuple(map(readable, records(self.git(*_DIFF, "--name-only", old, new, "--"))))
