@@ -23,7 +23,13 @@ _LAST_SECONDS = 25
 
 
 def _spool(arguments: Namespace) -> Spool:
-    return Spool.find(DataFolder(arguments.data), arguments.profile, arguments.sink)
+    spool = Spool.find(DataFolder(arguments.data), arguments.profile, arguments.sink)
+    if spool.named_sink:
+        from pensieve.evidence.remote.finding import origin_of
+
+        # Or a spool would be opened that nothing can ever deliver.
+        origin_of(spool.named_sink)
+    return spool
 
 
 def wrap(arguments: Namespace) -> int:

@@ -83,7 +83,9 @@ class Courier:
         with self.turn(is_done) as has_turn:
             if not has_turn:
                 return
-            self.outbox.set_note(ROUTE, [self.spool.named_profile, self.spool.named_sink])
+            # An address with a password in it is refused, and must not be written down either.
+            if "@" not in (self.spool.named_sink or ""):
+                self.outbox.set_note(ROUTE, [self.spool.named_profile, self.spool.named_sink])
             projecting = Projecting(self.spool.inbox, self.outbox, profile, self._projections)
             stalled: set[int] = set()
             has_moved = True

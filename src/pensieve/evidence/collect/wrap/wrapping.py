@@ -1,6 +1,8 @@
 """Runs a command as one attempt of a run, and leaves its events in the spool."""
 
 import os
+import re
+import shlex
 import shutil
 import signal
 import time
@@ -17,6 +19,7 @@ from pensieve.evidence.collect.spool import PROFILE, URL, Spool
 from pensieve.evidence.collect.wrap import process
 from pensieve.evidence.collect.wrap.recorder import Recorder
 from pensieve.evidence.harness.marks import Marks, Trail, mark, root_of, trails_since
+from pensieve.evidence.harness.reach import reach_of
 
 
 class Wrapped(NamedTuple):
@@ -56,7 +59,10 @@ class Wrapping:
         recorder = Recorder(self._rules, self._keep_output, self._beat)
         data = {"arguments": list(command), "cwd": folder, "program": shutil.which(command[0])}
         data = masking.value(data)
-        facts, marks = {"owner": owner_of(os.getpid()), "root": root_of(folder)}, mark([folder])
+        facts, marks = (
+            {"owner": owner_of(os.getpid()), "root": root_of(folder)},
+            _marks_for(command, folder, self._environ),
+        )
         with process.sheltered() as signals:
             self._keep("session", {"phase": "start"} | data, facts, masked_by=sorted(masking.fired))
             began = time.monotonic()
@@ -128,6 +134,12 @@ class Wrapping:
                 self._spool.wake()
         except OSError:
             self._has_news = True
+
+
+def _marks_for(command: Sequence[str], folder: str, environ: Mapping[str, str]) -> Marks:
+    is_script = command[-2:-1] and re.fullmatch("-[a-z]*c", command[-2])
+    reach = reach_of(command[-1] if is_script else shlex.join(command), folder, environ)
+    return mark(reach.folders, reach.picked, reach.squashed)
 
 
 def _described(ending: process.Ending, seconds: float) -> dict[str, Any]:
