@@ -1,6 +1,7 @@
 """Collectors against a real `pensieve serve` on a real MinIO."""
 
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,7 @@ from pensieve.evidence.format.statements import open_statement
 from evidence_support import locked_bucket
 from fake_issuer import KUBERNETES, running_issuer
 from spool_support import TOKEN, Store, every_byte
-from support import COMMAND, ROOT, Cli, eventually, make_repo, need, write
+from support import COMMAND, ROOT, Cli, eventually, need, write
 from team_server import TeamServer
 
 pytestmark = pytest.mark.slow
@@ -41,7 +42,10 @@ class Team(TeamServer):
 
     def verdict(self, run):
         key = self.cli.json("evidence", "keys")["keys"][-1]["key"]
-        return json.loads(self.cli.run("verify", f"run/{run}", "--key", key, "--json").stdout)
+        reader = Cli(self.cli.home)
+        reader.environment["PENSIEVE_EVIDENCE_TOKEN"] = self.token
+        asked = ("--sink", self.url, "--key", key, "--json")
+        return json.loads(reader.run("verify", f"run/{run}", *asked).stdout)
 
     def trust(self, name, issuer, *claims):
         asked = ["--provider", name, "--issuer", issuer.url, "--identity", f"ci:{name}"]
@@ -105,9 +109,28 @@ def test_with_the_sink_killed_mid_run_nothing_is_lost_and_all_drains_in_order(te
     assert credential.encode() not in everything
 
 
+def test_a_second_server_is_told_when_the_primary_does_not_answer(team, cli, home):
+    credential = team.cli.json("evidence", "enrol", "create", "agent:alarm")["credential"]
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        profile = f"primary.url = 'http://127.0.0.1:{silent.getsockname()[1]}'\n"
+        profile += f"emergency = {{url = '{team.url}', token_file = 'alarm.token'}}"
+        write(cli.data, {"evidence/capture.toml": profile, "evidence/alarm.token": credential})
+        done = cli.run("wrap", "--run", "alarm", "--", "echo", "private")
+    assert (done.returncode, done.stdout) == (0, "private\n")
+    (told,) = team.logged("alarm")
+    assert (told.identity, told.body["cause"], told.payload) == (
+        "agent:alarm",
+        "primary:unreachable",
+        None,
+    )
+
+
 def test_the_ci_step_records_as_the_job(team, issuer, cli, home):
     need("bash")
-    team.trust("github", issuer, "--claim", "repository=Acme/shop")
+    team.trust(
+        "github", issuer, "--claim", "repository=Acme/shop", "--repository", "github.com/acme/shop"
+    )
     step = yaml.safe_load((EXAMPLES / "action.yml").read_text())["runs"]["steps"][-1]
     assert "${{" not in step["run"]
     (home / "pensieve").mkdir()
@@ -119,13 +142,11 @@ def test_the_ci_step_records_as_the_job(team, issuer, cli, home):
     inputs["WRAP_COMMAND"] = (
         "echo '{}' | tee sbom.json\npensieve evidence attach sbom.json --kind sbom"
     )
-    repo = make_repo(home / "shop", {"a.txt": "a"})
-    subprocess.run(["git", "remote", "add", "origin", "https://github.com/Acme/shop"], cwd=repo)
     environment = cli.environment | job | inputs
     done = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", step["run"]],
         env=environment,
-        cwd=repo,
+        cwd=home,
         capture_output=True,
     )
     cli.run("stop", "--data", home / "pensieve/data")

@@ -211,6 +211,23 @@ def test_an_attempt_waits_whole_for_its_own_identity_while_others_go_on(spool, w
     assert [(each.status, each.records) for each in examined(way)] == [("sealed", 3)]
 
 
+def test_only_what_the_sink_refuses_can_be_discarded(spool, way):
+    note(spool, "start", "end")
+    carry(spool, way)
+    way.caller = COLLECTOR._replace(identity="agent:other")
+    note(spool, "start", "call ls")
+    with Courier(spool, way, lambda _: Notes()) as courier:
+        assert courier.discard("r") == 0
+        courier.work()
+        tries = len(way.sent)
+        note(spool, "start", "end", run="other")
+        courier.work(retries=False)
+        assert len(way.sent) == tries + 2
+        assert "another identity" in describe(spool)["waiting"][0]["refusal"]
+        assert courier.discard("r") == 1
+    assert (describe(spool)["records"], describe(spool)["open"]) == (0, [])
+
+
 def test_a_retry_is_the_next_attempt_even_from_an_empty_spool(spool, way):
     note(spool, "start", "call first", "start", "end")
     carry(spool, way)

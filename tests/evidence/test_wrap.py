@@ -122,6 +122,14 @@ def test_a_reader_that_leaves_ends_the_command_as_it_would(cli, store, run):
 
 
 @slow
+def test_a_reader_that_is_stuck_does_not_keep_a_signal_from_ending_it(cli, run):
+    process = cli.start("wrap", "--run", run, "--", "yes")
+    process.stdout.read(2)
+    process.terminate()
+    assert process.wait() == -signal.SIGTERM
+
+
+@slow
 def test_what_is_left_running_is_not_waited_for_and_can_still_print(cli, store, run):
     script = "exec 3<&0; (read go <&3; echo late) & echo early"
     process = cli.start("wrap", "--run", run, "--", "sh", "-c", script)

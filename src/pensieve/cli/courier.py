@@ -1,6 +1,7 @@
 """The courier that a writer starts, with `DATA PROFILE SINK`. The last two may be empty."""
 
 import os
+import signal
 import sys
 
 from pensieve.core.lock import Lock
@@ -42,6 +43,9 @@ def stop_couriers(data: DataFolder) -> None:
 
 
 def main(data: str, profile: str, sink: str) -> None:
+    if sys.platform != "win32":
+        # `wrap` starts this while it holds its own signals back.
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())
     spool = Spool(DataFolder(data), profile or None, sink or None, os.environ)
     # The lock comes before the slow imports, so that the next hook starts no other.
     while os.path.isdir(spool.folder) and (lock := spool.courier_lock()).acquire(0.2):

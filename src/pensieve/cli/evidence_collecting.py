@@ -70,10 +70,11 @@ def _deliver(spool: Spool, stream: str, arguments: Namespace) -> str | None:
             closed, why = courier.closing_of(stream), courier.why_waiting(stream)
     except KeyboardInterrupt:
         closed, why = None, "Its delivery was interrupted."
-    except (PensieveError, OSError) as error:
+    except Exception as error:
         return f"its evidence was not stored. {first_line(error)}"
     if not closed:
-        spool.wake()
+        with suppress(OSError):
+            spool.wake()
         return f"its evidence waits in the spool. {why} `pensieve evidence push` tries again."
     if closed["status"] != "sealed":
         return f"it is sealed as failed-evidence, with gaps in {', '.join(closed['missing'])}."
@@ -100,14 +101,17 @@ def attach(arguments: Namespace) -> None:
 def push(arguments: Namespace) -> int:
     from pensieve.evidence.collect.status import all_spools, describe
 
-    found = []
+    found, discarded = [], 0
     for spool in all_spools(_spool(arguments)):
         if spool.has_sidecar:
             raise InvalidRequestError("A sidecar delivers this spool.")
         if not describe(spool)["profile_error"]:
             with courier_of(spool, arguments.port) as courier:
                 courier.work()
+                discarded += courier.discard(arguments.discard) if arguments.discard else 0
         found.append(describe(spool))
+    if arguments.discard and not discarded:
+        raise NotFoundError(f"The sink refuses no attempt of {arguments.discard}, so all are kept.")
     _show(found, arguments)
     return int(
         any(each["records"] or each["events"] for each in found)

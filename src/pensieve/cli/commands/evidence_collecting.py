@@ -31,7 +31,10 @@ def add_collecting(commands: Commands, actions: Commands) -> None:
     parser.add_argument("--media-type", metavar="TYPE", help="default: from the file's name")
 
     _command(actions, "status", "status", "show the capture profile, and what waits in the spool")
-    _command(actions, "push", "push", "deliver what waits in the spool, and exit 1 if any is left")
+    text = "deliver what waits in the spool, and exit 1 if any is left"
+    _command(actions, "push", "push", text).add_argument(
+        "--discard", metavar="RUN", help="delete that run's attempts if the sink still refuses them"
+    )
 
     parser = _command(actions, "import", "import_sessions", "copy archived sessions into evidence")
     parser.add_argument("sessions", nargs="*", metavar="SESSION", help="their ids (default: all)")

@@ -149,10 +149,10 @@ class Attempt:
 
     def hold(self, name: str, content: bytes) -> None:
         """Keep a piece of a payload that is still growing."""
-        self._outbox.hold(f"{self._stream.attempt}/{name}", content)
+        self._outbox.hold(self._stream.attempt, name, content)
 
     def take(self, name: str) -> bytes:
-        return self._outbox.take(f"{self._stream.attempt}/{name}")
+        return self._outbox.take(self._stream.attempt, name)
 
     def _declare(self, kind: str, state: str) -> None:
         cause, reason = _LOSSES.get(state, _OTHER_LOSS)

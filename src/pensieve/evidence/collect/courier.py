@@ -10,11 +10,12 @@ from typing import Any, Self
 from pensieve.core.errors import PensieveError, first_line
 from pensieve.core.lock import Lock
 from pensieve.evidence.collect.delivery import CLOSED, Delivery
+from pensieve.evidence.collect.drafts import Stream
 from pensieve.evidence.collect.masking import Masking
 from pensieve.evidence.collect.outbox import Outbox
 from pensieve.evidence.collect.profile import Profile
 from pensieve.evidence.collect.projecting import Projecting, Projection
-from pensieve.evidence.collect.routes import Route, Routes
+from pensieve.evidence.collect.routes import Routes
 from pensieve.evidence.collect.spool import Spool
 from pensieve.evidence.witnesses import Witnesses
 
@@ -47,6 +48,7 @@ class Courier:
         self._delivery = Delivery(self.outbox, Witnesses(spool.data).keep)
         self.failure: Exception | None = None
         """Why the primary sink took nothing, the last time that it was tried."""
+        self._stalled: set[int] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -74,12 +76,16 @@ class Courier:
         self,
         is_done: Callable[[], bool] = lambda: False,
         *,
-        may_send: bool = True,
+        retries: bool = True,
         is_last: bool = False,
     ) -> None:
-        """Do all that can be done now. `is_last` says that no writer is left."""
+        """Do all that can be done now. `is_last` says that no writer is left.
+
+        Without `retries`, a sink that failed and an attempt that it refused are left alone.
+        """
         profile = self.spool.profile()
-        self.failure = None if may_send else self.failure
+        if retries:
+            self.failure, self._stalled = None, set()
         with self.turn(is_done) as has_turn:
             if not has_turn:
                 return
@@ -87,16 +93,28 @@ class Courier:
             if "@" not in (self.spool.named_sink or ""):
                 self.outbox.set_note(ROUTE, [self.spool.named_profile, self.spool.named_sink])
             projecting = Projecting(self.spool.inbox, self.outbox, profile, self._projections)
-            stalled: set[int] = set()
+            trouble = (self.failure, len(self._stalled))
             has_moved = True
             while has_moved and not is_done():
                 has_moved = projecting.take_events(is_last=is_last)
                 has_moved |= projecting.close_abandoned(is_last=is_last)
-                if may_send and not self.failure:
-                    has_moved |= self._send(profile, stalled)
+                if not self.failure:
+                    has_moved |= self._send(profile)
                 self.spool.inbox.recount(self.outbox.size())
-            if may_send and (self.failure or stalled):
-                self._report(profile, stalled)
+            if trouble != (self.failure, len(self._stalled)):
+                self._report(profile)
+
+    def discard(self, run: str) -> int:
+        """Give up a run's attempts that the sink refuses. Return how many there were."""
+        with self.turn(), self.outbox.together():
+            heads = self.outbox.attempts()
+            refused = {id for id, head in heads.items() if head.run == run and head.problem}
+            for id in refused:
+                self.outbox.drop_attempt(id)
+            for stream in self.outbox.streams():
+                if stream.attempt in refused:
+                    self.outbox.save_stream(Stream(key=stream.key))
+        return len(refused)
 
     def has_work_of(self, stream: str) -> bool:
         # In this order, since that is the way in which an event moves.
@@ -114,11 +132,11 @@ class Courier:
         refusal = next((head.problem for head in heads if head.stream == stream), None)
         return _said(self.failure) if self.failure else refusal or "It is not complete yet."
 
-    def _send(self, profile: Profile, stalled: set[int]) -> bool:
+    def _send(self, profile: Profile) -> bool:
         try:
-            if not self.outbox.attempts().keys() - stalled:
+            if not self.outbox.attempts().keys() - self._stalled:
                 return False
-            has_sent = self._delivery.send_batch(self._routes.primary(profile), stalled)
+            has_sent = self._delivery.send_batch(self._routes.primary(profile), self._stalled)
         except sqlite3.Error:
             raise
         except Exception as error:
@@ -128,11 +146,11 @@ class Courier:
         self.outbox.set_note(OUTAGE, None)
         return has_sent
 
-    def _report(self, profile: Profile, stalled: set[int]) -> None:
+    def _report(self, profile: Profile) -> None:
         cause = getattr(self.failure, "code", "error") if self.failure else "refused"
         try:
-            route: Route = self._routes.emergency(profile)
-            self._delivery.report(route, f"primary:{cause}", None if self.failure else stalled)
+            only = None if self.failure else self._stalled
+            self._delivery.report(self._routes.emergency(profile), f"primary:{cause}", only)
         except Exception as error:
             outage = self.outbox.note(OUTAGE) or {"primary": None}
             self.outbox.set_note(OUTAGE, outage | {"emergency": _said(error)})

@@ -17,7 +17,7 @@ from pensieve.evidence.ports import MOST_AT_ONCE, MOST_BYTES_AT_ONCE, Receipt, R
 
 CLOSED = "closed"
 """The note with the attempts that were delivered last."""
-_MOST_CLOSED = 50
+_MOST_CLOSED = 200
 _MOST_NUMBERS_TRIED = 100
 
 
@@ -106,6 +106,7 @@ class Delivery:
             self._outbox.set_note(_first_of(head), head.previous)
         if step.drafts[0].is_closing:
             self._outbox.drop_attempt(id)
+        if step.drafts[0].is_closing and not head.is_imported:
             status, gaps = signing.verdict(head, is_closing=True)
             closed = {
                 "run": head.run,

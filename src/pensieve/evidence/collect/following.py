@@ -22,7 +22,7 @@ class Follower:
     ) -> None:
         self._courier, self._tell, self._clock = courier, tell, clock
         self._seen: list[str] = []
-        self._last_event = self._look_at = self._send_at = clock()
+        self._last_event = self._look_at = self._retry_at = clock()
         self._pause = 0.0
         self._left = "done"
 
@@ -34,19 +34,19 @@ class Follower:
             self._last_event = now
         elif now < self._look_at:
             return
-        may_send = now >= self._send_at
-        courier.work(may_send=may_send)
+        retries = now >= self._retry_at
+        courier.work(retries=retries)
         is_undelivered = bool(courier.outbox.attempts())
-        if may_send:
+        if retries:
             longer = min(max(self._pause * 2, 1), _LONGEST_PAUSE_SECONDS)
             self._pause = longer if is_undelivered else 0
-            self._send_at = self._clock() + self._pause
+            self._retry_at = self._clock() + self._pause
             for head in list(courier.outbox.attempts().values())[:1]:
                 self._tell(f"{courier.why_waiting(head.stream)} Next try in {self._pause:.0f} s.")
         self._seen, self._look_at = names, self._clock() + _LOOK_SECONDS
         is_open = any(stream.attempt for stream in courier.outbox.streams())
         is_open |= bool(courier.spool.inbox.slots())
-        self._left = "undelivered" if is_undelivered else "open" if is_open else "done"
+        self._left = "undelivered" if courier.failure else "open" if is_open else "done"
 
     @property
     def is_idle(self) -> bool:

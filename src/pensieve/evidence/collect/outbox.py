@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from msgspec.msgpack import decode, encode
@@ -22,7 +22,9 @@ _SCHEMA = f"""
         id INTEGER PRIMARY KEY, attempt INTEGER, draft BLOB, payload BLOB
     );
     CREATE INDEX IF NOT EXISTS drafts_by_attempt ON drafts (attempt, id);
-    CREATE TABLE IF NOT EXISTS held (id INTEGER PRIMARY KEY, name TEXT, content BLOB);
+    CREATE TABLE IF NOT EXISTS held (
+        id INTEGER PRIMARY KEY, attempt INTEGER, name TEXT, content BLOB
+    );
     CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, note BLOB);
     PRAGMA user_version = {_VERSION};
     COMMIT;
@@ -33,7 +35,8 @@ class Outbox:
     def __init__(self, folder: str) -> None:
         make_folder(folder)
         self.path = os.path.join(folder, "outbox.db")
-        os.close(os.open(self.path, os.O_WRONLY | os.O_CREAT, 0o600))
+        with suppress(FileExistsError):
+            os.close(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
         self._database = sqlite3.connect(self.path, timeout=60, isolation_level=None)
         self._run = self._database.execute
         try:
@@ -90,6 +93,7 @@ class Outbox:
     def drop_attempt(self, id: int) -> None:
         self._run("DELETE FROM attempts WHERE id = ?", (id,))
         self._run("DELETE FROM drafts WHERE attempt = ?", (id,))
+        self._run("DELETE FROM held WHERE attempt = ?", (id,))
 
     def attempts(self) -> dict[int, Head]:
         """Those that have drafts, oldest first."""
@@ -116,12 +120,13 @@ class Outbox:
     def drop_drafts(self, ids: list[int]) -> None:
         self._database.executemany("DELETE FROM drafts WHERE id = ?", [(id,) for id in ids])
 
-    def hold(self, name: str, content: bytes) -> None:
-        self._run("INSERT INTO held VALUES (NULL, ?, ?)", (name, content))
+    def hold(self, attempt: int | None, name: str, content: bytes) -> None:
+        self._run("INSERT INTO held VALUES (NULL, ?, ?, ?)", (attempt, name, content))
 
-    def take(self, name: str) -> bytes:
-        rows = self._run("SELECT content FROM held WHERE name = ? ORDER BY id", (name,)).fetchall()
-        self._run("DELETE FROM held WHERE name = ?", (name,))
+    def take(self, attempt: int | None, name: str) -> bytes:
+        ours = "FROM held WHERE attempt = ? AND name = ?"
+        rows = self._run(f"SELECT content {ours} ORDER BY id", (attempt, name)).fetchall()
+        self._run(f"DELETE {ours}", (attempt, name))
         return b"".join(content for (content,) in rows)
 
     def note(self, name: str) -> Any:

@@ -42,17 +42,10 @@ class Projecting:
     def take_events(self, *, is_last: bool = False) -> bool:
         """Tell whether there were any. `is_last` says that no writer is left."""
         self._delete(self._outbox.note(_TAKEN) or [])
-        names, size = [], 0
-        with self._outbox.together():
-            for slot in self._ready(0 if is_last else _TORN_AFTER_SECONDS):
-                size += self._take(slot)
-                names.append(slot.name)
-                if len(names) == _MOST_EVENTS or size > _MOST_BYTES:
-                    break
-            if names:
-                self._outbox.set_note(_TAKEN, names)
-        self._delete(names)
-        return bool(names)
+        ready, has_taken = self._ready(0 if is_last else _TORN_AFTER_SECONDS), False
+        while self._take_some(ready):
+            has_taken = True
+        return has_taken
 
     def close_abandoned(self, *, is_last: bool = False) -> bool:
         now = time.time()
@@ -92,6 +85,19 @@ class Projecting:
                 yield torn
             else:
                 waiting.add(slot.stream)
+
+    def _take_some(self, ready: Iterator[Slot]) -> bool:
+        names, size = [], 0
+        with self._outbox.together():
+            for slot in ready:
+                size += self._take(slot)
+                names.append(slot.name)
+                if len(names) == _MOST_EVENTS or size > _MOST_BYTES:
+                    break
+            if names:
+                self._outbox.set_note(_TAKEN, names)
+        self._delete(names)
+        return bool(names)
 
     def _take(self, slot: Slot) -> int:
         stream = self._outbox.stream(slot.stream)

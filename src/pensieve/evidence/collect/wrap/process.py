@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
@@ -14,6 +15,9 @@ from pensieve.evidence.collect.wrap.pumps import Pump
 if sys.platform != "win32":
     from pensieve.evidence.collect.wrap import terminal
     from pensieve.evidence.collect.wrap.signals import Signals
+
+_DYING_SECONDS = 10
+"""A signal this long before the command's end is taken to be the cause."""
 
 
 class Ending(NamedTuple):
@@ -79,11 +83,16 @@ def run(
                 os.close(theirs)
             started()
 
+        told_at = ended_at = 0.0
+
         def pass_on(number: int, is_typed: bool) -> None:
+            nonlocal told_at
+            if number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+                told_at = time.monotonic()
             if number == signal.SIGWINCH:
                 for fd, (ours, _) in ends.items():
                     terminal.copy_size(fd, ours)
-            if not is_typed and not (number == signal.SIGWINCH and is_interactive):
+            if not (ended_at or is_typed or (number == signal.SIGWINCH and is_interactive)):
                 os.kill(process.pid, number)
 
         pumps = [Pump(name, ends[fd][0], fd, see) for fd, name in names.items()]
@@ -92,10 +101,9 @@ def run(
         if signals:
             signals.follow(pass_on)
         status = process.wait()
-        if signals:
-            signals.follow(None)
+        ended_at = time.monotonic()
         for pump in pumps:
-            pump.finish()
+            pump.finish(lambda: told_at > ended_at - _DYING_SECONDS)
     is_left_open = any(pump.is_left_open for pump in pumps)
     return Ending(status, process.pid, list(names.values()), is_left_open)
 

@@ -11,6 +11,7 @@ from pensieve.evidence.format.bodies import SessionStart, ToolCall
 from pensieve.evidence.format.canonical import canonical
 from pensieve.evidence.format.records import Kind
 from pensieve.evidence.harness.segments import repository_of, seal_commits
+from pensieve.sources.git.checkout import normalise_remote
 
 _OBSERVED = (Kind.LOG, Kind.PATCH, Kind.COMMIT_EVIDENCE, Kind.DERIVATION)
 _MOST_ARGUMENTS, _MOST_CHARACTERS = 100, 300
@@ -56,7 +57,9 @@ def _begin(event: Event, attempt: Attempt) -> None:
         required=(),
         observes=_OBSERVED,
     )
-    attempt.begin(start, repository_of(event.facts["root"]), event.facts["owner"])
+    facts = event.facts
+    repository = repository_of(facts["root"]) or normalise_remote(facts["job"] or "")
+    attempt.begin(start, repository, facts["owner"])
     attempt.state.update(call=event.data, rules=event.redactions)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import select
-import subprocess
+import signal
 import sys
 import threading
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from contextlib import suppress
 _READ_BYTES = 65_536
 _MOST_BUFFERED = 2**20
 """A pipe holds no more, so what comes after this much is from a process that was left running."""
-_GRACE_SECONDS = 0.5
+_GRACE_SECONDS, _STUCK_SECONDS = 0.5, 2.0
 
 
 class Pump(threading.Thread):
@@ -33,30 +33,40 @@ class Pump(threading.Thread):
             if not content:
                 return
             left -= len(content) if self._is_stopping else 0
-            is_written = write_all(self._target, content)
             self._see(self.name, content)
-            if not is_written:
+            if not write_all(self._target, content):
                 # So the command learns that its reader has gone, as it would have.
                 with open(os.devnull, "rb") as nowhere:
                     os.dup2(nowhere.fileno(), self.source, inheritable=False)
         self.is_left_open = True
 
-    def finish(self) -> None:
+    def finish(self, is_told_to_end: Callable[[], bool]) -> None:
         """The command has ended. What it left running may go on printing, unrecorded."""
         self.join(None if sys.platform == "win32" else _GRACE_SECONDS)
         self._is_stopping = True
         os.write(self._stop_write, b".")
-        self.join()
+        while self.is_alive():
+            self.join(_STUCK_SECONDS)
+            # A reader that has stopped reading must not make `wrap` deaf to signals.
+            if self.is_alive() and is_told_to_end():
+                self.is_left_open = True
+                return
         if self.is_left_open:
             with suppress(OSError):
-                subprocess.Popen(
-                    ["cat"], stdin=self.source, stdout=self._target, stderr=subprocess.DEVNULL
-                )
+                _hand_over(self.source, self._target)
 
     def _has_input(self) -> bool:
         if sys.platform == "win32":
             return True
         return self.source in select.select([self.source, self._stop_read], [], [])[0]
+
+
+def _hand_over(source: int, target: int) -> None:
+    ends = [(os.POSIX_SPAWN_DUP2, source, 0), (os.POSIX_SPAWN_DUP2, target, 1)]
+    ends_and_silence = [*ends, (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
+    os.posix_spawnp(
+        "cat", ["cat"], {}, file_actions=ends_and_silence, setsigmask=(), setsigdef=[signal.SIGPIPE]
+    )
 
 
 def write_all(target: int, content: bytes) -> bool:

@@ -19,19 +19,16 @@ class Signals:
     def __init__(self) -> None:
         self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, _PASSED)
         self._thread: threading.Thread | None = None
-        self._handle: Callable[[int, bool], None] | None = None
         self._is_over = False
 
     def release(self) -> None:
         """Also for the command, between fork and exec."""
         signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
 
-    def follow(self, handle: Callable[[int, bool], None] | None) -> None:
+    def follow(self, handle: Callable[[int, bool], None]) -> None:
         """`handle` is told whether the terminal sent the signal, to the whole group."""
-        self._handle = handle
-        if not self._thread:
-            self._thread = threading.Thread(target=self._wait, daemon=True)
-            self._thread.start()
+        self._thread = threading.Thread(target=self._wait, args=(handle,), daemon=True)
+        self._thread.start()
 
     def close(self) -> None:
         if self._thread and self._thread.ident:
@@ -40,16 +37,15 @@ class Signals:
             self._thread.join()
         self.release()
 
-    def _wait(self) -> None:
+    def _wait(self, handle: Callable[[int, bool], None]) -> None:
         while not self._is_over:
             if hasattr(signal, "sigwaitinfo"):
                 info = signal.sigwaitinfo(_PASSED)
                 number, is_typed = info.si_signo, info.si_code == _SENT_BY_THE_KERNEL
             else:
                 number, is_typed = signal.sigwait(_PASSED), _is_in_front()
-            if handle := self._handle:
-                with suppress(OSError):
-                    handle(number, is_typed and number in _OF_A_KEY)
+            with suppress(OSError):
+                handle(number, is_typed and number in _OF_A_KEY)
 
 
 def _is_in_front() -> bool:

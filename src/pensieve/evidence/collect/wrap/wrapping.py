@@ -60,7 +60,11 @@ class Wrapping:
         data = {"arguments": list(command), "cwd": folder, "program": shutil.which(command[0])}
         data = masking.value(data)
         facts, marks = (
-            {"owner": owner_of(os.getpid()), "root": root_of(folder)},
+            {
+                "owner": owner_of(os.getpid()),
+                "root": root_of(folder),
+                "job": _repository_of_job(self._environ),
+            },
             _marks_for(command, folder, self._environ),
         )
         with process.sheltered() as signals:
@@ -121,7 +125,7 @@ class Wrapping:
                 stream=self._stream,
                 masked_by=masked_by,
             )
-        except (OSError, PensieveError) as error:
+        except Exception as error:
             self._problem = first_line(error)
             self._lost.add(kind)
         self._has_news = True
@@ -134,6 +138,13 @@ class Wrapping:
                 self._spool.wake()
         except OSError:
             self._has_news = True
+
+
+def _repository_of_job(environ: Mapping[str, str]) -> str | None:
+    """A CI job may write only its own repository's evidence, even before it has a checkout."""
+    if name := environ.get("GITHUB_REPOSITORY"):
+        return f"{environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{name}"
+    return environ.get("CI_PROJECT_URL")
 
 
 def _marks_for(command: Sequence[str], folder: str, environ: Mapping[str, str]) -> Marks:
