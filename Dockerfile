@@ -5,6 +5,8 @@ RUN python -m venv /opt/pensieve \
     && /opt/pensieve/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[postgres,s3]"
 
 FROM python:3.13-slim
+# The sidecar reads an agent's commits.
+RUN apt-get update && apt-get install --yes --no-install-recommends git && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/pensieve /opt/pensieve
 RUN useradd --uid 10001 --create-home pensieve && install -d -o pensieve -m 0700 /data
 USER 10001

@@ -116,6 +116,7 @@ def test_a_second_server_is_told_when_the_primary_does_not_answer(team, cli, hom
         profile = f"primary.url = 'http://127.0.0.1:{silent.getsockname()[1]}'\n"
         profile += f"emergency = {{url = '{team.url}', token_file = 'alarm.token'}}"
         write(cli.data, {"evidence/capture.toml": profile, "evidence/alarm.token": credential})
+        cli.environment["PENSIEVE_EVIDENCE_TOKEN"] = "for the primary"
         done = cli.run("wrap", "--run", "alarm", "--", "echo", "private")
     assert (done.returncode, done.stdout) == (0, "private\n")
     (told,) = team.logged("alarm")

@@ -2,13 +2,13 @@
 
 import os
 import secrets
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pensieve.core.errors import NotFoundError, UnreachableError
+from pensieve.core.paths import make_folder, sync_folder
 
 _STALE_DRAFT_SECONDS = 86_400
 
@@ -36,23 +36,6 @@ def write_whole(
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(target.parent)
-
-
-def make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        make_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
-        sync_folder(folder.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    """A new name is on disk only once its folder is. Windows has no such call."""
-    if sys.platform != "win32":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 @contextmanager

@@ -7,9 +7,10 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pensieve.blobs.disk import failures, make_folder, prepare_drafts, sync_folder, write_whole
+from pensieve.blobs.disk import failures, prepare_drafts, write_whole
 from pensieve.blobs.store import CHUNK_BYTES, Presentation, Upload
 from pensieve.core.errors import UnreachableError
+from pensieve.core.paths import make_folder, sync_folder
 
 
 class FolderStore:

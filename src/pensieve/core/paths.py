@@ -95,15 +95,16 @@ def write_private(path: str, content: str) -> None:
     os.replace(draft, path)
 
 
-def make_folder(path: str) -> None:
+def make_folder(path: str | os.PathLike[str]) -> None:
     """Make it and those above it, for their owner alone, and on disk when this returns."""
-    if not os.path.isdir(path):
-        make_folder(os.path.dirname(path))
+    # A root has nothing above it, even when it is a drive that is not there.
+    if not os.path.isdir(path) and os.path.basename(os.path.abspath(path)):
+        make_folder(parent := os.path.dirname(os.path.abspath(path)))
         os.makedirs(path, mode=0o700, exist_ok=True)
-        sync_folder(os.path.dirname(path))
+        sync_folder(parent)
 
 
-def sync_folder(path: str) -> None:
+def sync_folder(path: str | os.PathLike[str]) -> None:
     """A new name is on disk only once its folder is. Windows has no such call."""
     if os.name != "nt":
         descriptor = os.open(path, os.O_RDONLY)

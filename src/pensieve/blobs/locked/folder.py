@@ -7,9 +7,10 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from pensieve.blobs.disk import failures, make_folder, prepare_drafts, sync_folder, write_whole
+from pensieve.blobs.disk import failures, prepare_drafts, write_whole
 from pensieve.blobs.locked.store import Lock, Locked, Version
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.paths import make_folder, sync_folder
 
 _VERSION = "1"
 _NO_LOCK = Lock(None, is_held=False)

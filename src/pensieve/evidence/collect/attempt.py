@@ -1,7 +1,7 @@
 """What a projection writes to: the open attempt of one run."""
 
 import os
-import socket
+import platform
 from collections.abc import Mapping
 from typing import Any
 
@@ -186,7 +186,7 @@ class Attempt:
 
 
 def _environment(environ: Mapping[str, str]) -> Environment:
-    name = socket.gethostname() or "unknown"
+    name = platform.node() or "unknown"
     if environ.get("CI", "").lower() not in ("", "0", "false"):
         return Environment("ci", name)
     return Environment("cluster" if "KUBERNETES_SERVICE_HOST" in environ else "workstation", name)

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from sqlalchemy import Engine
 
-from pensieve.blobs.disk import failures, make_folder
+from pensieve.blobs.disk import failures
 from pensieve.blobs.locked.folder import UnlockedFolder
 from pensieve.blobs.locked.opening import open_locked_store
 from pensieve.core.database import open_database
+from pensieve.core.paths import make_folder
 from pensieve.core.vault import Vault
 from pensieve.evidence.sink.keyring import Keyring
 from pensieve.evidence.sink.retention import Limits
