@@ -273,10 +273,11 @@ def test_a_ci_job_writes_only_its_own_evidence(server, tmp_path):
         receipt = send(first, script)
         assert receipt.conforming
         assert open_statement(receipt.outcomes[0].statement)[1].principal == own["identity"]
-        intruding = Script("job-555", 2, **other).start()
+        intruding = Script("job-555", sequence=9, previous=digest_of(b""), **other).command("ls")
+        retry = Script("job-555", 2, **other).start()
         astray = Script("astray", identity=other["identity"]).start()
-        refused = second.submit(intruding.submissions + astray.submissions)
-        assert codes(refused) == ["foreign_identity", "foreign_repository"]
+        outcomes = second.submit([each.submissions[0] for each in (intruding, retry, astray)])
+        assert codes(outcomes) == ["bad_signature", "accepted", "foreign_repository"]
 
         admin.json("evidence", "trust", "remove", "ci")
         with pytest.raises(UnauthorizedError, match="No trust rule"):

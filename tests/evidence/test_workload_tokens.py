@@ -19,9 +19,10 @@ from pensieve.core.errors import (
     UnreachableError,
 )
 from pensieve.core.paths import DataFolder
+from pensieve.core.redaction.secrets import find_secrets
+from pensieve.core.redaction.spans import masked
 from pensieve.core.vault import Vault
 from pensieve.evidence.access import issuers
-from pensieve.evidence.access.credentials import identity_in, new_credential
 from pensieve.evidence.access.exchange import Exchange
 from pensieve.evidence.access.providers import forge_of
 from pensieve.evidence.access.rules import TrustRule, completed, matches
@@ -99,7 +100,7 @@ def test_an_enrolment_and_a_rule_are_kept_and_revoked(database, tmp_path, issuer
         token = desk.exchange(credential)
         assert (token.identity, token.repositories) == ("agent:büro-7", [REPOSITORY])
         assert desk.grant_of(token.token)[:3] == (
-            identity_in(credential),
+            "agent:büro-7",
             "collector",
             {REPOSITORY},
         )
@@ -153,10 +154,16 @@ def test_a_request_cannot_widen_a_credential(desk):
     with pytest.raises(RefusedError) as refusal:
         desk.exchange(credential, repositories=["github.com/acme/payroll"])
     assert refusal.value.code == "foreign_repository"
-    renamed = credential.rpartition("_")[0] + "_" + b"agent:b".hex()
-    for other in (renamed, new_credential("agent:a"), "", "eyJ", "a.b.c"):
+    for other in (credential[:-1], credential + "0", "", "eyJ", "a.b.c"):
         with pytest.raises(UnauthorizedError):
             desk.exchange(other)
+
+
+def test_an_agent_that_prints_its_credentials_puts_neither_on_record(desk):
+    _, credential = desk.register.enrol("agent:a", Role.COLLECTOR, None, "")
+    for secret in credential, desk.exchange(credential).token:
+        text = f"it is {secret} today".encode()
+        assert secret[-20:].encode() not in masked(text, find_secrets(text))
 
 
 def test_only_the_sinks_own_signature_makes_a_token(desk):

@@ -10,9 +10,8 @@ from pensieve.cli.terminal import client_for
 from pensieve.client.connection import Connection
 from pensieve.core.errors import SettingsError, UnauthorizedError
 from pensieve.core.paths import DataFolder, chosen_port
-from pensieve.evidence.access.credentials import PREFIX
 from pensieve.evidence.collect.spool import Spool
-from pensieve.evidence.remote.finding import TOKEN, Place, find_place
+from pensieve.evidence.remote.finding import ENROLMENT_PREFIX, TOKEN, Place, find_place
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -56,7 +55,7 @@ def reader_calls(arguments: Namespace) -> Evidence:
 
 def admin_calls(arguments: Namespace) -> Evidence:
     token = (place := place_for(arguments)).token or ""
-    if place.url and (not token or token.startswith((PREFIX, "eyJ"))):
+    if place.url and (not token or token.startswith((ENROLMENT_PREFIX, "eyJ"))):
         raise UnauthorizedError(
             f"Only an admin of {place.url} may do this. Set {TOKEN} to a token of yours that has "
             "the scope admin, from its Account page."

@@ -30,7 +30,7 @@ PREFIXED = "|".join(
         r"|pscale_(?:tkn|pw)|sntry[su]|figd|nfp|lsv2_(?:pt|sk)|pcsk)_[A-Za-z0-9]{20}[\w=-]*",
         r"(?:pypi-AgE|xai-|pplx-|tskey-|nvapi-|ATATT|AGE-SECRET-KEY-|hv[sb]\.|PMAK-)[\w=-]{20,}",
         r"dapi[0-9a-f]{32}|pat-(?:na|eu)\d-[0-9a-f-]{20,}|dp\.(?:pt|st)\.[\w.-]{20,}",
-        r"pensieve_[0-9a-f]{40,}",  # Our own
+        r"pensieve_(?:enrolment_)?[0-9a-f]{40,}",  # Our own
         r"SG\.[\w-]{16,}\.[\w-]{16,}",  # SendGrid
         r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}(?:\.[\w-]*)?",  # JSON web tokens
     )

@@ -7,13 +7,13 @@ from sqlalchemy import Engine
 
 from pensieve.core.errors import UnauthorizedError
 from pensieve.core.vault import Vault
-from pensieve.evidence.access.credentials import PREFIX
 from pensieve.evidence.access.grants import Grant, narrowed
 from pensieve.evidence.access.issuers import Issuers, peek, signing_keys, verified
 from pensieve.evidence.access.register import Register
 from pensieve.evidence.access.rules import grant_for
 from pensieve.evidence.access.tokens import ISSUER, Tokens
 from pensieve.evidence.ports import Role
+from pensieve.evidence.remote.finding import ENROLMENT_PREFIX
 from pensieve.evidence.wire import TokenRequest, WorkloadToken
 
 
@@ -32,7 +32,7 @@ class Exchange:
 
     def exchange(self, credential: str, asked: TokenRequest) -> WorkloadToken:
         """Takes an enrolment, an OIDC token, or a workload token, which gets no longer life."""
-        if credential.startswith(PREFIX):
+        if credential.startswith(ENROLMENT_PREFIX):
             if not (grant := self.register.grant_of(credential)):
                 raise UnauthorizedError("The enrolment is unknown, expired or revoked.")
             return self.issue(grant, asked)

@@ -7,21 +7,26 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Engine, Row, delete, func, insert, select, update
+from sqlalchemy import Engine, Row, bindparam, delete, func, insert, select, update
 
 from pensieve.core.database import upsert, writing
 from pensieve.core.errors import ConflictError, NotFoundError, TooLargeError
 from pensieve.core.schema.evidence_access import enrolments, trust_rules
-from pensieve.evidence.access.credentials import new_credential
 from pensieve.evidence.access.grants import Grant, repositories_of, workload_identity
 from pensieve.evidence.access.rules import TrustRule
 from pensieve.evidence.format.canonical import digest_of
 from pensieve.evidence.ports import Role
+from pensieve.evidence.remote.finding import ENROLMENT_PREFIX
 
 MOST_ENROLMENTS = 10_000
 MOST_RULES = 1000
 _USE_NOTED_EVERY = 600
 _ENROLMENT, _RULE = "enr_", "rule_"
+_STANDING_RULE = select(trust_rules.c.id).where(trust_rules.c.id == bindparam("id"))
+_STANDING_ENROLMENT = select(enrolments.c.id).where(
+    enrolments.c.id == bindparam("id"),
+    enrolments.c.expires_at.is_(None) | (enrolments.c.expires_at > bindparam("now")),
+)
 
 
 class Enrolment(Struct, frozen=True):
@@ -48,12 +53,12 @@ class Register:
         expires_at: float | None = None,
     ) -> tuple[Enrolment, str]:
         """Return it with its credential, of which only a digest is kept."""
-        credential = new_credential(workload_identity(identity))
+        credential = ENROLMENT_PREFIX + secrets.token_hex(32)
         reach = repositories_of(repositories)
         adding = insert(enrolments).values(
             id=_ENROLMENT + secrets.token_hex(8),
             digest=digest_of(credential.encode()),
-            identity=identity,
+            identity=workload_identity(identity),
             role=role,
             repositories=reach and "\n".join(sorted(reach)),
             created_by=maker,
@@ -122,14 +127,9 @@ class Register:
 
     def stands(self, via: str) -> bool:
         """Whether the enrolment or the rule that gave a token is still there."""
-        if via.startswith(_RULE):
-            found = select(trust_rules.c.id).where(trust_rules.c.id == via)
-        else:
-            end = enrolments.c.expires_at
-            is_live = end.is_(None) | (end > self._clock())
-            found = select(enrolments.c.id).where(enrolments.c.id == via, is_live)
+        query = _STANDING_RULE if via.startswith(_RULE) else _STANDING_ENROLMENT
         with self._database.connect() as connection:
-            return connection.scalar(found) is not None
+            return connection.scalar(query, {"id": via, "now": self._clock()}) is not None
 
 
 def _enrolment(row: Row[Any]) -> Enrolment:

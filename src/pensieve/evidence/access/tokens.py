@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import jwt
 
@@ -17,6 +18,7 @@ ISSUER = "pensieve:evidence"
 class Tokens:
     def __init__(self, vault: Vault, clock: Callable[[], float]) -> None:
         self._key, self._clock = vault.sign("workload tokens", ISSUER), clock
+        self._decoded = lru_cache(1024)(self._decode)
 
     def issue(self, grant: Grant, no_later_than: int | None = None) -> WorkloadToken:
         now = int(self._clock())
@@ -31,13 +33,15 @@ class Tokens:
     def read(self, token: str) -> tuple[Grant, int] | None:
         """Return what it grants and until when, or None if it is not ours or has expired."""
         try:
-            claims = jwt.decode(
-                token, self._key, ["HS256"], {"verify_exp": False}, audience=ISSUER, issuer=ISSUER
-            )
+            grant, end = self._decoded(token)
         except jwt.InvalidTokenError:
             return None
-        if claims["exp"] <= self._clock():
-            return None
+        return (grant, end) if self._clock() < end else None
+
+    def _decode(self, token: str) -> tuple[Grant, int]:
+        claims = jwt.decode(
+            token, self._key, ["HS256"], {"verify_exp": False}, audience=ISSUER, issuer=ISSUER
+        )
         repositories = None if claims["repositories"] is None else frozenset(claims["repositories"])
         grant = Grant(claims["sub"], Role(claims["role"]), repositories, claims["via"])
         return grant, claims["exp"]

@@ -14,6 +14,7 @@ from pensieve.core.paths import DataFolder
 
 URL, TOKEN, KEY, STORE = (f"PENSIEVE_EVIDENCE_{name}" for name in ("URL", "TOKEN", "KEY", "STORE"))
 TOKEN_FILE = f"{TOKEN}_FILE"
+ENROLMENT_PREFIX = "pensieve_enrolment_"
 _PUBLIC_KEY = re.compile(r"ed25519:[A-Za-z0-9+/]{43}=")
 _MOST_FILE_BYTES = 1_000_000
 
