@@ -153,6 +153,17 @@ def test_a_missing_program_is_recorded_and_a_retry_is_the_next_attempt(cli, stor
 
 
 @slow
+def test_many_at_once_in_a_new_data_folder_each_get_an_attempt(cli, tmp_path):
+    asked = ("wrap", "--data", tmp_path, "--strict", "--run", "r", "--", "echo")
+    started = [cli.start(*asked, number) for number in range(4)]
+    assert [(each.communicate()[1], each.returncode) for each in started] == [(b"", 0)] * 4
+    cli.run("stop", "--data", tmp_path)
+    store = Store(tmp_path / "evidence/store")
+    logs = {each.attempt: store.payload(each) for each in store.records() if each.kind == "log"}
+    assert (sorted(logs), sorted(logs.values())) == ([1, 2, 3, 4], [b"%d\n" % n for n in range(4)])
+
+
+@slow
 def test_a_killed_wrap_keeps_its_output_and_is_closed_with_a_gap(cli, store, run):
     process = cli.start("wrap", "--run", run, "--", "sh", "-c", "echo last-words-$((6*7)); cat")
     eventually(lambda: b"last-words-42" in _spooled(cli))

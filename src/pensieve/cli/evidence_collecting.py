@@ -71,7 +71,9 @@ def _deliver(spool: Spool, stream: str, arguments: Namespace) -> str | None:
     except KeyboardInterrupt:
         closed, why = None, "Its delivery was interrupted."
     except Exception as error:
-        return f"its evidence was not stored. {first_line(error)}"
+        if not os.path.isdir(spool.inbox.folder):
+            return f"its evidence was not kept. {first_line(error)}"
+        closed, why = None, first_line(error)
     if not closed:
         with suppress(OSError):
             spool.wake()

@@ -57,16 +57,18 @@ class Outbox:
     @contextmanager
     def together(self) -> Iterator[None]:
         """All or nothing. These may be nested."""
-        self._run("SAVEPOINT step")
+        is_inner = self._database.in_transaction
+        # One that began by reading could not wait for a process that is making the schema.
+        self._run("SAVEPOINT step" if is_inner else "BEGIN IMMEDIATE")
         try:
             yield
+            self._run("RELEASE step" if is_inner else "COMMIT")
         except BaseException:
+            # SQLite has rolled back already if the disk was full.
             if self._database.in_transaction:
-                self._run("ROLLBACK TO step")
+                for statement in ("ROLLBACK TO step", "RELEASE step") if is_inner else ["ROLLBACK"]:
+                    self._run(statement)
             raise
-        finally:
-            if self._database.in_transaction:
-                self._run("RELEASE step")
 
     def size(self) -> int:
         return os.path.getsize(self.path)

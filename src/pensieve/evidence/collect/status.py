@@ -36,7 +36,7 @@ def _url_of(spool: Spool) -> str | None:
 
 
 def describe(spool: Spool) -> dict[str, Any]:
-    with closing(Outbox(spool.folder)) as outbox, outbox.together():
+    with closing(Outbox(spool.folder)) as outbox:
         counts, streams, heads = outbox.count_drafts(), outbox.streams(), outbox.attempts()
         outage = outbox.note(OUTAGE) or {}
         held = {
@@ -47,7 +47,7 @@ def describe(spool: Spool) -> dict[str, Any]:
             "waiting": [
                 {
                     "run": head.run,
-                    "records": counts[id],
+                    "records": counts.get(id, 0),
                     "refusal": head.problem,
                     "emergency_told": head.is_reported,
                 }
