@@ -60,6 +60,7 @@ def test_one_uncovered_commit_fails_and_is_named(shop):
     assert (coverage.passes, codes(coverage.uncovered[0])) == (False, ["no-evidence"])
 
 
+@slow
 def test_a_folder_passes_only_where_the_floor_lets_it(shop):
     shop.agent()
     assert (shop.pull_request().passes, shop.pull_request().coverage.conforming) == (True, False)
@@ -106,6 +107,7 @@ def test_evidence_that_does_not_cover(shop):
     assert {sha: code for sha, code in wanted.items() if code in found.get(sha, ())} == wanted
 
 
+@slow
 def test_an_open_session_covers_what_it_has_sealed(shop):
     sha = shop.commit()
     script = Script("open").start().commit(shop.change(sha))
@@ -117,6 +119,7 @@ def test_an_open_session_covers_what_it_has_sealed(shop):
     assert shop.pull_request().passes
 
 
+@slow
 def test_a_retry_or_an_import_is_no_second_claim(shop):
     change = shop.change(sha := shop.commit())
     Script("retried").start().commit(change, GAP).end(GAP).send(shop.sink)
@@ -173,6 +176,7 @@ def test_a_squash_names_its_uncovered_source(shop):
     assert bare[:12] in problem.message
 
 
+@slow
 def test_what_a_squash_adds_is_a_tree_delta(shop, merging):
     shop.agent(), shop.git("update-ref", "refs/pull/7/head", shop.agent())
     verdict = shop.verdict(shop.squash(files={"backdoor.py": "1"}, message="Add it (#7)"))
@@ -223,6 +227,7 @@ def test_amending(shop):
     assert (shop.verdict(sealed).attribution, len(shop.verdict(sealed).segments)) == ("run", 2)
 
 
+@slow
 def test_an_agents_amend_does_not_launder_a_commit(shop):
     bare = shop.commit()
     shop.claim("amended-from", sha := shop.commit(None, "--amend"), bare, is_sealed=True)
@@ -238,6 +243,7 @@ def test_claims_that_go_round_in_a_circle_cover_nothing(shop):
     assert len(shop.pull_request().coverage.uncovered) == 2
 
 
+@slow
 def test_a_human_is_known_by_a_listed_key(shop, tmp_path):
     need("ssh-keygen")
     listed, other = tmp_path / "listed", tmp_path / "other"
@@ -302,6 +308,7 @@ def test_exemptions(shop):
     assert (len(coverage.uncovered), "exempt.paths" in coverage.notes[0]) == (3, True)
 
 
+@slow
 def test_break_glass_is_honoured_shown_and_runs_out(shop):
     shop.break_glass(sha := shop.commit())
     verdict = shop.verdict(sha)
@@ -350,6 +357,7 @@ def test_a_clone_that_lacks_history_is_an_error(shop, tmp_path, option, word):
         shop.verdict("HEAD", tmp_path / "clone")
 
 
+@slow
 def test_a_missing_default_branch_is_an_error(shop):
     shop.git("branch", "-q", "-D", "main")
     with pytest.raises(NotFoundError, match="has no branch main"):

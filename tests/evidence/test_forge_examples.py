@@ -250,6 +250,10 @@ def test_the_hook_on_a_real_push(hub, tmp_path):
     for name, value in settings.items():
         git(origin, "config", f"pensieve.{name}", value)
 
+    # A ref that looks like a clone's copy of the default branch is not where the policy is read.
+    shop.branch("lax"), shop.set_policy('exempt = [{name = "all", paths = ["**"]}]\n')
+    assert refusal("lax:refs/remotes/origin/main") is None
+    shop.on_main()
     bare = shop.commit()
     assert f"FAIL {bare[:12]}" in refusal("main")
     assert bare not in git(origin, "cat-file", "--batch-check", "--batch-all-objects")

@@ -89,6 +89,7 @@ def test_what_a_draft_held_is_not_kept_for_ever(shop, tmp_path):
     assert "seem to hold a secret" in shop.land(sha).coverage.notes[0]
 
 
+@slow
 def test_pending_is_resolved_by_appending(shop):
     late = shop.commit()
     report = shop.land(shop.start)

@@ -140,6 +140,7 @@ def test_a_release_pull_request_checks_the_release(tmp_path, folder_sink):
     assert [each.sha for each in shop.pull_request(branch="release/2").coverage.uncovered] == [bare]
 
 
+@pytest.mark.slow
 def test_the_floor_comes_from_outside_the_repository(tmp_path, folder_sink):
     shop, text = Shop(tmp_path / "shop", folder_sink), "require.managed = true"
     write(tmp_path, {"floor.toml": text, "shop/floor.toml": text})

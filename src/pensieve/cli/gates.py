@@ -42,7 +42,7 @@ def pull_request(arguments: Namespace) -> int:
 
 def pre_receive(arguments: Namespace) -> int:
     updates = gates.read_updates(sys.stdin.buffer.read().decode(errors="replace"))
-    with tamed(), _opened(arguments) as repository:
+    with tamed(), _opened(arguments, opening.quarantine(os.environ)) as repository:
         floor = opening.find_floor(arguments.floor, os.environ, repository)
         # Work on other branches goes on while the sink is down.
         if not arguments.json and not gates.concerns(repository, floor, updates):
@@ -86,8 +86,10 @@ def writing(arguments: Namespace, auditor: Auditor) -> AbstractContextManager[Wr
     return opening.open_writer(auditor, place, arguments.store, data, local_daemon(arguments))
 
 
-def _opened(arguments: Namespace) -> AbstractContextManager[Repository]:
-    folder, incoming = os.path.expanduser(arguments.repo or "."), opening.quarantine(os.environ)
+def _opened(
+    arguments: Namespace, incoming: list[str] | None = None
+) -> AbstractContextManager[Repository]:
+    folder = os.path.expanduser(arguments.repo or ".")
     return open_repository(folder, arguments.repository, arguments.default_branch, incoming)
 
 

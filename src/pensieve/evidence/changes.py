@@ -8,6 +8,7 @@ from itertools import takewhile
 from pensieve.core.errors import GitError
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.evidence.format.bodies import Change
+from pensieve.evidence.patch_ids import patch_ids
 from pensieve.sources.git.command import git
 
 MOST_DIFF_BYTES = 256 * 1024 * 1024
@@ -69,11 +70,11 @@ def _patch_ids(root: str, shas: list[str]) -> dict[str, tuple[str | None, str | 
         # Such a commit is known by its id and its tree alone.
         half = len(shas) // 2
         return _patch_ids(root, shas[:half]) | _patch_ids(root, shas[half:]) if half else {}
-    stable = _hashed(root, patches, "--stable")
     try:
         verbatim = _hashed(root, patches, "--verbatim")
     except GitError:
-        verbatim = {}  # It came with git 2.39.
+        return patch_ids(os.fsencode(patches))
+    stable = _hashed(root, patches, "--stable")
     return {sha: (stable.get(sha), verbatim.get(sha)) for sha in shas}
 
 

@@ -114,7 +114,7 @@ class ClaimReader:
         for landed in landing.commits:
             if landed.relation and landed.sources:
                 self.claims.hints[landed.sha].append(Hint(landed.relation, landed.sources))
-                if examined.storage.payload:
+                if examined.storage.payload and not examined.disposed:
                     self.with_objects[landed.sha] = examined
             for digest in landed.evidence if landed.attribution == "exempt" else ():
                 self.claims.used_at[digest] = min(at, self.claims.used_at.get(digest, at))

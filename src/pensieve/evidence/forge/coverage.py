@@ -60,18 +60,17 @@ class Judge:
         found = self._sealed(sha, commit, seals)
         # Observed evidence that fails is a stop, whatever else would explain the commit.
         if not any(each.segment.observed for each in seals) and not self._claims.damage.get(sha):
-            derived = self._derived(sha)
-            found = (
-                derived
-                if derived.passes
-                else replace(derived, problems=found.problems + derived.problems)
-            )
+            if (derived := self._derived(sha)).passes:
+                return derived
+            found = replace(derived, problems=found.problems + derived.problems)
         if found.passes:
             return found
         excuse = self._human(sha, commit, found) or self._exempt(sha) or self._waived(sha)
         if excuse:
             return replace(excuse, tree_delta=found.tree_delta)
-        return replace(found, problems=(*(found.problems or [_no_evidence()]), *self._asides(sha)))
+        return replace(
+            found, problems=(*(found.problems or [_no_evidence()]), *self._asides(found))
+        )
 
     def _sealed(self, sha: str, commit: Commit | None, seals: list[Seal]) -> Verdict:
         if damage := self._claims.damage.get(sha):
@@ -136,12 +135,11 @@ class Judge:
         exempt = next((each for each in sources if each.attribution == "exempt"), None)
         is_weak = next((each for each in sources if each.weak), None)
         is_copy = relation not in ("merge-of", "squashed-from") and len(sources) == 1
+        ruled = next((each for each in (exempt, is_weak, *sources) if each and each.rule), None)
         verdict = Verdict(
             sha=sha,
             attribution=sources[0].attribution if is_copy else "forge-generated",
-            rule=next(
-                (each.rule for each in (exempt, is_weak, *sources) if each and each.rule), None
-            ),
+            rule=ruled.rule if ruled else None,
             weak=bool(is_weak),
             relation=relation,
             exact=origin.exact and all(each.exact for each in sources),
@@ -184,7 +182,8 @@ class Judge:
                 return Verdict(sha=sha, attribution="exempt", rule=BREAK_GLASS, waivers=(waiver,))
         return None
 
-    def _asides(self, sha: str) -> Iterable[Problem]:
+    def _asides(self, found: Verdict) -> Iterable[Problem]:
+        sha = found.sha
         if sha in self._claims.foreign:
             place = self._claims.foreign[sha] or "no repository"
             yield lacking("foreign", f"There is evidence of it for {place}, which is not this one.")
@@ -192,7 +191,7 @@ class Judge:
             said = f"The break-glass record by {waiver.actor} ran out on {day(waiver.until)}."
             yield lacking("expired-break-glass", said)
         commit = self._facts.commits.get(sha)
-        if commit and commit.signature and not self._claims.is_an_agents(sha):
+        if commit and commit.signature and not (found.relation or self._claims.is_an_agents(sha)):
             said = f"Its signature is not by a key that the policy lists for {commit.committer}."
             yield lacking("unlisted-signer", said)
 

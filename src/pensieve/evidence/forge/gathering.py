@@ -44,7 +44,7 @@ def gather(
             for each in commits
             if not any(seal.segment.observed for seal in seals.get(each.sha, ()))
         }
-        landings = {each.digest: each for each in map(reader.with_objects.get, unsealed) if each}
+        landings = {each.digest: each for each in map(reader.with_objects.get, shas) if each}
         unpack(bench, (examiner.payload(landings[each]) for each in landings.keys() - unpacked))
         unpacked |= landings.keys()
         facts.signers |= signers_of(list(unsealed.values()), rules.human)

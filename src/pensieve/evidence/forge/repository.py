@@ -31,7 +31,13 @@ def full_ref(name: str) -> str:
 
 class Repository:
     def __init__(
-        self, root: str, git_dir: str, bench: Workbench, name: str | None, default: str | None
+        self,
+        root: str,
+        git_dir: str,
+        bench: Workbench,
+        name: str | None,
+        default: str | None,
+        is_server: bool,
     ) -> None:
         self.root, self._git_dir, self.bench = root, git_dir, bench
         self.name = (normalise_remote(name) or name.lower()) if name else None
@@ -45,7 +51,9 @@ class Repository:
             if "commit" in (kind, inner_kind):
                 self.refs[readable(ref)] = inner or sha
         # A clone's own branches are its user's, and anyone may have moved them.
-        self._follows = any(ref.startswith(ORIGIN) for ref in self.refs)
+        # On a server, though, anyone may push a ref that looks like origin's.
+        fetching = "" if is_server else self._git("config", "--get-all", "remote.origin.fetch")
+        self._follows = f":{ORIGIN}" in fetching and any(r.startswith(ORIGIN) for r in self.refs)
         prefix = ORIGIN if self._follows else HEADS
         self.published = {
             HEADS + ref.removeprefix(prefix) if ref.startswith(prefix) else ref: sha
@@ -122,9 +130,9 @@ def open_repository(
     folder: str,
     name: str | None = None,
     default_branch: str | None = None,
-    incoming: Sequence[str] = (),
+    incoming: Sequence[str] | None = None,
 ) -> Iterator[Repository]:
-    """`incoming` are more folders of objects, such as the quarantine of a push."""
+    """`incoming` is for a server that is taking a push: the folders of its quarantine."""
     around = ancestors(os.path.realpath(folder))
     if not os.path.isdir(folder) or not (root := next(filter(_is_repository, around), None)):
         raise NotFoundError(f"{folder} is not in a git repository. Name one with --repo.")
@@ -142,9 +150,9 @@ def open_repository(
             "Clone it without --filter."
         )
     with tempfile.TemporaryDirectory(prefix="pensieve-") as scratch:
-        lenders = [os.path.join(git_dir, "objects"), *map(os.path.abspath, incoming)]
+        lenders = [os.path.join(git_dir, "objects"), *map(os.path.abspath, incoming or ())]
         bench = Workbench(Path(scratch).resolve(), lenders, object_format)
-        yield Repository(root, git_dir, bench, name, default_branch)
+        yield Repository(root, git_dir, bench, name, default_branch, incoming is not None)
 
 
 def _is_repository(folder: str) -> bool:

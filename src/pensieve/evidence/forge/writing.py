@@ -1,8 +1,8 @@
 """Writes the forge's own records, each of which stands alone in a run of its own."""
 
 import os
+import platform
 import secrets
-import socket
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -24,7 +24,7 @@ class Writer:
         self._signer = Signer(secrets.token_bytes(32))
 
     def chain(self, run: str, attempt: int = 1) -> Chain:
-        place = socket.gethostname() or "unknown"
+        place = platform.node() or "unknown"
         return Chain(
             run=run,
             attempt=attempt,
