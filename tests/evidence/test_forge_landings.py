@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from msgspec.structs import replace
 
-from pensieve.core.errors import InvalidRequestError
+from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.evidence.forge import recording
 from pensieve.evidence.format.bodies import Landed
 from pensieve.evidence.format.records import Kind
@@ -138,6 +138,8 @@ def test_a_landing_is_recorded_once(shop):
     assert [len(shop.land(shop.start).landings) for _ in range(2)] == [1, 0]
     with pytest.raises(InvalidRequestError, match="nothing landed"):
         shop.land("main")
+    with pytest.raises(NotFoundError, match="has no refs/heads/mian"):
+        shop.land(shop.start, ref="mian")
 
 
 def test_a_rewritten_branch_is_caught_with_its_own_message(shop, tmp_path):

@@ -111,15 +111,15 @@ def conclude(arguments: Namespace, auditor: Auditor, report: Report) -> int:
     done = {}
     if file or arguments.json:
         done = activities(auditor.examiner, report.coverage.commits, auditor.rules)
-    if arguments.json:
-        print(json.dumps(receipt.as_json(report, done)).replace("##[", "#\\u0023["))
-    else:
-        _print(report)
     if file:
         with open(
             os.path.expanduser(file), "w" if arguments.receipt else "a", encoding="utf-8"
         ) as out:
             out.write(receipt.as_markdown(report, done))
+    if arguments.json:
+        print(json.dumps(receipt.as_json(report, done)).replace("##[", "#\\u0023["))
+    else:
+        _print(report)
     return 0 if report.passes else 1
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pensieve.core.errors import InvalidRequestError
+from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.evidence.forge import history
 from pensieve.evidence.forge.auditor import Auditor
 from pensieve.evidence.forge.gates import Update
@@ -42,6 +42,9 @@ def record_landing(
     ref, before, after = update
     bench, recorder = auditor.repository.bench, Recorder(auditor, writer)
     recorded = auditor.ledger.landings(ref)
+    if not recorded and not is_zero(after) and ref not in auditor.repository.published:
+        # A landing is for ever, and one on a misspelt ref would be found as a deletion.
+        raise NotFoundError(f"{auditor.repository.root} has no {ref}.")
     same = (
         each for each in recorded if (each.landing.before, each.landing.after) == (before, after)
     )

@@ -65,7 +65,7 @@ class Ledger:
 
     def _believed(self, labels: Sequence[str]) -> Iterable[Examined]:
         for each in self._examiner.find(labels):
-            if each.storage.repository == self._repository and "record" not in each.disposed:
+            if each.storage.repository == self._repository:
                 problems = that_count(each.problems, self._rules)
                 self.problems |= dict.fromkeys(problems)
                 if not problems:

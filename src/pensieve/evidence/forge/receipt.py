@@ -35,7 +35,7 @@ def summary(report: Report) -> str:
     if uncovered:
         return f"Failed: {uncovered:,} of {total:,} {noun} not covered."
     if not report.passes:
-        return f"Failed, though none of {total:,} {noun} is uncovered."
+        return "Failed on a problem or a finding, with no commit uncovered."
     return f"Passed: {total:,} {noun} accounted for."
 
 
