@@ -1,4 +1,8 @@
+from contextlib import ExitStack
+
 import pytest
+
+from pensieve.core.database import open_database
 
 from evidence_support import locked_bucket, running_sink
 from minio_server import running_minio
@@ -41,3 +45,14 @@ def folder_sink(tmp_path):
 def locked_sink(tmp_path, bucket):
     with running_sink(tmp_path / "sink", bucket) as opened:
         yield opened
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+def indexed_sink(request, tmp_path):
+    """As `folder_sink`, with its index in each kind of database."""
+    with ExitStack() as stack:
+        database = None
+        if request.param == "postgresql":
+            url = stack.enter_context(request.getfixturevalue("postgres").database())
+            stack.callback((database := open_database(url)).dispose)
+        yield stack.enter_context(running_sink(tmp_path / "sink", database=database))

@@ -31,6 +31,7 @@ def test_what_is_put_is_read_by_its_version(place, store, content):
     version = store.put("a/b", content, LATER)
     found = open_locked_store(place).get("a/b", version)
     assert (found.content, found.lock) == (content, store.head("a/b", version))
+    assert store.get("a/b", version, 2).content == content[:2]
     assert store.is_used("a/b")
     assert store.get("a/c", version) is store.head("a/c", version) is None
 

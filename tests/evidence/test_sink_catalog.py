@@ -17,7 +17,6 @@ from evidence_support import (
     REPOSITORY,
     Script,
     made_up_change,
-    running_sink,
     scripted_run,
 )
 
@@ -25,24 +24,18 @@ OTHER = "github.com/acme/other"
 GAP = bodies.Gap(missing="model-exchange", reason="Hooks do not see it.")
 
 
-@pytest.fixture
-def indexed(tmp_path, database):
-    with running_sink(tmp_path / "sink", database=database) as sink:
-        yield sink
-
-
 def names(page):
     return [each.run for each in page.items]
 
 
-def test_runs_are_filtered_and_paged_while_more_arrive(indexed):
-    catalog, now = indexed.catalog(READER), datetime.now(UTC)
+def test_runs_are_filtered_and_paged_while_more_arrive(indexed_sink):
+    catalog, now = indexed_sink.catalog(READER), datetime.now(UTC)
     codex = COLLECTOR._replace(identity="agent:codex@build-8")
-    Script("old").add(Kind.LOG, {}, at=now - timedelta(days=30)).send(indexed)
-    scripted_run("codex", caller=codex).send(indexed)
-    scripted_run("other", repository=OTHER).send(indexed)
+    Script("old").add(Kind.LOG, {}, at=now - timedelta(days=30)).send(indexed_sink)
+    scripted_run("codex", caller=codex).send(indexed_sink)
+    scripted_run("other", repository=OTHER).send(indexed_sink)
     first = catalog.runs(Filter(), limit=2)
-    scripted_run("newest").send(indexed)
+    scripted_run("newest").send(indexed_sink)
     second = catalog.runs(Filter(), first.cursor, 2)
     assert (names(first), names(second), second.cursor) == (["other", "codex"], ["old"], None)
     assert names(catalog.runs(Filter(identity=codex.identity))) == ["codex"]
@@ -55,16 +48,16 @@ def test_runs_are_filtered_and_paged_while_more_arrive(indexed):
             catalog.runs(Filter(), cursor, limit)
 
 
-def test_an_attempt_says_how_it_was_collected_and_what_it_lacks(indexed):
+def test_an_attempt_says_how_it_was_collected_and_what_it_lacks(indexed_sink):
     change = made_up_change("fix")
-    Script("r", 1).start().command("ls").send(indexed)
-    Script("r", 2).start(session="s").commit(change).end().send(indexed)
-    Script("r", 3).start(["model-exchange"]).end([GAP]).send(indexed)
-    Script("r", 4).start(["patch"]).end().send(indexed)
-    Script("r", 5).start(["patch"], observes=("patch",)).end().send(indexed)
+    Script("r", 1).start().command("ls").send(indexed_sink)
+    Script("r", 2).start(session="s").commit(change).end().send(indexed_sink)
+    Script("r", 3).start(["model-exchange"]).end([GAP]).send(indexed_sink)
+    Script("r", 4).start(["patch"]).end().send(indexed_sink)
+    Script("r", 5).start(["patch"], observes=("patch",)).end().send(indexed_sink)
     holed = Script("r", 6, provenance="imported").start(install_scope=None).edit("a").end()
-    indexed.submit(COLLECTOR, holed.submissions[::-2])
-    attempts = indexed.catalog(READER).run("r").attempts
+    indexed_sink.submit(COLLECTOR, holed.submissions[::-2])
+    attempts = indexed_sink.catalog(READER).run("r").attempts
     assert [(each.status, each.holes) for each in attempts] == [
         ("open", 0),
         ("sealed", 0),
@@ -78,15 +71,15 @@ def test_an_attempt_says_how_it_was_collected_and_what_it_lacks(indexed):
     assert attempts[2].gaps == [GAP]
     assert attempts[3].classes == {"session": "present", "patch": "absent"}
     assert (attempts[5].provenance, attempts[5].install_scope) == ("imported", None)
-    indexed.rebuild()
-    assert indexed.catalog(READER).run("r").attempts == attempts
+    indexed_sink.rebuild()
+    assert indexed_sink.catalog(READER).run("r").attempts == attempts
 
 
-def test_a_timeline_is_in_the_order_of_the_chain(indexed):
+def test_a_timeline_is_in_the_order_of_the_chain(indexed_sink):
     scripts = [scripted_run("r"), Script("r", 2).start().end()]
     every = [each for script in scripts for each in script.submissions]
-    indexed.submit(COLLECTOR, every[::-1])
-    catalog, seen, cursor = indexed.catalog(READER), [], None
+    indexed_sink.submit(COLLECTOR, every[::-1])
+    catalog, seen, cursor = indexed_sink.catalog(READER), [], None
     for _ in range(3):
         page = catalog.timeline("r", cursor=cursor, limit=3)
         seen, cursor = seen + page.items, page.cursor
@@ -97,12 +90,12 @@ def test_a_timeline_is_in_the_order_of_the_chain(indexed):
     assert catalog.records(Kind.TOOL_CALL).items == seen[1:3]
 
 
-def test_commits_are_found_by_sha_and_by_session(indexed):
+def test_commits_are_found_by_sha_and_by_session(indexed_sink):
     one, two, amended = map(made_up_change, "abc")
     script = scripted_run("r", one, two)
     derived = bodies.Derivation(relation="amended-from", commit=amended, sources=(two.sha,))
-    script.add(Kind.DERIVATION, derived).send(indexed)
-    catalog = indexed.catalog(READER)
+    script.add(Kind.DERIVATION, derived).send(indexed_sink)
+    catalog = indexed_sink.catalog(READER)
     found = catalog.commits(sessions=["session-of-r"], shas=[one.sha])
     assert [(each.sha, each.status, each.relation) for each in found] == [
         (one.sha, "sealed", None),
@@ -110,6 +103,7 @@ def test_commits_are_found_by_sha_and_by_session(indexed):
         (amended.sha, None, "amended-from"),
     ]
     assert catalog.commits(shas=[two.sha, "0" * 40]) == [found[1]]
+    assert catalog.commits(shas=[two.sha[:7].upper(), one.sha[:6], "\0"]) == [found[1]]
 
 
 def test_a_payload_comes_with_its_type_lock_and_statement(sink):

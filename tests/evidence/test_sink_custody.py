@@ -183,19 +183,19 @@ def test_a_killed_disposal_is_finished_but_spares_what_came_again(
     assert folder_sink.catalog(READER).payload(digest_of(b"again")).content == b"again"
 
 
-def test_long_work_goes_in_parts(tmp_path, database, monkeypatch):
+def test_long_work_goes_in_parts(indexed_sink, monkeypatch):
     monkeypatch.setattr(disposal, "MOST_PAYLOADS", 3)
     monkeypatch.setattr(custody, "_HOLDINGS_IN_A_RECORD", 2)
-    with running_sink(tmp_path / "sink", database=database) as sink:
-        old("long", *(b"%d" % number for number in range(5))).send(sink)
-        assert len(perform(sink, "hold", "long").statements) == 3
-        perform(sink, "release", "long")
-        done = [perform(sink, "dispose") for _ in range(3)]
-        assert [(each.payloads, each.has_more) for each in done] == [
-            (3, True),
-            (2, False),
-            (0, False),
-        ]
+    sink = indexed_sink
+    old("long", *(b"%d" % number for number in range(5))).send(sink)
+    assert len(perform(sink, "hold", "long").statements) == 3
+    perform(sink, "release", "long")
+    done = [perform(sink, "dispose") for _ in range(3)]
+    assert [(each.payloads, each.has_more) for each in done] == [
+        (3, True),
+        (2, False),
+        (0, False),
+    ]
 
 
 def test_break_glass_names_a_person_and_its_commits(folder_sink):

@@ -30,7 +30,6 @@ from evidence_support import (
     READER,
     Script,
     made_up_change,
-    running_sink,
     scripted_run,
 )
 
@@ -143,20 +142,20 @@ def test_each_refusal_is_typed_stores_nothing_and_blocks_nothing(sink, place):
     assert (taken.next_attempt, type(accepted)) == (2, Accepted)
 
 
-def test_nothing_that_is_accepted_can_break_the_index(tmp_path, database):
+def test_nothing_that_is_accepted_can_break_the_index(indexed_sink):
     """Its block could never be taken back, and every replica would stop at it."""
     names = ["\U0001f9ea" * 300, "%_'\"\\:name", "#", "\u2028 \ufffe", "../.."]
     times = [datetime(1970, 1, 2, tzinfo=timezone(n * timedelta(hours=23.9))) for n in (1, -1)]
-    with running_sink(tmp_path / "sink", database=database) as sink:
-        for name, number, time in zip(names, cycle([1, 2**31 - 1]), cycle(times), strict=False):
-            caller, word = COLLECTOR._replace(identity=name), f"\0{name}"
-            script = Script(name, number, caller, repository=name)
-            script.start([name], session=name, version=word)
-            script.add(Kind.LOG, {word: 1e300}, b"", name, at=time)
-            script.end([bodies.Gap(missing=name, reason=word)], word).send(sink)
-            assert len(sink.catalog(READER).timeline(name, number).items) == 3
-        before = sink.catalog(READER).runs(Filter())
-        assert (sink.rebuild().unreadable, sink.catalog(READER).runs(Filter())) == (0, before)
+    sink = indexed_sink
+    for name, number, time in zip(names, cycle([1, 2**31 - 1]), cycle(times), strict=False):
+        caller, word = COLLECTOR._replace(identity=name), f"\0{name}"
+        script = Script(name, number, caller, repository=name)
+        script.start([name], session=name, version=word)
+        script.add(Kind.LOG, {word: 1e300}, b"", name, at=time)
+        script.end([bodies.Gap(missing=name, reason=word)], word).send(sink)
+        assert len(sink.catalog(READER).timeline(name, number).items) == 3
+    before = sink.catalog(READER).runs(Filter())
+    assert (sink.rebuild().unreadable, sink.catalog(READER).runs(Filter())) == (0, before)
 
 
 def test_one_batch_may_repeat_and_contradict_itself(folder_sink):

@@ -193,21 +193,21 @@ def test_losing_the_database_loses_nothing(tmp_path, place):
         assert not sink.conforming or envelope.is_signed_by(before[0].keys[-1])
 
 
-def test_a_rebuild_shows_progress_and_goes_on_after_a_kill(tmp_path, database, monkeypatch):
+def test_a_rebuild_shows_progress_and_goes_on_after_a_kill(indexed_sink, tmp_path, monkeypatch):
     def kill(size):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(follower, "_BLOCKS_AT_ONCE", 2)
-    with running_sink(tmp_path / "sink", database=database) as sink:
-        scripts = [Script(f"run-{number}").start() for number in range(5)]
-        for script in scripts:
-            script.send(sink)
-        (tmp_path / "sink/evidence/store" / record_key(scripts[3].submissions[0].digest)).unlink()
-        with pytest.raises(KeyboardInterrupt):
-            sink.rebuild(kill)
-        heard = []
-        assert (sink.rebuild(heard.append), heard) == ((5, 1), [4, 5])
-        assert (sink.rebuild(heard.append), heard[2:]) == ((5, 1), [2, 4, 5])
+    sink = indexed_sink
+    scripts = [Script(f"run-{number}").start() for number in range(5)]
+    for script in scripts:
+        script.send(sink)
+    (tmp_path / "sink/evidence/store" / record_key(scripts[3].submissions[0].digest)).unlink()
+    with pytest.raises(KeyboardInterrupt):
+        sink.rebuild(kill)
+    heard = []
+    assert (sink.rebuild(heard.append), heard) == ((5, 1), [4, 5])
+    assert (sink.rebuild(heard.append), heard[2:]) == ((5, 1), [2, 4, 5])
 
 
 @pytest.mark.slow

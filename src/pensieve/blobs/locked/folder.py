@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from pensieve.blobs.disk import failures, prepare_drafts, write_whole
-from pensieve.blobs.locked.store import Lock, Locked, Version
+from pensieve.blobs.locked.store import MOST_BYTES, Lock, Locked, Version
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import make_folder, sync_folder
 
@@ -47,10 +47,11 @@ class UnlockedFolder:
     def head(self, key: str, version: str) -> Lock | None:
         return _NO_LOCK if version == _VERSION and self.is_used(key) else None
 
-    def get(self, key: str, version: str) -> Locked | None:
+    def get(self, key: str, version: str, most: int = MOST_BYTES) -> Locked | None:
         with failures(), suppress(FileNotFoundError):
-            if version == _VERSION:
-                return Locked(self._file(key).read_bytes(), _NO_LOCK)
+            if self.head(key, version):
+                with self._file(key).open("rb") as file:
+                    return Locked(file.read(min(most, os.fstat(file.fileno()).st_size)), _NO_LOCK)
         return None
 
     def versions(self, prefix: str, after: str = "") -> Iterator[Version]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from pensieve.blobs.locked.store import Lock, Locked, Version
+from pensieve.blobs.locked.store import MOST_BYTES, Lock, Locked, Version
 from pensieve.blobs.s3 import connect, failures
 from pensieve.core.errors import NotFoundError, SettingsError, UnreachableError
 
@@ -73,11 +73,13 @@ class LockedBucket:
             return _lock(self._s3.head_object(**self._version(key, version)))
         return None
 
-    def get(self, key: str, version: str) -> Locked | None:
+    def get(self, key: str, version: str, most: int = MOST_BYTES) -> Locked | None:
         with suppress(NotFoundError), failures(self._bucket):
             answer = self._s3.get_object(**self._version(key, version))
             with closing(answer["Body"]) as body:
-                return Locked(body.read(), _lock(answer))
+                return Locked(
+                    body.read(most if answer["ContentLength"] > most else None), _lock(answer)
+                )
         return None
 
     def versions(self, prefix: str, after: str = "") -> Iterator[Version]:

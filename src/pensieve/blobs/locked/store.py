@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
+MOST_BYTES = 1024**3
+
 
 class Version(NamedTuple):
     key: str
@@ -47,7 +49,8 @@ class LockedStore(Protocol):
 
     def head(self, key: str, version: str) -> Lock | None: ...
 
-    def get(self, key: str, version: str) -> Locked | None: ...
+    def get(self, key: str, version: str, most: int = MOST_BYTES) -> Locked | None:
+        """Anyone may have put anything there, so no more than `most` bytes are read."""
 
     def versions(self, prefix: str, after: str = "") -> Iterator[Version]:
         """Yield those of the keys that sort after `after`: by key, and the oldest first."""

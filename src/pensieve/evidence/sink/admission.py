@@ -1,10 +1,11 @@
 """Decides which records join the log, given what it has already."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import BindParameter, Connection, Executable, Row, bindparam, select
 
 from pensieve.core.schema.evidence import evidence_attempts as attempts
 from pensieve.core.schema.evidence import evidence_commits as commits
@@ -15,6 +16,22 @@ from pensieve.evidence.format.records import FORGE_KINDS, SINK_KINDS, Record
 from pensieve.evidence.format.refusals import Reason, RefusedError
 from pensieve.evidence.ports import Accepted
 from pensieve.evidence.sink.screening import Arrival
+
+# Each request runs these, and building one takes longer than running it.
+_WANTED: BindParameter[Any] = bindparam("wanted", expanding=True)
+_LOGGED = select(entries).where(entries.c.digest.in_(_WANTED))
+_ATTEMPTS = select(runs, attempts.c.attempt, attempts.c.signer).where(
+    runs.c.run.in_(_WANTED), attempts.c.run == runs.c.run
+)
+_TAKEN = select(entries.c.sequence).where(
+    entries.c.run == bindparam("run"),
+    entries.c.attempt == bindparam("attempt"),
+    entries.c.sequence.in_(_WANTED),
+)
+_CLAIMS = select(commits).where(
+    commits.c.sha.in_(_WANTED), commits.c.is_observed, commits.c.status.is_not(None)
+)
+_PAYLOADS = select(entries.c.payload).where(entries.c.payload.in_(_WANTED)).distinct()
 
 Claim = tuple[str | None, str]
 """A commit, in its repository."""
@@ -85,39 +102,28 @@ class Known:
 
 
 def look_up(connection: Connection, arrivals: Sequence[Arrival]) -> Known:
+    def rows(query: Executable, wanted: Collection[object], **more: object) -> Iterable[Row[Any]]:
+        return connection.execute(query, {"wanted": list(wanted), **more}) if wanted else ()
+
     known, records = Known(), [each.record for each in arrivals]
     digests = {each.digest for each in arrivals} | {r.supersedes for r in records if r.supersedes}
-    named = select(entries.c.digest, entries.c.statement, entries.c.position, entries.c.run)
-    for row in connection.execute(named.where(entries.c.digest.in_(digests))):
+    for row in rows(_LOGGED, digests):
         known.logged[row.digest] = Accepted(row.statement, row.position)
         known.runs[row.digest] = row.run
-    names = {record.run for record in records}
-    for row in connection.execute(
-        select(runs).where(runs.c.run.in_({*names, *known.runs.values()}))
-    ):
-        known.owners[row.run] = row.owner
+    for row in rows(_ATTEMPTS, {record.run for record in records}.union(known.runs.values())):
+        known.owners[row.run], known.signers[row.run, row.attempt] = row.owner, row.signer
         if row.is_held:
             known.held.add(row.run)
-    signers = select(attempts.c.run, attempts.c.attempt, attempts.c.signer)
-    signers = signers.where(attempts.c.run.in_(names))
-    known.signers = {(row.run, row.attempt): row.signer for row in connection.execute(signers)}
     sequences = defaultdict(list)
     for record in records:
         sequences[record.run, record.attempt].append(record.sequence)
     for run, attempt in sequences.keys() & known.signers.keys():
-        taken = select(entries.c.sequence).where(
-            entries.c.run == run,
-            entries.c.attempt == attempt,
-            entries.c.sequence.in_(sequences[run, attempt]),
-        )
-        known.places.update((run, attempt, each) for each in connection.scalars(taken))
-    if shas := {claim[1] for claim in map(_claim, arrivals) if claim}:
-        claiming = commits.c.sha.in_(shas), commits.c.is_observed, commits.c.status.is_not(None)
-        for row in connection.execute(select(commits).where(*claiming)):
-            known.claims[row.repository, row.sha].add(row.run)
-    if payloads := {record.payload.digest for record in records if record.payload}:
-        used = select(entries.c.payload).where(entries.c.payload.in_(payloads)).distinct()
-        known.payloads = set(connection.scalars(used))
+        taken = rows(_TAKEN, sequences[run, attempt], run=run, attempt=attempt)
+        known.places.update((run, attempt, row.sequence) for row in taken)
+    for row in rows(_CLAIMS, {claim[1] for claim in map(_claim, arrivals) if claim}):
+        known.claims[row.repository, row.sha].add(row.run)
+    payloads = {record.payload.digest for record in records if record.payload}
+    known.payloads = {row.payload for row in rows(_PAYLOADS, payloads)}
     return known
 
 

@@ -1,12 +1,13 @@
 """Lists runs, their records and their commits, and reads payloads, within one caller's reach."""
 
+import re
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, and_, func, or_, select, tuple_
 
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.schema.evidence import evidence_attempts as attempts
@@ -25,6 +26,7 @@ from pensieve.evidence.sink.queries import check_reader, in_parts, is_one_of, wi
 from pensieve.evidence.sink.tally import Tally
 from pensieve.evidence.sink.tip import DamagedStoreError
 
+_SHA_START = re.compile("[0-9a-fA-F]{7,64}")
 _LAST = 2**31 - 1
 
 _T = TypeVar("_T")
@@ -109,7 +111,7 @@ class Catalog:
                 f"{rows[0].disposed_by} of the log says who did it."
             )
         [event], key, version = self._events(rows), payload_key(digest), rows[0].payload_version
-        found = self._objects.store.get(key, version)
+        found = self._objects.get(key, version)
         if not found or digest_of(found.content) != digest:
             fault = "has other bytes under" if found else "has lost"
             raise DamagedStoreError(f"The store {fault} {key}.")
@@ -127,8 +129,10 @@ class Catalog:
         )
 
     def commits(self, *, shas: Sequence[str] = (), sessions: Sequence[str] = ()) -> list[Commit]:
-        """Those with any of these full SHAs, and those made in any of these agents' sessions."""
-        wanted = [is_one_of(commits.c.sha, some) for some in in_parts(shas)]
+        """Those whose SHA starts with any of these, and those made in these agents' sessions."""
+        sha = commits.c.sha
+        starts = [each.lower() for each in shas if _SHA_START.fullmatch(each)]
+        wanted = [or_(*(sha.between(e, f"{e}g") for e in some)) for some in in_parts(starts, 200)]
         wanted += [is_one_of(attempts.c.session, some) for some in in_parts(sessions)]
         with self._follower.reading() as (connection, _):
             found = [each for where in wanted for each in self._commits(connection, where)]

@@ -1,12 +1,13 @@
 """Writes what the log says into the database. Nothing gets there by another way."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Engine, Table, delete, insert, select, update
+from sqlalchemy import Connection, Engine, Table, bindparam, delete, insert, select, update
 
 from pensieve.core.database import upsert, writing
 from pensieve.core.schema import evidence as schema
@@ -20,11 +21,18 @@ from pensieve.evidence.sink.tip import DamagedLogError, Logged, Step, Tip
 
 _TIP, _ENTRIES, _ATTEMPTS = schema.evidence_tip, schema.evidence_entries, schema.evidence_attempts
 
+_READING_TIP = select(_TIP.c.size, _TIP.c.tip)
+_MOVING_TIP = update(_TIP).where(_TIP.c.size == bindparam("first"))
+_OF_RUNS = select(_ATTEMPTS).where(_ATTEMPTS.c.run.in_(bindparam("runs", expanding=True)))
+_CHANGING_ATTEMPT = update(_ATTEMPTS).where(
+    _ATTEMPTS.c.run == bindparam("of_run"), _ATTEMPTS.c.attempt == bindparam("of_attempt")
+)
+
 _Row = dict[str, Any]
 
 
 def read_tip(connection: Connection) -> Tip | None:
-    row = connection.execute(select(_TIP.c.size, _TIP.c.tip)).first()
+    row = connection.execute(_READING_TIP).first()
     if not row or not row.size:
         return None
     with suppress(ValueError):
@@ -63,8 +71,9 @@ def add(database: Engine, steps: Sequence[Step]) -> bool:
         if not first:
             empty = {"id": 0, "size": 0, "tip": b"", "is_rebuilding": False}
             connection.execute(upsert(connection, _TIP).on_conflict_do_nothing(), empty)
-        moving = update(_TIP).where(_TIP.c.size == first)
-        moved = connection.execute(moving, {"size": tip.size, "tip": msgspec.msgpack.encode(tip)})
+        moved = connection.execute(
+            _MOVING_TIP, {"first": first, "size": tip.size, "tip": msgspec.msgpack.encode(tip)}
+        )
         if not moved.rowcount:
             return False
         logged = list(enumerate((each for step in steps for each in step.logged), first))
@@ -143,38 +152,37 @@ def _anchors(step: Step) -> Iterator[_Row]:
 
 
 def _add_to_runs(connection: Connection, logged: Sequence[tuple[int, Logged]]) -> None:
-    readable = [(position, each.record, each.body) for position, each in logged if each.record]
-    if not readable:
-        return
-    there = select(_ATTEMPTS).where(_ATTEMPTS.c.run.in_({each[1].run for each in readable}))
-    stored = {(row.run, row.attempt): row._asdict() for row in connection.execute(there)}
-    runs: dict[str, _Row] = {}
-    changed: dict[tuple[str, int], tuple[_Row, Tally]] = {}
-    for position, record, body in readable:
-        if (key := (record.run, record.attempt)) in stored:
-            row = stored.pop(key)
-            changed[key] = row, msgspec.msgpack.decode(row["tally"], type=Tally)
-        elif key not in changed:
-            run = {"run": record.run, "position": position, "owner": owner_of(record)}
-            runs.setdefault(record.run, run | {"is_held": False})
-            row = {"run": record.run, "attempt": record.attempt, "kind": kind_of_run(record).value}
-            row |= {"identity": record.identity, "signer": record.signer, "repository": None}
-            changed[key] = row, Tally.before(record)
-        row, tally = changed[key]
-        row["repository"] = row["repository"] or record.repository
-        tally.add(record, body)
-    if runs:
-        adding = upsert(connection, schema.evidence_runs).on_conflict_do_nothing()
-        connection.execute(adding, list(runs.values()))
-    for row, tally in changed.values():
-        row["session"] = tally.start and tally.start.session
-        row |= {"started": tally.started.timestamp(), "tally": msgspec.msgpack.encode(tally)}
-    adding = upsert(connection, _ATTEMPTS)
-    latest = {name: adding.excluded[name] for name in ("repository", "session", "started", "tally")}
-    connection.execute(
-        adding.on_conflict_do_update(index_elements=["run", "attempt"], set_=latest),
-        [row for row, _ in changed.values()],
-    )
+    by_attempt = defaultdict(list)
+    for position, each in logged:
+        if record := each.record:
+            by_attempt[record.run, record.attempt].append((position, record, each.body))
+    there = connection.execute(_OF_RUNS, {"runs": list({run for run, _ in by_attempt})})
+    stored = {(row.run, row.attempt): row for row in there}
+    runs, new, changed = [], [], []
+    for (run, attempt), added in by_attempt.items():
+        (position, first, _), old = added[0], stored.get((run, attempt))
+        tally = msgspec.msgpack.decode(old.tally, type=Tally) if old else Tally.before(first)
+        repository = old.repository if old else None
+        for _, record, body in added:
+            tally.add(record, body)
+            repository = repository or record.repository
+        row: _Row = {
+            "repository": repository,
+            "session": tally.start and tally.start.session,
+            "started": tally.started.timestamp(),
+            "tally": msgspec.msgpack.encode(tally),
+        }
+        if old:
+            changed.append(row | {"of_run": run, "of_attempt": attempt})
+            continue
+        row |= {"run": run, "attempt": attempt, "kind": kind_of_run(first).value}
+        new.append(row | {"identity": first.identity, "signer": first.signer})
+        runs.append({"run": run, "position": position, "owner": owner_of(first), "is_held": False})
+    if new:
+        connection.execute(upsert(connection, schema.evidence_runs).on_conflict_do_nothing(), runs)
+        connection.execute(insert(_ATTEMPTS), new)
+    if changed:
+        connection.execute(_CHANGING_ATTEMPT, changed)
 
 
 def _apply_custody(connection: Connection, position: int, custody: bodies.Custody) -> None:

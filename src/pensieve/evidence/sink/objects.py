@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import datetime
 from typing import TypeVar
 
-from pensieve.blobs.locked.store import LockedStore, Version
+from pensieve.blobs.locked.store import Locked, LockedStore, Version
 from pensieve.core.errors import UnreachableError
 from pensieve.evidence.format.canonical import digest_of
+from pensieve.evidence.format.records import MOST_PAYLOAD_BYTES
 from pensieve.evidence.format.statements import Stored
 from pensieve.evidence.ports import Fetched
 
@@ -55,7 +56,7 @@ class Objects:
 
     def read(self, key: str, version: str, digest: str) -> bytes | None:
         """None unless the store has these very bytes."""
-        found = self.store.get(key, version)
+        found = self.get(key, version)
         return found.content if found and digest_of(found.content) == digest else None
 
     def versions(self, key: str) -> list[Version]:
@@ -65,10 +66,14 @@ class Objects:
         """As a `Source` does."""
         return self.each(lambda each: self._fetched(*each, with_content=content), wanted)
 
+    def get(self, key: str, version: str) -> Locked | None:
+        """One byte more than any record or payload has is enough to show that it is not one."""
+        return self.store.get(key, version, MOST_PAYLOAD_BYTES + 1)
+
     def _reused(self, key: str, content: bytes, until: datetime) -> str | None:
         """Whoever can write to the store can put anything under a key, so the bytes are read."""
         for version in self.versions(key):
-            found = None if version.is_marker else self.store.get(key, version.id)
+            found = None if version.is_marker else self.get(key, version.id)
             if found and found.content == content:
                 if not found.lock.until or found.lock.until < until:
                     self.store.extend(key, version.id, until)
@@ -83,10 +88,10 @@ class Objects:
         ids = [each.id for each in listed if not each.is_marker]
         if version not in ids:
             return ABSENT._replace(is_hidden=is_hidden)
-        found = store.get(key, version) if with_content or ids[1:] else None
+        found = self.get(key, version) if with_content or ids[1:] else None
         if not (lock := found.lock if found else store.head(key, version)):
             return ABSENT
-        others = (store.get(key, id) for id in ids if id != version)
+        others = (self.get(key, id) for id in ids if id != version)
         is_overwritten = any(found and other and other.content != found.content for other in others)
         content = found.content if found and with_content else None
         return Fetched(content, True, lock.until, lock.is_held, is_hidden, is_overwritten)

@@ -66,10 +66,14 @@ class Turns:
         self._database, self._lock = database, threading.Lock()
         self._holder: Connection | None = None
 
-    def queue_for_the_end(self) -> None:
-        """For the rest of this turn no other replica appends, so none signs a block in vain."""
+    def queue_for_the_end(self) -> bool:
+        """For the rest of this turn no other replica appends, so none signs a block in vain.
+
+        Return whether one may have appended since the turn began.
+        """
         if self._holder:
             self._holder.execute(text(f"SELECT pg_advisory_xact_lock({_EVERYTHING}, 1)"))
+        return self._holder is not None
 
     @contextmanager
     def take(self, runs: Iterable[str] | None = None) -> Iterator[None]:

@@ -151,8 +151,7 @@ class Writer:
         self, tip: Tip, arrivals: Sequence[Arrival], kept: Mapping[str, Stored]
     ) -> Step | None:
         """Return None if another writer has taken this place in the log."""
-        self._turns.queue_for_the_end()
-        if self._follower.tip() != tip:
+        if self._turns.queue_for_the_end() and self._follower.tip() != tip:
             return None
         if tip != self._follower.confirmed:
             self._follower.confirm(tip)
