@@ -66,6 +66,7 @@ def test_with_no_configuration_a_wrapped_run_is_intact_until_it_is_touched(cli):
     assert not cli.processes(), "no daemon was started"
 
 
+@pytest.mark.slow
 def test_stored_text_cannot_drive_the_terminal(cli):
     evil = "\x1b[2J\x9b2J\nPassed (intact, conforming)\r\u202e##[error]"
     with running_sink(cli.data) as sink:
@@ -107,7 +108,7 @@ def test_from_a_team_server_to_an_auditor_with_only_a_file(tmp_path, bucket, min
         head = git(repo, "rev-parse", "HEAD")
         assert answer(gate, "gate", "release", "v1", cwd=repo)["uncovered"] == [head]
         waiver = ("--repository", "github.com/acme/shop", "--reason", "The first commit")
-        team.cli.json("evidence", "break-glass", head, *waiver)
+        team.cli.json("evidence", "break-glass", head, *waiver, "--by", "on-call")
         gate.environment["GITHUB_OUTPUT"] = str(outputs)
         checked = ("--checkpoint", kept)
         released = answer(gate, "gate", "release", "v1", "--out", file, *checked, cwd=repo)

@@ -10,11 +10,12 @@ from pensieve.evidence.format.authorizations import Request, authorize
 from pensieve.evidence.format.canonical import digest_of
 from pensieve.evidence.format.records import Kind, parse_record
 from pensieve.evidence.format.statements import Stored
+from pensieve.evidence.sink.retention import Limits
 from pensieve.evidence.verify.examiner import Examiner
 from pensieve.evidence.verify.trust import Trust
 from pensieve.evidence.witnesses import Witness, Witnesses
 
-from evidence_support import READER, Script, made_up_change, perform, scripted_run
+from evidence_support import READER, Script, made_up_change, perform, running_sink, scripted_run
 from verify_support import SINK, Forgery, faults, new_key, verify_source
 
 FIRST = new_key()
@@ -113,6 +114,11 @@ def test_a_stolen_retired_key_cannot_fork_the_log_past_a_new_pin_or_a_checkpoint
     real = Forgery(FIRST).rotate(second)
     fork = Forgery(FIRST).take(scripted_run().submissions)
     assert faults(verify_source(fork, trust=Trust([second.public]))) == ["wrong-key"]
+    both = Trust([FIRST.public, second.public])
+    assert faults(verify_source(fork, trust=both)) == ["missing-key"]
+    as_a_file = verify_source(fork, trust=both, is_live=False)
+    assert as_a_file.passed
+    assert "Not every key that you pinned" in as_a_file.notes[0]
     witnessed = PINNED._replace(checkpoints=[Witness("kept", real.checkpoint())])
     assert faults(verify_source(fork, trust=witnessed)) == ["rewritten-log"]
 
@@ -242,20 +248,11 @@ def test_a_disposal_counts_only_when_due_and_authorized():
     ]
 
 
-def test_what_the_real_sink_disposed_of_is_not_missing(folder_sink, monkeypatch):
-    from pensieve.evidence.sink import custody as errands
-
-    class Later(datetime):
-        @classmethod
-        def now(cls, zone=None):
-            return datetime.now(zone) + timedelta(days=2)
-
-    script = Script().start().add(Kind.LOG, {}, b"old", at=in_days(-200)).end()
-    script.send(folder_sink)
-    monkeypatch.setattr(errands, "datetime", Later)
-    monkeypatch.setattr(errands, "FRESH_FOR", timedelta(days=3))
-    assert perform(folder_sink, "dispose", "run-1").payloads == 1
-    report = verify_source(folder_sink.source(READER))
+def test_what_the_real_sink_disposed_of_is_not_missing(tmp_path):
+    with running_sink(tmp_path, limits=Limits(floor=timedelta())) as sink:
+        Script().start().add(Kind.LOG, {}, b"old", at=in_days(-200)).end().send(sink)
+        assert perform(sink, "dispose", "run-1").payloads == 1
+        report = verify_source(sink.source(READER))
     assert (report.intact, faults(report), report.attempts[0].disposed_payloads) == (True, [], 1)
 
 

@@ -77,6 +77,7 @@ def test_an_uncovered_commit_is_named_here_and_in_a_file(shop):
         shop.verify("range/main..main")
 
 
+@pytest.mark.slow
 def test_a_file_shows_a_squash_only_once_a_landing_vouches_for_it(shop):
     before, _, sources = shop.squash_two()
     assert faults(shop.verify("commit/main")) == []
@@ -112,6 +113,7 @@ def test_a_rewritten_branch_is_caught(tmp_path, sink):
     assert codes(shop.release("v1").coverage) == ["rewritten-branch"]
 
 
+@pytest.mark.slow
 def test_a_bundle_has_all_that_an_auditor_reads(shop):
     first = shop.release("v1")
     before, squashed, _ = shop.squash_two()
@@ -131,6 +133,7 @@ def test_a_bundle_has_all_that_an_auditor_reads(shop):
     assert shop.deploy("v2", second.bundle).passes
 
 
+@pytest.mark.slow
 def test_a_refusal_is_stored_and_hides_nothing_from_the_next_release(shop):
     gapped = shop.commit()
     script = Script("gapped").start(required=("session", "model-exchange"))
@@ -172,6 +175,7 @@ def test_a_deployment_needs_a_fresh_bundle_of_that_very_commit(shop):
     assert "moved-tag" in codes(shop.deploy("v1").coverage)
 
 
+@pytest.mark.slow
 def test_a_deployment_sees_what_happened_after_the_release(shop, tmp_path):
     sha = shop.agent()
     assert shop.release("v1").passes

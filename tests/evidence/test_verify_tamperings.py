@@ -1,5 +1,6 @@
 """Each way to tamper with a store is caught with its own message, on a folder and on MinIO."""
 
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 
 import msgspec
@@ -9,10 +10,12 @@ from sqlalchemy import text
 from pensieve.core.database import open_database
 from pensieve.evidence.format.log import Block, open_checkpoint, parse_block, seal_checkpoint
 from pensieve.evidence.format.records import parse_record, record_key
+from pensieve.evidence.sink.objects import Objects
 from pensieve.evidence.verify.audit import audit, witness_of
 from pensieve.evidence.verify.examiner import Examiner
 from pensieve.evidence.verify.reports import report_of
-from pensieve.evidence.verify.stored.source import open_stored
+from pensieve.evidence.verify.stored.catalog import Catalog
+from pensieve.evidence.verify.stored.source import StoredLog
 from pensieve.evidence.verify.trust import Trust
 from pensieve.evidence.witnesses import Witness
 
@@ -36,12 +39,19 @@ class Scene:
         self.payload = parse_record(script.submissions[2].record).payload.locator
         self.blocks = self.disk.keys("log/")[-4:]
 
+    @contextmanager
+    def read(self):
+        """As `open_stored`, but with one client, since making one takes longer than a test."""
+        with closing(Objects(self.disk.store)) as objects, closing(Catalog(None)) as catalog:
+            yield StoredLog(objects, catalog, lambda _: None)
+
     def verify(self):
-        return verify_store(self.place, trust=self.trust)
+        with self.read() as log:
+            return verify_source(log, trust=self.trust, damage=log.damage)
 
     def audit(self, server=None):
         trust = self.trust._replace(checkpoints=witness_of(server)) if server else self.trust
-        with open_stored(self.place) as log:
+        with self.read() as log:
             examiner = Examiner(log, trust, damage=log.damage)
             return report_of(examiner, audit(log, examiner, server))
 

@@ -99,6 +99,7 @@ def _of_attempt(attempt: Attempt) -> Iterator[str]:
         return
     how = [_collection(attempt.provenance == "observed", attempt.authoritative)]
     how += [f"{attempt.install_scope} scope"] * bool(attempt.install_scope)
+    how += ["but the agent ran as root"] * bool(attempt.authoritative and attempt.privileged)
     how += [f"locked until {day(attempt.locked_until)}"] if attempt.locked_until else []
     yield "    " + ", ".join(how)
     for state in ("present", "expected-but-absent"):

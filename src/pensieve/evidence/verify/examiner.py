@@ -51,11 +51,11 @@ class Examiner:
         now: datetime | None = None,
         *,
         damage: Collection[Problem] = (),
-        sees_locks: bool = True,
+        is_live: bool = True,
         progress: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`damage` is what the source itself finds as it reads. A file does not `see_locks`."""
-        self.source, self.now, self.sees_locks = source, now or datetime.now(UTC), sees_locks
+        """`damage` is what the source itself finds as it reads. Only a file is not live."""
+        self.source, self.now, self.is_live = source, now or datetime.now(UTC), is_live
         self.keyring = Keyring(trust.keys)
         self.trust, self._damage, self._progress = trust, damage, progress
         self._count = 0
@@ -152,6 +152,8 @@ class Examiner:
         for opened, examined in found:
             self._report(self.keyring.admit(examined, opened.envelope))
         self._report(self.keyring.settle(head.envelope))
+        if self.is_live:
+            self._report(self.keyring.unmet())
         for pair in found:
             self._report(self._vouched(*pair).problems)
         last = head.checkpoint.size - 1
@@ -201,7 +203,7 @@ class Examiner:
         self, page: Sequence[_Opened], events: dict[str, list[Event]] | None = None
     ) -> list[Examined]:
         stated = [(each.entry, each.storage) for each in page]
-        return inspect_all(self.source, stated, events or {}, sees_locks=self.sees_locks)
+        return inspect_all(self.source, stated, events or {}, is_live=self.is_live)
 
     def _vouched(self, opened: _Opened, examined: Examined) -> Examined:
         """Add what is wrong with the sink's signature."""
@@ -238,7 +240,7 @@ class Examiner:
         return Event(examined.storage.received_at, body)
 
     def _today(self, segment: Segment) -> Segment:
-        if not (self.sees_locks and segment.locked_until and segment.locked_until < self.now):
+        if not (self.is_live and segment.locked_until and segment.locked_until < self.now):
             return segment
         said = f"The lock on the evidence in {segment.run} ran out on {day(segment.locked_until)}."
         return replace(segment, problems=(*segment.problems, unguarded("expired-lock", said)))

@@ -31,7 +31,7 @@ def inspect_all(
     stated: Sequence[tuple[Entry, Storage]],
     events: Mapping[str, Sequence[Event]],
     *,
-    sees_locks: bool,
+    is_live: bool,
 ) -> list[Examined]:
     """This leaves the statements' own signatures and proofs to the caller."""
     if not stated:
@@ -59,7 +59,7 @@ def inspect_all(
             read,
             (found, payloads[_place(storage.payload)] if storage.payload else None),
             history_of(events.get(storage.record.digest, ())),
-            sees_locks=sees_locks,
+            is_live=is_live,
         )
         for (entry, storage), (found, read) in zip(stated, records, strict=True)
     ]
@@ -72,7 +72,7 @@ def _judge(
     objects: tuple[Found, Found | None],
     history: History,
     *,
-    sees_locks: bool,
+    is_live: bool,
 ) -> Examined:
     (record, body, problems), disposed = read, False
     parts: list[tuple[Part, Stored, Found, datetime | None]] = [
@@ -93,7 +93,7 @@ def _judge(
     for part, stored, found, floor in parts:
         problems += check_bytes(part, stored, found)
         if found.digest and storage.mechanism != "none":
-            state = found.state if sees_locks else None
+            state = found.state if is_live else None
             problems += check_lock(part, stored, floor, history, state)
             locks.append(state.locked_until if state else promised_lock(stored, history))
     run = next((label[4:] for label in storage.labels if label.startswith("run:")), None)

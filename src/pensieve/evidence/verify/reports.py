@@ -109,7 +109,7 @@ def report_of(examiner: Examiner, found: Findings) -> Report:
         complete=holds(Aspect.COMPLETE, problems) and is_known,
         problems=shown,
         more_problems=len(problems) - len(shown),
-        notes=[*found.notes, *examiner.keyring.advice()],
+        notes=[*found.notes, *examiner.keyring.advice(is_live=examiner.is_live)],
         signer=keys[-1] if keys else None,
         pinned=examiner.keyring.is_pinned,
         checkpoint=examiner.head.checkpoint if examiner.head else None,
@@ -137,7 +137,7 @@ def of_run(examiner: Examiner, name: str) -> Findings:
     if disposed := sum(each.disposed_payloads for each in run.attempts):
         notes.append(f"Payloads that were disposed of, with a custody record: {disposed:,}.")
     locks = [each.locked_until for each in run.attempts if each.locked_until]
-    if examiner.sees_locks and locks and min(locks) < examiner.now:
+    if examiner.is_live and locks and min(locks) < examiner.now:
         notes.append(f"A lock ran out on {day(min(locks))}, so disposal is now permitted.")
     return Findings(
         subject=f"run/{name}", problems=run.problems, notes=notes, attempts=run.attempts

@@ -72,6 +72,8 @@ class Attempt(Struct, frozen=True, kw_only=True):
     install_scope: str | None
     authoritative: bool
     """Installed in the managed scope, where the session cannot switch it off."""
+    privileged: bool | None
+    """The agent ran as root, and so could have changed even a managed install."""
     provenance: Literal["observed", "imported"]
     status: Literal["sealed", "failed-evidence", "unclosed", "standalone"]
     outcome: str | None

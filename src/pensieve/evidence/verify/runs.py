@@ -105,6 +105,7 @@ def _attempt(run: str, number: int, links: Sequence[Link]) -> Attempt:
         version=start.version if start else None,
         install_scope=start.install_scope if start else None,
         authoritative=is_observed and _is_managed(start),
+        privileged=start.privileged if start else None,
         provenance="observed" if is_observed else "imported",
         status=(
             "standalone"

@@ -79,6 +79,16 @@ class Keyring:
                 f"({', '.join(map(_name, self._pinned))}), and no rotation links them.",
             )
 
+    def unmet(self) -> Iterator[Problem]:
+        """A list of keys has retired ones too, and a log forged with one would lack the later."""
+        for key in self._pinned if self.is_pinned else ():
+            if key not in self.keys:
+                yield tampered(
+                    "missing-key",
+                    f"The log never came to the key {_name(key)}, which you pinned. It is an old "
+                    "copy or was made with a retired key, unless that key is another sink's.",
+                )
+
     def fault(self, envelope: Envelope, position: int, what: str) -> Problem | None:
         """What is wrong with the signature of a statement, or of the checkpoint that ends there."""
         key = self.at(position)
@@ -94,10 +104,15 @@ class Keyring:
             )
         return tampered("bad-signature", f"{what} has a signature that is not the sink's.")
 
-    def advice(self) -> Iterator[str]:
+    def advice(self, *, is_live: bool) -> Iterator[str]:
+        if not is_live and any(self.unmet()):
+            yield (
+                "Not every key that you pinned is in the file. If its key has been retired, "
+                "nothing shows that the file was made before that."
+            )
         if self.is_pinned and self.keys[-1] not in self._pinned:
             yield (
-                f"The key that you pinned was retired. Pin {self.keys[-1]} in its place: "
+                f"The key that you pinned was retired. Pin {self.keys[-1]} too: "
                 "whoever stole a retired key could show you a log without the rotation."
             )
 

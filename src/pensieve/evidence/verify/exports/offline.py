@@ -75,7 +75,7 @@ def _examine(
     now: datetime | None,
 ) -> tuple[Examiner, Findings]:
     # This machine's receipts are newer than the file, or have no proof in it.
-    examiner = Examiner(source, trust._replace(witnesses=None), now, sees_locks=False)
+    examiner = Examiner(source, trust._replace(witnesses=None), now, is_live=False)
     if manifest.run:
         found = of_run(examiner, manifest.run)
     elif manifest.release:
