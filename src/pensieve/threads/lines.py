@@ -1,5 +1,6 @@
 """Recognises a written line again, in a commit or a file, after a formatter has been over it."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 from zlib import crc32
@@ -9,10 +10,23 @@ MarksByFile = Mapping[str, Marks]
 
 NONE: Marks = frozenset()
 
+MOVED_WEIGHT = 20
+"""Text that weighs this much is not written twice by chance."""
+
 _LAYOUT = b" \t\r\f\v,;'\"`"
-_BRACKETS = b"()[]{}<>/*#-=:."
+_CALL = b"\x01"
+"""Formatters add and drop parentheses, but an empty pair has a meaning."""
+_BRACKETS = b"[]{}<>/*#-=:." + _CALL
+_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum())
+_KEYWORDS = re.compile(
+    rb"^(?:return|else|elif|except|finally|continue|break|pass|const|catch|default|if)+"
+    rb"|self|this|None|null|nil|[Tt]rue|[Ff]alse|Exception|undefined"
+)
+_IMPORT = re.compile(rb"import|from.+import|#include|using[A-Z]|use\w+::|require|package[\w.]+$")
+_IMPORT_WEIGHT = 6
 _FLIPPED = bytes(code ^ 0x80 for code in range(256))
 _MOST_TEXT = 4000
+_SAMPLED_LENGTH, _ONE_IN = 16, 4
 _TELLING_LENGTHS = range(5, 200)
 
 
@@ -31,8 +45,30 @@ class Lines(NamedTuple):
 
 def bare(line: str) -> bytes:
     """Empty for a line, such as a lone bracket, that says nothing about who wrote it."""
-    letters = line.encode(errors="replace").translate(None, _LAYOUT)
+    letters = plain(line)
     return letters if letters.strip(_BRACKETS) else b""
+
+
+def plain(text: str) -> bytes:
+    """Take out all that a formatter may change, but for the ends of lines."""
+    letters = text.encode(errors="replace")
+    if b"\\" in letters:
+        letters = re.sub(rb"""\\(?=['"]|\r?$)""", b"", letters, flags=re.MULTILINE)
+    return letters.replace(b"()", _CALL).translate(None, _LAYOUT + b"()")
+
+
+def plain_lines(lines: Sequence[str]) -> list[bytes]:
+    return plain("\n".join(lines)).split(b"\n") if lines else []
+
+
+def weight_of(key: bytes) -> int:
+    """Count the letters of a plain line that another author would not have written too."""
+    weight = len(_KEYWORDS.sub(b"", key).translate(None, _PUNCTUATION))
+    return min(weight, _IMPORT_WEIGHT) if is_import(key) else weight
+
+
+def is_import(key: bytes) -> bool:
+    return _IMPORT.match(key) is not None
 
 
 def negated(text: bytes) -> bytes:
@@ -41,11 +77,18 @@ def negated(text: bytes) -> bytes:
 
 
 def each_mark(lines: Iterable[str]) -> Iterator[int]:
-    return map(crc32, filter(None, map(bare, lines)))
+    return (crc32(key) for key in plain_lines(list(lines)) if key.strip(_BRACKETS))
 
 
 def marks(lines: Iterable[str]) -> Marks:
     return frozenset(each_mark(lines))
+
+
+def samples(text: str) -> set[int]:
+    """Return a few marks by which some text can be looked up, once it is in another file."""
+    keys = [key for key in plain(text).split(b"\n") if len(key) >= _SAMPLED_LENGTH]
+    chosen = {mark for mark in map(crc32, keys) if mark % _ONE_IN == 0}
+    return chosen.union(map(crc32, sorted(keys, key=len)[-2:]))
 
 
 def ends_of(text: str) -> tuple[bytes, ...]:

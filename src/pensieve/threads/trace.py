@@ -3,17 +3,20 @@
 import os
 import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from pensieve.core.paths import relative
 from pensieve.sources.transcripts import events as ev
 from pensieve.sources.transcripts.turns import one_line
 from pensieve.threads.commands import Act, acts_of
+from pensieve.threads.edits import Edit
 from pensieve.threads.lines import NONE, Lines, Marks, ends_of, marks, negated
 from pensieve.threads.links import Link, links_in_call, links_in_prompt, may_link
+from pensieve.threads.shell.writes import edits_by
 
 _WORDS_CHARS, _REQUEST_CHARS, _QUESTION_CHARS = 1500, 500, 400
 _MOST_TODOS = 20
@@ -21,6 +24,8 @@ _OF_NO_USE = (ev.Usage, ev.Thinking)
 _ASKING_TOOLS = ("askuserquestion", "request_user_input", "ask_user", "ask_user_question")
 _QUESTION_ARGUMENT = re.compile(r'"question":\s*"((?:[^"\\]|\\.){1,400})"')
 _WORKDIR = re.compile(r'"(?:workdir|dir_path|directory)":\s*"([^"\\]+)"')
+_CREATED = re.compile(r"File created successfully|Successfully created and wrote")
+_EVERYWHERE = re.compile(r'"(?:replace_all|allow_multiple)":\s*true|"expected_replacements"')
 _SENTENCE_END = re.compile(r"(?<=[.!:?])\s+|(?<=[。？])|\n")
 _OPTION = re.compile(r"\s*(?:[-*•]|\d+[.)]|[A-Da-d][.)])\s")
 _CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*\?[^`\n]*`", re.DOTALL)
@@ -91,16 +96,28 @@ def unpack(packed: bytes) -> Marks:
     return frozenset(array("I", packed))
 
 
-def extended(trace: Trace, events: Iterable[tuple[int, ev.Event]], inherited: int) -> Trace:
+def extended(
+    trace: Trace,
+    events: Iterable[tuple[int, ev.Event]],
+    inherited: int,
+    on_edit: Callable[[Edit], object] = lambda _: None,
+) -> Trace:
     """`events` start with turn `trace.turn`. Of inherited turns only the place counts."""
     standing, writes, deeds, links, asks = trace.before or (Standing(), 0, 0, 0, 0)
     kept = (trace.writes[:writes], trace.deeds[:deeds], trace.links[:links], trace.asks[:asks])
-    tracer = _Tracer(Trace(*kept, replace(standing), trace.turn, trace.before))
+    tracer = _Tracer(Trace(*kept, replace(standing), trace.turn, trace.before), on_edit)
     for turn, event in events:
         tracer.reach(turn)
         if (turn > inherited and type(event) not in _OF_NO_USE) or type(event) is ev.Place:
             tracer.take(event)
     return tracer.finish()
+
+
+def edits_in(events: Iterable[tuple[int, ev.Event]], inherited: int) -> list[Edit]:
+    """Return a session's edits in order, with their text, which a trace does not keep."""
+    edits: list[Edit] = []
+    extended(Trace(), events, inherited, edits.append)
+    return edits
 
 
 def question_in(words: str) -> str:
@@ -118,8 +135,10 @@ def question_in(words: str) -> str:
 
 
 class _Tracer:
-    def __init__(self, trace: Trace) -> None:
-        self._trace, self._now = trace, trace.standing
+    def __init__(self, trace: Trace, on_edit: Callable[[Edit], object]) -> None:
+        self._trace, self._now, self._on_edit = trace, trace.standing, on_edit
+        self._files: dict[str, str] = {}
+        """What this turn wrote whole, which may be a script or a patch that it goes on to run."""
         self._calls: dict[str, ev.Call] = {}
         self._result = ev.Result("", "")
         self._commits: list[tuple[Literal["commit", "amend"], str]] = []
@@ -132,6 +151,7 @@ class _Tracer:
             lengths = len(trace.writes), len(trace.deeds), len(trace.links), len(trace.asks)
             trace.turn, trace.before = turn, (replace(self._now), *lengths)
             self._calls.clear()
+            self._files.clear()
 
     def finish(self) -> Trace:
         if self._reply is not None:
@@ -180,27 +200,44 @@ class _Tracer:
             case ev.Notice():
                 now.is_mid_turn = False
 
-    def _edit(self, edit: ev.Edit) -> None:
+    def _edit(self, event: ev.Edit) -> None:
+        if event.call == self._diffed and event.kind == "replace" and not event.diff:
+            return  # The first of a call's edits had the diff of them all.
+        self._diffed = event.call if event.diff else self._diffed
+        call, result = self._calls.get(event.call), self._result
+        edit = Edit(
+            *(event.path, event.kind, event.new, event.old, event.diff, event.moved_to),
+            is_everywhere=event.kind == "replace" and bool(call and _EVERYWHERE.search(call.input)),
+            is_creation=result.call == event.call and bool(_CREATED.match(result.text)),
+        )
+        self._tell(edit, event)
+        self._mark(edit, event.time)
+
+    def _tell(self, edit: Edit, event: ev.Edit | ev.Command) -> None:
+        if edit.kind == "write":
+            self._files[edit.path] = edit.new
+        now, asked = self._now, self._calls.get(event.call, event)
+        where = {"turn": self._trace.turn, "call": event.call, "cwd": now.cwd, "branch": now.branch}
+        self._on_edit(replace(edit, time=asked.time, **where))
+
+    def _mark(self, edit: Edit, time: float) -> None:
         writes, place = self._trace.writes, (self._now.cwd, self._now.branch)
         if edit.kind == "delete" or edit.moved_to:
-            writes.append(Write(edit.time, edit.path, *place, "delete"))
+            writes.append(Write(time, edit.path, *place, "delete"))
         if edit.kind == "delete":
             return
-        if edit.call == self._diffed and edit.kind == "replace" and not edit.diff:
-            return  # The first of a call's edits had the diff of them all.
-        added, removed = edit.new.split("\n"), edit.old.split("\n")
-        if edit.diff:
-            self._diffed, lines = edit.call, edit.diff.split("\n")
-            added, removed = ([each[1:] for each in lines if each[:1] == sign] for sign in "+-")
+        hunks = edit.hunks()
+        added = [line for hunk in hunks for line in hunk.added]
+        removed = [line for hunk in hunks for line in hunk.removed]
         new, old = marks(added), marks(removed)
         written, pieces = new - old, ends_of(edit.new)
         if is_removal := not written:
             # Taking lines out is all that there is to know this edit by.
             written = Lines.of((), removed).marks - Lines.of((), added).marks
             pieces = tuple(map(negated, ends_of(edit.old)))
-        is_whole = edit.kind == "write" and not edit.diff
+        is_whole = edit.is_blind
         write = Write(
-            *(edit.time, edit.moved_to or edit.path, *place),
+            *(time, edit.target, *place),
             how="whole" if is_whole else "part",
             added=_pack(written),
             removed=_pack((old - new) | Lines.of((), added).marks if not is_whole else NONE),
@@ -212,8 +249,15 @@ class _Tracer:
     def _command(self, command: ev.Command) -> None:
         output = self._result.text if self._result.call == command.call else ""
         now, self._commits = self._now, []
+        call = self._calls.get(command.call)
+        start = os.path.join(now.cwd, *(_WORKDIR.findall(call.input)[:1] if call else ()))
+        for edit in edits_by(command.text, start, command.exit, output, self._files):
+            self._tell(edit, command)
+            # Away from its folder, what a session writes by shell is nearly always scratch.
+            if edit.kind != "substitute" and relative(edit.path, now.cwd):
+                self._mark(edit, command.time)
         for act in acts_of(command.text, output, has_succeeded=command.exit == 0):
-            folder = self._folder_of(act, self._calls.get(command.call))
+            folder = _folder_of(act, start)
             if act.kind == "commit" or act.kind == "amend":
                 self._commits.append((act.kind, folder))
             elif act.kind == "switch":
@@ -221,14 +265,15 @@ class _Tracer:
             elif act.kind == "remove":
                 path = os.path.normpath(os.path.join(folder, act.name))
                 self._trace.writes.append(Write(command.time, path, now.cwd, now.branch, "undo"))
+                self._tell(Edit(path, "undo", by_shell=True), command)
             else:
                 here = now.branch if folder == now.cwd else ""
                 branch, url = (here, act.name) if act.kind == "pull" else (act.name or here, "")
                 self._trace.deeds.append(Deed(command.time, act.kind, folder, now.cwd, branch, url))
 
-    def _folder_of(self, act: Act, call: ev.Call | None) -> str:
-        given = _WORKDIR.findall(call.input)[:1] if call else []
-        steps = [os.path.expanduser(each) if each[:2] == "~/" else each for each in act.folders]
-        if any(set(each) & set("$`*") for each in steps):
-            return ""
-        return os.path.normpath(os.path.join(self._now.cwd, *given, *steps))
+
+def _folder_of(act: Act, start: str) -> str:
+    steps = [os.path.expanduser(each) if each[:2] == "~/" else each for each in act.folders]
+    if any(set(each) & set("$`*") for each in steps):
+        return ""
+    return os.path.normpath(os.path.join(start, *steps))

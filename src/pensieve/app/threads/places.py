@@ -21,8 +21,9 @@ def main_checkout(root: str) -> str:
 class Places:
     """What the disk said when first asked. Make a new one to ask again."""
 
-    def __init__(self, projects: Projects) -> None:
-        self._projects = projects
+    def __init__(self, projects: Projects, *, with_scratch: bool = False) -> None:
+        """`with_scratch` also finds the repos in temporary folders, which get no threads."""
+        self._projects, self._with_scratch = projects, with_scratch
         self._spots: dict[tuple[str, str, bool], Spot | None] = {}
         self._roots: dict[str, tuple[str, str | None]] = {}
         self._homes: dict[str, Home] = {}
@@ -104,7 +105,7 @@ class Places:
     def _is_scratch_repo(self, home: Home) -> bool:
         """Where the home folder is itself temporary, as in a sandbox, so are the real repos."""
         is_sandbox = any(relative(self._user, each) is not None for each in self._temporary)
-        return self._is_scratch(home.root) and not is_sandbox
+        return self._is_scratch(home.root) and not (is_sandbox or self._with_scratch)
 
 
 def _agents_worktree(folder: str) -> str | None:

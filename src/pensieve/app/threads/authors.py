@@ -1,0 +1,131 @@
+"""Who wrote some lines of a file: gathers the edits and the history, and has them judged."""
+
+import json
+import ntpath
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from functools import cache, partial
+from typing import NamedTuple
+
+from pensieve.app.sessions.projects import Projects
+from pensieve.app.sessions.session import Session, sessions_of
+from pensieve.app.sessions.store import Store
+from pensieve.app.threads.places import Places
+from pensieve.app.threads.traces import Traces
+from pensieve.app.threads.witness import Records
+from pensieve.core.paths import join
+from pensieve.threads.claims import Candidate, Page
+from pensieve.threads.credit import Credit, credit_lines
+from pensieve.threads.lines import marks
+from pensieve.threads.origins import Origin, origins_of
+
+
+class Authored(NamedTuple):
+    """Both go by line number, from 1."""
+
+    credits: Mapping[int, Credit]
+    """Only the lines that a session is shown to have written, whether or not it is in scope."""
+    origins: Mapping[int, Origin]
+
+
+@contextmanager
+def authors_in(store: Store, projects: Projects) -> Iterator["Authors"]:
+    with Traces(store) as traces:
+        traces.catch_up()
+        yield Authors(store, traces, projects)
+
+
+class Authors:
+    """For one request. It knows nothing of scopes: check each session before it is shown."""
+
+    def __init__(self, store: Store, traces: Traces, projects: Projects) -> None:
+        self._catalog, self._traces, self._projects = store.catalog, traces, projects
+        self._places = Places(projects, with_scratch=True)
+        self.edits_of = cache(traces.edits_of)
+        """A session's edits in order, by its name."""
+        self.session = cache(self._session)
+
+    def of(
+        self,
+        root: str | None,
+        path: str,
+        lines: Sequence[str],
+        numbers: Iterable[int],
+        revision: str = "",
+    ) -> Authored:
+        """`lines` are those of `path` in the working tree at `root`, or at a revision there.
+
+        Outside any repo, `root` is None and the path is absolute.
+        """
+
+        def origins(some: Collection[int]) -> Mapping[int, Origin]:
+            if root is None:
+                return dict.fromkeys(some, Origin(paths=(path,)))
+            return origins_of(root, path, lines, some, revision)
+
+        found = origins(list(numbers))
+        paths = {path, *(each for origin in found.values() for each in origin.paths)}
+        around = {
+            at for line in found for at in range(line - 30, line + 30) if 0 <= at < len(lines)
+        }
+        candidates = self._candidates(root, paths, marks(lines[at] for at in around))
+        witness = Records(root, self._catalog, self.session, self.edits_of, self._traces.trace)
+        return Authored(credit_lines(Page(lines), found, candidates, witness, origins), found)
+
+    def _session(self, name: str) -> Session | None:
+        rows = self._catalog.rows("kind = 'session' AND agent = ? AND id = ?", *name.split("/", 1))
+        return next(iter(sessions_of(rows)), None)
+
+    def _candidates(
+        self, root: str | None, paths: Collection[str], marks: Collection[int]
+    ) -> list[Candidate]:
+        files = self._traces.paths_like(paths, marks)
+        place = cache(partial(self._place, root, paths))
+        edits = self._traces.edits_to(files.values())
+        query = """SELECT agent || '/' || id FROM sessions
+            WHERE kind = 'session' AND id IN (SELECT value FROM json_each(?))"""
+        ids = json.dumps(list({name.partition("/")[2] for name, _ in edits}))
+        known = {name for (name,) in self._catalog.read(query, ids)}
+        return [
+            Candidate(name, edit, *spot, is_here=spot[1] == root)
+            for name, edit in edits
+            if name in known and (spot := place(edit.target, edit.cwd))
+        ]
+
+    def _place(
+        self, root: str | None, paths: Collection[str], file: str, cwd: str
+    ) -> tuple[str, str] | None:
+        """Return an edited file's path in the repo, and its checkout. None is another repo."""
+        if not file.isprintable():
+            return None
+        if "*" in file and root:
+            top = ntpath.dirname(file.partition("*")[0])
+            if place := self._place(root, paths, join(top, "_"), cwd):
+                pattern = place[0][:-1] + file[len(top) + 1 :].replace("**/", "*")
+                return next(
+                    ((path, place[1]) for path in paths if fnmatchcase(path, pattern)), None
+                )
+            return None
+        folder, name = ntpath.split(os.path.realpath(file) if os.path.islink(file) else file)
+        if root is None:
+            path = os.path.join(os.path.realpath(folder), name)
+            return (path, "") if path in paths else None
+        spot = self._places.locate(folder, cwd, "")
+        if spot and spot.home.exists:
+            homes = (self._repo(spot.home.root), self._repo(root))
+            inner = f"{spot.inner}/{name}".removeprefix("/")
+            return (inner, spot.checkout) if homes[0] == homes[1] else None
+        if spot and spot.home.repo and spot.home.repo != self._repo(root):
+            return None
+        # The folder is gone, or is on another machine. Only the file's path says what it was.
+        portable = file.replace("\\", "/")
+        tails = [each for each in paths if portable.endswith(f"/{each}")]
+        if not tails or os.path.isdir(top := portable[: -len(tail := max(tails, key=len)) - 1]):
+            return None
+        return tail, top
+
+    def _repo(self, root: str) -> str:
+        project = self._projects.on_disk(root)
+        return project.id if project else root

@@ -1,0 +1,103 @@
+"""What the transcripts and the disk can add, once an edit's text is found to fit a line."""
+
+import ntpath
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from pensieve.app.sessions.catalog import Catalog
+from pensieve.app.sessions.session import Session
+from pensieve.core.errors import GitError
+from pensieve.core.paths import join
+from pensieve.core.programs import TooMuchOutputError
+from pensieve.sources.files.reading import read_file
+from pensieve.sources.git.checkout import is_root
+from pensieve.sources.git.layout import git_dirs, reflog
+from pensieve.sources.git.patches import files_at
+from pensieve.sources.transcripts import events as ev
+from pensieve.threads.claims import Candidate
+from pensieve.threads.edits import Edit
+from pensieve.threads.lines import plain
+from pensieve.threads.origins import Origin
+from pensieve.threads.trace import Trace
+
+_TURNS_BACK = 5
+_SAME_COMMIT_SECONDS = 120
+_LINE_NUMBER = re.compile(r"^ *\d+(?:\t|→|: ?|\| ?)", re.MULTILINE)
+_READING = re.compile(r"(?:^|[;&|\n] *)(?:cat|head|tail|nl|bat|sed -n|Get-Content) (?![<>])")
+
+
+def _stream(text: str) -> bytes:
+    return plain(text).replace(b"\n", b"")
+
+
+@dataclass
+class Records:
+    root: str | None
+    catalog: Catalog
+    session: Callable[[str], Session | None]
+    edits_of: Callable[[str], Sequence[Edit]]
+    trace_of: Callable[[str], Trace]
+    _before: dict[tuple[str, str, str], bytes | None] = field(default_factory=dict)
+    _files: dict[str, bytes] = field(default_factory=dict)
+    _traces: dict[str, Trace] = field(default_factory=dict)
+
+    def has_committed(self, candidate: Candidate, origin: Origin) -> bool:
+        """A rewritten commit keeps its subject and its author's time."""
+        if not (commit := origin.commit):
+            return False
+        if (session := candidate.session) not in self._traces:
+            self._traces[session] = self.trace_of(session)
+        return any(
+            (deed.name and commit.sha.startswith(deed.name))
+            or (
+                deed.subject == commit.subject
+                and abs(deed.time - commit.author_time) < _SAME_COMMIT_SECONDS
+            )
+            for deed in self._traces[session].deeds
+            if deed.kind in ("commit", "amend") and deed.time >= candidate.edit.time
+        )
+
+    def is_still_there(self, candidate: Candidate, key: bytes) -> bool:
+        if (path := candidate.path) not in self._files:
+            file = join(self.root, path) if self.root else path
+            self._files[path] = _stream(read_file(file, long_lines=True).text)
+        return key in self._files[path]
+
+    def found_before(self, candidate: Candidate) -> bytes | None:
+        key = (candidate.session, candidate.edit.call, candidate.path)
+        if key not in self._before:
+            committed, read = self._committed(candidate), self._read(candidate)
+            is_known = committed is not None or read
+            self._before[key] = _stream(f"{committed or ''}\0{read}") if is_known else None
+        return self._before[key]
+
+    def _committed(self, candidate: Candidate) -> str | None:
+        """Return the file as its checkout's HEAD had it then, if a reflog still says."""
+        if is_root(root := candidate.checkout):
+            moves = reflog(git_dirs(root)[0], "HEAD")
+            if earlier := [move for move in moves if move.time + 1 <= candidate.edit.time]:
+                with suppress(GitError, TooMuchOutputError):
+                    return "".join(t for _, t in files_at(root, earlier[-1].new, [candidate.path]))
+        return None
+
+    def _read(self, candidate: Candidate) -> str:
+        """Return what the session had been shown of the file."""
+        edit, session = candidate.edit, self.session(candidate.session)
+        if not session or edit.is_creation:
+            return ""
+        named = re.compile(rf"(?<![\w.-]){re.escape(ntpath.basename(edit.path))}(?![\w.-])")
+        readings, shown = set(), []
+        for _, event in session.events(self.catalog, max(edit.turn - _TURNS_BACK, 1), edit.turn):
+            if isinstance(event, ev.Call):
+                if event.id == edit.call:
+                    break
+                is_reading = "read" in event.tool.lower() or _READING.search(event.command)
+                if is_reading and named.search(event.input) and "<<" not in event.command:
+                    readings.add(event.id)
+            elif isinstance(event, ev.Result) and event.call in readings and event.outcome == "ok":
+                shown.append(_LINE_NUMBER.sub("", event.text))
+            elif isinstance(event, ev.Edit | ev.Command) and event.call == edit.call:
+                break
+        return "\0".join(shown)
