@@ -1,5 +1,6 @@
 """Reads back what a folder store holds, and a small collector for driving a spool."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from pensieve.evidence.collect.courier import Courier
@@ -33,7 +34,12 @@ class Store:
 
 
 def every_byte(folder):
-    return b"\n".join(each.read_bytes() for each in Path(folder).rglob("*") if each.is_file())
+    found = []
+    for file in filter(Path.is_file, Path(folder).rglob("*")):
+        # A courier may be at work.
+        with suppress(FileNotFoundError):
+            found.append(file.read_bytes())
+    return b"\n".join(found)
 
 
 class Notes:

@@ -114,6 +114,7 @@ def test_events_become_a_chain_and_leave_the_spool(spool, way, store):
     assert open_checkpoint(witness.sealed)[1].size == about.size
 
 
+@pytest.mark.slow
 def test_parallel_writers_lose_nothing_and_each_keeps_its_order(spool, way, store):
     note(spool, "start")
     with ThreadPoolExecutor(4) as pool:
@@ -131,7 +132,8 @@ def test_parallel_writers_lose_nothing_and_each_keeps_its_order(spool, way, stor
     assert len(way.sent) < 30
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
 def test_a_courier_killed_anywhere_never_signs_a_place_twice(spool, way, store, seed, monkeypatch):
     chance, odds = random.Random(seed), [0.12]
 
@@ -196,6 +198,7 @@ def test_a_refused_record_is_a_declared_hole_and_blocks_nothing(spool, way, stor
     assert examined(way)[0].status == "failed-evidence"
 
 
+@pytest.mark.slow
 def test_an_attempt_waits_whole_for_its_own_identity_while_others_go_on(spool, way):
     note(spool, "start")
     carry(spool, way)
@@ -211,6 +214,7 @@ def test_an_attempt_waits_whole_for_its_own_identity_while_others_go_on(spool, w
     assert [(each.status, each.records) for each in examined(way)] == [("sealed", 3)]
 
 
+@pytest.mark.slow
 def test_only_what_the_sink_refuses_can_be_discarded(spool, way):
     note(spool, "start", "end")
     carry(spool, way)
@@ -274,6 +278,7 @@ def test_an_unreadable_event_and_a_broken_projection_are_gaps(spool, way, store)
     assert "the projection broke" in store.records()[-1].body["gaps"][1]["reason"]
 
 
+@pytest.mark.slow
 def test_past_its_limit_the_spool_declares_what_it_drops(spool, way, store):
     use_profile(spool, "spool.megabytes = 1")
     way.before = way.fail
@@ -337,6 +342,7 @@ def test_no_flag_leads_evidence_out_of_its_region(spool):
     assert "goes only to its sink" in describe(elsewhere)["profile_error"]
 
 
+@pytest.mark.slow
 def test_a_follower_backs_off_and_leaves_when_it_is_idle(spool, way):
     now, tries = [0.0], []
     way.before = lambda: (tries.append(now[0]), now[0] < 20 and way.fail())

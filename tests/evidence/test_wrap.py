@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from spool_support import TOKEN, Store, every_byte
-from support import COMMAND, eventually, git, make_repo, need
+from support import COMMAND, commit, eventually, git, make_repo, need
 
 slow = pytest.mark.slow
 
@@ -166,7 +166,7 @@ def test_many_at_once_in_a_new_data_folder_each_get_an_attempt(cli, tmp_path):
 @slow
 def test_a_killed_wrap_keeps_its_output_and_is_closed_with_a_gap(cli, store, run):
     process = cli.start("wrap", "--run", run, "--", "sh", "-c", "echo last-words-$((6*7)); cat")
-    eventually(lambda: b"last-words-42" in _spooled(cli))
+    eventually(lambda: b"last-words-42" in every_byte(cli.data / "evidence/spool/outbox"))
     process.kill()
     process.communicate()
     eventually(lambda: store.kinds(run) == ["session", "log", "capture-failure", "session"])
@@ -177,19 +177,12 @@ def test_a_killed_wrap_keeps_its_output_and_is_closed_with_a_gap(cli, store, run
     assert not cli.processes()
 
 
-def _spooled(cli):
-    try:
-        return every_byte(cli.data / "evidence/spool/outbox")
-    except FileNotFoundError:
-        return b""
-
-
 @slow
 def test_each_commit_seals_a_segment_and_the_rest_is_a_last_one(cli, store, run, tmp_path):
     repo = make_repo(tmp_path / "shop", {"a.txt": "a\n"})
     git(repo, "remote", "add", "origin", "https://github.com/acme/shop.git")
-    commit = "git -c user.name=t -c user.email=t@example.invalid commit -qam"
-    script = f"echo b > a.txt; {commit} b; cat > a.txt; {commit} c; echo unsaved > a.txt"
+    save = "git -c user.name=t -c user.email=t@example.invalid commit -qam"
+    script = f"echo b > a.txt; {save} b; cat > a.txt; {save} c; echo unsaved > a.txt"
     cli.run("wrap", "--run", run, "--", "sh", "-c", script, cwd=repo, stdin=TOKEN)
     records = store.records(run)
     seals = [each.body["commit"] for each in records if each.kind == "commit-evidence"]
@@ -198,6 +191,21 @@ def test_each_commit_seals_a_segment_and_the_rest_is_a_last_one(cli, store, run,
     assert b"+unsaved" in store.payload(records[-3])
     assert {each.repository for each in records} == {"github.com/acme/shop"}
     assert TOKEN.encode() not in every_byte(cli.data)
+
+
+@slow
+def test_a_commit_that_is_not_its_own_is_not_claimed(cli, store, run, tmp_path):
+    repo = make_repo(tmp_path / "shop", {"a.txt": "a\n"})
+    reading = cli.start("wrap", "--run", run, "--", "sh", "-c", "echo ready; cat", cwd=repo)
+    reading.stdout.readline()
+    commit(repo, {"a.txt": "by a person\n"})
+    reading.communicate()
+
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+    inner = ["--run", f"{run}-inner", "--", "git", *identity, "commit", "--allow-empty", "-m", "b"]
+    cli.run("wrap", "--run", run, "--", COMMAND, "wrap", *inner, cwd=repo)
+    assert "commit-evidence" not in store.kinds(run)
+    assert store.kinds(f"{run}-inner").count("commit-evidence") == 1
 
 
 @slow

@@ -15,7 +15,7 @@ _ATTACHED = ("sbom", "attestation", "image", "log", "approval", "patch", "transc
 
 def add_collecting(commands: Commands, actions: Commands) -> None:
     text = "run a command, and record its output and commits as evidence"
-    parser = _command(commands, "wrap", "wrap", text, json=False)
+    parser = _command(commands, "wrap", "wrapping.wrap", text, json=False)
     _add_run(parser, "the run's id; a retry is its next attempt (default: a new one)")
     parser.add_argument(
         "--strict",
@@ -24,32 +24,34 @@ def add_collecting(commands: Commands, actions: Commands) -> None:
     )
     parser.add_argument("words", nargs=REMAINDER, metavar="-- COMMAND", help="what to run")
 
-    parser = _command(actions, "attach", "attach", "add a file to a run")
+    parser = _command(actions, "attach", "wrapping.attach", "add a file to a run")
     parser.add_argument("file", help="the file")
     parser.add_argument("--kind", required=True, choices=_ATTACHED, help="what it is")
     _add_run(parser, "the run (default: that of the `wrap` that this is in)")
     parser.add_argument("--media-type", metavar="TYPE", help="default: from the file's name")
 
-    _command(actions, "status", "status", "show the capture profile, and what waits in the spool")
+    text = "show the capture profile, and what waits in the spool"
+    _command(actions, "status", "collecting.status", text)
     text = "deliver what waits in the spool, and exit 1 if any is left"
-    _command(actions, "push", "push", text).add_argument(
+    _command(actions, "push", "collecting.push", text).add_argument(
         "--discard", metavar="RUN", help="delete that run's attempts if the sink still refuses them"
     )
 
-    parser = _command(actions, "import", "import_sessions", "copy archived sessions into evidence")
+    text = "copy archived sessions into evidence"
+    parser = _command(actions, "import", "collecting.import_sessions", text)
     parser.add_argument("sessions", nargs="*", metavar="SESSION", help="their ids (default: all)")
     parser.add_argument("--repo", metavar="PATH", help="only those that began in this folder")
     parser.add_argument("--dry-run", action="store_true", help="count them, and copy nothing")
 
     text = "deliver the events of other containers until stopped"
-    parser = _command(actions, "sidecar", "sidecar", text, json=False)
+    parser = _command(actions, "sidecar", "collecting.sidecar", text, json=False)
     parser.add_argument("folder", help="their data folder, which is shared with this container")
 
 
 def _command(
     commands: Commands, name: str, run: str, text: str, *, json: bool = True
 ) -> ArgumentParser:
-    parser = command(commands, name, f"evidence_collecting.{run}", text, json=json)
+    parser = command(commands, name, f"evidence_{run}", text, json=json)
     add_sink(parser)
     parser.add_argument(
         "--profile",

@@ -22,6 +22,7 @@ _LOSSES = {
     FULL: ("spool-full", "The spool was full."),
     PROHIBITED: ("prohibited", "The capture profile prohibits what it held."),
 }
+_SEALED, _MOST_SEALED = "sealed", 500
 _OTHER_LOSS = ("not-captured", "An event could not be written or read.")
 
 
@@ -130,6 +131,12 @@ class Attempt:
     def seal(self, change: Change | None, repository: str | None = None) -> None:
         """End a segment with its commit, or with None for the work that no commit took."""
         self._draft(Kind.COMMIT_EVIDENCE, {"commit": msgspec.to_builtins(change)}, repository)
+        if change:
+            self._outbox.set_note(_SEALED, [*self.sealed_lately(), change.sha][-_MOST_SEALED:])
+
+    def sealed_lately(self) -> list[str]:
+        """The last commits that any attempt in this spool has sealed."""
+        return list(self._outbox.note(_SEALED) or ())
 
     def end(self, outcome: str, **more: object) -> None:
         self._draft(Kind.SESSION, more | {"phase": "end", "outcome": outcome}, None)

@@ -10,7 +10,7 @@ from pensieve.evidence.collect.inbox import FAILED
 from pensieve.evidence.format.bodies import SessionStart, ToolCall
 from pensieve.evidence.format.canonical import canonical
 from pensieve.evidence.format.records import Kind
-from pensieve.evidence.harness.segments import repository_of, seal_commits
+from pensieve.evidence.harness.segments import SEALED, repository_of, seal_commits
 from pensieve.sources.git.checkout import normalise_remote
 
 _OBSERVED = (Kind.LOG, Kind.PATCH, Kind.COMMIT_EVIDENCE, Kind.DERIVATION)
@@ -74,6 +74,10 @@ def _end(event: Event, attempt: Attempt) -> None:
     )
     whole = {name: each for name, each in (state["call"] | ending).items() if name != "phase"}
     attempt.add(Kind.TOOL_CALL, call, canonical(whole), masked_by=tuple(state["rules"]))
-    seal_commits(event.facts["trails"], attempt)
+    # An agent in there, or beside it, may have hooks that saw which call made a commit.
+    trails = event.facts["trails"]
+    moved_to = {move[1] for trail in trails for move in trail["moves"]}
+    state[SEALED] = [sha for sha in attempt.sealed_lately() if sha in moved_to]
+    seal_commits(trails, attempt)
     _seal_rest(attempt)
     attempt.end(ending["signal"] or f"exit {ending['exit_code']}")
