@@ -6,8 +6,6 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 
-import psutil
-
 _MARK = "PENSIEVE_HELPER"
 
 
@@ -45,6 +43,9 @@ def run(
 
 def end_helpers(parent: int) -> None:
     """Kill the helpers below a process. An editor or a terminal that it opened is left alone."""
+    # Imported here, since a hook runs git and has no time for it.
+    import psutil
+
     with suppress(psutil.Error):
         for child in psutil.Process(parent).children(recursive=True):
             with suppress(psutil.Error):
