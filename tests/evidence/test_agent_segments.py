@@ -119,18 +119,30 @@ def test_an_amend_and_a_soft_reset_name_what_they_replace(agent):
 
 
 @slow
-def test_a_rebase_claims_only_the_runs_own_commits_even_after_a_resume(agent):
+@pytest.mark.parametrize(
+    "command", ["git rebase main theirs", "git switch theirs && git pull --rebase . main"]
+)
+def test_a_rebase_claims_only_the_runs_own_commits_even_after_a_resume(agent, command):
     (theirs,) = _theirs(agent, "t")
     agent.run(f"git switch -q theirs && {_add('a')} && git switch -q main")
     (own,) = _shas(agent, "theirs")
     agent.end().shell(_add("upstream"))
-    agent.start("resume").run("git rebase main theirs")
+    agent.start("resume").run(command)
     records, (their_copy, own_copy) = agent.records(), _shas(agent, "HEAD~", "HEAD")
     assert sealed(records) == [own, own_copy]
     assert derived(records) == [
         (their_copy, "rebased-from", theirs),
         (own_copy, "rebased-from", own),
     ]
+
+
+@slow
+def test_an_edit_in_the_middle_of_a_rebase_is_an_amend(agent):
+    (theirs,) = _theirs(agent, "t")
+    agent.run("GIT_SEQUENCE_EDITOR='sed -i.bak s/^pick/edit/' git rebase -i main theirs")
+    agent.run("echo more >> t && git add t && git rebase --continue")
+    records, (edited,) = agent.records(), _shas(agent, "HEAD")
+    assert (sealed(records), derived(records)) == ([edited], [(edited, "amended-from", theirs)])
 
 
 @slow

@@ -101,15 +101,18 @@ class _Reading:
 
     def _folded(self, old: Commit, new: Commit, is_by_hand: bool) -> Made | None:
         """A rebase has reworded a commit, or added another to it. Only the result is recorded."""
-        earlier = self.made.pop(old.sha, None)
+        earlier = self.made.get(old.sha)
         sources = earlier.sources if earlier and earlier.sources else (old.sha,)
         if old.tree == new.tree:
+            self.made.pop(old.sha, None)
             relation = earlier.relation if earlier else None
             return Made(new.sha, relation or "rebased-from", sources, is_by_hand)
         others = [each for each in self._rebased if each.sha not in sources]
         added = max(others, key=lambda each: self._likeness(each, old.sha, new.sha), default=None)
         if not added or not self._likeness(added, old.sha, new.sha):
-            return None
+            # `rebase --continue` amends, where it had stopped for an edit.
+            return Made(new.sha, "amended-from", (old.sha,), True) if is_by_hand else None
+        self.made.pop(old.sha, None)
         is_by_hand = is_by_hand or bool(earlier and earlier.is_by_hand)
         return Made(new.sha, "squashed-from", (*sources, added.sha), is_by_hand)
 

@@ -79,7 +79,7 @@ def mark(folders: Sequence[str], picked: Sequence[str] = (), squashed: Sequence[
     for root in roots_of(folders):
         own, _ = git_dirs(root)
         size, tail = _log(root, own, -_TAIL_BYTES)
-        brought = _under_way(own)
+        brought = _under_way(root, own)
         if tail and tail[-1].message.startswith("reset: "):
             brought["squashed"].append(tail[-1].old)
         _add_named(root, marks, brought)
@@ -102,7 +102,7 @@ def trails_since(marks: Marks, folders: Sequence[str] = ()) -> list[Trail]:
             _add_named(root, marks, brought)
         if any("(start): " in move.message for move in moves):
             # `git rebase main topic` begins on whatever branch was checked out.
-            brought["rebased"] += filter(None, [text_of(own, "ORIG_HEAD")])
+            brought["rebased"] += filter(None, [_pseudoref(root, own, "ORIG_HEAD")])
         if not brought["picked"]:
             brought["picked"] = _namesakes(root, moves)
         moved = list(map(_moved, moves))
@@ -128,7 +128,7 @@ def _new_moves(root: str, own: str, before: Mark | None, at: float) -> tuple[int
 
 def _log(root: str, own: str, start: int, end: int | None = None) -> tuple[int, list[Move]]:
     """Its size, and a slice of it. These count bytes, or in a reftable entries."""
-    if os.path.isdir(os.path.join(own, "reftable")):
+    if _is_reftable(own):
         lines = _ask(root, "reflog", "show", "--date=unix", "--format=%H %gd %gs", "HEAD", "--")
         moves: list[Move] = []
         for new, name, message in (line.split(" ", 2) for line in reversed(lines)):
@@ -145,6 +145,16 @@ def _log(root: str, own: str, start: int, end: int | None = None) -> tuple[int, 
         return 0, []
 
 
+def _is_reftable(own: str) -> bool:
+    return os.path.isdir(os.path.join(own, "reftable"))
+
+
+def _pseudoref(root: str, own: str, name: str) -> str:
+    if _is_reftable(own):
+        return "".join(_ask(root, "rev-parse", "-q", "--verify", name))
+    return text_of(own, name)
+
+
 def _checksum(move: Move) -> int:
     return crc32(os.fsencode(f"{move.new} {move.time} {move.message}"))
 
@@ -157,17 +167,17 @@ def _moved(move: Move) -> Moved:
     return move.old, move.new, move.time, verb, phase
 
 
-def _under_way(own: str) -> Brought:
+def _under_way(root: str, own: str) -> Brought:
     """What a cherry-pick, a squash or a rebase that has stopped halfway has left in the folder."""
     tips = [text_of(own, each, "orig-head") for each in ("rebase-merge", "rebase-apply")]
-    picked = [text_of(own, "CHERRY_PICK_HEAD")]
+    picked = [_pseudoref(root, own, "CHERRY_PICK_HEAD")] if text_of(own, "MERGE_MSG") else []
     is_in_conflict = any(tips) and not text_of(own, "rebase-merge", "amend")
     picked += re.findall(r"^pick ([0-9a-f]+)", text_of(own, "sequencer", "todo"), re.MULTILINE)
     return Brought(
         picked=list(filter(None, picked)),
         squashed=_SQUASHED.findall(text_of(own, "SQUASH_MSG"))[:1],
         rebased=list(filter(None, tips)),
-        stopped=text_of(own, "REBASE_HEAD") if is_in_conflict else "",
+        stopped=_pseudoref(root, own, "REBASE_HEAD") if is_in_conflict else "",
     )
 
 
