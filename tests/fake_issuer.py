@@ -54,9 +54,11 @@ REQUEST_TOKEN = "the runner's own"
 class FakeIssuer(ThreadingHTTPServer):
     """`canned` has a status, headers and a body for any path that is to misbehave."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.requests, self.canned, self.job = [], {}, GITHUB
         self.rotate()
 
@@ -113,8 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def running_issuer():
-    with FakeIssuer() as issuer:
+def running_issuer(tls=None):
+    with FakeIssuer(tls) as issuer:
         threading.Thread(target=issuer.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield issuer

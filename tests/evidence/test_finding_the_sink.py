@@ -1,11 +1,18 @@
 """Where a client looks for the sink, and what it makes of a server that misbehaves."""
 
 import json
+import ssl
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from pensieve.core.errors import InvalidRequestError, UnauthorizedError, UnreachableError
-from pensieve.core.paths import DataFolder
+from pensieve.core.paths import HOST, DataFolder
 from pensieve.evidence.format.keys import Signer
 from pensieve.evidence.ports import Role
 from pensieve.evidence.remote import finding
@@ -140,6 +147,28 @@ def test_a_token_that_is_turned_away_is_renewed_once(server):
     with RemoteSink(Place(server.url, "long"), None) as sink, pytest.raises(UnauthorizedError):
         sink.checkpoint()
     assert [token for _, token in server.requests] == ["Bearer long", "Bearer short"] * 2
+
+
+def test_a_token_goes_only_to_a_server_whose_certificate_is_trusted(tmp_path, monkeypatch):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name, day = x509.Name.from_rfc4514_string("CN=sink"), timedelta(days=1)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(HOST))]), False)
+        .sign(key, SHA256())
+    )
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    (pem := tmp_path / "sink.pem").write_bytes(certificate.public_bytes(Encoding.PEM) + private)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(pem)
+    monkeypatch.setenv("no_proxy", HOST)
+    with running_issuer(tls) as server:
+        server.canned[TOKENS] = 200, {}, GRANTED
+        with pytest.raises(UnreachableError, match="CERTIFICATE_VERIFY_FAILED"):
+            RemoteSink(Place(server.url, "long"), None).token()
+        assert server.requests == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+        with RemoteSink(Place(server.url, "long"), None) as sink:
+            assert sink.token().identity == "agent:a"
 
 
 def test_with_no_token_it_says_what_to_do(server):

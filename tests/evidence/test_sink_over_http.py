@@ -251,8 +251,12 @@ def test_what_was_disposed_of_is_told_from_what_never_was(daemon, shared_cli):
         assert refusal.value.code == code
     assert "by owner:Ada" in shared_cli.run("evidence", "list", "--kind", "custody").stdout
     before = client.evidence_runs()
+    (log := shared_cli.data / "evidence/store/log").rename(aside := log.with_name("aside"))
+    assert "log was cut" in shared_cli.run("evidence", "list").stderr
+    assert "log was cut" in str(client.status()["problems"])
+    aside.rename(log)
     assert shared_cli.json("evidence", "rebuild")["unreadable"] == 0
-    assert client.evidence_runs() == before
+    assert (client.evidence_runs(), client.status()["problems"]) == (before, [])
 
 
 def test_a_ci_job_writes_only_its_own_evidence(server, tmp_path):

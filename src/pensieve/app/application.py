@@ -61,7 +61,7 @@ class Application(Features):
         problems = [self.settings.problem, self._recorder.problem, self._keeper.problem]
         problems += [each.problem for each in statuses] + [work.problem, self.journalist.problem]
         problems += self.collector.problems() + self.commons.index.problems()
-        problems.append(self.commons.evidence.last_problem())
+        problems.append(self.commons.evidence.last_problem)
         return Status(
             *(os.getpid(), VERSION, self._port, self._data.path, is_busy),
             problems=list(filter(None, problems)),

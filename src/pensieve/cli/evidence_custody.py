@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 from pensieve.cli.evidence_sink import admin_calls
 from pensieve.cli.progress import in_background, show_counts
 from pensieve.cli.terminal import counted, report, tell
+from pensieve.core.errors import InvalidRequestError
 from pensieve.evidence.access.grants import repository_at, repository_of
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ _SAID = {
 def operate(arguments: Namespace) -> int:
     calls, named = admin_calls(arguments), arguments.repository
     run = arguments.of and arguments.of.removeprefix("run/")
+    if not all(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", each) for each in arguments.commits):
+        raise InvalidRequestError("Give each commit's whole id, as `git rev-parse` prints it.")
     if arguments.commits:
         named = repository_of(named) if named else repository_at(os.getcwd())
 

@@ -12,7 +12,11 @@ from pensieve.evidence.access.grants import Grant, workload_identity
 from pensieve.evidence.ports import Caller, Role
 from pensieve.evidence.wire import TokenRequest, WorkloadToken
 
-_LOCAL_IDENTITIES = {Role.COLLECTOR: "agent:local", Role.FORGE: "forge:local"}
+_LOCAL_IDENTITIES = {
+    Role.COLLECTOR: "agent:local",
+    Role.FORGE: "forge:local",
+    Role.READER: "reader:local",
+}
 _OWNER = "owner:"
 """Not `person:`, so that the data folder's token cannot pass for an account."""
 
@@ -24,18 +28,17 @@ def issue_token(commons: Commons, credential: str, asked: TokenRequest) -> Workl
     )
     if not (person := OWNER if is_owner else commons.accounts.bearers.identify(credential)):
         return exchange.exchange(credential, asked)
-    if asked.role in (None, Role.READER):
-        _require_reading(person)
-        reading = TokenRequest(repositories=asked.repositories)
-        return exchange.issue(Grant(name_of(commons, person), Role.READER, None, ""), reading)
-    if not is_owner or commons.hosting.is_team:
+    role = asked.role or (Role.COLLECTOR if asked.identity else Role.READER)
+    if is_owner and not commons.hosting.is_team:
+        identity = workload_identity(asked.identity or _LOCAL_IDENTITIES[role])
+        return exchange.issue(Grant(identity, role, None, ""), asked)
+    if role != Role.READER:
         raise ForbiddenError(
             "A person's token never writes evidence. An admin lets a workload in with "
             "`pensieve evidence enrol create` or `pensieve evidence trust add`."
         )
-    role = Role(asked.role or "")
-    identity = workload_identity(asked.identity or _LOCAL_IDENTITIES[role])
-    return exchange.issue(Grant(identity, role, None, ""), asked)
+    _require_reading(person)
+    return exchange.issue(Grant(name_of(commons, person), role, None, ""), asked)
 
 
 def workload_of(principal: Principal, address: str) -> Caller:

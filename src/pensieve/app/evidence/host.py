@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -48,6 +50,7 @@ class EvidenceHost:
         self._sink: Sink | None = None
         self._exchange: Exchange | None = None
         self._failure: tuple[PensieveError, float] | None = None
+        self.last_problem: str | None = None
         self._sink_lock, self._exchange_lock = threading.Lock(), threading.Lock()
 
     def sink(self) -> Sink:
@@ -110,10 +113,16 @@ class EvidenceHost:
             return f"The store of evidence cannot be used. {error}"
         return None
 
-    def last_problem(self) -> str | None:
-        """Why it could not be opened. This asks nobody."""
-        failure = self._failure
-        return failure and f"The store of evidence cannot be used. {failure[0]}"
+    @contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """Around a request, so that a daemon's status can tell without asking the store."""
+        try:
+            yield
+        except PensieveError as error:
+            if error.status >= 500:
+                self.last_problem = f"The last request for evidence failed. {error}"
+            raise
+        self.last_problem = None
 
     def contacts(self) -> list[str]:
         """Whom it reaches over the network: a bucket, and the issuers whose keys it asks for."""

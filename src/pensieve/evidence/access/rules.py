@@ -30,7 +30,7 @@ _Patterns = Annotated[list[Name], Meta(min_length=1, max_length=100)]
 
 
 class TrustRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    name: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}\Z")]
+    name: str
     provider: ProviderName
     issuer: Name | None = None
     audience: Name | None = None
@@ -49,6 +49,8 @@ class TrustRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 def completed(rule: TrustRule, origin: str) -> TrustRule:
     """Fill in the defaults, and refuse a rule that could never work or would admit strangers."""
     provider = PROVIDERS[rule.provider]
+    if not re.fullmatch(r"\w[\w.-]{0,63}", rule.name, re.ASCII):
+        raise InvalidRequestError("A rule's name is up to 64 letters, digits, dots and hyphens.")
     if not (issuer := rule.issuer or provider.issuer):
         raise InvalidRequestError("Give the issuer, as the `iss` claim of its tokens spells it.")
     if rule.jwks is not None:

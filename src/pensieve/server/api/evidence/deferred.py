@@ -1,9 +1,9 @@
 """Stands in for the routes until someone asks for one."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
@@ -26,7 +26,12 @@ class EvidenceApi:
         from pensieve.server.api.evidence.reading import reading_routes
         from pensieve.server.api.evidence.workloads import workload_routes
 
+        async def noting() -> AsyncIterator[None]:
+            with self._commons.evidence.noting_failure():
+                yield
+
         api = self._new_api()
+        api.router.dependencies.append(Depends(noting, scope="function"))
         for routes in (workload_routes, reading_routes, keeping_routes):
             api.include_router(routes(self._commons), prefix=EVIDENCE, responses=ERROR_RESPONSES)
         self._api = api
