@@ -49,4 +49,4 @@ def _cut(text: bytes) -> bytes:
 def _sum(texts: list[bytes], size: int) -> str:
     name = "sha1" if size == 20 else "sha256"
     total = sum(int.from_bytes(hashlib.new(name, each).digest(), "little") for each in texts)
-    return (total % 256**size).to_bytes(size, "little").hex()
+    return (total % (1 << 8 * size)).to_bytes(size, "little").hex()
