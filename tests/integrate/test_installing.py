@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from dataclasses import replace
 
 import pytest
 
@@ -132,7 +133,9 @@ def test_a_later_version_updates_its_texts_and_retires_a_hook(user, home, monkey
     user.add("recommended")
     monkeypatch.setattr(texts, "instructions", lambda: "New advice.")
     monkeypatch.setattr(texts, "skill", lambda name: "description: A new skill.\n")
-    monkeypatch.delitem(HOOK_FILES["claude"].triggers, "stop")
+    # A copy, since putting a key back would change the order of the hooks for later tests.
+    fewer = {name: each for name, each in HOOK_FILES["claude"].triggers.items() if name != "stop"}
+    monkeypatch.setitem(HOOK_FILES, "claude", replace(HOOK_FILES["claude"], triggers=fewer))
     assert user.states()["pensieve-search"] == user.states()["claude-instructions"] == "outdated"
     user.add("recommended")
     assert (home / ".claude/CLAUDE.md").read_text().splitlines()[1:-1] == ["New advice."]
