@@ -91,7 +91,7 @@ async def test_a_long_page_is_read_in_parts_and_every_line_is_quoted(pages):
 
 FINDING = {
     *"similar people repo projects list_repos current_scope open report_feedback".split(),
-    *"stale threads thread cluster thread_page search read".split(),
+    *"stale threads thread why cluster thread_page search read".split(),
 }
 
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.anyio
 
 DEFAULT_TOOLS = {"search", "read", "repo", "list_repos", "current_scope", "index_path", "open"}
 DEFAULT_TOOLS |= {"projects", "threads", "thread", "cluster", "thread_page", "start_todo", "stale"}
-DEFAULT_TOOLS |= {"similar", "people", "report_feedback"}
+DEFAULT_TOOLS |= {"similar", "people", "report_feedback", "why"}
 SETUP_TOOLS = {"setup_guide", "setup_scan", "setup_add_source", "setup_start"}
 
 

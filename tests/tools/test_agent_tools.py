@@ -27,9 +27,9 @@ from support import eventually, write
 
 pytestmark = pytest.mark.anyio
 
-BUDGET, FOR_WHY = 10_000, 500
+BUDGET = 10_000
 DEFAULT = """search read similar people repo projects list_repos current_scope open index_path
-    report_feedback stale threads thread cluster thread_page start_todo""".split()
+    report_feedback stale threads thread why cluster thread_page start_todo""".split()
 SETUP = "setup_guide setup_scan setup_add_source setup_start".split()
 MANAGING = """add_folder delete_scope file_types get_settings list_scopes list_sources pending_work
     reindex remove_folder save_scope set_source set_thread_state show_search show_visualizer status
@@ -70,11 +70,11 @@ async def test_the_default_tools_leave_room_in_the_budget_before_and_after_setup
     async with connect(app) as client:
         names, size = await listed(client)
         assert names == {*DEFAULT, *SETUP}
-        assert size <= BUDGET - FOR_WHY
+        assert size <= BUDGET
         await call(client, "setup_start", mode=mode, sources=["agents"])
         names, size = await listed(client)
         assert names == set(DEFAULT)
-        assert size <= BUDGET - FOR_WHY
+        assert size <= BUDGET
 
 
 async def test_all_tools_are_there_when_asked_for(shared_app):

@@ -62,6 +62,7 @@ from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.rows import Rows
 from pensieve.app.threads.starter import Starter
 from pensieve.app.threads.tidy import Tidy
+from pensieve.app.threads.why import Why
 from pensieve.app.tool_usage import ToolUsage
 from pensieve.app.views import Views
 from pensieve.app.work.control import Work
@@ -212,6 +213,7 @@ class Features:
         self.sessions = Browser(access, views, self._archive)
         self.activity = Activity(access, views)
         self.threads, self.rows = ThreadBrowser(keeper, access, views, projects), Rows(keeper)
+        self.why = Why(keeper, access, views)
         self.starter = Starter(self.threads, keeper, views, projects, self.settings, self._data)
         self.tidy = Tidy(keeper, access, views, self.library, projects, self.settings)
 

@@ -46,6 +46,7 @@ class Authors:
         self.edits_of = cache(traces.edits_of)
         """A session's edits in order, by its name."""
         self.session = cache(self._session)
+        self.trace = cache(traces.trace)
 
     def of(
         self,
@@ -71,7 +72,7 @@ class Authors:
             at for line in found for at in range(line - 30, line + 30) if 0 <= at < len(lines)
         }
         candidates = self._candidates(root, paths, marks(lines[at] for at in around))
-        witness = Records(root, self._catalog, self.session, self.edits_of, self._traces.trace)
+        witness = Records(root, self._catalog, self.session, self.edits_of, self.trace)
         return Authored(credit_lines(Page(lines), found, candidates, witness, origins), found)
 
     def _session(self, name: str) -> Session | None:

@@ -38,6 +38,8 @@ def add_threads(commands: Commands) -> None:
     cluster.add_argument("id", help="a branch, or one of its threads")
     for parser in (one, cluster):
         parser.add_argument("--agent", action="store_true", help="print it as an agent reads it")
+    why = command(commands, "why", "why.why", "say which session wrote a line, and why")
+    why.add_argument("place", metavar="FILE:LINE", help="or FILE:FIRST-LAST, or a whole file")
     stale = command(commands, "stale", "threads.stale", "list abandoned worktrees and branches")
     stale.add_argument("--repo", metavar="PATH", help="only this repo, known to Pensieve or not")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from pensieve.client.calls.base import Calls, resolved
 
 TYPE_CHECKING = False
@@ -61,6 +63,22 @@ class Threads(Calls):
     ) -> Json:
         """Return the threads of one branch, and the plans that ship and discard it."""
         return self._get("/cluster", id=id, form=form, wait=wait, **self._where(scope, cwd))
+
+    def why(
+        self,
+        place: StrPath,
+        *,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """Say which session wrote `FILE:LINE`, `FILE:FIRST-LAST` or each line of a file, and why.
+
+        A relative path starts from `cwd`, or else from the current folder.
+        """
+        given = os.path.expanduser(place)
+        place = given if cwd else os.path.join(os.getcwd(), given)
+        return self._get("/why", place=place, wait=wait, **self._where(scope, cwd))
 
     def set_thread_state(
         self,

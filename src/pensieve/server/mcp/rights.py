@@ -4,7 +4,7 @@ from pensieve.core.access import Principal, Right
 
 _LOOKING = (Right.FIND, Right.MEMORY_READ, Right.FILES, Right.TABLES)
 _FINDING = """similar people repo projects list_repos current_scope open report_feedback stale
-    threads thread cluster thread_page""".split()
+    threads thread why cluster thread_page""".split()
 _ANY_OF = {
     "search": _LOOKING,
     "read": _LOOKING,

@@ -6,6 +6,7 @@ from mcp.server.mcpserver import Context
 from pensieve.app.application import Application
 from pensieve.app.threads import brief
 from pensieve.app.threads.starter import RepoChoice
+from pensieve.app.threads.why_text import why_text
 from pensieve.server.mcp.support import caller_of, tool
 
 _MOST_THREADS = 100
@@ -37,6 +38,11 @@ def add_thread_tools(server: MCPServer, application: Application, *, all_tools: 
     def cluster(ctx: Context, id: str) -> str:
         """Give a branch's threads, and the steps that ship or discard it."""
         return brief.cluster_text(browser.cluster(id, caller_of(ctx)))
+
+    @tool(server)
+    def why(ctx: Context, place: str) -> str:
+        """Give the session, request, reason and commit behind FILE:LINE or FILE:FIRST-LAST."""
+        return why_text(application.why.explain(place, caller_of(ctx)))
 
     @tool(server, read_only=False)
     def thread_page(ctx: Context, id: str, share: bool = False) -> str:
