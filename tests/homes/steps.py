@@ -9,9 +9,26 @@ class Read(NamedTuple):
     content: str
 
 
+class Hunk(NamedTuple):
+    old_start: int
+    new_start: int
+    lines: list[str]
+    """Each begins with its sign."""
+
+    def count(self, sign: str) -> int:
+        return sum(line[0] in (" ", sign) for line in self.lines)
+
+    def __str__(self) -> str:
+        sides = f"-{self.old_start},{self.count('-')} +{self.new_start},{self.count('+')}"
+        return "\n".join([f"@@ {sides} @@", *self.lines, ""])
+
+
 class Write(NamedTuple):
     path: str
     content: str
+    original: str | None = None
+    """What it is written over, which `hunks` turn into it."""
+    hunks: tuple[Hunk, ...] = ()
 
 
 class Edit(NamedTuple):
@@ -20,15 +37,17 @@ class Edit(NamedTuple):
     new: str
     line: int
     original: str
+    diff: tuple[Hunk, ...] = ()
+    """Needed unless `old` is one whole line."""
 
     @property
-    def lines(self) -> list[str]:
-        return [f"-{self.old}", *(f"+{line}" for line in self.new.split("\n"))]
+    def hunks(self) -> tuple[Hunk, ...]:
+        lines = [f"-{self.old}", *(f"+{line}" for line in self.new.split("\n"))]
+        return self.diff or (Hunk(self.line, self.line, lines),)
 
     @property
     def hunk(self) -> str:
-        header = f"@@ -{self.line},1 +{self.line},{len(self.lines) - 1} @@"
-        return "\n".join([header, *self.lines, ""])
+        return "".join(map(str, self.hunks))
 
 
 class Shell(NamedTuple):

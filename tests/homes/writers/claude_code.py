@@ -1,5 +1,6 @@
 """Claude Code's conversation, with its forks, subagents and memory notes."""
 
+import re
 from collections import Counter
 
 import msgspec
@@ -10,6 +11,16 @@ from homes.writers.base import Writer, as_json, dashed
 from homes.writers.claude_bookkeeping import MODEL, SHARES, VERSION
 
 _ALLOWED = {"decision": "accept", "source": "config"}
+
+
+def _patch(hunks: tuple[steps.Hunk, ...]) -> list[dict]:
+    """It is made for display, with two spaces for each tab that indents a line."""
+    return [
+        {"oldStart": each.old_start, "oldLines": each.count("-")}
+        | {"newStart": each.new_start, "newLines": each.count("+")}
+        | {"lines": [re.sub(r"(?<=^.)\t+", lambda m: "  " * len(m[0]), s) for s in each.lines]}
+        for each in hunks
+    ]
 
 
 class ClaudeCode(Writer):
@@ -191,15 +202,18 @@ class ClaudeCode(Writer):
                 file = {"filePath": path, "content": content, "numLines": len(lines)}
                 file |= {"startLine": 1, "totalLines": len(lines)}
                 return "Read", {"file_path": path}, numbered, {"type": "text", "file": file}
-            case steps.Write(path, content):
-                kept = {"type": "create", "filePath": path, "content": content}
-                kept |= {"structuredPatch": [], "originalFile": None, "userModified": False}
-                return "Write", {"file_path": path, "content": content}, f"Created {path}", kept
-            case steps.Edit(path, old, new, line, original):
-                hunk = {"oldStart": line, "oldLines": 1, "newStart": line}
-                hunk |= {"newLines": len(action.lines) - 1, "lines": action.lines}
+            case steps.Write(path, content, original, hunks):
+                kind, told = "update", f"The file {path} has been updated."
+                if original is None:
+                    kind, told = "create", f"File created successfully at: {path}"
+                kept = {"type": kind, "filePath": path, "content": content}
+                kept |= {"structuredPatch": _patch(hunks), "originalFile": original}
+                kept |= {"userModified": False}
+                return "Write", {"file_path": path, "content": content}, told, kept
+            case steps.Edit(path, old, new, _, original):
                 kept = {"filePath": path, "oldString": old, "newString": new}
-                kept |= {"originalFile": original, "structuredPatch": [hunk], "userModified": False}
+                kept |= {"originalFile": original, "structuredPatch": _patch(action.hunks)}
+                kept |= {"userModified": False}
                 given = {"file_path": path, "old_string": old, "new_string": new}
                 return "Edit", given, f"The file {path} has been updated.", kept
             case steps.Shell(command, output, status, commit):

@@ -147,7 +147,8 @@ class Codex(Writer):
                 patch("Add", path, added, {"type": "add", "content": content})
             case steps.Edit(path):
                 change = {"type": "update", "unified_diff": action.hunk, "move_path": None}
-                patch("Update", path, ["@@", *action.lines], change)
+                lines = [line for hunk in action.hunks for line in ("@@", *hunk.lines)]
+                patch("Update", path, lines, change)
             case steps.Todos(items):
                 script("update_plan", {"plan": [{"step": t, "status": s} for t, s in items]})
             case steps.Mcp(server, tool, arguments, output):

@@ -13,6 +13,8 @@ def file_change(action: steps.Write | steps.Edit) -> dict[str, str]:
     if isinstance(action, steps.Edit):
         before, hunk = action.original, action.hunk
         after = before.replace(action.old, action.new, 1)
+    elif action.original is not None:
+        before, after, hunk = action.original, action.content, "".join(map(str, action.hunks))
     else:
         before, after = "", action.content
         added = [f"+{line}\n" for line in after.splitlines()]
