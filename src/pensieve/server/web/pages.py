@@ -14,7 +14,7 @@ from pensieve.threads.page import style_digest
 
 STATIC = Path(__file__).with_name("static")
 VIEWS = ("", *"threads people map insights search sessions settings setup".split())
-VIEWS += ("memory", "workspace", "account", "consent", "join")
+VIEWS += ("memory", "workspace", "evidence", "account", "consent", "join")
 _IMPORT = re.compile(rb'^(?:import|export|})[^;"]*"(\.[^"]+\.js)";', re.MULTILINE)
 # Not from `mimetypes`, which on Windows often takes a script for plain text.
 _TYPES = {

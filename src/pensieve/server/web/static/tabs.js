@@ -12,12 +12,14 @@ const People = lazy("people", async () => (await import("./people/view.js")).Peo
 const MapView = lazy("map", async () => (await import("./map/view.js")).MapView);
 const Insights = lazy("insights", async () => (await import("./insights/view.js")).Insights);
 const Workspace = lazy("workspace", async () => (await import("./workspace/view.js")).Workspace);
+const Evidence = lazy("evidence", async () => (await import("./evidence/view.js")).Evidence);
 const Account = lazy("accounts", async () => (await import("./accounts/view.js")).Account);
 const Memory = lazy("memory", async () => (await import("./memory/view.js")).Memory);
 
 const SHARED = [
   { id: "memory", name: "Memory", icon: "Brain", view: Memory, keys: [["N", "New page"], ["E", "Edit this page"]] },
   { id: "workspace", name: "Workspace", icon: "Plug", view: Workspace },
+  { id: "evidence", name: "Evidence", icon: "ScrollText", view: Evidence },
 ];
 const ON_A_TEAM = [...SHARED, { id: "account", name: "Account", icon: "User", view: Account }];
 const PERSONAL = [
