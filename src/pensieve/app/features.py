@@ -15,6 +15,7 @@ from pensieve.app.connections.joins import Joins
 from pensieve.app.connections.registry import Registry
 from pensieve.app.demo.sample import Sample
 from pensieve.app.evidence.options import evidence_options
+from pensieve.app.evidence.seals import SinkSeals
 from pensieve.app.feedback import Feedback
 from pensieve.app.finder import Finder
 from pensieve.app.forgetting import Forgetting
@@ -212,7 +213,8 @@ class Features:
         access, views, keeper, projects = self._access, self._views, self._keeper, self._projects
         self.sessions = Browser(access, views, self._archive)
         self.activity = Activity(access, views)
-        self.threads, self.rows = ThreadBrowser(keeper, access, views, projects), Rows(keeper)
+        seals, self.rows = SinkSeals(self.commons.evidence), Rows(keeper)
+        self.threads = ThreadBrowser(keeper, access, views, projects, seals)
         self.why = Why(keeper, access, views)
         self.starter = Starter(self.threads, keeper, views, projects, self.settings, self._data)
         self.tidy = Tidy(keeper, access, views, self.library, projects, self.settings)

@@ -189,6 +189,7 @@ def _facts(thread: Json) -> Iterator[tuple[str, list[str]]]:
         holder = "this one" if seat["holder"] == thread["id"] else seat["holder"]
         share = f"{seat['share']:.0%} of the branch's lines"
         yield "Cluster", [f"{seat['size']} threads, held by {holder}; this wrote {share}"]
+    yield "Evidence", _coverage(thread["coverage"]) if "coverage" in thread else []
     yield "Since", thread.get("since_last_session", [])
     yield "Note", thread.get("outdated", [])
     related = thread.get("related", [])[:5]
@@ -203,6 +204,15 @@ def _facts(thread: Json) -> Iterator[tuple[str, list[str]]]:
         "History",
         [f"{local_time(h['at'])}  {_STATES[h['state']][0]} ({h['by']})" for h in history],
     )
+
+
+def _coverage(coverage: Json) -> list[str]:
+    lines = [
+        f"{each['sha'][:7] or '?':<7}  {each['status']}  {each.get('subject', '')}".rstrip()
+        for each in coverage["commits"]
+    ]
+    caveat = "" if coverage["conforming"] else "The store is a folder, and so non-conforming."
+    return [*lines, coverage.get("problem", caveat)]
 
 
 def _folder(folder: Json) -> str:

@@ -139,8 +139,31 @@ class Related(_Record, frozen=True):
     why: str
 
 
+SealStatus = Literal[
+    "sealed", "incomplete", "failed-evidence", "derived", "imported", "none", "unknown"
+]
+
+
+class CoveredCommit(_Record, frozen=True):
+    """Only `sealed` says that a collector saw it made, and that nothing is missing."""
+
+    sha: str
+    status: SealStatus
+    subject: str = ""
+    run: str = ""
+    authoritative: bool = False
+
+
+class Coverage(_Record, frozen=True):
+    """What the index of evidence has on its commits. `pensieve verify` is the proof."""
+
+    conforming: bool
+    commits: list[CoveredCommit]
+    problem: str = ""
+
+
 class Thread(Card, frozen=True, kw_only=True):
-    """`related` and `files` are given for one thread, and left out of a list."""
+    """`related`, `files` and `coverage` are given for one thread, and left out of a list."""
 
     sessions: list[str]
     tickets: list[str]
@@ -157,6 +180,7 @@ class Thread(Card, frozen=True, kw_only=True):
     cluster: Seat | None = None
     related: list[Related] = []
     files: list[str] = []
+    coverage: Coverage | None = None
 
 
 class Cluster(_Record, frozen=True, kw_only=True):

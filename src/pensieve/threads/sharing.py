@@ -79,6 +79,7 @@ def shared(
         cwd="",
         related=[],
         files=[],
+        coverage=None,
     )
     folders = [thread.cwd, *(each.path for each in thread.folders)]
     folders += [each.ref["path"] for each in dropped if "path" in each.ref]

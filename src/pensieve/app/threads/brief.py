@@ -101,6 +101,10 @@ def _places(thread: Thread) -> Iterator[str]:
     for ticket in thread.ticket_details:
         assignee = f", assigned to {ticket.assignee}" * bool(ticket.assignee)
         yield f"Ticket {ticket.key}: {ticket.status}{assignee}"
+    if coverage := thread.coverage:
+        commits = ", ".join(f"{c.sha[:10] or 'a commit'} {c.status}" for c in coverage.commits)
+        store = " (non-conforming store)" * (not (coverage.conforming or coverage.problem))
+        yield f"Evidence{store}: {commits}"
     if thread.cluster and thread.cluster.size > 1:
         yield f"One of {thread.cluster.size} threads in the cluster {thread.cluster.id}"
 

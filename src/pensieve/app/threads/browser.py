@@ -22,6 +22,7 @@ from pensieve.core.paths import real, relative
 from pensieve.search.query import moment
 from pensieve.threads import page, plans
 from pensieve.threads.card import Cluster, Thread
+from pensieve.threads.coverage import Seals, coverage_of
 from pensieve.threads.describe import describe, timeline
 from pensieve.threads.evidence import Evidence, State
 from pensieve.threads.related import related_to
@@ -152,8 +153,11 @@ class Seen:
 
 
 class Browser:
-    def __init__(self, keeper: Keeper, access: Access, views: Views, projects: Projects) -> None:
+    def __init__(
+        self, keeper: Keeper, access: Access, views: Views, projects: Projects, seals: Seals
+    ) -> None:
         self._keeper, self._access, self._views, self._projects = keeper, access, views, projects
+        self._seals = seals
 
     def look(self, caller: Caller, wait: float | None = None) -> Seen:
         view = self._views.of(caller)
@@ -192,7 +196,8 @@ class Browser:
         return Listing(found[:limit], len(found), counts, seen.board.left_out, seen.is_current)
 
     def thread(self, id: str, caller: Caller, wait: float | None = None) -> Thread:
-        return self.look(caller, wait).subject(id).thread
+        subject = self.look(caller, wait).subject(id)
+        return self._covered(subject.thread, subject.members)
 
     def cluster(self, id: str, caller: Caller, wait: float | None = None) -> Cluster:
         seen = self.look(caller, wait)
@@ -246,8 +251,12 @@ class Browser:
         seen = self.look(caller, wait)
         subject = seen.subject(id)
         is_many = form == "html" and len(subject.members) > 1
-        threads = list(map(seen.detail, subject.members)) if is_many else [subject.thread]
-        threads = [self._shared(each, ask) for each in threads] if is_shared else threads
+        parts = [(subject.thread, subject.members)]
+        parts = [(seen.detail(each), [each]) for each in subject.members] if is_many else parts
+        threads = [
+            self._shared(each, ask) if is_shared else self._covered(each, members)
+            for each, members in parts
+        ]
         if form == "html":
             whole = self._shared(subject.thread) if is_shared else subject.thread
             title = whole.id[2:] if is_many else threads[0].title
@@ -274,6 +283,10 @@ class Browser:
                 raise InvalidRequestError(f"Cannot write {path}: {error.strerror}.") from None
             break
         return path
+
+    def _covered(self, thread: Thread, members: list[Item]) -> Thread:
+        deeds = sorted((d for each in members for d in each.story.commits), key=lambda d: d.time)
+        return replace(thread, coverage=coverage_of(deeds, thread.sessions, self._seals))
 
     def _shared(self, thread: Thread, ask: str = "") -> Thread:
         return shared(thread, ask, self._keeper.context.is_private)

@@ -45,7 +45,7 @@ function Said({ event }) {
   const { body, kind } = record;
   const gaps = ["session", "commit-evidence"].includes(kind) ? (body.gaps ?? []) : [];
   return html`<div class="section">
-      <p class="evidence-said">${visible(title)}</p>
+      ${title !== worded(kind) && html`<p class="evidence-said">${visible(title)}</p>`}
       <div class="facts">${[!record.observed && IMPORTED, ...tags].filter(Boolean).map((each) => html`<${Badge} of=${each} />`)}
         ${text && html`<span class="dim">${visible(text)}</span>`}</div>
       ${gaps.map((each) => html`<${Notice} tone="bad" icon="TriangleAlert"><strong>Gap.</strong> ${visible(`${each.missing}: ${each.reason}`)}<//>`)}

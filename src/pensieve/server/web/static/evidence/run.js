@@ -43,7 +43,7 @@ function gapsOf({ status, gaps, holes, classes }) {
 
 function authority({ provenance, install_scope: scope }) {
   if (provenance !== "observed") return "Copied from a transcript afterwards. Nobody saw it happen, so it covers no commit.";
-  if (scope === "managed") return "Managed, so the session could not switch it off";
+  if (scope === "managed") return "Installed for the whole machine, by whoever manages it";
   return scope && `Installed at ${scope} scope, where the session could have avoided it`;
 }
 

@@ -48,12 +48,15 @@ export const authorityOf = ({ provenance, install_scope: scope }) =>
 export const attributionOf = ({ attribution, pending_until: until }) =>
   until && Date.parse(until) > Date.now() ? ["Awaiting evidence", "warn"] : ATTRIBUTIONS[attribution];
 
+/** One record cannot tell that all those before it arrived, so its own word is never green. */
+const claimOf = (status) => (status === "sealed" ? ["Sealed by its collector", "dim"] : statusOf(status));
+
 const alarm = (title, text, tag) => ({ icon: "TriangleAlert", tone: "bad", title, text, tags: [[tag, "bad"]] });
 
-function session(body, record) {
+function session(body) {
   if (body.phase === "start")
     return { icon: "Play", title: "Began", text: [harnessName(body.harness), body.version, body.source].filter(Boolean).join(" ") };
-  return { icon: "Square", title: "Ended", text: body.outcome, tags: [statusOf(body.status, record.observed)] };
+  return { icon: "Square", title: "Ended", text: body.outcome, tags: [claimOf(body.status)] };
 }
 
 function toolCall(body) {
@@ -93,7 +96,7 @@ const SUMMARIES = {
     tone: body.status === "sealed" ? null : "bad",
     title: body.commit ? `Commit ${short(body.commit.sha)}` : "Work that no commit took",
     text: record.sequence > body.first ? `Records ${body.first} to ${record.sequence - 1}` : "No records",
-    tags: [statusOf(body.status, record.observed)],
+    tags: [claimOf(body.status)],
   }),
   derivation: (body) => ({
     icon: "GitFork",

@@ -1,5 +1,6 @@
 // Everything about one thread, in a sheet beside the list.
 import { html, useEffect, useRef } from "../vendor/ui.js";
+import { withQuery } from "../lib/api.js";
 import { agentName, homePath, moment, number } from "../lib/format.js";
 import { useKeys } from "../lib/keys.js";
 import { useResource } from "../lib/resource.js";
@@ -18,6 +19,15 @@ import { STATES } from "./states.js";
 import { Steps } from "./steps.js";
 
 const MOST_FILES = 20;
+const SEALS = {
+  sealed: ["Sealed", "good"],
+  incomplete: ["Records missing", "bad"],
+  "failed-evidence": ["Failed evidence", "bad"],
+  derived: ["Derived, not checked here", "dim"],
+  imported: ["Only imported", "warn"],
+  none: ["No evidence", "warn"],
+  unknown: ["Unknown", "warn"],
+};
 
 const Part = ({ title, children }) => html`<section class="part"><h3>${title}</h3>${children}</section>`;
 
@@ -71,6 +81,7 @@ function Parts({ thread }) {
       </li>`)}
     </ul><//>`}
     <${Sources} thread=${thread} />
+    ${thread.coverage && html`<${Coverage} ...${thread.coverage} />`}
     <${Mentions} thread=${thread} />
     ${notes.length > 0 && html`<${Part} title="Worth knowing"><ul
       class="lines">${notes.map((each) => html`<li>${each}</li>`)}</ul><//>`}
@@ -101,6 +112,17 @@ function Sources({ thread }) {
   <//>`
   );
 }
+
+const Coverage = ({ commits, conforming, problem }) => html`<${Part} title="Evidence">
+  <ul class="lines">${commits.map(({ sha, subject, status, run, authoritative }) => html`<li>
+    <${Icon} name="GitCommitHorizontal" /><code>${sha.slice(0, 7)}</code>
+    ${run ? html`<a class="cut grow" href=${withQuery("/evidence/runs", { run })}>${subject ?? "Its run"}</a>`
+      : html`<span class="cut grow">${subject}</span>`}
+    ${status === "sealed" && !authoritative && html`<${Tag}>advisory<//>`}
+    <${Tag} tone=${SEALS[status][1]}>${SEALS[status][0]}<//>
+  </li>`)}</ul>
+  ${!conforming && html`<p class=${problem ? "tone-bad" : "dim"}>${problem ?? "The store is a folder, and so non-conforming."}</p>`}
+<//>`;
 
 const Private = ({ item }) =>
   item.reach === "private" && html`<span title="A shared page leaves this out"><${Tag} icon="Lock">private<//></span>`;
