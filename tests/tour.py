@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 SESSION = "15f45b83-64fe-554b-aa7c-5bf6f2b2dadc"
 _BRANCH = quote("b:billing-api@bill-212-webhook-retries")
+_RUN = f"/evidence/runs?run=claude-code-{SESSION}"
 
 
 def _press(name):
@@ -14,6 +15,15 @@ def _press(name):
 
 def _follow(name):
     return lambda page: page.get_by_role("link", name=name).click()
+
+
+def _scroll_to(text):
+    return lambda page: page.get_by_text(text).scroll_into_view_if_needed()
+
+
+def _to_commit(page):
+    page.get_by_role("link", name="Sealed").first.click()
+    page.get_by_role("dialog").get_by_role("listitem").get_by_role("link").click()
 
 
 def _scan(page):
@@ -71,6 +81,19 @@ VIEWS = {
     "workspace-agents": ("/workspace/agents", None, "support-bot"),
     "workspace-register": ("/workspace/tools", _press("Register a tool"), "Document URL"),
     "workspace-calls": ("/workspace/calls", None, "tables.createTable"),
+    "evidence": ("/evidence", None, "Failed evidence"),
+    "evidence-run": (_RUN, None, "Ended"),
+    "evidence-gap": ("/evidence", _follow("Failed evidence"), "The spool was full"),
+    "evidence-call": (_RUN, _follow("Exit 1"), "FAILURES"),
+    "evidence-patch": (_RUN, _follow("Patch"), "When to send a webhook again"),
+    "evidence-commits": ("/evidence/commits", None, "Failed evidence"),
+    "evidence-commit": ("/evidence/commits", _to_commit, "Runs that claim it"),
+    "evidence-landings": ("/evidence/landings", None, "1 unattested"),
+    "evidence-landing": ("/evidence/landings", _follow("All attributed"), "squashed from"),
+    "evidence-findings": ("/evidence/findings", None, "is not covered"),
+    "evidence-releases": ("/evidence/releases", None, "No release is on record"),
+    "evidence-custody": ("/evidence/custody", None, "No hold"),
+    "evidence-thread": (f"/threads?thread={_BRANCH}", _scroll_to("No evidence"), "Sealed"),
     "general": ("/settings/general", None, "Appearance"),
     "sources": ("/settings/sources", lambda page: page.get_by_text("2 skipped").click(), ".env"),
     "file-types": ("/settings/file-types", None, ".py"),

@@ -7,16 +7,18 @@ import time
 from pathlib import Path
 
 from pensieve.app.demo.commons import fill_commons
-from pensieve.app.demo.player import play
+from pensieve.app.demo.player import Player, begin
 from pensieve.app.demo.repo import HOST, Repo
 from pensieve.app.demo.sample import FILE_NAME, Sample
 from pensieve.app.demo.scenario import Household, Issue, load_scenario
 from pensieve.app.demo.team import collected
 from pensieve.app.demo.transcript import Clock
+from pensieve.app.demo.witness import Witness
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.lock import Lock
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
+from pensieve.evidence.format.chain import Submission
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.states import DAY
 
@@ -48,15 +50,22 @@ def make_sample(folder: str | os.PathLike[str]) -> None:
     repos = {name: Repo(home, name, clock, team.people) for name in scenario.seeds}
     for name, seed in scenario.seeds.items():
         repos[name].plant(seed, now)
+    evidence: list[Submission] = []
     for name, episode in sorted(scenario.episodes, key=lambda each: each[1].start(now)):
         clock.now = episode.start(now)
-        play(episode, repos[name], home, clock)
+        transcript = begin(episode, repo := repos[name], home, clock)
+        if episode.evidence:
+            Witness(repo, transcript, episode, evidence).play(episode.steps)
+        else:
+            Player(repo, transcript).play(episode.steps)
+        if episode.agent != "none":
+            transcript.save()
 
     tickets = tuple(_ticket(each, now) for each in scenario.home.tickets)
     items = tuple(collected(*each, team.people, now) for each in enumerate(team.items))
     Sample(tickets, {repo.id: repo.finish() for repo in repos.values()}, items).save(data)
     SettingsFile(data.settings).update(lambda _: _settings(home, scenario.home, repos))
-    fill_commons(data, scenario.shared)
+    fill_commons(data, scenario.shared, evidence)
 
 
 def _make_room(home: Path) -> None:

@@ -18,13 +18,10 @@ _STATUSES = {"[x] ": "completed", "[>] ": "in_progress", "[ ] ": "pending"}
 _PAUSE_SECONDS = 150
 
 
-def play(episode: Episode, repo: Repo, home: Path, clock: Clock) -> None:
+def begin(episode: Episode, repo: Repo, home: Path, clock: Clock) -> Transcript:
     folder = repo.check_out(episode.branch, as_worktree=episode.worktree)
     writer = Codex if episode.agent == "codex" else ClaudeCode
-    transcript = writer(home, folder, episode.branch, episode.title, clock)
-    Player(repo, transcript).play(episode.steps)
-    if episode.agent != "none":
-        transcript.save()
+    return writer(home, folder, episode.branch, episode.title, clock)
 
 
 class Player:

@@ -36,6 +36,8 @@ class Episode(Struct, forbid_unknown_fields=True):
     branch: str = "main"
     """Made from `main` if it is new."""
     worktree: bool = False
+    evidence: Literal["authoritative", "advisory", "gap"] | None = None
+    """What its collector left. With `gap`, the first command is lost."""
 
     def start(self, now: float) -> float:
         moment = datetime.fromtimestamp(now) - timedelta(self.days_ago)
