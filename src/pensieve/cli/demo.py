@@ -36,7 +36,7 @@ def demo(arguments: Namespace) -> None:
         )
     port = chosen_port(arguments.port or 0)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        _on_ending(signal.default_int_handler)
+        on_ending(signal.default_int_handler)
         folder = _chosen(arguments.folder) if arguments.folder else _temporary(stack)
         make_sample(folder)
         child = stack.enter_context(_daemon(folder, port))
@@ -70,7 +70,7 @@ def _temporary(stack: ExitStack) -> str:
     return real(stack.enter_context(tempfile.TemporaryDirectory(prefix="pensieve-demo-")))
 
 
-def _on_ending(handler: "signal._HANDLER") -> None:
+def on_ending(handler: "signal._HANDLER") -> None:
     for each in _ENDINGS:
         signal.signal(each, handler)
 
@@ -90,7 +90,7 @@ def _daemon(folder: str, port: int) -> Iterator[subprocess.Popen[bytes]]:
             yield child
         finally:
             # A second Ctrl-C would leave the daemon running, or the folder behind.
-            _on_ending(signal.SIG_IGN)
+            on_ending(signal.SIG_IGN)
             with suppress(DaemonError):
                 stop(data)
             child.terminate()

@@ -6,6 +6,7 @@ from pensieve.cli.commands import (
     evidence_admin,
     evidence_agents,
     evidence_collecting,
+    evidence_trying,
     gates,
     verifying,
 )
@@ -26,3 +27,4 @@ def add_evidence(commands: Commands) -> None:
     evidence_admin.add_access(actions)
     evidence_admin.add_custody(actions)
     evidence_collecting.add_collecting(commands, actions)
+    evidence_trying.add_demo(actions)

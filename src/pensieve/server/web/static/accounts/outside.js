@@ -3,7 +3,7 @@ import { html, useEffect, useState } from "../vendor/ui.js";
 import { keep, key, post } from "../lib/api.js";
 import { isTeam } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
-import { go, place } from "../lib/router.js";
+import { go, parameter, place } from "../lib/router.js";
 import { Button, Command } from "../ui/controls.js";
 import { Notice } from "../ui/states.js";
 import { Sentence } from "../ui/text.js";
@@ -53,7 +53,7 @@ function Join({ code }) {
   useEffect(() => void post("/entrance/link", { code }).then((link) => setFound({ link }), (error) => setFound({ error })), []);
   async function join(typed) {
     keep((await post("/entrance/join", { code, name: typed.name, password: repeated(typed) })).key);
-    go("/", { replace: true });
+    go(`/${encodeURIComponent(parameter("tab") ?? "")}`, { replace: true });
   }
   if (error)
     return html`<${Porch} title="This link cannot be used">
