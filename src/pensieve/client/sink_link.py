@@ -19,8 +19,9 @@ class _ToSink(Connection):
     def send(
         self, method: str, target: str, body: bytes, headers: dict[str, str] | None = None
     ) -> tuple[int, bytes]:
-        token = self._token()
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        headers = {"Content-Type": "application/json"} | (headers or {})
+        if token := self._token():
+            headers["Authorization"] = f"Bearer {token}"
         answer = self._lines[method != "GET"].send(method, self._origin + target, body, headers)
         if answer.status >= 400:
             raise failure_of(answer, self._origin)
