@@ -103,7 +103,7 @@ def test_with_the_keyboard_alone(demo):
     expect(demo.get_by_role("article", name="Turn 1")).to_be_visible()
     press("Escape")
     expect(demo.get_by_role("heading", name="Threads")).to_be_visible()
-    press("6")
+    press("9")
     expect(demo.get_by_role("heading", name="Settings")).to_be_visible()
 
 
