@@ -177,16 +177,27 @@ class Clone:
         """Return the lines that a branch adds to its trunk."""
 
         def count() -> dict[str, Counter[int]]:
-            parents = {sha for each in commits for sha in each.parents} - {c.sha for c in commits}
-            base = parents.pop() if len(parents) == 1 else self._base(tip, *self._trunk_ids)
-            changes = patches.between(self.root, base, tip) if base else {}
+            changes = patches.between(self.root, base, tip) if (base := self.start_of(tip)) else {}
             return {
                 path: Counter(each_mark(change.added_lines())) for path, change in changes.items()
             }
 
-        if not (commits := self.commits(tip) if self._trunk_ids else []):
+        if not (self._trunk_ids and self.commits(tip)):
             return {}
         return self._answer(("surviving", tip, self._trunk_ids), count)
+
+    def start_of(self, tip: str) -> str:
+        """Return the last commit that a branch has from its trunk."""
+        if not (commits := self.commits(tip) if tip and self._trunk_ids else []):
+            return tip
+        parents = {sha for each in commits for sha in each.parents} - {c.sha for c in commits}
+        return parents.pop() if len(parents) == 1 else self._base(tip, *self._trunk_ids)
+
+    def texts(self, commit: str, paths: Collection[str]) -> dict[str, str]:
+        """These are not kept."""
+        if not (commit and paths):
+            return {}
+        return dict(self.attempt(lambda: patches.files_at(self.root, commit, paths)))
 
     def read_history(self, since: Mapping[str, float]) -> None:
         """Read, in one go, what the trunks did to some files, each from its own time."""

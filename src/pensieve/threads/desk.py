@@ -26,7 +26,7 @@ from pensieve.threads.evidence import Findings
 from pensieve.threads.inquiry import GitHub, Inquiry, Tip
 from pensieve.threads.polling import Pulls
 from pensieve.threads.pulls import repo_to_ask
-from pensieve.threads.shares import branch_shares
+from pensieve.threads.shares import Judge, Shares
 from pensieve.threads.steps import steps_in
 from pensieve.threads.tickets import Tracker
 from pensieve.threads.trees import Tree
@@ -56,6 +56,8 @@ class Brief:
     """By thread, for those that are not closed."""
     anchors: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """By thread, for those that are."""
+    sessions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By thread, each as `AGENT/ID`."""
     closed_branches: dict[str, tuple[float, str]] = field(default_factory=dict)
     """Each with the start of its last session, and its tip when that closed."""
     todos: Tracker | None = None
@@ -79,7 +81,8 @@ class Report:
 class Desk:
     """`answer` may run on another thread, but never beside `is_outdated`."""
 
-    def __init__(self, home: Home, watch: TreeWatch, tips: Mapping[str, Tip]) -> None:
+    def __init__(self, home: Home, watch: TreeWatch, tips: Mapping[str, Tip], judge: Judge) -> None:
+        self._line_shares = Shares(judge)
         self.home, self._watch, self._tips = home, watch, dict(tips)
         self.has_failed = False
         self.is_retrying = False
@@ -270,7 +273,8 @@ class Desk:
         for (name, tip), works in members.items():
             with suppress(TooMuchOutputError, GitError):
                 tree = self._tree_at(holding[name]) if name in holding else None
-                shares[name] = branch_shares(clone, tip, tree, works)
+                shares[name] = self._line_shares.of(clone, tip, tree, works, brief.sessions)
+        self._line_shares.forget_unused()
         return shares
 
     def _note_tips(self, clone: Clone, found: list[Findings]) -> None:

@@ -1,12 +1,11 @@
 """Recognises a written line again, in a commit or a file, after a formatter has been over it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
 Marks = frozenset[int]
-MarksByFile = Mapping[str, Marks]
 
 NONE: Marks = frozenset()
 
@@ -76,8 +75,13 @@ def negated(text: bytes) -> bytes:
     return text.translate(_FLIPPED)
 
 
+def mark_of(key: bytes) -> int:
+    """0 is for a plain line that has no mark."""
+    return crc32(key) if key.strip(_BRACKETS) else 0
+
+
 def each_mark(lines: Iterable[str]) -> Iterator[int]:
-    return (crc32(key) for key in plain_lines(list(lines)) if key.strip(_BRACKETS))
+    return filter(None, map(mark_of, plain_lines(list(lines))))
 
 
 def marks(lines: Iterable[str]) -> Marks:
@@ -108,19 +112,3 @@ def found_in(written: Marks, pieces: Sequence[bytes], places: Iterable[Lines]) -
 
 def mostly_in(written: Marks, found: Marks) -> bool:
     return bool(written) and 2 * len(written & found) >= len(written)
-
-
-def shares(
-    surviving: Mapping[str, Sequence[int]], claims: Iterable[tuple[str, MarksByFile]]
-) -> dict[str, float]:
-    """Return the part of some lines that each author wrote. The first claim to a line wins."""
-    total = sum(map(len, surviving.values()))
-    left = {path: list(found) for path, found in surviving.items()}
-    counts: dict[str, int] = {}
-    for author, written in claims:
-        counts.setdefault(author, 0)
-        for path in written.keys() & left.keys():
-            rest = [each for each in left[path] if each not in written[path]]
-            counts[author] += len(left[path]) - len(rest)
-            left[path] = rest
-    return {author: count / total if total else 0.0 for author, count in counts.items()}

@@ -43,6 +43,10 @@ class Origin(NamedTuple):
         return self.commit.time if self.commit else math.inf
 
 
+AS_IT_WAS = Origin(Blamed("", "", "", "", 0, 0))
+"""For a line that is older than any edit."""
+
+
 def origins_of(
     root: str, path: str, lines: Sequence[str], numbers: Iterable[int], revision: str = ""
 ) -> dict[int, Origin]:

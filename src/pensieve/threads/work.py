@@ -81,12 +81,6 @@ class Work:
     pushes: dict[str, float] = field(default_factory=dict)
     pulls: list[str] = field(default_factory=list)
 
-    def lines_by_file(self) -> dict[str, Marks]:
-        found: dict[str, Marks] = {}
-        for (_, path), edited in self.edits.items():
-            found[path] = found.get(path, NONE) | edited.lines
-        return found
-
 
 class Sorted(NamedTuple):
     works: dict[Home, Work]

@@ -3,23 +3,29 @@
 import json
 import ntpath
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import cache, partial
 from typing import NamedTuple
 
 from pensieve.app.sessions.projects import Projects
+from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.session import Session, sessions_of
 from pensieve.app.sessions.store import Store
 from pensieve.app.threads.places import Places
 from pensieve.app.threads.traces import Traces
-from pensieve.app.threads.witness import Records
+from pensieve.app.threads.witness import Records, made
 from pensieve.core.paths import join
+from pensieve.sources.git.provenance import Blamed
 from pensieve.threads.claims import Candidate, Page
 from pensieve.threads.credit import Credit, credit_lines
 from pensieve.threads.lines import marks
-from pensieve.threads.origins import Origin, origins_of
+from pensieve.threads.origins import AS_IT_WAS, Origin, origins_of
+from pensieve.threads.shares import Judge, Question
+
+_NEAR = 30
+"""Lines this far from those asked about help to find the file that they were moved from."""
 
 
 class Authored(NamedTuple):
@@ -35,6 +41,20 @@ def authors_in(store: Store, projects: Projects) -> Iterator["Authors"]:
     with Traces(store) as traces:
         traces.catch_up()
         yield Authors(store, traces, projects)
+
+
+def judge_with(recorder: Recorder, projects: Projects) -> Judge:
+    """For the sessions of threads, which have been traced already."""
+
+    def judge(
+        root: str, sessions: Collection[str], questions: Sequence[Question]
+    ) -> list[dict[int, str]]:
+        with Traces(store := recorder.store) as traces:
+            authors = Authors(store, traces, projects)
+            found = (authors.judge(root, *each, among=sessions) for each in questions)
+            return [{line: by.session for line, by in credits.items()} for credits in found]
+
+    return judge
 
 
 class Authors:
@@ -67,24 +87,50 @@ class Authors:
             return origins_of(root, path, lines, some, revision)
 
         found = origins(list(numbers))
+        return Authored(self.judge(root, path, lines, found, origins), found)
+
+    def judge(
+        self,
+        root: str | None,
+        path: str,
+        lines: Sequence[str],
+        found: Mapping[int, Origin],
+        origins: Callable[[Collection[int]], Mapping[int, Origin]] | None = None,
+        among: Collection[str] | None = None,
+    ) -> dict[int, Credit]:
+        """For lines whose history is known. Without `origins`, all others are older than any edit.
+
+        `among` leaves out the edits of every other session.
+        """
         paths = {path, *(each for origin in found.values() for each in origin.paths)}
-        around = {
-            at for line in found for at in range(line - 30, line + 30) if 0 <= at < len(lines)
-        }
-        candidates = self._candidates(root, paths, marks(lines[at] for at in around))
+        parts = {line // _NEAR + step for line in found for step in (-1, 0, 1)}
+        around = (line for part in parts for line in lines[part * _NEAR : (part + 1) * _NEAR])
+        candidates = self._candidates(root, paths, marks(around), among)
+        if not candidates:
+            return {}
         witness = Records(root, self._catalog, self.session, self.edits_of, self.trace)
-        return Authored(credit_lines(Page(lines), found, candidates, witness, origins), found)
+        origins = origins or (lambda some: dict.fromkeys(some, AS_IT_WAS))
+        return credit_lines(Page(lines), found, candidates, witness, origins)
+
+    def committer(self, commit: Blamed) -> str | None:
+        """Return the session that made a commit, which says nothing of who wrote its lines."""
+        names = self._traces.committers(commit.sha, commit.subject)
+        return next((n for n in names if any(made(d, commit) for d in self.trace(n).deeds)), None)
 
     def _session(self, name: str) -> Session | None:
         rows = self._catalog.rows("kind = 'session' AND agent = ? AND id = ?", *name.split("/", 1))
         return next(iter(sessions_of(rows)), None)
 
     def _candidates(
-        self, root: str | None, paths: Collection[str], marks: Collection[int]
+        self,
+        root: str | None,
+        paths: Collection[str],
+        marks: Collection[int],
+        among: Collection[str] | None,
     ) -> list[Candidate]:
         files = self._traces.paths_like(paths, marks)
         place = cache(partial(self._place, root, paths))
-        edits = self._traces.edits_to(files.values())
+        edits = self._traces.edits_to(files.values(), among)
         query = """SELECT agent || '/' || id FROM sessions
             WHERE kind = 'session' AND id IN (SELECT value FROM json_each(?))"""
         ids = json.dumps(list({name.partition("/")[2] for name, _ in edits}))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pensieve.threads import absent
 from pensieve.threads.desk import Brief, Desk, Report
 from pensieve.threads.ledger import Ledger
+from pensieve.threads.shares import Judge
 from pensieve.threads.watch import TreeWatch
 from pensieve.threads.work import Home
 
@@ -39,8 +40,8 @@ class _Slot:
 class Desks:
     """For the keeper's thread."""
 
-    def __init__(self, ledger: Ledger, wake: Callable[[], None]) -> None:
-        self._ledger, self._wake = ledger, wake
+    def __init__(self, ledger: Ledger, wake: Callable[[], None], judge: Judge) -> None:
+        self._ledger, self._wake, self._judge = ledger, wake, judge
         self.watch = TreeWatch()
         self._slots: dict[Home, _Slot] = {}
 
@@ -90,7 +91,8 @@ class Desks:
         busy = sum(now - (s.began or 0) < _SLOW_SECONDS for s in self._slots.values() if s.began)
         for home, brief in briefs.items():
             if (slot := self._slots.get(home)) is None:
-                slot = self._slots[home] = _Slot(Desk(home, self.watch, self._ledger.tips[home.id]))
+                desk = Desk(home, self.watch, self._ledger.tips[home.id], self._judge)
+                slot = self._slots[home] = _Slot(desk)
             if slot.began is not None:
                 continue
             if slot.is_doubted:

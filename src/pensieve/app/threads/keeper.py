@@ -13,6 +13,7 @@ from sqlalchemy import Engine
 from pensieve.app.freshness import Progress
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.sessions.recorder import Recorder
+from pensieve.app.threads.authors import judge_with
 from pensieve.app.threads.board import Board, Inputs, arrange
 from pensieve.app.threads.desks import Desks
 from pensieve.app.threads.places import Places
@@ -130,7 +131,7 @@ class Keeper:
         redact = Redactor(self._archive.tombstones().texts).text
         self.board, self.tracker, self.context = Board(), Tracker((), ()), Context()
         self._ledger, self._stories = Ledger(self._database, redact), Stories(self._projects)
-        self._desks = Desks(self._ledger, self._wake)
+        self._desks = Desks(self._ledger, self._wake, judge_with(self._recorder, self._projects))
         self._briefs: dict[Home, Brief] = {}
         self._live: dict[str, set[str]] = {}
         self._read: object = None
@@ -257,6 +258,9 @@ class Keeper:
         for story in self._stories.by_id.values():
             for home, work in story.works.items():
                 briefs[home].works[story.id] = work
+                briefs[home].sessions[story.id] = tuple(
+                    f"{story.agent}/{s}" for s in story.sessions
+                )
             for findings in story.closure.findings if story.closure else ():
                 if (place := home_at(findings.root)) and place.exists:
                     briefs[place].anchors[story.id] = findings.anchors

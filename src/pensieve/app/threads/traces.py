@@ -23,7 +23,7 @@ from pensieve.threads.trace import Trace, extended
 
 log = logging.getLogger(__name__)
 
-VERSION = 2
+VERSION = 3
 """Raise this whenever the same events would be traced differently."""
 
 Version = tuple[tuple[int, int, int, int], ...]
@@ -42,6 +42,9 @@ CREATE TABLE IF NOT EXISTS files (
 CREATE TABLE IF NOT EXISTS edits (session TEXT, turn INT, file INT, edit BLOB);
 CREATE INDEX IF NOT EXISTS by_session ON edits (session, turn);
 CREATE INDEX IF NOT EXISTS by_file ON edits (file);
+CREATE TABLE IF NOT EXISTS commits (
+    said TEXT, session TEXT, PRIMARY KEY (said, session)
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS samples (mark INT, file INT, PRIMARY KEY (mark, file)) WITHOUT ROWID;
 """
 _VERSIONS = "SELECT number, generation, inherited, position FROM"
@@ -119,10 +122,22 @@ class Traces:
                 SELECT file FROM samples WHERE mark IN {_EACH})"""
         return dict(self._read(query, ["*", *map(_file_name, paths)], marks))
 
-    def edits_to(self, files: Iterable[int]) -> list[tuple[str, Edit]]:
+    def edits_to(
+        self, files: Iterable[int], sessions: Iterable[str] | None = None
+    ) -> list[tuple[str, Edit]]:
         """Each comes with its session's name."""
-        rows = self._read(f"SELECT session, edit FROM edits WHERE file IN {_EACH}", files)
+        query = f"SELECT session, edit FROM edits WHERE file IN {_EACH}"
+        if sessions is None:
+            rows = self._read(query, files)
+        else:
+            rows = self._read(f"{query} AND +session IN {_EACH}", files, sessions)
         return [(session, _decode_edit(edit)) for session, edit in rows]
+
+    def committers(self, sha: str, subject: str) -> list[str]:
+        """Return the sessions that made a commit with some id, or with some subject."""
+        said = [subject, *(sha[:length] for length in range(4, len(sha) + 1))]
+        query = f"SELECT DISTINCT session FROM commits WHERE said IN {_EACH}"
+        return [session for (session,) in self._read(query, said)]
 
     def edits_of(self, name: str) -> list[Edit]:
         query = "SELECT edit FROM edits WHERE session = ? ORDER BY turn, rowid"
@@ -134,6 +149,9 @@ class Traces:
     def _save(self, name: str, version: Version, trace: Trace) -> None:
         self._db.execute("REPLACE INTO traces VALUES (?, ?)", (name, _encode((version, trace))))
         self._db.executemany("REPLACE INTO versions VALUES (?, ?, ?, ?)", version)
+        commits = (each for each in trace.deeds if each.kind in ("commit", "amend"))
+        rows = ((said, name) for each in commits for said in (each.name, each.subject) if said)
+        self._db.executemany("INSERT OR IGNORE INTO commits VALUES (?, ?)", rows)
 
     def _save_edits(self, name: str, first_turn: int, edits: Sequence[Edit]) -> None:
         db, files = self._db, {}

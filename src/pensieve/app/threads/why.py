@@ -87,6 +87,8 @@ class Span:
     """The first that had them."""
     commits: list[CommitRef] = field(default_factory=list)
     """That one, and then those that only moved or reformatted them."""
+    committed_by: str | None = None
+    """The session that made `commit`, whoever wrote the lines."""
     pull_request: PullRef | None = None
     tickets: list[TicketRef] = field(default_factory=list)
 
@@ -172,6 +174,7 @@ class _Teller:
         project = sight.projects.on_disk(root) if root else None
         self._github = project.repo if project and project.repo.startswith("github.com/") else ""
         self._events = cache(partial(_events_of, sight, authors))
+        self._committer = cache(authors.committer)
 
     def spans(self, authored: Authored, numbers: range) -> Iterator[Span]:
         def kind(number: int) -> object:
@@ -187,6 +190,9 @@ class _Teller:
     def _span(self, span: Span, credit: Credit | None, origin: Origin) -> Span:
         commits = [*filter(None, [origin.commit]), *reversed(origin.through)]
         span.commit, span.commits = origin.commit and origin.commit.sha, list(map(_ref, commits))
+        committer = self._committer(origin.commit) if origin.commit else None
+        if committer and (seen := self._visible(committer)):
+            span.committed_by = seen.first.id
         session = self._visible(credit.session) if credit else None
         item = self._tell(span, credit, session) if credit and session else None
         edit = credit.edit if credit and session else None

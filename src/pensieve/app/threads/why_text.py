@@ -41,6 +41,8 @@ def _group(spans: Sequence[Span]) -> Iterator[str]:
         yield line(
             f"Commit {commit.sha[:12]}, {commit.time[:10]} > {commit.author}: {commit.subject}"
         )
+    if span.committed_by not in (None, span.session):
+        yield line(f"Session {span.committed_by} made that commit.")
     if not span.commits:
         yield "Not committed."
     if pull := span.pull_request:

@@ -15,12 +15,13 @@ from pensieve.sources.files.reading import read_file
 from pensieve.sources.git.checkout import is_root
 from pensieve.sources.git.layout import git_dirs, reflog
 from pensieve.sources.git.patches import files_at
+from pensieve.sources.git.provenance import Blamed
 from pensieve.sources.transcripts import events as ev
 from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import Edit
 from pensieve.threads.lines import plain
 from pensieve.threads.origins import Origin
-from pensieve.threads.trace import Trace
+from pensieve.threads.trace import Deed, Trace
 
 _TURNS_BACK = 5
 _SAME_COMMIT_SECONDS = 120
@@ -32,6 +33,16 @@ def _stream(text: str) -> bytes:
     return plain(text).replace(b"\n", b"")
 
 
+def made(deed: Deed, commit: Blamed) -> bool:
+    """A rewritten commit keeps its subject and its author's time."""
+    if deed.kind not in ("commit", "amend"):
+        return False
+    is_at_once = abs(deed.time - commit.author_time) < _SAME_COMMIT_SECONDS
+    return bool(deed.name and commit.sha.startswith(deed.name)) or (
+        is_at_once and deed.subject == commit.subject
+    )
+
+
 @dataclass
 class Records:
     root: str | None
@@ -41,23 +52,10 @@ class Records:
     trace_of: Callable[[str], Trace]
     _before: dict[tuple[str, str, str], bytes | None] = field(default_factory=dict)
     _files: dict[str, bytes] = field(default_factory=dict)
-    _traces: dict[str, Trace] = field(default_factory=dict)
 
     def has_committed(self, candidate: Candidate, origin: Origin) -> bool:
-        """A rewritten commit keeps its subject and its author's time."""
-        if not (commit := origin.commit):
-            return False
-        if (session := candidate.session) not in self._traces:
-            self._traces[session] = self.trace_of(session)
-        return any(
-            (deed.name and commit.sha.startswith(deed.name))
-            or (
-                deed.subject == commit.subject
-                and abs(deed.time - commit.author_time) < _SAME_COMMIT_SECONDS
-            )
-            for deed in self._traces[session].deeds
-            if deed.kind in ("commit", "amend") and deed.time >= candidate.edit.time
-        )
+        deeds, commit = self.trace_of(candidate.session).deeds, origin.commit
+        return any(commit and made(d, commit) for d in deeds if d.time >= candidate.edit.time)
 
     def is_still_there(self, candidate: Candidate, key: bytes) -> bool:
         if (path := candidate.path) not in self._files:
