@@ -51,6 +51,7 @@ class Application(Features):
         is_busy = is_busy or self._keeper.is_busy() or self.embedding.is_busy()
         is_busy = is_busy or self.owners.background.is_busy() or self.commons.index.is_busy()
         is_busy = is_busy or self._cartographer.is_busy() or self.journalist.is_busy()
+        is_busy = is_busy or self.outcomes.is_busy()
         meaning = self.embedding.status()
         has_engine = settings.text_engine != "agent"
         work = self.work.status(catch_up=has_engine and not is_recording)
@@ -95,6 +96,7 @@ class Application(Features):
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
         self._indexer.wait_for_removals()
         self._keeper.wait(None, is_forced=True)
+        self.outcomes.wait(None)
         self.commons.index.catch_up(check=True)
         self.journalist.run(everything=False)
         if vectors:
@@ -143,6 +145,7 @@ class Application(Features):
                 self.work.runner.follow_settings()
                 self.releases.check_if_due()
                 self.hooks.tick()
+                self.outcomes.tick()
                 self.journalist.tick()
                 self.people.follow_items()
                 self.tool_usage.flush()

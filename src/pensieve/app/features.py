@@ -30,6 +30,7 @@ from pensieve.app.journal.cutter import Cutter
 from pensieve.app.journal.journalist import Journalist
 from pensieve.app.journal.kind import JournalEntries
 from pensieve.app.journal.outbox import Outbox
+from pensieve.app.journal.outcomes import WithOutcomes
 from pensieve.app.library import Library
 from pensieve.app.management import Management
 from pensieve.app.map.authorship import Authorship
@@ -60,6 +61,7 @@ from pensieve.app.setup import Setup
 from pensieve.app.suggestions import Suggestions
 from pensieve.app.threads.browser import Browser as ThreadBrowser
 from pensieve.app.threads.keeper import Keeper
+from pensieve.app.threads.outcomes import OutcomeKeeper
 from pensieve.app.threads.rows import Rows
 from pensieve.app.threads.starter import Starter
 from pensieve.app.threads.tidy import Tidy
@@ -144,6 +146,7 @@ class Features:
             context=lambda: stock.now.context,
             is_collecting=lambda: self.collector.is_collecting,
         )
+        self.outcomes = OutcomeKeeper(self._keeper, self._recorder, self._projects)
         self._joins = Joins(stock, self._keeper)
         self.collector: Collector = self._collecting.collector(
             self.settings.current, self._joins, self._recorder, self._indexer
@@ -152,7 +155,7 @@ class Features:
 
     def _build_views(self) -> None:
         self._views = Views(self.library, self.settings, self._indexer, self._joins.held_in)
-        self._access = Access(self._recorder, self._projects)
+        self._access = Access(self._recorder, self._projects, self.outcomes)
         self._freshness = Freshness(self.library, self._views, self._indexer)
 
     def _build_commons(self) -> None:
@@ -160,7 +163,8 @@ class Features:
         local = Local(indexer, self._recorder, lambda: library.sources)
         self._marker = Marker(Path(data.index), library, self._freshness, indexer)
         hosting = Hosting(evidence=evidence_options(os.environ.get))
-        self.commons = Commons(data, self._database, self.settings, hosting, local, self._marker)
+        marks = WithOutcomes(self._marker, self.outcomes)
+        self.commons = Commons(data, self._database, self.settings, hosting, local, marks)
         self.commons.index.watch("pages", self._marker.take_note)
         self.embedding = self.commons.embedding
         self._recorder.on_dropping = lambda: self.embedding.erase(["sessions"])
@@ -280,6 +284,7 @@ class Features:
             self.releases,
             self.work,
             self.topics,
+            self.outcomes,
         )
         self.addons, self.tool_usage = Addons(data), ToolUsage(self._database)
         self.hooks = Hooks(
@@ -293,6 +298,7 @@ class Features:
             self.knowledge,
             self.commons,
             self.journalist,
+            self.outcomes,
         )
 
     def _start(self) -> None:
@@ -313,6 +319,7 @@ class Features:
         self.work.runner.stop()
         self.owners.stop()
         self._cartographer.stop()
+        self.outcomes.stop()
         self._keeper.stop()
         self._recorder.stop()
         self._indexer.stop()

@@ -13,6 +13,7 @@ from pensieve.app.meaning.report import MeaningStatus
 from pensieve.app.releases import Releases
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.threads.keeper import Keeper
+from pensieve.app.threads.outcomes import OutcomeKeeper
 from pensieve.app.threads.rows import Rows
 from pensieve.app.work.control import Work
 from pensieve.core.build import VERSION, last_changed
@@ -54,7 +55,9 @@ class Monitor:
         releases: Releases,
         work: Work,
         topics: Topics,
+        outcomes: OutcomeKeeper,
     ) -> None:
+        self._outcomes = outcomes
         self._settings, self._library, self._indexer = settings, library, indexer
         self._recorder, self._keeper, self._rows, self._releases = recorder, keeper, rows, releases
         self._embedding, self._work, self._topics = embedding, work, topics
@@ -72,7 +75,9 @@ class Monitor:
         return Pulse(
             build=self._build,
             threads=self._rows.mark(),
-            sessions=_mark(id(store), store.revision, bool(pipeline.total)),
+            sessions=_mark(
+                id(store), store.revision, bool(pipeline.total), self._outcomes.revision
+            ),
             sources=_mark(id(storage), storage.revision, is_indexing, states),
             settings=_mark(settings.model_dump_json(), self._releases.last),
             work=_mark(self._work.mark()),

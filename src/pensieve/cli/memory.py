@@ -87,6 +87,9 @@ def recall(arguments: Namespace) -> None:
         facts = [each["kind"], each["confidence"], f"rev {each['rev']}", each["updated_at"][:10]]
         place = " › ".join(filter(None, (each["title"], each["heading"])))
         print(styled(place, "bold"), styled(f"({', '.join(filter(None, facts))})", "dim"))
+        if outcome := each.get("outcome"):
+            said = f"Outcome: {outcome.replace('_', ' ')}. {each['outcome_reason']}"
+            print(styled(said, "warn" if outcome in ("reverted", "abandoned") else "dim"))
         for stale in each["stale"]:
             state = "has gone" if stale["state"] == "gone" else "has changed"
             print(styled(f"Since this was written, {stale['cites']} {state}.", "warn"))

@@ -88,7 +88,10 @@ def _print_results(results: Json, client: Client) -> None:
 
 
 def _print_session_hit(hit: Json, width: int) -> None:
-    facts = filter(None, (hit["project"], hit["time"][:10], hit["archived"] and "archived"))
+    outcome = (hit["outcome"] or "").replace("_", " ")
+    facts = filter(
+        None, (hit["project"], hit["time"][:10], hit["archived"] and "archived", outcome)
+    )
     head = styled(hit["id"], "path") + styled(f" [{', '.join(facts)}]", "dim")
     if not width:
         print(f"{head}  {_snippet(hit, None)}".rstrip())

@@ -39,6 +39,11 @@ def local_time(iso: str) -> str:
     return datetime.fromisoformat(iso).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def outcome_lines(record: Json) -> list[str]:
+    label = record.get("outcome")
+    return [f"{label.replace('_', ' ').capitalize()}. {record['outcome_reason']}"] if label else []
+
+
 def say_why_empty(client: Client, what: str) -> None:
     now = client.status()
     if any(agent["state"] == "on" for agent in now["agents"]):
@@ -72,7 +77,8 @@ def sessions(arguments: Namespace) -> None:
     short = short_ids([each["id"] for each in found])
     rows = []
     for each in shown:
-        labels = filter(None, (each["relation"], each["archived"] and "archived"))
+        outcome = (each["outcome"] or "").replace("_", " ")
+        labels = filter(None, (each["relation"], each["archived"] and "archived", outcome))
         title = "".join(f"[{label}] " for label in labels) + each["title"]
         id = short[each["id"]]
         rows.append((id, local_time(each["updated"]), each["agent"], each["project"], title))
@@ -142,6 +148,7 @@ def _print_facts(detail: Json) -> None:
         "Folder": [home_path(detail["cwd"] or "")],
         "Branch": [" → ".join(branches)],
         "Active": [f"{local_time(detail['started'])} to {local_time(detail['updated'])}"],
+        "Outcome": outcome_lines(detail),
         "Fork of": [f"{parent}, after {inherited}"] * (detail["relation"] == "fork"),
         "Started by": [parent] * (detail["relation"] == "subagent"),
         "Children": detail["children"],

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from pensieve.core.times import instant
+from pensieve.search.outcomes import Label
 
 COLLECTED_KINDS = ("ticket", "message", "page")
 
@@ -110,6 +111,9 @@ class Hit:
     rev: int | None = None
     """For a page of the wiki: its revision, and below its type."""
     type: str | None = None
+    outcome: Label | None = None
+    """For a session: what became of its work, if that is known, and below how."""
+    outcome_reason: str | None = None
 
     @property
     def is_shared(self) -> bool:

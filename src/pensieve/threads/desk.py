@@ -18,7 +18,7 @@ from pensieve.sources.git.layout import (
     refs_stamp,
     settled_refs_stamp,
 )
-from pensieve.sources.git.refs import Worktree
+from pensieve.sources.git.refs import Ref, Worktree
 from pensieve.sources.github import github_repo
 from pensieve.threads import absent
 from pensieve.threads.clone import Clone
@@ -76,6 +76,7 @@ class Report:
     shares: dict[str, dict[str, float]] = field(default_factory=dict)
     """By branch and thread."""
     tips: dict[str, Tip] = field(default_factory=dict)
+    trunks: tuple[Ref, ...] = ()
 
 
 class Desk:
@@ -200,7 +201,8 @@ class Desk:
             self._watch.release(root)
         self._stale = set()
         void = _void(clone, brief.anchors)
-        return Report(brief, repo, found, void, unclaimed, shares, dict(self._tips))
+        trunks = tuple(clone.trunks) if clone.refs.default else ()
+        return Report(brief, repo, found, void, unclaimed, shares, dict(self._tips), trunks)
 
     def _inquire(
         self, clone: Clone, work: Work, github: GitHub, last_edits: set[tuple[str, str]]

@@ -43,6 +43,11 @@ class Story:
     """Empty once it is closed."""
     closure: Closure | None = None
 
+    @property
+    def subject(self) -> str:
+        """Its session as `agent/id`. Empty if it has none."""
+        return f"{self.agent}/{self.sessions[0]}" if self.sessions else ""
+
 
 def stories_of(
     whole: Story,

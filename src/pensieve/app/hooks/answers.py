@@ -29,6 +29,7 @@ from pensieve.app.views import Caller
 from pensieve.core import hook_misses
 from pensieve.core.paths import DataFolder
 from pensieve.search.items import Hit
+from pensieve.search.outcomes import Outcomes
 from pensieve.sources.git.checkout import find_root
 
 Event = Literal["start", "prompt", "edit", "stop", "end"]
@@ -59,8 +60,10 @@ class Hooks:
         knowledge: Knowledge,
         commons: Commons,
         journalist: Journalist,
+        outcomes: Outcomes,
     ) -> None:
-        self._remembering, self._journalist = Remembering(commons), journalist
+        self._outcomes = outcomes
+        self._remembering, self._journalist = Remembering(commons, outcomes), journalist
         self._data, self._suggestions, self._usage = data, suggestions, usage
         self._recorder, self._keeper, self._library = recorder, keeper, library
         self._leftovers, self._said = Leftovers(tidy), Said()
@@ -128,7 +131,10 @@ class Hooks:
         if not (root := find_root(payload.cwd)):
             return []
         closest = closest_to_done(self._keeper.board, root, payload.session)
-        hints = {"thread": wording.closest_thread(closest.thread())} if closest else {}
+        hints = {}
+        if closest:
+            outcome = self._outcomes.of(closest.story.subject)
+            hints["thread"] = wording.closest_thread(closest.thread(), outcome)
         if items := self._leftovers.of(root, seconds):
             hints["stale"] = wording.stale_hint(items)
         if items is None or (not closest and self._keeper.is_behind) or time.time() >= until:

@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 from pensieve.app.commons import Commons
 from pensieve.app.hooks.payloads import Payload
+from pensieve.app.journal.outcomes import labelled
 from pensieve.app.journal.pages import text_of
 from pensieve.core.access import OWNER
 from pensieve.core.errors import PensieveError
@@ -26,6 +27,7 @@ from pensieve.memory.journal.snapshot import SCRATCHPAD, Material, snapshot
 from pensieve.memory.recall.framing import framed, stale_warnings
 from pensieve.memory.recall.guide import instructions
 from pensieve.memory.recall.records import Question
+from pensieve.search.outcomes import Outcomes
 
 log = logging.getLogger(__name__)
 
@@ -59,8 +61,8 @@ class _Session:
 
 
 class Remembering:
-    def __init__(self, commons: Commons) -> None:
-        self._commons, self._lock = commons, threading.Lock()
+    def __init__(self, commons: Commons, outcomes: Outcomes) -> None:
+        self._commons, self._outcomes, self._lock = commons, outcomes, threading.Lock()
         self._sessions: OrderedDict[int, _Session] = OrderedDict()
 
     def begin(self, event: str, payload: Payload, until: float) -> None:
@@ -118,7 +120,7 @@ class Remembering:
             has_warned, session.has_failed = session.has_failed, True
             return "" if has_warned else _AWAY
         session.told_on = date.today()
-        return snapshot(fetched.result(), project_of(cwd), room)
+        return snapshot(fetched.result(), project_of(cwd), room, self._outcomes)
 
     def _recalled(self, session: _Session, room: int) -> str:
         if not ((fetched := session.recall) and fetched.done()):
@@ -160,7 +162,7 @@ class Remembering:
 
         # Asking git would make the passages late, so its marks follow with the next hook.
         session.warnings = _in_background(warn)
-        return mask(framed(recalled))
+        return mask(framed(labelled(recalled, self._outcomes)))
 
 
 def _warnings(session: _Session, room: int) -> str:

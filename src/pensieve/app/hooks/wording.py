@@ -9,6 +9,7 @@ from pensieve.core.paths import relative
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.people.answers import Owned
 from pensieve.search.items import Hit
+from pensieve.search.outcomes import Outcome, spoken
 from pensieve.threads.card import Thread
 from pensieve.threads.stale import StaleItem
 from pensieve.threads.states import LABELS
@@ -22,10 +23,13 @@ FOR_OWNERS = (
 )
 
 
-def closest_thread(thread: Thread) -> str:
+def closest_thread(thread: Thread, outcome: Outcome | None) -> str:
     """Its steps are given by their kind alone: they name files and branches, of other repos too."""
     left = ", ".join(dict.fromkeys(step.action.replace("_", " ") for step in thread.steps))
     facts = f"{LABELS[thread.state.value]}, {thread.last_activity[:10]}, left: {left or 'nothing'}"
+    # That an unfinished thread is in progress goes without saying.
+    if outcome and outcome.label != "in_progress":
+        facts += f"; its work was {spoken(outcome.label)}"
     return (
         "Pensieve: this unfinished thread is the closest to done in this repo. Do the user's "
         "request first. At a natural pause, offer to close it; the `thread` tool has the details.\n"

@@ -19,6 +19,7 @@ from pensieve.app.sessions.summaries import Summaries
 from pensieve.app.views import View
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.search.index import catching_panics
+from pensieve.search.outcomes import Outcome, Outcomes
 
 T = TypeVar("T")
 
@@ -38,6 +39,7 @@ class Sight:
     reach: Reach
     indexing: Progress | None
     summaries: Summaries
+    outcomes: Outcomes
 
     def sessions(self, where: str = "1", *values: object) -> list[Session]:
         rows = self.store.catalog.rows(f"kind = 'session' AND {where}", *values)
@@ -71,8 +73,12 @@ class Sight:
                 return transcript.path, False
         return self.shelf.by_number[session.rows[-1].number].path, True
 
+    def outcome(self, session: Session) -> Outcome | None:
+        return self.outcomes.of(f"{session.first.agent}/{session.first.id}")
+
     def summary(self, session: Session) -> Summary:
         first, (path, is_archived) = session.first, self.file_of(session)
+        outcome = self.outcome(session)
         return Summary(
             id=first.id,
             agent=first.agent,
@@ -88,12 +94,14 @@ class Sight:
             updated=iso(session.updated),
             turns=session.turns,
             inherited_turns=first.inherited,
+            outcome=outcome.label if outcome else None,
+            outcome_reason=outcome.reason if outcome else None,
         )
 
 
 class Access:
-    def __init__(self, recorder: Recorder, projects: Projects) -> None:
-        self._recorder, self._projects = recorder, projects
+    def __init__(self, recorder: Recorder, projects: Projects, outcomes: Outcomes) -> None:
+        self._recorder, self._projects, self._outcomes = recorder, projects, outcomes
         self._reaches: dict[object, Reach] = {}
 
     @property
@@ -125,6 +133,5 @@ class Access:
             if len(self._reaches) > _REACHES_REMEMBERED:
                 self._reaches.clear()
             reach = self._reaches[key] = reach_of(view, agents, self._projects)
-        return Sight(
-            recorder.store, recorder.shelf, self._projects, reach, progress, recorder.summaries
-        )
+        known = (recorder.summaries, self._outcomes)
+        return Sight(recorder.store, recorder.shelf, self._projects, reach, progress, *known)

@@ -20,6 +20,7 @@ from pensieve.search.conversations.engine import ConversationEngine, Findings, F
 from pensieve.search.index import Snapshot
 from pensieve.search.items import Hit
 from pensieve.search.meaning.sense import Sense
+from pensieve.search.outcomes import outcome_line
 from pensieve.search.query import Filter
 from pensieve.search.scope import Scope
 from pensieve.search.snippets import printable
@@ -150,6 +151,8 @@ class Recall:
                 f"{name} ({summary.updated[:10]}{', archived' * summary.archived}){place}.\n"
                 f"> {about}"
             )
+            if summary.outcome:
+                heading += f"\n{outcome_line(summary.outcome, summary.outcome_reason)}"
             return Quotation(summary.path, id[1], defused(heading), lines)
 
         return self._access.look(view, attempt)
@@ -160,7 +163,7 @@ def _hit(sight: Sight, session: Session, found: Found) -> Hit:
     turn = session.turn_of(found.key, found.turn) if found.turn else 0
     turn = turn or min(first.inherited + 1, session.turns)
     place = f":{turn}{f'.{found.part}' if found.part else ''}" if kind == "session" else ""
-    path, is_archived = sight.file_of(session)
+    (path, is_archived), outcome = sight.file_of(session), sight.outcome(session)
     return Hit(
         id=f"{kind}:{first.id}{place}",
         kind=kind,
@@ -176,6 +179,8 @@ def _hit(sight: Sight, session: Session, found: Found) -> Hit:
         project=sight.projects.of(first.head.cwd).name,
         time=iso(found.time or session.updated),
         archived=is_archived,
+        outcome=outcome.label if outcome else None,
+        outcome_reason=outcome.reason if outcome else None,
     )
 
 

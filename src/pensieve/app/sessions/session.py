@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from time import gmtime, strftime
 
 from pensieve.app.sessions.catalog import Catalog, Row
+from pensieve.search.outcomes import Label
 from pensieve.sources.transcripts.events import Event, Relation
 
 
@@ -28,6 +29,9 @@ class Summary:
     updated: str
     turns: int
     inherited_turns: int
+    outcome: Label | None
+    """What became of its work. None is unknown, or that it changed nothing."""
+    outcome_reason: str | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from pensieve.sources.connections.tickets import Ticket
+from pensieve.sources.git.refs import Ref
 from pensieve.threads import absent
 from pensieve.threads.card import Seat, Thread
 from pensieve.threads.context import Context
@@ -73,6 +74,8 @@ class Board:
     """When the clock alone will change it."""
     closing: dict[str, float] = field(default_factory=dict)
     """The threads that look closed and are not yet on record, each with when it first did."""
+    trunks: dict[str, tuple[Ref, ...]] = field(default_factory=dict)
+    """By clone, as its report found them."""
 
 
 class _Draft(NamedTuple):
@@ -159,7 +162,9 @@ def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Bo
     items.sort(key=lambda item: item.rank)
     until = min((item.verdict.until for item in items), default=math.inf)
     until = min([until, *(began + _CLOSING_SECONDS for began in closing.values())])
-    board = Board({item.story.id: item for item in items}, groups, inputs.left_out, until, closing)
+    trunks = {home.root: report.trunks for home, report in inputs.reports.items()}
+    by_id = {item.story.id: item for item in items}
+    board = Board(by_id, groups, inputs.left_out, until, closing, trunks)
     return board, set(closures)
 
 

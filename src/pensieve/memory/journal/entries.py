@@ -87,12 +87,18 @@ def holds(content: str, entry: Entry) -> bool:
     return any(line.strip() == entry.source for line in content.splitlines())
 
 
-def entries_of(content: str) -> Iterator[tuple[str, str]]:
-    """Yield each heading and body, without blank lines and the source."""
+def session_at(content: str, position: int) -> str | None:
+    """Return the session, as `agent/id`, of the entry that some character of a page is in."""
+    entry = _SOURCED.match(content, content.rfind("\n## ", 0, position + len("## ")) + 1)
+    return f"{entry[1]}/{unquote(entry[2])}" if entry and position < entry.end() else None
+
+
+def entries_of(content: str) -> Iterator[tuple[str, str, str | None]]:
+    """Yield each heading, its body without blank lines and the source, and its session."""
     for text in "\n".join(["", *content.splitlines()]).split("\n## ")[1:]:
         heading, *rest = text.split("\n")
         body = (line for line in rest if line.strip() and not _SOURCE.match(line))
-        yield heading.strip(), "\n".join(body)
+        yield heading.strip(), "\n".join(body), session_at(f"## {text}", 0)
 
 
 def rewritten(content: str, change: Callable[[str, str], str]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from pensieve.memory.journal.entries import entries_of, one_line
+from pensieve.search.outcomes import Outcomes, outcome_line
 from pensieve.search.quoting import defused, quoted
 
 T = TypeVar("T")
@@ -42,9 +43,15 @@ class _Shown(NamedTuple):
     text: str
 
 
-def snapshot(material: Material, project: str, most_bytes: int | None = None) -> str:
+def snapshot(
+    material: Material,
+    project: str,
+    most_bytes: int | None = None,
+    outcomes: Outcomes | None = None,
+) -> str:
     """To fit in `most_bytes`, every cap is lowered alike."""
-    entries = sorted(_entries(material.journals, project), key=lambda e: e[:2], reverse=True)
+    shown = _entries(material.journals, project, outcomes)
+    entries = sorted(shown, key=lambda e: e[:2], reverse=True)
     lines = material.scratchpad.splitlines()
     items = [_quoted(line) for line in lines if _OPEN_ITEM.match(line)]
     guide = [defused(line) for line in material.guide[:_GUIDE_CHARS].strip().splitlines()]
@@ -83,13 +90,17 @@ def _open_items(items: list[str], share: float) -> str:
     return "\n".join(["Open items on Scratchpad:", *kept, *more]) * bool(items)
 
 
-def _entries(journals: Mapping[str, str], project: str) -> Iterator[_Shown]:
+def _entries(
+    journals: Mapping[str, str], project: str, outcomes: Outcomes | None
+) -> Iterator[_Shown]:
     for title, content in journals.items():
-        for heading, body in reversed(list(entries_of(content))):
+        for heading, body, session in reversed(list(entries_of(content))):
             named = _HEADING.fullmatch(heading)
             time, name = named.groups() if named else ("", None)
             label = f"{title} › {one_line(heading, _HEADING_CHARS)}"
             text = _quoted(f"## {label}\n{body[: _JOURNAL_CHARS + 1]}".strip())
+            if session and outcomes and (outcome := outcomes.of(session)):
+                text += f"\n{outcome_line(*outcome)}"
             yield _Shown(name == project, title + time, label, text)
 
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from functools import cache, partial
 from typing import Protocol, TypeVar
 
+from pensieve.memory.journal.entries import session_at
 from pensieve.memory.recall.asked import asked_of
 from pensieve.memory.recall.leads import leads
 from pensieve.memory.recall.matching import Limits, Match, best_matches
@@ -18,7 +19,7 @@ from pensieve.search.index import Snapshot
 from pensieve.search.items import Item
 from pensieve.search.meaning.sense import Sense
 from pensieve.search.quoting import one_line, unframed
-from pensieve.search.sections import body_of, heading_of
+from pensieve.search.sections import JOURNAL, body_of, heading_of
 from pensieve.search.wording import read_wording
 
 T = TypeVar("T")
@@ -117,9 +118,10 @@ def _page(snapshot: Snapshot, key: int) -> Item | None:
 def _offers(
     snapshot: Snapshot, matches: list[Match], page: Callable[[int], Item | None]
 ) -> Iterator[Offer]:
+    text_of = cache(snapshot.text)
     for match in matches:
         if item := page(match.key):
-            passage = snapshot.passage(match.address)
+            passage, is_journal = snapshot.passage(match.address), item.facet("type") == JOURNAL
             recalled = RecalledPassage(
                 title=item.title,
                 heading=unframed(heading_of(item, passage)),
@@ -131,5 +133,6 @@ def _offers(
                 confidence=one_line(item.facet("confidence") or "", _FACT_CHARS) or None,
                 sources=tuple(map(one_line, item.facets_of("source"))),
                 updated_by=one_line(", ".join(item.people)),
+                session=session_at(text_of(item.id), passage.position) if is_journal else None,
             )
             yield Offer(recalled, passage.position)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pensieve.search.outcomes import Label
+
 DEFAULT_BUDGET = 2000
 
 
@@ -45,6 +47,11 @@ class RecalledPassage:
     sources: tuple[str, ...] = ()
     """From its page's front matter."""
     stale: tuple[StaleCitation, ...] = ()
+    session: str | None = None
+    """For a journal's entry, the session that it was written from, as `agent/id`."""
+    outcome: Label | None = None
+    """What became of that session's work. Only the machine that has the session can tell."""
+    outcome_reason: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

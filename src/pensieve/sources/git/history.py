@@ -1,9 +1,14 @@
 """When the files of a working tree last changed."""
 
 import os
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 
-from pensieve.sources.git.command import git, records
+from pensieve.sources.git.command import BRIEF_SECONDS, git, records
+
+_REVERTS = "This reverts commit "
+_REVERTED = re.compile(rf"{_REVERTS}([0-9a-f]{{7,64}})")
 
 
 def changed_since(root: str, moment: float) -> dict[str, float]:
@@ -43,3 +48,17 @@ def full_ids(root: str, short: list[str], seconds: float | None = None) -> dict[
     answers = git(root, "cat-file", "--batch-check", stdin=lines, seconds=seconds)
     found = zip(asked, map(str.split, answers.splitlines()), strict=False)
     return {each: answer[0] for each, answer in found if answer[1:2] == ["commit"]}
+
+
+def reverts_named(
+    root: str, tips: Iterable[str], not_in: Iterable[str], since: float
+) -> dict[str, list[str]]:
+    """Return the ids that each commit's message says it reverts. They may be short."""
+    output = git(
+        root,
+        *("log", "--stdin", "-z", "--format=%H %B", "--no-notes", "--fixed-strings"),
+        *(f"--grep={_REVERTS}", f"--max-age={max(int(since), 0)}"),
+        stdin="".join(f"{each}\n" for each in (*tips, *(f"^{sha}" for sha in not_in))),
+        seconds=BRIEF_SECONDS,
+    )
+    return {each.partition(" ")[0]: _REVERTED.findall(each) for each in records(output)}

@@ -5,6 +5,7 @@ import { agentName, baseName, homePath, number } from "../lib/format.js";
 import { about, isDeveloper, isMeaningOn, isTeam, marks, settings } from "../lib/live.js";
 import { useResource } from "../lib/resource.js";
 import { closeOverlay, go, openOverlay, sessionAddress, useTypedParameter } from "../lib/router.js";
+import { Outcome } from "../sessions/outcome.js";
 import { Button, Tag } from "../ui/controls.js";
 import { Modal } from "../ui/dialog.js";
 import { Icon } from "../ui/icon.js";
@@ -235,6 +236,7 @@ function Hit({ hit, id, isChosen, onChoose, onOpen }) {
       <strong class="cut" dir="auto">${nameOf(hit)}</strong>
       <span class="dim cut grow">
         ${where}</span>
+      <${Outcome} of=${hit} />
       ${hit.locator && html`<${Tag}>${hit.locator}<//>`}
       ${hit.time && html`<${Time} at=${hit.time} />`}${isFile(hit) && hit.branch && html`<${Tag}
         icon="GitBranch">${hit.branch}<//>`}

@@ -77,7 +77,7 @@ export function Preview({ hit, query, onOpen, onBack, onSimilar }) {
     const offset = found && found.getBoundingClientRect().top - body.current.getBoundingClientRect().top;
     body.current.scrollTop += (offset ?? -body.current.scrollTop) - body.current.clientHeight / 3;
   }, [source.data]);
-  const facts = [hit.locator, hit.author && `by ${hit.author}`].filter(Boolean).join(" · ");
+  const facts = [hit.outcome_reason, hit.locator, hit.author && `by ${hit.author}`].filter(Boolean).join(" · ");
   const isSession = hit.kind === "session";
   const url = connectionOf(hit) && source.data?.text && itemOf(hit, source.data)?.url;
   const shared = sharedPlaceOf(hit);

@@ -13,6 +13,7 @@ import { Page } from "../ui/page.js";
 import { Empty, Failure, Loading } from "../ui/states.js";
 import { Sought } from "../ui/text.js";
 import { Find } from "./find.js";
+import { Outcome } from "./outcome.js";
 import { useTurns } from "./pages.js";
 import { Folds, Turn } from "./turn.js";
 
@@ -147,6 +148,7 @@ function About({ session }) {
       ${fact("Folder", session.project, session.cwd && homePath(session.cwd))}
       ${fact("GitBranch", session.branch)}
       ${fact("Clock", `${moment(session.started)} · ${counted(session.turns, "turn")}`)}
+      <${Outcome} of=${session} />
       ${session.archived && html`<${Tag}
         title="Its agent has deleted the transcript, and this is Pensieve's copy">archived<//>`}
       ${session.malformed_lines > 0 && html`<${Tag}

@@ -20,6 +20,7 @@ import { useTopOn, VirtualList } from "../ui/list.js";
 import { Page } from "../ui/page.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { Marked, Sought, Time } from "../ui/text.js";
+import { Outcome } from "./outcome.js";
 import { Reader } from "./reader.js";
 
 export function Sessions() {
@@ -96,6 +97,7 @@ const Line = ({ session, onFocus }) => html`<a class="session-line" href=${sessi
   onFocus=${onFocus}>
   <span class="row session-title">
     <strong class="cut" dir="auto"><${Marked} text=${session.title || session.id} /></strong>
+    <${Outcome} of=${session} />
     ${session.relation && html`<${Tag}>${session.relation}<//>`}
     ${session.archived && html`<${Tag} title="Its agent has deleted the transcript">archived<//>`}
   </span>
