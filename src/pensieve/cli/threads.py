@@ -61,6 +61,9 @@ def threads(arguments: Namespace) -> None:
     shown, total = listing["threads"], listing["total"]
     short = _short_ids(shown)
     _print_rows([_row(each, short) for each in shown])
+    for each in shown:
+        for contradiction in each.get("contradictions", ()):
+            print(styled(f"{_row(each, short)[0]}  {contradiction['text']}", "warn"))
     counts = [f"{_STATES[state][0]} {n:,}" for state, n in listing["counts"].items() if n]
     if not counts:
         say_why_empty(client, "threads")
@@ -190,6 +193,7 @@ def _facts(thread: Json) -> Iterator[tuple[str, list[str]]]:
         share = f"{seat['share']:.0%} of the branch's lines"
         yield "Cluster", [f"{seat['size']} threads, held by {holder}; this wrote {share}"]
     yield "Evidence", _coverage(thread["coverage"]) if "coverage" in thread else []
+    yield "Warning", [each["text"] for each in thread.get("contradictions", ())]
     yield "Since", thread.get("since_last_session", [])
     yield "Note", thread.get("outdated", [])
     related = thread.get("related", [])[:5]

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from pensieve.threads.contradictions import Contradiction
 from pensieve.threads.evidence import Branch, Folder, SetBy, State
 from pensieve.threads.links import Reach
 from pensieve.threads.steps import Step
@@ -173,6 +174,7 @@ class Thread(Card, frozen=True, kw_only=True):
     pull_requests: list[Pull]
     pull_requests_status: Literal["known", "unknown", "none"]
     ticket_details: list[TicketRecord] = []
+    contradictions: list[Contradiction] = []
     agent: str = ""
     project: str = ""
     cwd: str = ""

@@ -10,9 +10,10 @@ from pensieve.agents.registry import AGENTS
 from pensieve.core.build import VERSION
 from pensieve.core.quoting import shell_line
 from pensieve.threads import card
+from pensieve.threads.contradictions import contradictions
 from pensieve.threads.evidence import Evidence, Findings
 from pensieve.threads.resources import resources_of
-from pensieve.threads.states import Entry, Verdict
+from pensieve.threads.states import Entry, Verdict, is_running
 from pensieve.threads.steps import counted, reminders, steps_left
 from pensieve.threads.story import Story
 
@@ -96,6 +97,9 @@ def describe(
         ticket_details=[
             card.TicketRecord(t.key, t.status, t.title, t.assignee, t.url) for t in tickets
         ],
+        contradictions=[]
+        if verdict.state == "complete" and verdict.set_by == "auto"
+        else contradictions(evidence, is_running=is_running(evidence, now)),
         agent=story.agent,
         project=ntpath.basename(findings[0].root if findings else story.cwd),
         cwd=story.cwd,

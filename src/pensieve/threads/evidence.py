@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.sources.github import PullRequest
+from pensieve.threads.trials import Untested
 
 State = Literal["open", "todo", "thoughts", "loose_ends", "complete", "forgotten"]
 BranchStatus = Literal["landed", "given_up", "unmerged", "empty", "deleted"]
@@ -56,6 +57,15 @@ class Stranded(Struct, frozen=True):
     """Set if they are still checked out there, on a detached HEAD."""
 
 
+class LeftBehind(Struct, frozen=True):
+    """Commits of a branch that came too late for its merged pull request, and have not landed."""
+
+    number: int
+    url: str
+    branch: str
+    count: int
+
+
 class Findings(Struct, frozen=True):
     """What became of a thread's work in one clone."""
 
@@ -89,6 +99,7 @@ class Findings(Struct, frozen=True):
     subjects: tuple[str, ...] = ()
     active: float = 0.0
     """When its last unlanded commit, or its pull request, was made."""
+    left_behind: tuple[LeftBehind, ...] = ()
 
     @property
     def awaited(self) -> list[str]:
@@ -124,6 +135,7 @@ class Evidence(Struct, frozen=True):
     """It was proved done earlier, and `findings` are that proof."""
     mentions: tuple[Mention, ...] = ()
     """These are context, and decide nothing."""
+    untested: Untested | None = None
 
     @property
     def last_activity(self) -> float:

@@ -9,10 +9,10 @@ from pensieve.sources.git.checkout import normalise_remote
 from pensieve.sources.git.refs import Ref
 from pensieve.sources.github import PullRequest
 from pensieve.threads.clone import Clone, Made
-from pensieve.threads.evidence import Branch, BranchStatus, Findings, Folder, Stranded
+from pensieve.threads.evidence import Branch, BranchStatus, Findings, Folder, LeftBehind, Stranded
 from pensieve.threads.lines import NONE
 from pensieve.threads.polling import Pulls
-from pensieve.threads.pulls import ended, owners_of, proof_by, pulls_of, took
+from pensieve.threads.pulls import ended, later_than, owners_of, proof_by, pulls_of, took
 from pensieve.threads.whereabouts import SLACK_SECONDS, Placed, Whereabouts
 from pensieve.threads.work import Home, Work
 
@@ -68,6 +68,7 @@ class Inquiry:
         self._anchors: dict[str, None] = {}
         self._unpublished: dict[str, None] = {}
         self._stranded: dict[str, Stranded] = {}
+        self._left_behind: dict[str, LeftBehind] = {}
         self._settled: dict[str, _Outcome] = {}
         """By branch, what became of the commits that it no longer has."""
         self._unsettled: set[str] = set()
@@ -114,6 +115,7 @@ class Inquiry:
             anchors=tuple(self._anchors)[:_MOST_ANCHORS],
             subjects=tuple(dict.fromkeys(filter(None, subjects)))[:_MOST_SUBJECTS],
             active=max([self._active, *(pull.created for pull in pulls.values())]),
+            left_behind=tuple(self._left_behind.values()),
         )
 
     def _pulls_of(self, branch: str) -> list[PullRequest]:
@@ -201,6 +203,7 @@ class Inquiry:
         else:
             self._stranded[sha] = Stranded(sha, adrift[0].subject, len(adrift), folder)
             self._unsettled.add(branch)
+            self._note_left_behind(branch, sha)
             self._active = max(self._active, adrift[0].time)
 
     def _heir_of(self, old: Made) -> str | None:
@@ -271,7 +274,17 @@ class Inquiry:
         if outcomes[0] and all(outcomes):
             return outcomes[0]
         self._active = max(self._active, *(ref.time for ref in ahead))
+        for ref, outcome in zip(ahead, outcomes, strict=True):
+            if not outcome:
+                self._note_left_behind(name, ref.sha)
         return "unmerged"
+
+    def _note_left_behind(self, branch: str, tip: str) -> None:
+        merged = [pull for pull in self._pulls_of(branch) if pull.state == "merged"]
+        if pull := max(merged, key=lambda each: each.closed, default=None):
+            count, known = later_than(self._clone, pull, tip), self._left_behind.get(branch)
+            if count > (known.count if known else 0):
+                self._left_behind[branch] = LeftBehind(pull.number, pull.url, branch, count)
 
     def _status_without_commits(
         self, name: str, tip: Ref | None

@@ -34,6 +34,7 @@ def joined(parts: Sequence[Evidence], root: str, branch: str) -> Evidence:
         branches=tuple(each for each in fullest.branches if each.name == branch),
         pulls=tuple(each for each in fullest.pulls if each.branch == branch),
         folders=tuple(each for each in fullest.folders if each.branch == branch),
+        left_behind=tuple(each for each in fullest.left_behind if each.branch == branch),
         stranded=tuple(dict.fromkeys(s for each in findings for s in each.stranded)),
         stashes=tuple(dict.fromkeys(s for each in findings for s in each.stashes)),
     )
@@ -45,6 +46,7 @@ def joined(parts: Sequence[Evidence], root: str, branch: str) -> Evidence:
         todos=parts[0].todos,
         findings=(own,),
         tickets=tuple(dict.fromkeys(ticket for each in parts for ticket in each.tickets)),
+        untested=next((each.untested for each in live if each.untested), None),
         is_closed=all(each.is_closed for each in parts),
         mentions=tuple({m.path: m for each in reversed(parts) for m in each.mentions}.values()),
     )

@@ -28,6 +28,7 @@ def without_private_tickets(thread: card.Thread) -> card.Thread:
         kind="ticket" if left else "branch" if thread.branch else "work",
         ticket_details=[each for each in thread.ticket_details if each.key not in keys],
         steps=[each for each in thread.steps if each.target not in keys],
+        contradictions=[each for each in thread.contradictions if each.target not in keys],
         since_last_session=[e for e in thread.since_last_session if e.split()[0] not in keys],
         state=replace(thread.state, why=_without_clauses(thread.state.why, keys)),
         history=[replace(e, reason=_without_clauses(e.reason, keys)) for e in thread.history],

@@ -59,5 +59,15 @@ def took(clone: Clone, pull: PullRequest, tip: str, time: float, *, was_pushed: 
     return was_pushed and time <= pull.closed
 
 
+def later_than(clone: Clone, pull: PullRequest, tip: str) -> int:
+    """Count the commits up to a tip, and in no trunk, that follow what a pull request had."""
+    commits = [each for each in clone.commits(tip) if len(each.parents) < 2]
+    if clone.resolve([pull.head]) and not clone.distance(pull.head, tip)[0]:
+        taken = {each.sha for each in clone.commits(pull.head)}
+        return sum(each.sha not in taken for each in commits)
+    # Its head was rewritten or never fetched. Rewriting keeps the author's time.
+    return sum(0 < pull.closed < each.author_time for each in commits)
+
+
 def proof_by(pull: PullRequest) -> str:
     return f"#{pull.number} was " + ("merged" if pull.state == "merged" else "closed unmerged")

@@ -53,15 +53,18 @@ def decide(evidence: Evidence, now: float, last: Entry | None = None) -> Verdict
     return Verdict(last.state, last.reason, last.set_by, last.at, verdict.until)
 
 
+def is_running(evidence: Evidence, now: float) -> bool:
+    return evidence.is_mid_turn and now < evidence.last_session + RUNNING_SECONDS
+
+
 def _by_evidence(evidence: Evidence, now: float) -> Verdict:
     activity, findings, tickets = evidence.last_activity, evidence.findings, evidence.tickets
     facts = list(dict.fromkeys(step.fact for step in steps_left(evidence) if step.fact))
     proofs = [proof for each in findings for proof in each.proofs]
     proofs += [f"{each.key} is {each.status}" for each in tickets if each.is_done]
     lost = [path for each in findings for path in each.lost]
-    is_running = evidence.is_mid_turn and now < evidence.last_session + RUNNING_SECONDS
 
-    if is_running and not evidence.is_closed:
+    if is_running(evidence, now) and not evidence.is_closed:
         until = evidence.last_session + RUNNING_SECONDS
         return Verdict("open", _sentence(["a session is running", *facts]), until=until)
     if evidence.is_closed or (proofs and not (facts or lost)):

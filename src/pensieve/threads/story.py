@@ -10,6 +10,7 @@ import msgspec
 from pensieve.threads.ledger import Closure
 from pensieve.threads.links import Link
 from pensieve.threads.trace import Ask, Deed, Standing, Trace
+from pensieve.threads.trials import Testing, testing_of
 from pensieve.threads.work import Home, Locate, Work, sort_work
 
 _MOST_ASKS, _MOST_LINKS, _MOST_FILES = 30, 20, 200
@@ -42,6 +43,8 @@ class Story:
     works: Mapping[Home, Work] = field(default_factory=dict)
     """Empty once it is closed."""
     closure: Closure | None = None
+    testing: Testing | None = None
+    """None if it ran no tests."""
 
     @property
     def subject(self) -> str:
@@ -61,6 +64,11 @@ def stories_of(
     all_writes = sorted((each for trace in traces for each in trace.writes), key=by_time)
     all_deeds = sorted((each for trace in traces for each in trace.deeds), key=by_time)
     all_links = [each for trace in traces for each in trace.links]
+
+    def place(folder: str) -> tuple[str, str] | None:
+        spot = locate(folder, whole.cwd, own.standing.branch)
+        return (spot.checkout, spot.inner) if spot else None
+
     start, number = -math.inf, 1
     while True:
         id = whole.id if number == 1 else f"{whole.id}~{number}"
@@ -82,6 +90,7 @@ def stories_of(
         if number > 1 and request:
             standing = msgspec.structs.replace(standing, request=request)
         links = {(e.place or e.title, e.is_made): e for e in all_links if start < e.time <= end}
+        trials = (each for trace in traces for each in trace.trials if start < each.time <= end)
         yield replace(
             whole,
             id=id,
@@ -97,6 +106,7 @@ def stories_of(
             outside=outside[:_MOST_LINKS],
             works={} if closure else works,
             closure=closure,
+            testing=testing_of(trials, place),
         )
         if not closure:
             return

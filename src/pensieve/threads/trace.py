@@ -17,6 +17,7 @@ from pensieve.threads.edits import Edit
 from pensieve.threads.lines import NONE, Lines, Marks, ends_of, marks, negated
 from pensieve.threads.links import Link, links_in_call, links_in_prompt, may_link
 from pensieve.threads.shell.writes import edits_by
+from pensieve.threads.trials import Trial, note_edit, note_run
 
 _WORDS_CHARS, _REQUEST_CHARS, _QUESTION_CHARS = 1500, 500, 400
 _MOST_TODOS = 20
@@ -86,6 +87,7 @@ class Trace(Struct, gc=False):
     """The last one, which may yet grow, and is read again with the next events."""
     before: tuple[Standing, int, int, int, int] | None = None
     """The standing and the four lists' lengths as that turn began."""
+    trials: list[Trial] = field(default_factory=list)
 
 
 def _pack(found: Marks) -> bytes:
@@ -105,7 +107,8 @@ def extended(
     """`events` start with turn `trace.turn`. Of inherited turns only the place counts."""
     standing, writes, deeds, links, asks = trace.before or (Standing(), 0, 0, 0, 0)
     kept = (trace.writes[:writes], trace.deeds[:deeds], trace.links[:links], trace.asks[:asks])
-    tracer = _Tracer(Trace(*kept, replace(standing), trace.turn, trace.before), on_edit)
+    trials = [each for each in trace.trials if each.turn < trace.turn]
+    tracer = _Tracer(Trace(*kept, replace(standing), trace.turn, trace.before, trials), on_edit)
     for turn, event in events:
         tracer.reach(turn)
         if (turn > inherited and type(event) not in _OF_NO_USE) or type(event) is ev.Place:
@@ -216,6 +219,7 @@ class _Tracer:
     def _tell(self, edit: Edit, event: ev.Edit | ev.Command) -> None:
         if edit.kind == "write":
             self._files[edit.path] = edit.new
+        note_edit(self._trace.trials, edit, event.time, self._trace.turn)
         now, asked = self._now, self._calls.get(event.call, event)
         where = {"turn": self._trace.turn, "call": event.call, "cwd": now.cwd, "branch": now.branch}
         self._on_edit(replace(edit, time=asked.time, **where))
@@ -256,6 +260,8 @@ class _Tracer:
             # Away from its folder, what a session writes by shell is nearly always scratch.
             if edit.kind != "substitute" and relative(edit.path, now.cwd):
                 self._mark(edit, command.time)
+        run = Trial(command.time, self._trace.turn, "unknown", start)
+        note_run(self._trace.trials, command.text, command.exit, output, run)
         for act in acts_of(command.text, output, has_succeeded=command.exit == 0):
             folder = _folder_of(act, start)
             if act.kind == "commit" or act.kind == "amend":

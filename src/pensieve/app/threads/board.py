@@ -102,6 +102,7 @@ def arrange(inputs: Inputs, ledger: Ledger, last: Board, now: float) -> tuple[Bo
     """Return the new board, and the threads that closed or whose closing was taken back."""
     names = _names(inputs)
     drafts = [_of_session(story, inputs) for story in inputs.stories.values()]
+    drafts = _with_untested(drafts)
     drafts += _without_session(drafts, inputs, names, ledger, last)
     drafts = [_with_mentions(each, inputs.context) for each in drafts]
     groups = _groups(drafts, inputs, names)
@@ -206,6 +207,23 @@ def _of_session(story: Story, inputs: Inputs) -> _Draft:
         is_closed=closure is not None,
     )
     return _Draft(story, evidence, is_sure)
+
+
+def _with_untested(drafts: list[_Draft]) -> list[_Draft]:
+    """Another session may since have tested the same branch in the same folder."""
+    tested: dict[tuple[str, str], float] = {}
+    for story, _, _ in drafts:
+        if (last := story.testing) and last.outcome != "failed":
+            place = (last.checkout, story.standing.branch)
+            tested[place] = max(tested.get(place, 0), last.time)
+
+    def told(draft: _Draft) -> _Draft:
+        edits = draft.story.testing.untested if draft.story.testing else None
+        if not edits or tested.get((edits.checkout, draft.story.standing.branch), 0) > edits.time:
+            return draft
+        return draft._replace(evidence=replace(draft.evidence, untested=edits))
+
+    return list(map(told, drafts))
 
 
 def _with_mentions(draft: _Draft, context: Context) -> _Draft:

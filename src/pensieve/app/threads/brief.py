@@ -42,6 +42,7 @@ def thread_list(threads: Sequence[Thread], total: int) -> str:
         facts = filter(None, (LABELS[each.state.value], where, each.last_activity[:10]))
         lines.append(line(f"{each.id} [{', '.join(facts)}] > {each.title}"))
         lines.append(f"  {line(each.state.why)}")
+        lines += [f"  {line(text)}" for text in _contradictions(each)]
         steps = [step for step in each.steps if step.action != "todo"][:_STEPS_LISTED]
         lines += [f"  {text}" for text in step_lines(steps) if not text.startswith(" ")]
     if total > len(threads):
@@ -59,7 +60,7 @@ def _thread(thread: Card) -> Iterator[str]:
     yield line(f"Thread {thread.id} > {thread.title}")
     yield line(f"{LABELS[state.value]}{by}: {state.why}")
     if isinstance(thread, Thread):
-        yield from map(line, _places(thread))
+        yield from map(line, (*_places(thread), *_contradictions(thread)))
     yield from map(line, (*thread.since_last_session, *thread.outdated))
     if isinstance(thread, Thread) and thread.steps and state.value != "complete":
         yield from ("Steps left:", *step_lines(thread.steps))
@@ -85,6 +86,10 @@ def _thread(thread: Card) -> Iterator[str]:
             yield line(f"Its conversation: read session:{thread.sessions[0]}")
         for other in thread.related[:5]:
             yield line(f"Related ({other.why}): {other.thread} > {other.title}")
+
+
+def _contradictions(thread: Thread) -> Iterator[str]:
+    return (f"Contradiction > {each.text}" for each in thread.contradictions)
 
 
 def _places(thread: Thread) -> Iterator[str]:
@@ -117,6 +122,7 @@ def cluster_text(cluster: Cluster) -> str:
         holds = "holds the branch, " * (each.id == cluster.holder)
         facts = f"{LABELS[each.state.value]}, {each.last_activity[:10]}, {holds}{share}"
         lines.append(line(f"{each.id} [{facts}] > {each.title}"))
+        lines += [f"  {line(text)}" for text in _contradictions(each)]
     if cluster.ship:
         lines += ["To ship it:", *step_lines(cluster.ship)]
     if cluster.discard:

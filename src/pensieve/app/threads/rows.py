@@ -42,6 +42,7 @@ class Row(Struct, omit_defaults=True):
     branches: list[Branch] = []
     pulls: list[card.Pull] = []
     tickets: list[card.TicketRecord] = []
+    contradictions: list[tuple[str, str]] = []
 
 
 @dataclass(slots=True)
@@ -134,6 +135,7 @@ def _row(item: Item) -> Row:
         steps=list(map(_step, thread.steps)),
         folders=[msgspec.structs.replace(each, uncommitted=()) for each in thread.folders],
         branches=[msgspec.structs.replace(each, files=(), tip="") for each in thread.branches],
+        contradictions=[(each.kind, each.text) for each in thread.contradictions],
         pulls=thread.pull_requests,
         tickets=thread.ticket_details,
     )

@@ -56,6 +56,7 @@ export function Details({ id, onClose, onStep }) {
         </div>
         <p class="dim">${thread.state.why}</p>
         ${row && html`<${ThreadButtons} row=${row} hasDetails=${false} />`}
+        ${thread.contradictions?.map((each) => html`<${Notice} tone="bad" icon="TriangleAlert">${each.text}<//>`)}
         ${thread.core?.question && html`<${Notice} tone="warn" icon="CircleQuestionMark"
           text=${thread.core.question} />`}
         <${Parts} thread=${thread} />`}

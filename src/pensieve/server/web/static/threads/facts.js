@@ -15,6 +15,11 @@ const PULLS = {
 };
 const TONES = { passing: "good", approved: "good", failing: "bad", changes_requested: "bad", pending: "warn" };
 const BRANCH_ENDS = { landed: "landed", given_up: "given up", deleted: "deleted" };
+const CONTRADICTIONS = {
+  done_but_unpushed: "done, but not pushed",
+  merged_but_left_behind: "commits left behind",
+  edited_after_tests: "edited after tests",
+};
 
 export const StateIcon = ({ state }) => html`<${Icon} name=${STATES[state].icon} tone=${state} />`;
 
@@ -50,6 +55,9 @@ export const Ticket = ({ ticket, hasTitle }) => html`<${Outside} href=${ticket.u
 export const Uncommitted = ({ count }) =>
   count > 0 && html`<${Tag} icon="FilePen" tone="warn">${number(count)} uncommitted<//>`;
 
+const Contradictions = ({ found = [] }) =>
+  found.map(([kind, text]) => html`<${Tag} icon="TriangleAlert" tone="bad" title=${text}>${CONTRADICTIONS[kind]}<//>`);
+
 export const Project = ({ name, path }) =>
   name &&
   html`<span class="fact" title=${path && homePath(path)}>
@@ -80,6 +88,7 @@ export function Facts({ row, holder, isLine }) {
       tone=${each.exists ? null : "bad"}>${each.exists ? "worktree" : "folder gone"}<//>`,
     );
   const open = html`<${Uncommitted} count=${folders.reduce((sum, each) => sum + each.uncommitted_count, 0)} />
+    <${Contradictions} found=${row.contradictions} />
     <${Joined} pulls=${pulls} tickets=${tickets} />`;
   return isLine ? [project, open, places, named] : [project, named, places, open];
 }
