@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from pensieve.core.errors import GitError, NotFoundError
 from pensieve.evidence.forge import remerge
+from pensieve.evidence.forge.policy import POLICY_FILE
 from pensieve.evidence.forge.repository import open_repository
 from pensieve.evidence.format.bodies import Gap
 
@@ -132,6 +133,33 @@ def test_commits_up_to_the_epoch_are_exempt_and_never_covered(shop):
     verdict = shop.verdict(shop.record(shop.epoch))
     assert (verdict.attribution, verdict.rule, verdict.segments) == ("exempt", "pre-epoch", ())
     assert not shop.verdict(shop.commit(None, "--date=2001-01-01T00:00:00Z")).passes
+
+
+def declare(shop, epoch, others=()):
+    return shop.commit({POLICY_FILE: f'epoch = "{epoch}"\r\n', **dict.fromkeys(others, "x")})
+
+
+@slow
+def test_the_hand_made_commit_that_declares_the_first_epoch_is_exempt_once_it_has_landed(shop):
+    shop.on_main(), shop.git("reset", "-q", "--hard", shop.epoch), shop.branch()
+    sha = declare(shop, shop.epoch)
+    assert not shop.pull_request().passes
+    shop.on_main(), shop.git("merge", "-q", "--no-ff", "-m", "Adopt", "topic")
+    assert not shop.land(shop.epoch).passes, "a landing is judged by the policy before it"
+    assert shop.verdict(sha).rule == "pre-epoch"
+    assert shop.reconcile().passes
+    assert not shop.verdict(shop.commit({POLICY_FILE: f'epoch = "{shop.epoch}"\n#'})).passes
+
+
+@slow
+@pytest.mark.parametrize("how", ["with code", "moved", "removed and declared again"])
+def test_no_other_commit_that_declares_an_epoch_is_exempt(shop, how):
+    shop.on_main()
+    if how == "with code":
+        shop.git("reset", "-q", "--hard", shop.epoch)
+    elif how != "moved":
+        shop.git("rm", "-q", POLICY_FILE), shop.commit()
+    assert not shop.verdict(declare(shop, shop.head(), ["cart.py"] * (how == "with code"))).passes
 
 
 def test_a_rebase_is_matched_by_patch_id_and_never_called_exact(shop):

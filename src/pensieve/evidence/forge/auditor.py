@@ -76,7 +76,7 @@ class Auditor:
         repository, rules = self.repository, self.rules
         given = [repository.resolve(each) for each in sources]
         leads = Leads(repository.bench, repository.refs, head, given)
-        facts = gather(shas, repository, self.examiner, rules, self.epoch, leads)
+        facts = gather(shas, repository, self.examiner, rules, self.epoch, self.trunk, leads)
         judge = Judge(facts, rules, self.now)
         verdicts = tuple(map(judge.verdict, shas))
         problems = self.examiner.problems

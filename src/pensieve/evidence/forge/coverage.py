@@ -33,6 +33,7 @@ class Facts:
     claims: Claims
     commits: dict[str, Commit] = field(default_factory=dict)
     pre_epoch: set[str] = field(default_factory=set)
+    declaring: set[str] = field(default_factory=set)
     origins: dict[str, list[Origin]] = field(default_factory=dict)
     signers: dict[str, str] = field(default_factory=dict)
     paths: dict[str, list[str]] = field(default_factory=dict)
@@ -168,6 +169,8 @@ class Judge:
         return None
 
     def _exempt(self, sha: str) -> Verdict | None:
+        if sha in self._facts.declaring:
+            return Verdict(sha=sha, attribution="exempt", rule=PRE_EPOCH)
         paths = self._facts.paths.get(sha, ())
         for rule in self._exemptions:
             within = (any(matches(each, path) for each in rule.paths) for path in paths)

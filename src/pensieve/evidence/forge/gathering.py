@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pensieve.evidence.forge.adoption import declaring
 from pensieve.evidence.forge.claims import ClaimReader
 from pensieve.evidence.forge.coverage import Facts
 from pensieve.evidence.forge.leads import Leads
@@ -22,6 +23,7 @@ def gather(
     examiner: Examiner,
     rules: Rules,
     epoch: str | None,
+    trunk: str | None,
     leads: Leads,
 ) -> Facts:
     bench, reader = repository.bench, ClaimReader(examiner, repository.name, rules)
@@ -48,8 +50,10 @@ def gather(
         unpack(bench, (examiner.payload(landings[each]) for each in landings.keys() - unpacked))
         unpacked |= landings.keys()
         facts.signers |= signers_of(list(unsealed.values()), rules.human)
-        traced = list(bench.whole(unsealed).values())
-        facts.origins |= tracer.trace(traced, unsealed.keys() - facts.signers.keys())
+        whole, unsigned = bench.whole(unsealed), unsealed.keys() - facts.signers.keys()
+        facts.origins |= tracer.trace(list(whole.values()), unsigned)
+        if epoch and trunk:
+            facts.declaring |= declaring(whole, repository, epoch, trunk)
         if any(each.paths for each in rules.exemptions):
             facts.paths |= bench.paths(list(bench.whole({each.sha: each for each in commits})))
         hints = [each for sha in shas if sha in seals for each in facts.claims.hints.get(sha, ())]
