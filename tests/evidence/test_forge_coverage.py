@@ -281,7 +281,7 @@ def test_a_human_is_known_by_a_listed_key(shop, tmp_path):
     shop.signed(other), shop.commit()
     # An agent's commit is signed with its user's key, and its evidence has failed.
     Script("signing").start().commit(shop.change(shop.signed(listed)), GAP).send(shop.sink)
-    trees = (shop.change(each).tree for each in (good, shop.head()))
+    trees = (shop.change(each).tree for each in (good, shop.epoch))
     raw = shop.git("cat-file", "commit", good).replace(*trees)
     (tmp_path / "raw").write_text(f"{raw}\n")
     forged = shop.git("hash-object", "-t", "commit", "-w", tmp_path / "raw")
