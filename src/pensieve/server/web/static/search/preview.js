@@ -9,6 +9,7 @@ import { Button, CopyButton } from "../ui/controls.js";
 import { Loaded } from "../ui/states.js";
 import { Outside, Sought } from "../ui/text.js";
 import { connectionOf, isComparable, mediumOf, sharedPlaceOf } from "./kinds.js";
+import { Attributed } from "./why.js";
 
 const [LINES_BEFORE, LINES, ITEM_LINES] = [12, 70, 200];
 const ACTIONS = { session: "Read the session", folder: "Open the folder", repo: "Open the folder" };
@@ -49,6 +50,11 @@ function itemOf(hit, data) {
   return { url, first: end + 3, text: lines.slice(end + 2).join("\n") };
 }
 
+/** What is shown of a notebook or a PDF is text taken from it, and not the file's lines. */
+const hasOwnLines = (hit) =>
+  !(hit.locator || connectionOf(hit) || sharedPlaceOf(hit)) &&
+  (hit.kind === "code" ? !hit.path.endsWith(".ipynb") : hit.kind === "doc" && /\.(md|rst|txt)$/i.test(hit.path));
+
 function Content({ hit, data }) {
   if (hit.kind === "session")
     return data.turns.map(
@@ -60,6 +66,9 @@ function Content({ hit, data }) {
   if (item)
     return html`<${Code} key=${hit.id} text=${item.text} language=${languageOf(hit.path)} first=${item.first}
       current=${hit.line} />`;
+  if (hasOwnLines(hit))
+    return html`<${Attributed} key=${hit.id} path=${hit.path} text=${data.text} language=${languageOf(hit.path)}
+      first=${data.first_line} last=${data.last_line} current=${hit.line} />`;
   const isFile = !["memory", "folder"].includes(data.kind);
   return html`<${Code} key=${hit.id} text=${data.text} language=${isFile ? languageOf(data.kind === "page" && !connectionOf(hit) ? "page.md" : hit.path) : null}
     first=${isFile ? data.first_line : undefined} current=${hit.line} />`;

@@ -66,15 +66,15 @@ export function Plain({ text }) {
 
 const tokens = (line) => line.map(([text, kind]) => html`<span class=${kind}><${Marked} text=${text} /></span>`);
 
-/** With `first`, the lines are numbered from it, and `current` is the one to stress. */
-export function Code({ text, language, first, current, copies }) {
+/** With `first`, the lines are numbered from it, and `current` is the one to stress. `margin` adds to a line, by its number. */
+export function Code({ text, language, first, current, copies, margin }) {
   const clean = useMemo(() => text.replace(COLOUR_CODE, "").replace(/\n$/, ""), [text]);
   const [shown, more] = useStart(clean, first !== undefined);
   const lines = useColoured(shown, language);
   return html`<div class="code">
     <pre>${lines.length > MOST_LINES ? shown : lines.map((line, index) => html`<div
       class=${first + index === current ? "line is-current" : "line"}
-      data-number=${first && first + index}><span>${tokens(line)}</span></div>`)}</pre>
+      data-number=${first && first + index}>${margin?.(first + index)}<span>${tokens(line)}</span></div>`)}</pre>
     ${copies && html`<${CopyButton} text=${clean} label="Copy the code" kind="quiet" />`}
     ${more}
   </div>`;
