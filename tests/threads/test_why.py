@@ -104,7 +104,9 @@ def test_a_bot_s_bump_during_a_session_is_not_the_session_s(threads, shop):
     session.commit()
     bumped = (shop.root / "requirements.txt").read_text().replace("2.0.7", "2.2.2")
     bump = shop.commit({"requirements.txt": bumped}, "Bump urllib3 (#88)")
-    session.edit("requirements.txt", "urllib3==2.2.2\n", "urllib3==2.2.2\nstructlog==24.1.0\n").end()
+    session.edit(
+        "requirements.txt", "urllib3==2.2.2\n", "urllib3==2.2.2\nstructlog==24.1.0\n"
+    ).end()
 
     expected = [None, None, session.id, session.id, None]
     assert authors(threads, shop.root / "requirements.txt") == expected
@@ -153,6 +155,32 @@ def test_an_edit_of_part_of_a_line_takes_the_line(threads, shop):
     first = shop.session().write("tax.py", TAX).end()
     second = shop.session().edit("tax.py", "DEFAULT_RATE", "fallback_rate()").end()
     assert authors(threads, shop.root / "tax.py") == [first.id, second.id, first.id]
+
+
+def test_a_revert_brings_a_line_back_with_its_origin(threads, shop):
+    session = shop.session().write("tax.py", TAX + CART).commit("Tax").end()
+    shop.session().edit("tax.py", TAX, "").commit("Drop tax").end()
+    shop.git("revert", "--no-edit", "HEAD")
+    found = why(threads, shop.root / "tax.py:2")
+    assert (found.session, found.commit) == (session.id, session.sha)
+    assert found.commits[1].subject == 'Revert "Drop tax"'
+
+
+def test_lines_moved_before_a_commit_keep_their_session_and_boilerplate_has_none(threads, shop):
+    licence = "# Copyright the makers of the shop.\n# Use it as the file LICENSE permits you to.\n"
+    shop.commit({"old.py": licence + text("old")})
+    mover = shop.session().write("draft.py", TAX + CART).end()
+    shop.session().write("gone.py", licence + text("gone", 1)).end()
+    (shop.root / "gone.py").unlink()
+    shop.commit({"draft.py": TAX, "cart.py": f"{CART}{text('own', 4)}{licence}"})
+    assert authors(threads, shop.root / "cart.py") == [mover.id] * 3 + [None] * 6
+
+
+def test_text_that_was_thrown_away_and_written_again_is_the_second_writer_s(threads, shop):
+    shop.session().edit("app.py", text("app", 2), text("app", 2) + TAX).end()
+    shop.git("reset", "--hard")
+    again = shop.session().edit("app.py", "app_2 =", f"{TAX}app_2 =").end()
+    assert authors(threads, shop.root / "app.py")[1:6] == [None, *[again.id] * 3, None]
 
 
 def test_a_clock_that_runs_a_little_ahead_of_git_s_loses_no_line(threads, shop):
@@ -212,8 +240,9 @@ def test_odd_files_and_folders_without_git(threads, shop, home):
     assert why(threads, f"{shop.root / name}:2").session == session.id
     assert why(threads, shop.root / "latin.py:3").session == session.id
 
-    shop.commit({"mac.py": TAX.replace("\n", "\r"), "empty.py": ""})
-    assert why(threads, shop.root / "mac.py:3").session is None
+    session.write("stray.py", TAX).end()
+    shop.commit({"stray.py": f"# one\r# line\n{TAX}", "empty.py": ""})
+    assert authors(threads, shop.root / "stray.py") == [None] + [session.id] * 3
     assert why(threads, shop.root / "empty.py").session is None
 
     (plain := home / "notes").mkdir()

@@ -58,7 +58,7 @@ def _facts(span: Json) -> Iterator[tuple[str, str | None]]:
         yield "Session", f"Unknown. {span['basis']}"
     for at, commit in enumerate(span["commits"]):
         made = f"{commit['author']}, {commit['time'][:10]}"
-        yield "Moved" if at else "Commit", f"{commit['sha'][:12]} {commit['subject']} ({made})"
+        yield "Then" if at else "Commit", f"{commit['sha'][:12]} {commit['subject']} ({made})"
     if span["committed_by"] not in (None, span["session"]):
         yield "By", f"Session {span['committed_by']} made the commit."
     if not span["commits"]:

@@ -10,7 +10,8 @@ from pensieve.threads.lines import MOVED_WEIGHT, is_import, plain, weight_of
 
 _TOP, _END = "\x02thetop", "\x03theend"
 """A file's edges tie a line, as a neighbour does."""
-_TIED_WEIGHT, _WHOLE_EDIT_WEIGHT, _ELSEWHERE_WEIGHT = 10, 4, 40
+_TIED_WEIGHT, _WHOLE_EDIT_WEIGHT = 10, 4
+_ELSEWHERE_WEIGHT, _PART_ELSEWHERE_WEIGHT = 40, 80
 _FEW_LINES = 50
 
 
@@ -19,7 +20,7 @@ class Page(Text):
 
     def __init__(self, lines: Sequence[str]) -> None:
         super().__init__([_TOP, *lines, _END])
-        self.length = len(lines)
+        self.lines, self.length = lines, len(lines)
 
     def keys_of(self, lines: Collection[int]) -> list[bytes]:
         return [key for key, line in zip(self.keys, self.numbers, strict=True) if line in lines]
@@ -46,10 +47,10 @@ class Claim(NamedTuple):
     written: Sequence[bytes]
     """The line as the edit had it, and then the new ones around it."""
     sides: int
-    """On how many of its two sides the edit has the same neighbour."""
+    """On how many of its two sides the edit has no other neighbour than the file has."""
     is_tied: bool
-    can_have_moved: bool
-    """There is enough of it to be recognised in another file."""
+    stretch: tuple[int, ...]
+    """The lines that fit along with it, if they are enough to be recognised in another file."""
     coverage: float
     """How much of the edit's text the file has."""
     rivals: Sequence[int] = ()
@@ -62,7 +63,7 @@ def claims_of(
 ) -> Iterator[Claim]:
     keys = set(page.keys_of(asked))
     for candidate in candidates:
-        hunks = candidate.edit.hunks()
+        hunks = _in_whole_lines(page, candidate.edit) or candidate.edit.hunks()
         if len(keys) <= _FEW_LINES:
             stream = plain("\n".join(chain(*(hunk.after for hunk in hunks)))).replace(b"\n", b"")
             if not any(key in stream for key in keys):
@@ -70,6 +71,19 @@ def claims_of(
         removed = Text([line for hunk in hunks for line in hunk.removed])
         for hunk in hunks:
             yield from _claims_in(page, candidate, hunk, removed, asked)
+
+
+def _in_whole_lines(page: Page, edit: Edit) -> list[Hunk]:
+    """A replacement of several lines may begin and end in mid-line. The file has the rest."""
+    if edit.kind != "replace" or edit.diff or not edit.old or "\n" not in edit.new.strip():
+        return []
+    text = "\n".join(page.lines) if plain(edit.new).replace(b"\n", b"") in page.stream else ""
+    before, found, after = text.partition(edit.new)
+    if not found or edit.new in after:
+        return []
+    start, end = before.rpartition("\n")[2], after.partition("\n")[0]
+    old, new = (f"{start}{each}{end}".split("\n") for each in (edit.old, edit.new))
+    return [Hunk(old, new, frozenset())]
 
 
 def _claims_in(
@@ -111,13 +125,16 @@ def _each_line(
     asked: Collection[int],
 ) -> Iterator[Claim]:
     blocks, start = match.blocks, match.blocks[0].here.start
-    can_have_moved = match.weight(page) >= _ELSEWHERE_WEIGHT
+    stretch = tuple(page.numbers[at] for block in blocks for at in block.here)
+    if match.weight(page) < (_ELSEWHERE_WEIGHT if coverage >= 0.5 else _PART_ELSEWHERE_WEIGHT):
+        stretch = ()
     for index, (here, there) in enumerate(blocks):
         own = [sought.keys[at] for at in there if at in fresh]
         if not own or not any(page.numbers[at] in asked for at in here):
             continue
         around = blocks[max(index - 1, 0) : index + 2]
         sides = sum(b.here.stop == here.start or b.here.start == here.stop for b in around)
+        sides += (there.start == 0) + (there.stop == len(sought.keys))
         passage = b"".join(page.keys[max(around[0].here.start, 1) : around[-1].here.stop])
         others = (at for b in around for at in b.there if at in fresh and at not in there)
         written = [*sorted(own, key=weight_of, reverse=True), *(sought.keys[at] for at in others)]
@@ -131,7 +148,7 @@ def _each_line(
                 written=written,
                 sides=sides,
                 is_tied=len(blocks) > 1,
-                can_have_moved=can_have_moved,
+                stretch=stretch,
                 coverage=coverage,
                 rivals=[page.numbers[each] for each in shifted if each != at],
             )

@@ -7,14 +7,15 @@ from typing import Literal, NamedTuple, Protocol
 
 from pensieve.threads.claims import Candidate, Claim, Page, claims_of
 from pensieve.threads.edits import Edit
-from pensieve.threads.lines import MOVED_WEIGHT, plain_lines, weight_of
+from pensieve.threads.lines import MOVED_WEIGHT, plain, plain_lines, weight_of
 from pensieve.threads.origins import Origin
 from pensieve.threads.replay import replayed
 
 _TICK_SECONDS = 1
 """A commit's time is cut to the second."""
 
-_MOST_SKEW_SECONDS = 86_400
+_SOME_SKEW_SECONDS, _MOST_SKEW_SECONDS = 300, 86_400
+_LINES_SOUGHT = 2
 
 Confidence = Literal["certain", "likely"]
 
@@ -39,8 +40,10 @@ class Witness(Protocol):
     def found_before(self, candidate: Candidate) -> bytes | None:
         """Return the plain lines that a file is known to have had before it was written whole."""
 
-    def is_still_there(self, candidate: Candidate, key: bytes) -> bool:
-        """Tell whether the file that an edit was made to has some plain text today."""
+    def text_today(self, path: str) -> bytes:
+        """Return a file's plain lines, joined."""
+
+    def files_with(self, line: str) -> Collection[str]: ...
 
 
 def credit_lines(
@@ -53,8 +56,10 @@ def credit_lines(
     """`origins` has the lines to decide, by number from 1. Those of no author are left out."""
     judge = _Judge(page, dict(origins), witness, origins_of)
     credits = judge.decide(claims_of(page, candidates, origins), origins)
-    if rest := {number: each for number, each in origins.items() if number not in credits}:
-        credits |= judge.decide(replayed(page, candidates, rest), rest)
+    if rest := {n: o for n, o in origins.items() if n not in credits or credits[n].edit.may_carry}:
+        for line, credit in judge.decide(replayed(page, candidates, rest), rest).items():
+            if line not in credits or credit.edit.time < credits[line].edit.time:
+                credits[line] = credit
     return credits | dict(_between(page, credits, origins))
 
 
@@ -69,16 +74,26 @@ class _Judge:
         self._page, self._origins, self._witness = page, origins, witness
         self._origins_of = origins_of
         self._balances: dict[tuple[str, float], Counter[bytes]] = {}
+        self._copies: dict[tuple[str, tuple[int, ...]], bool] = {}
 
     def decide(self, claims: Iterable[Claim], asked: Collection[int]) -> dict[int, Credit]:
-        by_line = defaultdict(list)
-        for claim in claims:
-            if claim.line in asked and self._is_in_time(claim.by, self._origins[claim.line]):
+        by_line, late = defaultdict(list), defaultdict(list)
+        for claim in (each for each in claims if each.line in asked):
+            if self._is_in_time(claim.by, origin := self._origins[claim.line]):
                 by_line[claim.line].append(claim)
-        rivals = {line for each in by_line.values() for claim in each for line in claim.rivals}
+            elif _may_be_skewed(claim, origin):
+                late[claim.line].append(claim)
+        every = [*by_line.values(), *late.values()]
+        rivals = {line for each in every for claim in each for line in claim.rivals}
         self._origins.update(self._origins_of(rivals - self._origins.keys()))
-        found = ((line, self._best(each, self._origins[line])) for line, each in by_line.items())
-        return {line: credit for line, credit in found if credit}
+        credits = {}
+        for line in {*by_line, *late}:
+            if credit := self._best(by_line[line], self._origins[line]):
+                credits[line] = credit
+            elif credit := self._best(late[line], self._origins[line]):
+                basis = "The session's edit added this line, though git's clock has it earlier."
+                credits[line] = credit._replace(confidence="likely", basis=basis)
+        return credits
 
     def _is_in_time(self, by: Candidate, origin: Origin) -> bool:
         """Git's clock may be another machine's, and the session's own commit shows the order."""
@@ -103,6 +118,8 @@ class _Judge:
         standing = (c for c in sorted(claims, key=rank, reverse=True) if self._stands(c, origin))
         if not (best := next(standing, None)):
             return None
+        if best.by.edit.may_carry:
+            best = next((each for each in standing if _was_carried(each, best)), best)
         # Two attempts at one task, side by side: the order in time says nothing of which was kept.
         twins = [c for c in claims if c.by.checkout != best.by.checkout and c.is_tied]
         if twins := [c for c in twins if rank(c)[:3] == rank(best)[:3] and self._stands(c, origin)]:
@@ -118,9 +135,7 @@ class _Judge:
 
     def _stands(self, claim: Claim, origin: Origin) -> bool:
         by = claim.by
-        if by.path not in origin.paths and (
-            not claim.can_have_moved or self._witness.is_still_there(by, claim.passage)
-        ):
+        if by.path not in origin.paths and not self._came_here(claim, origin):
             return False
         if claim.rivals:
             # Of several copies, the edit made the first that came after it.
@@ -130,6 +145,23 @@ class _Judge:
         if (by.edit.is_blind or by.edit.may_carry) and self._was_there(claim, origin):
             return False
         return not self._was_moved(claim, origin)
+
+    def _came_here(self, claim: Claim, origin: Origin) -> bool:
+        """Tell whether lines written in another file left it for this one, and were not copied."""
+        if not claim.stretch or claim.passage in self._witness.text_today(claim.by.path):
+            return False
+        if (key := (claim.by.path, claim.stretch)) not in self._copies:
+            page, source = self._page, self._witness.text_today(claim.by.path)
+            lines = [page.lines[at - 1] for at in claim.stretch if 1 <= at <= page.length]
+            weights = {line: weight_of(plain(line)) for line in lines}
+            stayed = sum(weight for line, weight in weights.items() if plain(line) in source)
+            # What other files have too, such as a licence, may have come from any of them.
+            longest = sorted(weights, key=weights.__getitem__)[-_LINES_SOUGHT:]
+            self._copies[key] = 2 * stayed > sum(weights.values()) or all(
+                set(self._witness.files_with(line.strip())).difference(origin.paths)
+                for line in longest
+            )
+        return not self._copies[key]
 
     def _was_there(self, claim: Claim, origin: Origin) -> bool:
         by, before = claim.by, self._witness.found_before(claim.by)
@@ -159,6 +191,24 @@ class _Judge:
             and claim.written[0] in moved
             and (sum(map(weight_of, moved)) >= MOVED_WEIGHT or len(moved) == len(claim.written))
         )
+
+
+def _may_be_skewed(claim: Claim, origin: Origin) -> bool:
+    """An edit that adds a line between its neighbours shows that the line was not there yet."""
+    edit = claim.by.edit
+    is_plain = claim.is_tied and claim.by.path in origin.paths and not claim.rivals
+    is_close = edit.time - origin.time < _SOME_SKEW_SECONDS
+    return is_plain and is_close and edit.kind in ("replace", "patch") and not edit.may_carry
+
+
+def _was_carried(earlier: Claim, whole: Claim) -> bool:
+    """Tell whether an edit had added a line to the file that was then written whole."""
+    one, other = earlier.by, whole.by
+    is_before = (one.path, one.checkout) == (
+        other.path,
+        other.checkout,
+    ) and one.edit.time < other.edit.time
+    return is_before and not (one.edit.may_carry or earlier.rivals)
 
 
 def _sureness(claim: Claim, origin: Origin) -> tuple[Confidence, str]:

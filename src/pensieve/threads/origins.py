@@ -14,6 +14,7 @@ from pensieve.sources.git.provenance import (
     Source,
     Swap,
     blame_lines,
+    reverted_by,
     swaps_in,
     uncommitted_swaps,
 )
@@ -35,7 +36,7 @@ class Origin(NamedTuple):
     replaced: Sequence[str] = ()
     """The lines that it, and those added with it, took the place of."""
     through: tuple[Blamed, ...] = ()
-    """The later commits that only moved or reformatted it, the latest first."""
+    """The later commits that only moved, reformatted or restored it, the latest first."""
 
     @property
     def time(self) -> float:
@@ -72,13 +73,17 @@ def origins_of(
         for sha, by_number in sources.items():
             spots = {(each.path, each.line) for each in by_number.values()}
             earlier, replaced = _before(swaps.get(sha, []), spots)
+            parent, maker = f"{sha}^" if sha else "HEAD", next(iter(by_number.values())).commit
+            if maker and (undone := reverted_by(root, maker)):
+                removals = swaps_in(root, [undone], paths).get(undone, [])
+                parent, earlier = f"{undone}^", _restored(swaps.get(sha, []), removals)
             for number, (commit, name, line, _) in by_number.items():
                 known = found[number]
                 through = (*known.through, *filter(None, [known.commit]))
                 gone = replaced.get((name, line), ())
                 found[number] = Origin(commit, (*known.paths, name), gone, through)
                 if was := earlier.get((name, line)):
-                    asked.setdefault((f"{sha}^" if sha else "HEAD", was[0]), {})[number] = was[1]
+                    asked.setdefault((parent, was[0]), {})[number] = was[1]
         if not asked:
             break
     return found
@@ -106,6 +111,18 @@ def _before(
             for at, was in carried(swap.added, text, is_in_place=False).items():
                 earlier.setdefault(own[at], removed[was][0])
     return earlier, replaced
+
+
+def _restored(swaps: Sequence[Swap], undone: Sequence[Swap]) -> dict[_Spot, _Spot]:
+    """Return where the lines that a revert brought back were, before they were taken out."""
+    earlier = {}
+    for path in {each.path for each in swaps}:
+        removed = _removed([each for each in undone if each.old_path == path], ())
+        text = Text([line for _, line in removed])
+        for swap in (each for each in swaps if each.path == path):
+            for at, was in carried(swap.added, text, is_in_place=True).items():
+                earlier[path, swap.line + at] = removed[was][0]
+    return earlier
 
 
 def _removed(swaps: Sequence[Swap], stayed: Collection[_Spot]) -> list[tuple[_Spot, str]]:

@@ -88,4 +88,4 @@ def _claims(
                 is_seen = bool(in_git) and in_git in asked[number].replaced
                 if is_seen or (weight_of(sought.stream) >= _UNSEEN_WEIGHT and not match.rivals):
                     key = sought.stream
-                    yield Claim(number, by, key, key, (), 0, is_seen, False, 1, is_replayed=True)
+                    yield Claim(number, by, key, key, (), 0, is_seen, (), 1, is_replayed=True)

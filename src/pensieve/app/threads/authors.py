@@ -138,16 +138,21 @@ class Authors:
         return [
             Candidate(name, edit, *spot, is_here=spot[1] == root)
             for name, edit in edits
-            if name in known and (spot := place(edit.target, edit.cwd))
+            if name in known and (spot := place(edit.target, edit.cwd, edit.kind == "substitute"))
         ]
 
     def _place(
-        self, root: str | None, paths: Collection[str], file: str, cwd: str
+        self,
+        root: str | None,
+        paths: Collection[str],
+        file: str,
+        cwd: str,
+        is_pattern: bool = False,
     ) -> tuple[str, str] | None:
         """Return an edited file's path in the repo, and its checkout. None is another repo."""
         if not file.isprintable():
             return None
-        if "*" in file and root:
+        if is_pattern and "*" in file and root:
             top = ntpath.dirname(file.partition("*")[0])
             if place := self._place(root, paths, join(top, "_"), cwd):
                 pattern = place[0][:-1] + file[len(top) + 1 :].replace("**/", "*")

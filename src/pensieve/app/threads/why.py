@@ -19,7 +19,8 @@ from pensieve.app.views import Caller, View, Views
 from pensieve.core.access import Right
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.paths import relative
-from pensieve.sources.files.reading import read_file
+from pensieve.sources.files.opening import open_plain
+from pensieve.sources.files.reading import MOST_FILE_BYTES, decode_text, read_file
 from pensieve.sources.files.rules import Skip
 from pensieve.sources.git.checkout import find_root
 from pensieve.sources.git.provenance import Blamed
@@ -33,6 +34,7 @@ MOST_LINES = 5000
 _LONGEST_PROMPT, _LONGEST_REASON = 4000, 1000
 _PATIENCE_SECONDS, _MOST_DEPTH = 2, 20
 _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[-,]L?(\d{1,9})|:\d{1,9})?")
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _UNKNOWN = "No session's edit has this text."
 
 
@@ -86,7 +88,7 @@ class Span:
     commit: str | None = None
     """The first that had them."""
     commits: list[CommitRef] = field(default_factory=list)
-    """That one, and then those that only moved or reformatted them."""
+    """That one, and then those that only moved, reformatted or restored them."""
     committed_by: str | None = None
     """The session that made `commit`, whoever wrote the lines."""
     pull_request: PullRef | None = None
@@ -155,7 +157,11 @@ def _lines_of(file: str) -> list[str]:
     if content.skip:
         why = "a folder" if os.path.isdir(file) else content.skip.phrase or content.skip
         raise InvalidRequestError(f"{file} cannot be read as lines: {why}.")
-    return content.text.removesuffix("\n").split("\n")
+    with open_plain(file) as opened:
+        data = opened.read(MOST_FILE_BYTES)
+    # To git, a carriage return alone ends no line.
+    spaced = data if b"\0" in data else _LONE_RETURN.sub(b" ", data)
+    return (content.text if spaced == data else decode_text(spaced)).removesuffix("\n").split("\n")
 
 
 def _main(spans: Sequence[Span]) -> Span:

@@ -15,7 +15,7 @@ from pensieve.sources.files.reading import read_file
 from pensieve.sources.git.checkout import is_root
 from pensieve.sources.git.layout import git_dirs, reflog
 from pensieve.sources.git.patches import files_at
-from pensieve.sources.git.provenance import Blamed
+from pensieve.sources.git.provenance import Blamed, files_with
 from pensieve.sources.transcripts import events as ev
 from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import Edit
@@ -52,16 +52,22 @@ class Records:
     trace_of: Callable[[str], Trace]
     _before: dict[tuple[str, str, str], bytes | None] = field(default_factory=dict)
     _files: dict[str, bytes] = field(default_factory=dict)
+    _holders: dict[str, list[str]] = field(default_factory=dict)
 
     def has_committed(self, candidate: Candidate, origin: Origin) -> bool:
         deeds, commit = self.trace_of(candidate.session).deeds, origin.commit
         return any(commit and made(d, commit) for d in deeds if d.time >= candidate.edit.time)
 
-    def is_still_there(self, candidate: Candidate, key: bytes) -> bool:
-        if (path := candidate.path) not in self._files:
+    def files_with(self, line: str) -> list[str]:
+        if line not in self._holders:
+            self._holders[line] = files_with(self.root, line) if self.root else []
+        return self._holders[line]
+
+    def text_today(self, path: str) -> bytes:
+        if path not in self._files:
             file = join(self.root, path) if self.root else path
             self._files[path] = _stream(read_file(file, long_lines=True).text)
-        return key in self._files[path]
+        return self._files[path]
 
     def found_before(self, candidate: Candidate) -> bytes | None:
         key = (candidate.session, candidate.edit.call, candidate.path)

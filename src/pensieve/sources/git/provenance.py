@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pensieve.core.errors import GitError
 from pensieve.core.programs import TooMuchOutputError
-from pensieve.sources.git.command import BRIEF_SECONDS, git, readable, unquoted
+from pensieve.sources.git.command import BRIEF_SECONDS, git, readable, records, unquoted
+from pensieve.sources.git.history import full_ids
 from pensieve.sources.git.patches import MOST_BYTES
 
 _BYTES_OF_ALL_FILES = 1_000_000
@@ -24,6 +25,7 @@ _NOT_IN_GIT = re.compile(r"no such (?:path|ref)")
 _ENTRY = re.compile(
     r"^([0-9a-f]{40,}) (\d+) (\d+) (\d+)\n((?:.*\n)*?)filename (.*)\n", re.MULTILINE
 )
+_REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,})", re.MULTILINE)
 _COMMIT = re.compile(r"^([0-9a-f]{40,})\n", re.MULTILINE)
 _FILE = re.compile(r"^diff --git .*\n", re.MULTILINE)
 _NAMES = re.compile(r"^--- (.*?)\t?\n\+\+\+ (.*?)\t?$", re.MULTILINE)
@@ -119,6 +121,20 @@ def swaps_in(
         if len(commits) == 1:
             return read(commits, own, MOST_BYTES)
     return swaps_in(root, commits[::2], own_paths) | swaps_in(root, commits[1::2], own_paths)
+
+
+def reverted_by(root: str, commit: Blamed) -> str:
+    """Return the commit that one says it undoes, if it does."""
+    if not commit.subject.startswith(("Revert ", "Reapply ")):
+        return ""
+    named = _REVERTS.search(git(root, "cat-file", "commit", commit.sha, seconds=BRIEF_SECONDS))
+    return "".join(full_ids(root, [named[1]], BRIEF_SECONDS).values()) if named else ""
+
+
+def files_with(root: str, text: str) -> list[str]:
+    """Of tracked files."""
+    asked = ("grep", "-z", "-l", "-I", "-F", "--no-color", "--no-textconv", "-f", "-")
+    return list(map(readable, records(git(root, *asked, stdin=text, seconds=BRIEF_SECONDS))))
 
 
 def uncommitted_swaps(root: str, own_path: str) -> list[Swap]:
