@@ -186,3 +186,14 @@ def test_a_to_do_asks_for_its_repo(demo):
     expect(demo.get_by_role("dialog")).to_contain_text(".claude/worktrees/bill-220")
     show(demo, "which-repo")
     expect(demo.get_by_role("dialog").get_by_role("button", name="infra")).to_be_visible()
+
+
+def test_a_thread_leads_to_its_run_and_the_run_to_its_session(demo):
+    demo.goto("/threads?view=cards&q=jitter")
+    demo.get_by_role("article", name="Add jitter").get_by_text("Details").click()
+    line = demo.get_by_role("dialog").get_by_role("listitem").filter(has_text="Sealed")
+    expect(line).to_contain_text("advisory")
+    line.get_by_role("link").click()
+    expect(demo.get_by_text("Observed, advisory")).to_be_visible()
+    demo.get_by_role("definition").get_by_role("link").click()
+    expect(demo.get_by_role("article", name="Turn 1")).to_contain_text("thundering herd")
