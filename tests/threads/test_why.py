@@ -241,9 +241,8 @@ def test_odd_files_and_folders_without_git(threads, shop, home):
     assert why(threads, shop.root / "latin.py:3").session == session.id
 
     session.write("stray.py", TAX).end()
-    shop.commit({"stray.py": f"# one\r# line\n{TAX}", "empty.py": ""})
+    shop.commit({"stray.py": f"# one\r# line\n{TAX}"})
     assert authors(threads, shop.root / "stray.py") == [None] + [session.id] * 3
-    assert why(threads, shop.root / "empty.py").session is None
 
     (plain := home / "notes").mkdir()
     write(plain, {"tax.py": TAX})
@@ -306,7 +305,8 @@ def test_a_scope_hides_other_repos_and_their_sessions(threads, shop, home):
 
 def test_bad_places(threads, shop):
     (shop.root / "a.bin").write_bytes(b"\0\1\2" * 50)
-    for place in ("app.py:0", "app.py:5-2", "app.py:13", "a.bin:1", ".", "a\0b:1"):
+    (shop.root / "empty.py").touch()
+    for place in ("empty.py", "app.py:0", "app.py:5-2", "app.py:13", "a.bin:1", ".", "a\0b:1"):
         with pytest.raises(InvalidRequestError):
             why(threads, f"{shop.root}/{place}")
     with pytest.raises(NotFoundError, match="FILE:LINE"):

@@ -3,6 +3,7 @@
 The edit is made again on the lines that are known to have been there, and must give the line.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -14,10 +15,12 @@ from pensieve.threads.claims import Candidate, Claim, Page
 from pensieve.threads.edits import Edit
 from pensieve.threads.lines import plain, weight_of
 from pensieve.threads.origins import Origin
+from pensieve.threads.shell.words import unescaped
 
 _UNSEEN_WEIGHT = 8
 """For a line whose earlier form git never saw, and only another edit has."""
 _MOST_EDITS = 300
+_IN_TEMPLATE = re.compile(r"\\g<(\d+)>|\\(\d)|\\.", re.DOTALL)
 
 
 def replayed(
@@ -52,11 +55,8 @@ def _may_give(edit: Edit, keys: bytes) -> bool:
 def _changes(edit: Edit, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     change: Callable[[str], str] | None = None
     if edit.kind == "substitute":
-        options = re2.Options()
-        options.log_errors = False
         with suppress(re2.error):
-            count = int(not edit.is_everywhere)
-            change = partial(re2.compile(edit.old, options).sub, edit.new, count=count)
+            change = substitution(edit)
     elif edit.kind == "replace" and edit.old and not edit.diff:
         change = partial(_replace_part, edit)
     # A template may name a group that there is not, and a line of git's may not be UTF-8.
@@ -64,6 +64,22 @@ def _changes(edit: Edit, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
         for line in lines if change else ():
             if change and (after := change(line)) != line:
                 yield line, after
+
+
+def substitution(edit: Edit) -> Callable[[str], str]:
+    """RE2 would garble what is not ASCII in a template, so that is filled in here."""
+    options = re2.Options()
+    options.log_errors = False
+    pattern = re2.compile(edit.old, options)
+
+    def filled(found: re.Match[str]) -> str:
+        def value(escape: re.Match[str]) -> str:
+            group = escape[1] or escape[2]
+            return (found[int(group)] or "") if group else unescaped(escape[0])
+
+        return _IN_TEMPLATE.sub(value, edit.new)
+
+    return partial(pattern.sub, filled, count=int(not edit.is_everywhere))
 
 
 def _replace_part(edit: Edit, line: str) -> str:

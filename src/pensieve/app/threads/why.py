@@ -161,7 +161,8 @@ def _lines_of(file: str) -> list[str]:
         data = opened.read(MOST_FILE_BYTES)
     # To git, a carriage return alone ends no line.
     spaced = data if b"\0" in data else _LONE_RETURN.sub(b" ", data)
-    return (content.text if spaced == data else decode_text(spaced)).removesuffix("\n").split("\n")
+    text = content.text if spaced == data else decode_text(spaced)
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _main(spans: Sequence[Span]) -> Span:
