@@ -70,9 +70,12 @@ def test_their_commits_verify_and_pass_the_gates_and_an_uncovered_one_fails(tmp_
     assert SECRET not in str(seen["objects"])
 
     covered, uncovered = seen["covered"], seen["uncovered"]
-    assert (covered["pull"]["status"], covered["landing"]["status"]) == (0, 0)
-    assert covered["landing"]["commits"][0]["sources"] == seen["commits"]
+    assert {name: gate["status"] for name, gate in covered["gates"].items()} == dict.fromkeys(
+        ("pull", "landing", "release", "deploy"), 0
+    )
+    assert covered["gates"]["landing"]["commits"][0]["sources"] == seen["commits"]
     assert covered["receipt"].count("after the last edit") == len(NAMES)
-    for gate in (uncovered["pull"], uncovered["landing"]):
-        assert gate["status"] == 1
-        assert uncovered["sha"] in json.dumps(gate["commits"])
+    for name, gate in uncovered["gates"].items():
+        named = uncovered["sha" if name == "pull" else "squash"]
+        assert (name, gate["status"], gate["uncovered"]) == (name, 1, [named])
+    assert uncovered["sha"][:12] in json.dumps(uncovered["gates"]["landing"]["commits"])

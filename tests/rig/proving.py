@@ -47,6 +47,7 @@ def prove(folder):
     home = write(folder / "home", {".gitconfig": GIT_CONFIG})
     repo = make_repo(home / "shop", {".gitignore": "__pycache__\n"})
     epoch = git(repo, "rev-parse", "HEAD")
+    commit_by_hand(repo, {".pensieve/evidence.toml": f'epoch = "{epoch}"\n'})
     git(repo, "remote", "add", "origin", "https://github.com/acme/shop")
     cli = Cli(home)
     with running_minio(folder) as minio:
@@ -58,7 +59,7 @@ def prove(folder):
                 git(repo, "switch", "-qc", "work")
                 sessions = {name: _play(folder, repo, name) for name in NAMES}
                 cli.json("evidence", "push", "--profile", "/etc/pensieve/capture.toml")
-                return _check(cli, team, repo, epoch, sessions) | {"objects": _objects(minio)}
+                return _check(cli, team, repo, sessions) | {"objects": _objects(minio)}
             finally:
                 cli.run("stop")
 
@@ -106,7 +107,7 @@ def _play(folder, repo, name):
     return stage.sessions[name].id
 
 
-def _check(cli, team, repo, epoch, sessions):
+def _check(cli, team, repo, sessions):
     keys = team.cli.run("evidence", "keys").stdout.split()
     cli.environment |= {
         "PENSIEVE_EVIDENCE_URL": team.url,
@@ -119,8 +120,8 @@ def _check(cli, team, repo, epoch, sessions):
         assert done.stdout, done.stderr
         return json.loads(done.stdout) | {"status": done.returncode}
 
-    def gates(branch):
-        """Gate 1 on the branch, and gate 2 once it has been squashed into main."""
+    def gates(branch, tag):
+        """Gate 1 on the branch, and the other three once it has been squashed into main."""
         main, before = ("--default-branch", "main"), git(repo, "rev-parse", "main")
         receipt = ("--receipt", repo.parent / f"{branch}.md")
         asked = ask("gate", "pull-request", "--head", branch, *main, *receipt)
@@ -129,12 +130,16 @@ def _check(cli, team, repo, epoch, sessions):
         git(repo, "commit", "-qm", "Squashed")
         update = ("--ref", "refs/heads/main", "--before", before, "--after", "main")
         landed = ask("gate", "landing", *update, "--source", branch, *main)
-        return {"pull": asked, "landing": landed, "receipt": receipt[1].read_text()}
+        git(repo, "tag", tag)
+        shipped = {gate: ask("gate", gate, tag, *main) for gate in ("release", "deploy")}
+        answers = {"pull": asked, "landing": landed, **shipped}
+        squash = git(repo, "rev-parse", "main")
+        return {"gates": answers, "squash": squash, "receipt": receipt[1].read_text()}
 
     runs = {name: f"{name}-{session}" for name, session in sessions.items()}
     verified = {name: ask("verify", f"run/{run}") for name, run in runs.items()}
-    commits = git(repo, "rev-list", "--reverse", f"{epoch}..work").split()
-    covered = gates("work")
+    commits = git(repo, "rev-list", "--reverse", "main..work").split()
+    covered = gates("work", "v1")
     git(repo, "switch", "-qc", "unseen")
     uncovered = git(commit_by_hand(repo, {"back_door.py": "pass\n"}), "rev-parse", "HEAD")
     return {
@@ -142,7 +147,7 @@ def _check(cli, team, repo, epoch, sessions):
         "verified": verified,
         "commits": commits,
         "covered": covered,
-        "uncovered": gates("unseen") | {"sha": uncovered},
+        "uncovered": gates("unseen", "v2") | {"sha": uncovered},
     }
 
 
