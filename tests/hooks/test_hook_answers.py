@@ -160,14 +160,14 @@ SWAP = {"old_string": "def f():\n  x\nend", "new_string": "def f():\n  x\ndef g(
     [
         ("Write", {"file_path": "a.py", "content": "one"}, {"a.py": "one\n"}),
         ("Edit", {"file_path": "a.py"} | SWAP, {"a.py": "def g():\n  x\n"}),
-        ("replace", {"file_path": "a.py", "old_string": "a\nb", "new_string": "a"}, {}),
+        ("replace", {"file_path": "a.py", "old_string": "a\nb", "new_string": "a"}, {"a.py": ""}),
         (
             "MultiEdit",
             {"file_path": "a.py", "edits": [{"new_string": "1"}] * 2},
             {"a.py": "1\n\n1\n"},
         ),
-        ("apply_patch", {"command": PATCH}, {"a.py": "one\n", "b.py": "two\n"}),
-        ("apply_patch", {"input": PATCH}, {"a.py": "one\n", "b.py": "two\n"}),
+        ("apply_patch", {"command": PATCH}, {"a.py": "one\n", "b.py": "two\n", "gone.py": ""}),
+        ("apply_patch", {"input": PATCH}, {"a.py": "one\n", "b.py": "two\n", "gone.py": ""}),
         ("create_file", {"filePath": "a.py", "content": "one"}, {"a.py": "one\n"}),
         (
             "multi_replace_string_in_file",

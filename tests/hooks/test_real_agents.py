@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from pensieve.app.hooks.wording import FOR_EDIT, FOR_PROMPT
+from pensieve.app.hooks.wording import FOR_CLASH, FOR_EDIT, FOR_PROMPT
 
 from rig import programs, sandbox
 from rig.connected import PROMPT, visit
+from rig.together import together
 from support import need
 
 DEFINITION = "def split_refund_across_payments("
@@ -48,3 +49,20 @@ def test_an_agent_searches_hears_each_hook_and_becomes_a_thread(client, through_
     found = {word: sessions for word, sessions in seen["sessions_with"].items() if sessions}
     assert found == {"gift": [session["id"]], "wombat": [old]}
     assert [each for each in seen["doctor"] if each["check"] == "sessions"] == []
+
+
+@pytest.mark.slow
+def test_two_agents_in_one_file_are_warned_and_each_hunk_is_its_own(tmp_path):
+    for program in ("unshare", *(str(programs.program(e)) for e in ("claude-code", "codex"))):
+        need(program)
+    seen = sandbox.call(together, tmp_path)
+    first = seen["claude"]
+
+    for name in ("codex", "twin"):
+        assert seen[name]["sent"].count(FOR_CLASH) == 1
+        assert f"prices.py > claude-code session {first['id']}" in seen[name]["sent"]
+    # A session that has ended is no longer in anybody's way.
+    assert "prices.py > codex session" not in seen["twin"]["sent"]
+    assert FOR_CLASH not in first["sent"]
+    lines = {"claude": (5, 20), "codex": (10, 15), "twin": (25, 30)}
+    assert seen["hunks"] == {str(at): seen[name]["id"] for name in lines for at in lines[name]}

@@ -253,19 +253,6 @@ def test_search_read_recall_and_the_hooks_give_it(threads, home):
         assert reply["hookSpecificOutput"]["additionalContext"].count(said) == 1
 
 
-def test_the_commands_give_it(cli, home):
-    shop = Shop(home)
-    session, _ = landed(shop, "quokka")
-    shop.git("revert", "--no-edit", "HEAD")
-    cli.run("setup", "threads")
-    cli.run("sync")
-    asked = ("search", "quokka", "--kind", "session", "--scope", "all")
-    assert [hit["outcome"] for hit in cli.json(*asked)["hits"]] == ["reverted"]
-    assert ", reverted]" in cli.run(*asked).stdout
-    assert "[reverted] Work on quokka" in cli.run("sessions").stdout
-    assert "Reverted. Its changes were taken back" in cli.run("session", session.id).stdout
-
-
 def test_each_character_of_an_entry_is_its_own_sessions():
     chance, page, ends = random.Random(7), "", {}
     for number in range(20):

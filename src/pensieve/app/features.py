@@ -60,11 +60,13 @@ from pensieve.app.sessions.summaries import Summaries
 from pensieve.app.setup import Setup
 from pensieve.app.suggestions import Suggestions
 from pensieve.app.threads.browser import Browser as ThreadBrowser
+from pensieve.app.threads.clashes import Clashes
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.outcomes import OutcomeKeeper
 from pensieve.app.threads.rows import Rows
 from pensieve.app.threads.starter import Starter
 from pensieve.app.threads.tidy import Tidy
+from pensieve.app.threads.whose import Whose
 from pensieve.app.threads.why import Why
 from pensieve.app.tool_usage import ToolUsage
 from pensieve.app.views import Views
@@ -147,6 +149,7 @@ class Features:
             is_collecting=lambda: self.collector.is_collecting,
         )
         self.outcomes = OutcomeKeeper(self._keeper, self._recorder, self._projects)
+        self._clashes = Clashes(lambda: self._keeper.board)
         self._joins = Joins(stock, self._keeper)
         self.collector: Collector = self._collecting.collector(
             self.settings.current, self._joins, self._recorder, self._indexer
@@ -218,7 +221,8 @@ class Features:
         self.sessions = Browser(access, views, self._archive)
         self.activity = Activity(access, views)
         seals, self.rows = SinkSeals(self.commons.evidence), Rows(keeper)
-        self.threads = ThreadBrowser(keeper, access, views, projects, seals)
+        self.threads = ThreadBrowser(keeper, access, views, projects, seals, self._clashes)
+        self.whose = Whose(self.threads, access, views, self._redactor)
         self.why = Why(keeper, access, views)
         self.starter = Starter(self.threads, keeper, views, projects, self.settings, self._data)
         self.tidy = Tidy(keeper, access, views, self.library, projects, self.settings)
@@ -299,6 +303,7 @@ class Features:
             self.commons,
             self.journalist,
             self.outcomes,
+            self._clashes,
         )
 
     def _start(self) -> None:

@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from pensieve.cli.progress import FOREVER, with_progress
-from pensieve.cli.sessions import local_time, say_why_empty, short_ids
+from pensieve.cli.sessions import local_time, outcome_lines, say_why_empty, short_ids
 from pensieve.cli.terminal import (
     client_for,
     counted,
@@ -182,6 +182,8 @@ def _facts(thread: Json) -> Iterator[tuple[str, list[str]]]:
     active = thread.get("last_activity")
     yield "Thread", [thread["id"]]
     yield "Active", [local_time(active)] if active else []
+    yield "Outcome", outcome_lines(thread)
+    yield "Warning", list(map(_clash, thread.get("clashes", ())))
     yield "Folder", list(map(_folder, thread["folders"])) or [home_path(thread.get("cwd", ""))]
     yield "Branch", list(map(_branch, thread["branches"]))
     unknown = ["unknown"] * (thread["pull_requests_status"] == "unknown")
@@ -217,6 +219,11 @@ def _coverage(coverage: Json) -> list[str]:
     ]
     caveat = "" if coverage["conforming"] else "The store is a folder, and so non-conforming."
     return [*lines, coverage.get("problem", caveat)]
+
+
+def _clash(clash: Json) -> str:
+    other = clash.get("title") or f"{clash['agent']} {clash['session']}"
+    return f"Another live session is changing {clash['name']} too: {other}"
 
 
 def _folder(folder: Json) -> str:

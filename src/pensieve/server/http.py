@@ -23,6 +23,7 @@ from pensieve.server.api.search import search_routes
 from pensieve.server.api.sessions import session_routes
 from pensieve.server.api.sign_in import sign_in_routes
 from pensieve.server.api.threads import thread_routes
+from pensieve.server.api.whose import whose_routes
 from pensieve.server.api.why import why_routes
 from pensieve.server.api.work import work_routes
 from pensieve.server.common_routes import REQUEST_THREADS, build_api
@@ -56,6 +57,7 @@ class Server(Serving):
             session_routes(self._application),
             thread_routes(self._application),
             why_routes(self._application),
+            whose_routes(self._application),
             people_routes(self._application),
             agent_routes(self._application),
             hook_routes(self._application),

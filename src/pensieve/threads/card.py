@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from pensieve.search.outcomes import Label
 from pensieve.threads.contradictions import Contradiction
 from pensieve.threads.evidence import Branch, Folder, SetBy, State
 from pensieve.threads.links import Reach
@@ -140,6 +141,18 @@ class Related(_Record, frozen=True):
     why: str
 
 
+class Clash(_Record, frozen=True):
+    """Another live session's edit to a file that this one is at work on."""
+
+    path: str
+    name: str
+    agent: str
+    session: str
+    at: str
+    thread: str = ""
+    title: str = ""
+
+
 SealStatus = Literal[
     "sealed", "incomplete", "failed-evidence", "derived", "imported", "none", "unknown"
 ]
@@ -164,7 +177,7 @@ class Coverage(_Record, frozen=True):
 
 
 class Thread(Card, frozen=True, kw_only=True):
-    """`related`, `files` and `coverage` are given for one thread, and left out of a list."""
+    """The fields from `related` on are given for one thread, and left out of a list."""
 
     sessions: list[str]
     tickets: list[str]
@@ -183,6 +196,9 @@ class Thread(Card, frozen=True, kw_only=True):
     related: list[Related] = []
     files: list[str] = []
     coverage: Coverage | None = None
+    outcome: Label | None = None
+    outcome_reason: str = ""
+    clashes: list[Clash] = []
 
 
 class Cluster(_Record, frozen=True, kw_only=True):

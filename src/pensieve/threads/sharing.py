@@ -80,6 +80,7 @@ def shared(
         related=[],
         files=[],
         coverage=None,
+        clashes=[],
     )
     folders = [thread.cwd, *(each.path for each in thread.folders)]
     folders += [each.ref["path"] for each in dropped if "path" in each.ref]

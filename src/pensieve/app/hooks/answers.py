@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import islice
 from typing import Literal, TypeVar
 
@@ -22,6 +22,7 @@ from pensieve.app.library import Library
 from pensieve.app.people.knowledge import Knowledge
 from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.suggestions import Suggestions
+from pensieve.app.threads.clashes import Clashes, Touch
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.tidy import Tidy
 from pensieve.app.tool_usage import ToolUsage
@@ -61,8 +62,9 @@ class Hooks:
         commons: Commons,
         journalist: Journalist,
         outcomes: Outcomes,
+        clashes: Clashes,
     ) -> None:
-        self._outcomes = outcomes
+        self._outcomes, self._clashes = outcomes, clashes
         self._remembering, self._journalist = Remembering(commons, outcomes), journalist
         self._data, self._suggestions, self._usage = data, suggestions, usage
         self._recorder, self._keeper, self._library = recorder, keeper, library
@@ -90,6 +92,8 @@ class Hooks:
             return b""
         self._is_in_use = True
         try:
+            if payload.session:
+                self._clashes.hear(payload.subject, has_ended=event == "end")
             if event in _SILENT or payload.is_compacted:
                 self._stop(payload)
             if event == "end" or payload.is_compacted:
@@ -159,7 +163,9 @@ class Hooks:
     def _edit(self, payload: Payload, until: float) -> str:
         hits: list[Hit] = []
         slowest = 0.0
-        edited = dict(islice(additions(payload).items(), _MOST_FILES))
+        changed = additions(payload)
+        edited = dict(islice(((path, text) for path, text in changed.items() if text), _MOST_FILES))
+        clashes = self._unheard_clashes(payload, changed)
         for path, added in edited.items():
             # Some hits in time are worth more than all of them too late.
             if (began := time.time()) + 2 * slowest < until:
@@ -170,7 +176,20 @@ class Hooks:
         paths = [path for path in edited if (_WAS_EDITED, path) in new]
         self._colleagues.want(payload.session, paths, payload.cwd)
         seconds = min(until - time.time() - _SPARE_SECONDS, _LONGEST_WAIT_SECONDS) * bool(paths)
-        return "\n".join(filter(None, [found, self._owners(payload, seconds, until)]))
+        # A warning does not wait for blame, and counts as told only if all this was in time.
+        owners = self._owners(payload, 0 if clashes else seconds, until)
+        touches = self._new(payload, clashes, until)
+        warning = wording.clash_list(touches, payload.cwd) if touches else ""
+        return "\n".join(filter(None, [warning, found, owners]))
+
+    def _unheard_clashes(self, payload: Payload, paths: Collection[str]) -> dict[object, Touch]:
+        """Note a session's edits, and return the other live sessions' to the same files."""
+        if not (payload.session and paths):
+            return {}
+        self._clashes.hear(payload.subject, paths)
+        keyed = {(each.id, each.path): each for each in self._clashes.at(payload.subject, paths)}
+        unheard = (each for each in keyed.items() if not self._said.has(payload.session, each[0]))
+        return dict(islice(unheard, _MOST_FILES))
 
     def _owners(self, payload: Payload, seconds: float, until: float) -> str:
         """A session hears of a folder's main author once, however many of their files it edits."""

@@ -19,7 +19,7 @@ _Pieces = Iterator[tuple[str, str]]
 
 
 def additions(payload: Payload) -> dict[str, str]:
-    """Paths are absolute. A call that failed, or that edits nothing, gives none."""
+    """Paths are absolute. A call that failed gives none. A file that only lost lines is empty."""
     tool, given = text_in(payload.fields, "tool_name"), payload.fields.get("tool_input")
     result = payload.fields.get("tool_response")
     if not isinstance(given, dict) or (isinstance(result, dict) and result.get("error")):
@@ -30,8 +30,9 @@ def additions(payload: Payload) -> dict[str, str]:
         pieces = _replaced(given, "", _overwritten(result)) if tool in _EDITORS else iter(())
     added: dict[str, list[str]] = {}
     for path, text in pieces:
-        if path and path.isprintable() and text.strip():
-            added.setdefault(os.path.realpath(os.path.join(payload.cwd, path)), []).append(text)
+        if path and path.isprintable():
+            texts = added.setdefault(os.path.realpath(os.path.join(payload.cwd, path)), [])
+            texts += [text] * bool(text.strip())
     return {path: "\n".join(texts) for path, texts in added.items()}
 
 

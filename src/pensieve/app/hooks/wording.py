@@ -1,10 +1,12 @@
 """The words that hooks add to a conversation. Stored text follows a `>`, and ends with its line."""
 
+import time
 from collections.abc import Sequence
 
 from pensieve.agents.hooks import AFTER_EDIT
 from pensieve.app.people.wording import holders
 from pensieve.app.threads.brief import QUOTED, line
+from pensieve.app.threads.clashes import Touch
 from pensieve.core.paths import relative
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.people.answers import Owned
@@ -20,6 +22,10 @@ FOR_EDIT = f"{AFTER_EDIT} like what you just added. Reuse it if it fits:"
 FOR_OWNERS = (
     f"{AFTER_EDIT} by other people in what you edited. Name them if the user needs a reviewer or "
     "has a question on it, and contact nobody:"
+)
+FOR_CLASH = (
+    f"{AFTER_EDIT} that another live session is changing too, in this same folder. Your edit was "
+    "made. Read the file again before the next one, keep their changes, and tell the user:"
 )
 
 
@@ -58,6 +64,20 @@ def owner_list(files: Sequence[Owned], cwd: str) -> str:
         )
 
     return "\n".join([FOR_OWNERS, *map(one, files), QUOTED])
+
+
+def clash_list(touches: Sequence[Touch], cwd: str) -> str:
+    """With no title, since the other session may be outside this one's scope."""
+
+    def one(touch: Touch) -> str:
+        agent, _, id = touch.session.partition("/")
+        minutes = int(time.time() - touch.time) // 60
+        when = f"{counted(minutes, 'minute')} ago" if minutes > 0 else "just now"
+        return line(
+            f"{relative(touch.path, cwd) or touch.path} > {agent} session {id[:80]}, {when}"
+        )
+
+    return "\n".join([FOR_CLASH, *map(one, touches), QUOTED])
 
 
 def hit_list(heading: str, hits: Sequence[Hit], cwd: str) -> str:

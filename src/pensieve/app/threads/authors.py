@@ -117,6 +117,11 @@ class Authors:
         names = self._traces.committers(commit.sha, commit.subject)
         return next((n for n in names if any(made(d, commit) for d in self.trace(n).deeds)), None)
 
+    def edits_to(self, root: str, path: str) -> list[Candidate]:
+        """Return the edits that were made to one file, in this very working tree."""
+        found = self._candidates(root, {path}, (), None)
+        return [each for each in found if each.is_here and each.path == path]
+
     def _session(self, name: str) -> Session | None:
         rows = self._catalog.rows("kind = 'session' AND agent = ? AND id = ?", *name.split("/", 1))
         return next(iter(sessions_of(rows)), None)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from pensieve.app.sessions.quoting import defused, quoted
+from pensieve.search.outcomes import outcome_line
 from pensieve.search.snippets import printable
 from pensieve.threads.card import Card, Cluster, Thread
 from pensieve.threads.stale import StaleItem
@@ -93,6 +94,10 @@ def _contradictions(thread: Thread) -> Iterator[str]:
 
 
 def _places(thread: Thread) -> Iterator[str]:
+    if thread.outcome:
+        yield outcome_line(thread.outcome, thread.outcome_reason)
+    for clash in thread.clashes:
+        yield f"Warning: the live session {clash.session} is changing this file too > {clash.name}"
     for folder in thread.folders:
         files = f", {folder.uncommitted_count} uncommitted > {', '.join(folder.uncommitted)}"
         state = "is gone" if not folder.exists else f"on {folder.branch or 'a detached HEAD'}"

@@ -15,15 +15,16 @@ from pensieve.app.sessions.access import SHORTEST_ID, Access, Sight
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.threads.board import Board, Group, Item
 from pensieve.app.threads.brief import thread_text
+from pensieve.app.threads.clashes import Clashes, Touch
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.views import Caller, View, Views
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.paths import real, relative
 from pensieve.search.query import moment
 from pensieve.threads import page, plans
-from pensieve.threads.card import Cluster, Thread
+from pensieve.threads.card import Clash, Cluster, Thread
 from pensieve.threads.coverage import Seals, coverage_of
-from pensieve.threads.describe import describe, timeline
+from pensieve.threads.describe import describe, rfc3339, timeline
 from pensieve.threads.evidence import Evidence, State
 from pensieve.threads.related import related_to
 from pensieve.threads.sharing import shared
@@ -32,7 +33,7 @@ from pensieve.threads.story import Story
 
 SHOWN_STATES: tuple[State, ...] = ("open", "todo", "thoughts", "loose_ends")
 _PATIENCE_SECONDS = 2
-_LONGEST_REASON = 500
+_LONGEST_REASON, _MOST_CLASHES = 500, 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,10 @@ class Subject:
 class Seen:
     """The board as one request sees it."""
 
-    def __init__(self, board: Board, view: View, sight: Sight, *, is_current: bool) -> None:
+    def __init__(
+        self, board: Board, view: View, sight: Sight, clashes: Clashes, *, is_current: bool
+    ) -> None:
+        self._clashes, self._outcomes = clashes, sight.outcomes
         self.board, self._view, self._reach = board, view, sight.reach
         self.is_current = is_current and not sight.indexing
 
@@ -118,12 +122,25 @@ class Seen:
 
     def detail(self, item: Item) -> Thread:
         others = [(each.story, each.evidence) for each in self.items()]
+        outcome = self._outcomes.of(item.story.subject)
+        touches = () if item.evidence.is_closed else self._clashes.of(item.story.subject)
         return replace(
             item.thread(),
             timeline=timeline(item.story, item.evidence),
             related=related_to(item.story, item.evidence, others),
             files=list(item.story.files),
+            outcome=outcome.label if outcome else None,
+            outcome_reason=outcome.reason if outcome else "",
+            clashes=[self._clash(each, item.story) for each in touches[:_MOST_CLASHES]],
         )
+
+    def _clash(self, touch: Touch, story: Story) -> Clash:
+        """A session that is out of scope, or has not been read yet, is given without its title."""
+        others = (each.story for each in self.items() if each.story.subject == touch.session)
+        other = max(others, key=lambda each: each.started, default=Story("", ""))
+        name, (agent, _, id) = relative(touch.path, story.cwd), touch.session.partition("/")
+        when = rfc3339(touch.time)
+        return Clash(touch.path, name or touch.path, agent, id, when, other.id, other.title)
 
     def _is_visible(self, found: Item | Group) -> bool:
         return self.shows(found) if isinstance(found, Item) else bool(self.members(found))
@@ -154,16 +171,22 @@ class Seen:
 
 class Browser:
     def __init__(
-        self, keeper: Keeper, access: Access, views: Views, projects: Projects, seals: Seals
+        self,
+        keeper: Keeper,
+        access: Access,
+        views: Views,
+        projects: Projects,
+        seals: Seals,
+        clashes: Clashes,
     ) -> None:
         self._keeper, self._access, self._views, self._projects = keeper, access, views, projects
-        self._seals = seals
+        self._seals, self._clashes = seals, clashes
 
     def look(self, caller: Caller, wait: float | None = None) -> Seen:
         view = self._views.of(caller)
         sight = self._access.look(view, lambda sight: sight, wait)
         is_current = self._keeper.wait(_PATIENCE_SECONDS if wait is None else wait)
-        return Seen(self._keeper.board, view, sight, is_current=is_current)
+        return Seen(self._keeper.board, view, sight, self._clashes, is_current=is_current)
 
     def threads(
         self,

@@ -38,6 +38,12 @@ def add_threads(commands: Commands) -> None:
     cluster.add_argument("id", help="a branch, or one of its threads")
     for parser in (one, cluster):
         parser.add_argument("--agent", action="store_true", help="print it as an agent reads it")
+    whose = command(
+        commands, "whose", "whose.whose", "say which session made each uncommitted hunk"
+    )
+    whose.add_argument("path", nargs="?", help="a file or a folder (default: this working tree)")
+    whose.add_argument("--thread", metavar="ID", help="the files of one thread, in place of a path")
+    whose.add_argument("--diff", action="store_true", help="print each hunk's lines too")
     why = command(commands, "why", "why.why", "say which session wrote a line, and why")
     why.add_argument("place", metavar="FILE:LINE", help="or FILE:FIRST-LAST, or a whole file")
     stale = command(commands, "stale", "threads.stale", "list abandoned worktrees and branches")

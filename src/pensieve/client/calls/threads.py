@@ -138,3 +138,19 @@ class Threads(Calls):
         return self._get(
             "/stale", repo=repo and resolved(repo), wait=wait, **self._where(scope, cwd)
         )
+
+    def whose(
+        self,
+        path: StrPath | None = None,
+        *,
+        thread: str | None = None,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """Return each uncommitted hunk of a file, a folder or a thread, with its session.
+
+        With neither, it is the working tree of `cwd`, or else of the current folder.
+        """
+        where = self._where(scope, cwd or os.getcwd())
+        return self._get("/whose", path=path and os.fspath(path), thread=thread, wait=wait, **where)

@@ -62,3 +62,9 @@ def reverts_named(
         seconds=BRIEF_SECONDS,
     )
     return {each.partition(" ")[0]: _REVERTED.findall(each) for each in records(output)}
+
+
+def last_committed(root: str, path: str) -> float:
+    """Return when a commit of HEAD's last changed a file, or 0."""
+    asked = ("log", "-1", "--format=%at", "--ignore-missing", "HEAD", "--", f":(literal){path}")
+    return float(git(root, *asked, seconds=BRIEF_SECONDS).strip() or 0)

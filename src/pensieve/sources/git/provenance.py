@@ -155,6 +155,14 @@ def uncommitted_swaps(root: str, own_path: str) -> list[Swap]:
         return []
 
 
+def exact_swaps(root: str, path: str) -> list[Swap]:
+    """How one tracked file differs from HEAD, in its whitespace too."""
+    options = (each for each in _DIFF if each not in ("-w", "-M"))
+    asked = ("diff-index", *options, "HEAD", "--", f":(literal){path}")
+    patch = git(root, *asked, reads_files=True, seconds=BRIEF_SECONDS, most_bytes=MOST_BYTES)
+    return list(_swaps(patch))
+
+
 def _swaps(patch: str) -> Iterator[Swap]:
     for body in _FILE.split(patch)[1:]:
         head, *rest = _HUNK.split(body)

@@ -6,6 +6,7 @@ import { useKeys } from "../lib/keys.js";
 import { useResource } from "../lib/resource.js";
 import { addressWith, openOverlay, sessionAddress } from "../lib/router.js";
 import { iconOf } from "../search/kinds.js";
+import { Outcome } from "../sessions/outcome.js";
 import { Button, Tag } from "../ui/controls.js";
 import { Dialog } from "../ui/dialog.js";
 import { Icon } from "../ui/icon.js";
@@ -14,6 +15,7 @@ import { Loaded, Notice } from "../ui/states.js";
 import { Outside, Time } from "../ui/text.js";
 import { rowOf } from "./board.js";
 import { actionsOf, keysOf, ThreadButtons } from "./card.js";
+import { Changes, Clashes } from "./changes.js";
 import { Branch, Pull, StateIcon, Ticket, Uncommitted } from "./facts.js";
 import { STATES } from "./states.js";
 import { Steps } from "./steps.js";
@@ -51,21 +53,24 @@ export function Details({ id, onClose, onStep }) {
             onClick=${() => openOverlay("set", thread.id)}>
             <${StateIcon} state=${thread.state.value} />${STATES[thread.state.value].name}
           <//>
+          <${Outcome} of=${thread} />
           <span class="dim">${thread.agent && `${agentName(thread.agent)} · `}<${Time}
             at=${thread.last_activity} /></span>
         </div>
         <p class="dim">${thread.state.why}</p>
+        ${thread.outcome === "reverted" && html`<p class="tone-bad">${thread.outcome_reason}</p>`}
         ${row && html`<${ThreadButtons} row=${row} hasDetails=${false} />`}
         ${thread.contradictions?.map((each) => html`<${Notice} tone="bad" icon="TriangleAlert">${each.text}<//>`)}
         ${thread.core?.question && html`<${Notice} tone="warn" icon="CircleQuestionMark"
           text=${thread.core.question} />`}
-        <${Parts} thread=${thread} />`}
+        ${thread.clashes && html`<${Clashes} clashes=${thread.clashes} />`}
+        <${Parts} thread=${thread} mark=${known?.mark} />`}
       <//>
     </div>
   <//>`;
 }
 
-function Parts({ thread }) {
+function Parts({ thread, mark }) {
   const notes = [...(thread.since_last_session ?? []), ...(thread.outdated ?? [])];
   const [session] = thread.sessions;
   return html`
@@ -82,6 +87,7 @@ function Parts({ thread }) {
       </li>`)}
     </ul><//>`}
     <${Sources} thread=${thread} />
+    <${Changes} thread=${thread} mark=${mark} />
     ${thread.coverage && html`<${Coverage} ...${thread.coverage} />`}
     <${Mentions} thread=${thread} />
     ${notes.length > 0 && html`<${Part} title="Worth knowing"><ul
