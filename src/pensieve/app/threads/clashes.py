@@ -47,7 +47,7 @@ class Clashes:
 
     def hear(self, session: str, edited: Iterable[str] = (), *, has_ended: bool = False) -> None:
         with self._lock:
-            heard = self._heard[session] = self._heard.pop(session, None) or _Heard()
+            heard = self._heard[session] = self._heard.pop(session, _Heard())
             heard.at, heard.has_ended = time.time(), has_ended
             for path in edited:
                 heard.edits.pop(path, None)
@@ -91,9 +91,9 @@ class Clashes:
     def _threads(self) -> tuple[dict[str, list[Item]], dict[str, str]]:
         """Return the threads of each recent session, and the parent of each of its subagents."""
         if self._recent[0] is not (board := self._board()):
-            threads, parents, since = defaultdict(list), {}, time.time() - RECENT_SECONDS
+            threads, parents, now = defaultdict(list), dict[str, str](), time.time()
             for item in board.items.values():
-                if (story := item.story).updated > since:
+                if (story := item.story).updated > now - RECENT_SECONDS:
                     threads[story.subject].append(item)
                     parents |= {f"{story.agent}/{id}": story.subject for id in story.sessions[1:]}
             self._recent = (board, dict(threads), parents)

@@ -12,7 +12,7 @@ import { Time } from "../ui/text.js";
 export const Clashes = ({ clashes }) => html`<section class="part" role="status">
   <h3 class="tone-warn">Another live session is changing the same ${clashes.length > 1 ? "files" : "file"}</h3>
   <ul class="lines">${clashes.map((each) => html`<li>
-    <span class="tone-warn"><${Icon} name="TriangleAlert" /></span>
+    <span class="fact tone-warn"><${Icon} name="TriangleAlert" /></span>
     <code class="cut" title=${homePath(each.path)}>${each.name}</code>
     ${each.thread
       ? html`<a class="cut grow" href=${addressWith({ thread: each.thread })}>${each.title}</a>`

@@ -53,7 +53,7 @@ export function Details({ id, onClose, onStep }) {
             onClick=${() => openOverlay("set", thread.id)}>
             <${StateIcon} state=${thread.state.value} />${STATES[thread.state.value].name}
           <//>
-          <${Outcome} of=${thread} />
+          ${thread.outcome !== "in_progress" && html`<${Outcome} of=${thread} />`}
           <span class="dim">${thread.agent && `${agentName(thread.agent)} · `}<${Time}
             at=${thread.last_activity} /></span>
         </div>
