@@ -44,7 +44,8 @@ GRANTED |= {"expires_at": "2030-01-01T00:00:00Z", "expires_in": 900}
             None,
             Place(B, "t", keys=(SECOND,)),
         ),
-        (Place(), {"KEY": f"{FIRST}, {SECOND}"}, None, Place(keys=(FIRST, SECOND))),
+        # `evidence keys` may be about to write this file.
+        (Place(), {"KEY": "no/such/file"}, None, Place(keys=("no/such/file",))),
     ],
 )
 def test_the_order_and_that_a_token_stays_with_its_sink(flags, variables, profile, found):
@@ -76,6 +77,32 @@ def test_a_file_of_keys_however_it_was_saved(tmp_path, encoding):
         file.write_bytes(text.encode(encoding))
         with pytest.raises(InvalidRequestError, match="not a public key"):
             read_keys([str(file)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{FIRST}, {SECOND}",
+        f"{FIRST}  # earlier, retired\r\n{SECOND}  # current\r\n",
+        f' "{FIRST}" {SECOND}',
+        json.dumps({"keys": [{"key": FIRST}, {"key": SECOND}]}),
+    ],
+)
+def test_keys_as_they_are_pasted_into_a_variable(text):
+    place = find_place(Place(), {"PENSIEVE_EVIDENCE_KEY": text})
+    assert read_keys(place.keys) == (FIRST, SECOND)
+
+
+@pytest.mark.parametrize("text", [FIRST.removeprefix("ed25519:"), FIRST.upper(), FIRST[:-1]])
+def test_a_mistyped_key_is_not_taken_for_a_missing_file(text):
+    with pytest.raises(InvalidRequestError, match="A key is `ed25519:` and 44"):
+        read_keys([text])
+
+
+def test_a_file_in_another_encoding_names_the_line(tmp_path):
+    (file := tmp_path / "keys").write_bytes(f"{FIRST}\n# clé".encode("cp1252"))
+    with pytest.raises(InvalidRequestError, match=r"Line 2 is not UTF-8 or UTF-16\. Save"):
+        read_keys([str(file)])
 
 
 def test_the_local_store(tmp_path):

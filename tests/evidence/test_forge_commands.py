@@ -30,6 +30,8 @@ def test_json_a_receipt_and_a_dry_run(cli, tmp_path):
     assert (first["sha"], first["activity"]["tests"]) == (good, "after-last-edit")
     assert (first["segments"][0]["harness"], second["subject"]) == ("claude-code", "##[error]x")
     assert bare[:12] in (tmp_path / "receipt.md").read_text()
+    done = cli.run("gate", "pull-request", "--head=HEAD", "--receipt=no/where", cwd=shop.root)
+    assert "The receipt no/where cannot be written" in done.stderr
 
     dry, real, again = (gate("evidence", "reconcile", *more) for more in (["--dry-run"], [], []))
     assert [len(each["landings"]) for each in (dry, real, again)] == [0, 1, 0]

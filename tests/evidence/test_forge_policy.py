@@ -149,3 +149,17 @@ def test_the_floor_comes_from_outside_the_repository(tmp_path, folder_sink):
             assert find_floor(None, {FLOOR: named}, auditor.repository).require.managed
         with pytest.raises(PolicyError, match="is in the repository"):
             find_floor(str(shop.root / "floor.toml"), {}, auditor.repository)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('epoch = "3f1c9a2"', "in `epoch`: Expected a commit's whole id"),
+        ("require.managd = true", "in `require`: `managd` is not a known key"),
+        ('require.kinds = ["Patch"]', "in `require.kinds[0]`: 'Patch' is not one of its values"),
+    ],
+)
+def test_a_fault_is_told_in_the_terms_of_the_file(text, said):
+    with pytest.raises(PolicyError) as error:
+        policy(text)
+    assert said in str(error.value)

@@ -47,6 +47,8 @@ def report_of(*verdicts):
     [
         ("cd api && CI=1 .venv/bin/python -m pytest -q 2>&1 | tail -5", AFTER),
         ("uv run pytest", AFTER),
+        ("sh -c 'echo a >> b; python -m pytest -q; git commit -am x'", AFTER),
+        ("/bin/bash -eo pipefail -c 'pytest && sed -i s/a/b/ c'", BEFORE),
         ("timeout 60 npm run test:unit", AFTER),
         ("bash -lc 'cargo test --all'", AFTER),
         ("./gradlew :app:test", AFTER),

@@ -7,6 +7,7 @@ import pytest
 
 from pensieve.blobs.locked.opening import open_locked_store
 from pensieve.core.errors import ForbiddenError, NotFoundError, UnreachableError
+from pensieve.evidence.deadlines import by_the_calendar
 from pensieve.evidence.format.authorizations import Request, authorize, checked
 from pensieve.evidence.format.canonical import canonical, digest_of
 from pensieve.evidence.format.keys import Signer
@@ -257,3 +258,17 @@ def test_an_authorization_is_for_one_person_one_request_and_a_while(folder_sink)
 def test_a_request_has_what_its_operation_needs_and_no_more(fields, fault):
     with pytest.raises(RefusedError, match=fault):
         checked({"reason": "Case 12"} | fields)
+
+
+@pytest.mark.parametrize(
+    ("start", "length", "end"),
+    [
+        ("2026-12-31", "7y", "2033-12-31"),
+        ("2028-02-29", "1Y", "2029-03-01"),
+        ("2026-08-31", "6m", "2027-03-01"),
+        ("2026-01-15", "11m", "2026-12-15"),
+        ("2026-01-15", "2030-01-01", "2030-01-01"),
+    ],
+)
+def test_months_and_years_never_end_before_the_calendar_says(start, length, end):
+    assert by_the_calendar(length, datetime.fromisoformat(start)).startswith(end)

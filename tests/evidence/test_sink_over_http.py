@@ -326,6 +326,8 @@ def test_custody_is_by_a_named_person_and_once(server, tmp_path):
     clone = make_repo(tmp_path / "clone", {"a": "a"})
     git(clone, "remote", "add", "origin", "https://github.com/acme/shop.git")
     assert recorded("break-glass", "a" * 40, cwd=clone)["repository"] == REPOSITORY
+    head = git(clone, "rev-parse", "HEAD")
+    assert recorded("break-glass", head[:12], cwd=clone)["body"]["commits"] == [head]
     new = recorded("rotate")["body"]["key"]
     assert ada.run("evidence", "keys").stdout.splitlines()[1] == f"{new}  # current"
 

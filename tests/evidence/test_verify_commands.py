@@ -11,6 +11,7 @@ import pytest
 
 from pensieve.core.errors import InvalidRequestError
 from pensieve.evidence.format import bodies
+from pensieve.evidence.format.records import Kind
 from pensieve.evidence.verify.subjects import Subject, subject_of
 
 from evidence_support import Script, running_sink
@@ -53,7 +54,8 @@ def test_subjects(text, subject):
 
 @pytest.mark.slow
 def test_with_no_configuration_a_wrapped_run_is_intact_until_it_is_touched(cli):
-    assert codes(answer(cli, "verify", "run/demo")) == ["unknown-run", "no-log"]
+    assert codes(said := answer(cli, "verify", "run/demo")) == ["unknown-run", "no-log"]
+    assert str(cli.data / "evidence/store") in said["problems"][1]["message"]
     cli.run("wrap", "--run", "demo", "--", sys.executable, "-c", "print('what', 'it', 'said')")
     said = answer(cli, "verify", "run/demo")
     assert (said["intact"], said["conforming"], codes(said)) == (True, False, ["folder-store"])
@@ -64,6 +66,20 @@ def test_with_no_configuration_a_wrapped_run_is_intact_until_it_is_touched(cli):
     said = answer(cli, "verify", "run/demo")
     assert (said["intact"], codes(said)[0]) == (False, "changed-payload")
     assert not cli.processes(), "no daemon was started"
+
+
+@pytest.mark.slow
+def test_an_emergency_sink_is_intact_and_its_notices_never_pass(cli):
+    with running_sink(cli.data / "other", secret=None) as sink:
+        notice = bodies.CaptureFailure(cause="primary:unreachable", gap=None)
+        Script("demo", attempt=2).add(Kind.CAPTURE_FAILURE, notice).send(sink)
+    store = "--store", cli.data / "other/evidence/store"
+    said = answer(cli, "verify", "run/demo", *store)
+    assert (said["intact"], said["complete"]) == (True, False)
+    assert codes(said) == ["folder-store", "emergency-notice"]
+    said = answer(cli, "evidence", "audit", *store)
+    assert said["intact"]
+    assert any(each.startswith("Emergency notices") for each in said["notes"])
 
 
 @pytest.mark.slow
@@ -128,7 +144,7 @@ def test_from_a_team_server_to_an_auditor_with_only_a_file(tmp_path, bucket, min
     auditor = person("auditor")
     assert answer(auditor, "verify", file, "--key", key, *checked)["passed"]
     assert not auditor.data.exists()
-    assert _by_the_manual(reader.home / "run.jsonl", key) == "3 records verified\n"
+    assert _by_the_manual(reader.home / "run.jsonl", key) == "4 records verified\n"
 
 
 def _by_the_manual(file, key):

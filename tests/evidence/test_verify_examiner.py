@@ -249,7 +249,7 @@ def test_a_disposal_counts_only_when_due_and_authorized():
 
 
 def test_what_the_real_sink_disposed_of_is_not_missing(tmp_path):
-    with running_sink(tmp_path, limits=Limits(floor=timedelta())) as sink:
+    with running_sink(tmp_path, limits=Limits(floor=timedelta(microseconds=1))) as sink:
         Script().start().add(Kind.LOG, {}, b"old", at=in_days(-200)).end().send(sink)
         assert perform(sink, "dispose", "run-1").payloads == 1
         report = verify_source(sink.source(READER))

@@ -85,7 +85,19 @@ def test_a_file_shows_a_squash_only_once_a_landing_vouches_for_it(shop):
     shop.land(before, sources=["topic"])
     [commit] = (report := shop.offline("commit/main")).commits
     assert (faults(report), commit.relation, [*commit.sources]) == ([], "squashed-from", sources)
-    assert len(commit.evidence) == 2
+    assert (len(commit.evidence), commit.exact) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_file_never_calls_the_squash_of_a_rebased_branch_exact(shop):
+    shop.branch(), shop.agent(), shop.agent(), shop.on_main()
+    before = shop.agent()
+    shop.git("rebase", "-q", "main", "topic"), shop.squash()
+    assert shop.land(before, sources=["topic"]).passes
+    for report in shop.verify("commit/main"), shop.offline("commit/main"):
+        assert [(each.relation, each.exact) for each in report.commits] == [
+            ("squashed-from", False)
+        ]
 
 
 def test_a_file_cannot_drop_a_commit_and_keep_its_range(shop):

@@ -232,6 +232,7 @@ def test_bad_input_is_refused_before_the_command_runs(cli):
     for options, reason in (
         (["--run", "a\nb"], "printable"),
         (["--run", TOKEN], "looks like a secret"),
+        (["--run", f"release-{'3f' * 20}"], "Pensieve's own"),
         (["--profile", profile], "most_days"),
         (["--sink", "https://me:hunter2@sink.test"], "a scheme and a host"),
     ):

@@ -44,6 +44,11 @@ def test_only_its_own_names_reach_it(server):
     assert status(Host="memory.example.com", Origin="http://memory.example.com") == 403
 
 
+def test_a_request_for_evidence_is_logged_under_its_whole_route(server):
+    reply = server.http.get("/api/v1/evidence/sink")
+    assert logged(server, reply.headers["x-request-id"])["route"] == "/api/v1/evidence/sink"
+
+
 def test_a_request_is_logged_and_counted_without_its_query(server):
     headers = {"X-Request-Id": "abc-1", "X-Forwarded-For": "203.0.113.9"}
     reply = server.http.get("/api/v1/about?q=hunter2", headers=headers)

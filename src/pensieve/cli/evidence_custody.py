@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import re
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
 from typing import TYPE_CHECKING
 
 from pensieve.cli.evidence_sink import admin_calls
 from pensieve.cli.progress import in_background, show_counts
 from pensieve.cli.terminal import counted, report, tell
-from pensieve.core.errors import InvalidRequestError
+from pensieve.core.errors import GitError, InvalidRequestError, NotFoundError
 from pensieve.evidence.access.grants import repository_at, repository_of
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _SAID = {
     "extend": "{run} is kept for longer: {records} and {payloads}.",
     "check": "Checked {records} and {payloads} of {run}.",
     "dispose": "Disposed of {payloads}. Their records stay.",
-    "break-glass": "The gates let these commits through, for that long.",
+    "break-glass": "The gates let these commits through, for that long:",
     "rotate": "The sink signs with a new key, which `pensieve evidence keys` prints.",
 }
 
@@ -32,9 +32,7 @@ _SAID = {
 def operate(arguments: Namespace) -> int:
     calls, named = admin_calls(arguments), arguments.repository
     run = arguments.of and arguments.of.removeprefix("run/")
-    if not all(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", each) for each in arguments.commits):
-        raise InvalidRequestError("Give each commit's whole id, as `git rev-parse` prints it.")
-    if arguments.commits:
+    if commits := _whole_ids(arguments.commits):
         named = repository_of(named) if named else repository_at(os.getcwd())
 
     def once() -> Json:
@@ -44,7 +42,7 @@ def operate(arguments: Namespace) -> int:
             run=run,
             until=arguments.until,
             repository=named,
-            commits=arguments.commits,
+            commits=commits,
         )
 
     done = once()
@@ -56,6 +54,7 @@ def operate(arguments: Namespace) -> int:
         }
     amounts = {f"{noun}s": counted(done[f"{noun}s"], noun) for noun in ("record", "payload")}
     lines = [_SAID[arguments.operation].format(run=run, **amounts)]
+    lines += (f"  {each}" for each in commits)
     lines += [f"Kept, since they are held or still in use: {done['retained']:,}."] * bool(
         done["retained"]
     )
@@ -64,6 +63,21 @@ def operate(arguments: Namespace) -> int:
     lines += ["This sink is not conforming: its store enforces nothing."] * (not done["conforming"])
     report(arguments, done, "\n".join(lines))
     return 1 if done["missing"] else 0
+
+
+def _whole_ids(revisions: Sequence[str]) -> Sequence[str]:
+    """A whole id needs no clone. The gates print short ones."""
+    if all(re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", each) for each in revisions):
+        return revisions
+    from pensieve.evidence.forge.repository import open_repository
+
+    try:
+        with open_repository(".", default_branch="HEAD") as repository:
+            return [repository.resolve(each) for each in revisions]
+    except (NotFoundError, GitError):
+        raise InvalidRequestError(
+            "Give each commit's whole id, or run this in a full clone that has them all."
+        ) from None
 
 
 def rebuild(arguments: Namespace) -> int:

@@ -112,15 +112,20 @@ def conclude(arguments: Namespace, auditor: Auditor, report: Report) -> int:
     if file or arguments.json:
         done = activities(auditor.examiner, report.coverage.commits, auditor.rules)
     if file:
-        with open(
-            os.path.expanduser(file), "w" if arguments.receipt else "a", encoding="utf-8"
-        ) as out:
-            out.write(receipt.as_markdown(report, done))
+        _write_receipt(file, "w" if arguments.receipt else "a", receipt.as_markdown(report, done))
     if arguments.json:
         print(json.dumps(receipt.as_json(report, done)).replace("##[", "#\\u0023["))
     else:
         _print(report)
     return 0 if report.passes else 1
+
+
+def _write_receipt(file: str, mode: str, text: str) -> None:
+    try:
+        with open(os.path.expanduser(file), mode, encoding="utf-8") as out:
+            out.write(text)
+    except OSError as error:
+        raise PensieveError(f"The receipt {file} cannot be written: {error.strerror}.") from None
 
 
 def _print(report: Report) -> None:

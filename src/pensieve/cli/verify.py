@@ -14,7 +14,7 @@ from pensieve.core.errors import InvalidRequestError
 from pensieve.core.lock import Lock
 from pensieve.core.paths import DataFolder, write_private
 from pensieve.evidence.ports import Role
-from pensieve.evidence.remote.finding import Place
+from pensieve.evidence.remote.finding import Place, read_keys
 from pensieve.evidence.verify import opening, subjects
 from pensieve.evidence.verify.examiner import Examiner
 from pensieve.evidence.verify.exports import offline
@@ -74,7 +74,7 @@ def audit(arguments: Namespace) -> int:
             trust = trust._replace(checkpoints=[*trust.checkpoints, *witness_of(server)])
         store = opening.store_of(arguments.store, data)
         log = stack.enter_context(open_stored(store, None, progress))
-        examiner = Examiner(log, trust, damage=log.damage)
+        examiner = Examiner(log, trust, damage=log.damage, place=store)
         report = report_of(examiner, audit(log, examiner, server, progress))
         examiner.remember()
         _save_checkpoint(arguments, examiner)
@@ -96,7 +96,7 @@ def _auditing(
 def _trust(arguments: Namespace) -> tuple[Place, Trust]:
     place = place_for(arguments)
     return place, opening.trust_of(
-        place.keys, arguments.checkpoint or (), DataFolder(arguments.data)
+        read_keys(place.keys), arguments.checkpoint or (), DataFolder(arguments.data)
     )
 
 

@@ -71,7 +71,9 @@ def add_custody(actions: Commands) -> None:
     which.add_argument("of", nargs="?", metavar="RUN")
     which.add_argument("--expired", action="store_true", help="those of every run")
     glass = _operation(actions, "break-glass", "let commits through the gates without evidence")
-    glass.add_argument("commits", nargs="+", metavar="SHA", help="in full")
+    glass.add_argument(
+        "commits", nargs="+", metavar="REV", help="a whole id, or any name of it in this clone"
+    )
     glass.add_argument("--repository", metavar="NAME", help="(default: this clone's remote)")
     glass.add_argument("--until", default="24h", metavar="TIME", help=f"{_LENGTH} (default: 24h)")
     _operation(actions, "rotate", "have the sink sign with a new key")

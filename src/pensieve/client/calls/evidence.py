@@ -140,10 +140,12 @@ class Evidence(Calls):
         from pensieve.app.accounts.records import moment
         from pensieve.app.accounts.rules import expiry
         from pensieve.evidence.access.authority import own_signer
+        from pensieve.evidence.deadlines import by_the_calendar
         from pensieve.evidence.format.authorizations import authorize, checked
 
         fields = {"operation": operation, "reason": reason, "run": run, "repository": repository}
-        end = moment(expiry(until, time.time()))
+        now = time.time()
+        end = moment(expiry(by_the_calendar(until, moment(now)), now))
         request = checked({**fields, "until": end, "commits": commits})
         actor = self._get("/evidence/actor", name=by)["actor"]
         leave = authorize(request, actor, own_signer(self._connection.data))

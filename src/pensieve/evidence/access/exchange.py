@@ -38,8 +38,8 @@ class Exchange:
             return self.issue(grant, asked)
         if not (named := peek(credential)):
             raise UnauthorizedError(
-                "The credential is unknown, expired or revoked. Send `Authorization: Bearer` with "
-                "an enrolment, an OIDC token or a person's token."
+                "The credential is unknown, expired or revoked. It must be an enrolment, an OIDC "
+                "token or a person's token, in PENSIEVE_EVIDENCE_TOKEN or `Authorization: Bearer`."
             )
         if named[0] != ISSUER:
             return self.issue(self._trusted(credential, *named, asked.role), asked)

@@ -69,7 +69,10 @@ def narrowed(grant: Grant, asked: TokenRequest) -> Grant:
         message = f"This credential is {grant.identity}, and cannot act as {asked.identity}."
         raise ForbiddenError(message)
     if not covers(grant.role, asked.role):
-        raise ForbiddenError(f"{grant.identity} has the role {grant.role}, and not {asked.role}.")
+        raise ForbiddenError(
+            f"{grant.identity} has the role {grant.role}, and not {asked.role}. An admin makes a "
+            f"credential for that with `pensieve evidence enrol create NAME --role {asked.role}`."
+        )
     wanted = repositories_of(asked.repositories)
     if wanted and grant.repositories is not None and (beyond := wanted - grant.repositories):
         message = f"{grant.identity} has no access to {min(beyond)}."

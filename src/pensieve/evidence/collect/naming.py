@@ -6,6 +6,7 @@ import time
 from pensieve.core.errors import InvalidRequestError
 from pensieve.evidence.collect.masking import Masking
 from pensieve.evidence.collect.profile import Profile
+from pensieve.evidence.reserved import NOT_FOR_COLLECTORS
 
 RUN, ATTEMPT = "PENSIEVE_EVIDENCE_RUN", "PENSIEVE_EVIDENCE_ATTEMPT"
 """`wrap` sets these for its command."""
@@ -21,4 +22,8 @@ def checked_run(run: str, profile: Profile) -> str:
         raise InvalidRequestError(f"A run's id is 1 to {_MOST_CHARACTERS} printable characters.")
     if Masking((*profile.rules, *profile.prohibited_rules)).text(run) != run:
         raise InvalidRequestError("A run's id is never masked, and this one looks like a secret.")
+    if reserved := NOT_FOR_COLLECTORS.fullmatch(run):
+        raise InvalidRequestError(
+            f"Ids of `{reserved[1]}-` and 16 or more hex digits are Pensieve's own. Choose another."
+        )
     return run

@@ -13,6 +13,7 @@ from typing import Any
 from pensieve.core.errors import SettingsError
 from pensieve.core.redaction.patterns import compiled
 from pensieve.evidence.collect.profile import Destination, Profile, Rule
+from pensieve.evidence.unreadable import why_unreadable
 
 CLASSES = tuple(
     """session commit-evidence transcript tool-call model-exchange patch image log network approval
@@ -51,7 +52,7 @@ def read_profile(path: str) -> Profile:
         if conflict := next(_conflicts(profile), None):
             raise ValueError(conflict)
     except (OSError, ValueError, RecursionError) as error:
-        reason = getattr(error, "strerror", None) or error
+        reason = why_unreadable(error)
         raise SettingsError(f"The capture profile {path} cannot be used. {reason}.") from None
     return profile
 

@@ -1,7 +1,10 @@
 """What an agent did on the way to a commit, as a reviewer would ask it."""
 
+import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -14,6 +17,8 @@ from pensieve.evidence.verify.problems import Aspect, holds
 from pensieve.threads.shell.tests import runs_and_edits
 
 Tests = Literal["after-last-edit", "failed-after-last-edit", "before-last-edit", "none"]
+
+_SHELL = re.compile(r"(?:\S*/)?(?:ba|da|z)?sh(?: -\S+(?: pipefail)?)*? -[a-z]*c (?=['\"])")
 
 
 class Activity(Struct, frozen=True):
@@ -32,7 +37,7 @@ def summarise(calls: Iterable[ToolCall], own_tests: Sequence[str] = ()) -> Activ
         steps: list[str] = ["edit"] if call.action == "edit" and call.succeeded is not False else []
         if call.action == "command" and call.command:
             commands.append(call.command)
-            steps = list(runs_and_edits(call.command, own_tests))
+            steps = list(runs_and_edits(_script_of(call.command), own_tests))
         for step in steps:
             if step == "test":
                 last = call.command
@@ -40,6 +45,15 @@ def summarise(calls: Iterable[ToolCall], own_tests: Sequence[str] = ()) -> Activ
             else:
                 edits, tests = edits + 1, "before-last-edit" if last else "none"
     return Activity(tuple(commands), edits, tests, last)
+
+
+def _script_of(command: str) -> str:
+    """What `sh -c` was given, which is how `wrap` runs more than one command."""
+    if shell := _SHELL.match(command):
+        with suppress(ValueError):
+            if len(words := shlex.split(command[shell.end() :])) == 1:
+                return words[0]
+    return command
 
 
 def activities(

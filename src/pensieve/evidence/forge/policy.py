@@ -193,4 +193,18 @@ def parse(content: bytes, shape: type[T], origin: str) -> T:
     except UnicodeError:
         raise PolicyError(f"{origin} is not valid: it is not UTF-8 or UTF-16.") from None
     except (ValueError, RecursionError) as error:
-        raise PolicyError(f"{origin} is not valid: {first_line(error)}") from None
+        raise PolicyError(f"{origin} is not valid: {_plainly(first_line(error))}") from None
+
+
+def _plainly(fault: str) -> str:
+    """In the file's own terms, and not those of JSON and Python."""
+    for pattern, words in (
+        (r"^(.*) - at `\$\.(.*)`\.?$", r"in `\2`: \1."),
+        (r"Object contains unknown field (`.*`)", r"\1 is not a known key"),
+        (r"Object missing required field (`.*`)", r"\1 is missing"),
+        (r"`str` matching regex .*\{40\}.*'", "a commit's whole id, as `git rev-parse` prints it"),
+        (r"Invalid enum value ('.*')", r"\1 is not one of its values"),
+        (r" \| null", ""),
+    ):
+        fault = re.sub(pattern, words, fault)
+    return fault

@@ -35,7 +35,7 @@ def summary(report: Report) -> str:
     if uncovered:
         return f"Failed: {uncovered:,} of {total:,} {noun} not covered."
     if not report.passes:
-        return "Failed on a problem or a finding, with no commit uncovered."
+        return "Failed: no commit is uncovered, but there is a problem or a finding."
     return f"Passed: {total:,} {noun} accounted for."
 
 

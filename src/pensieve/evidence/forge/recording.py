@@ -140,6 +140,7 @@ def settle(verdict: Verdict, earlier: Landed | None, now: datetime, deadline: da
         attribution=verdict.attribution,
         rule=verdict.rule,
         relation=verdict.relation,
+        exact=verdict.exact and bool(verdict.relation),
         sources=verdict.sources,
         evidence=verdict.evidence,
         tree_delta=tuple(each[:300] for each in verdict.tree_delta[:_MOST_PATHS]),

@@ -127,6 +127,8 @@ class Landed(Body, frozen=True, kw_only=True):
     attribution: Attribution
     rule: str | None = None
     relation: Relation | None = None
+    exact: bool = False
+    """No step from its evidence to it is a match by patch id."""
     sources: tuple[ObjectId, ...] = ()
     evidence: tuple[Digest, ...] = ()
     tree_delta: tuple[str, ...] = ()

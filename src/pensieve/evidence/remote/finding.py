@@ -11,11 +11,13 @@ from urllib.parse import urlsplit
 
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import DataFolder
+from pensieve.evidence.unreadable import why_unreadable
 
 URL, TOKEN, KEY, STORE = (f"PENSIEVE_EVIDENCE_{name}" for name in ("URL", "TOKEN", "KEY", "STORE"))
 TOKEN_FILE = f"{TOKEN}_FILE"
 ENROLMENT_PREFIX = "pensieve_enrolment_"
 _PUBLIC_KEY = re.compile(r"ed25519:[A-Za-z0-9+/]{43}=")
+_MEANT_AS_KEY = re.compile(r"(?i)ed25519:|^[a-z0-9+/]{43}=$")
 _MOST_FILE_BYTES = 1_000_000
 
 
@@ -28,7 +30,7 @@ class Place:
     token_file: str | None = None
     """Read at each exchange, since Kubernetes replaces it."""
     keys: Sequence[str] = ()
-    """Public keys, or files of them. `find_place` returns only keys."""
+    """Public keys, or files of them, for `read_keys`. Only a command that verifies reads them."""
 
 
 def find_place(flags: Place, environment: Mapping[str, str], profile: Place | None = None) -> Place:
@@ -46,7 +48,7 @@ def find_place(flags: Place, environment: Mapping[str, str], profile: Place | No
     holder = next((each for each in fitting if each.token or each.token_file), Place())
     # Dropping the environment's keys for another sink would verify with less than was asked for.
     keys = next((each.keys for each in (flags, given, *fitting) if each.keys), ())
-    return Place(url, holder.token, holder.token_file, read_keys(keys))
+    return Place(url, holder.token, holder.token_file, tuple(keys))
 
 
 def local_store(data: DataFolder, environment: Mapping[str, str]) -> str:
@@ -97,17 +99,15 @@ def is_confidential(url: str) -> bool:
 
 
 def read_keys(named: Sequence[str]) -> tuple[str, ...]:
-    """A file may have one key a line, or be what `pensieve evidence keys --json` printed."""
+    """Each is what `pensieve evidence keys` printed, with `--json` or not, or a file of that."""
     keys: list[str] = []
     for each in named:
-        if each.startswith("ed25519:"):
-            words = each.replace(",", " ").split()
-        else:
-            words = _words_of(read_text(each, "The file of keys"))
+        is_file = not _MEANT_AS_KEY.search(each) or os.path.exists(each)
+        words = _words_of(read_text(each, "The file of keys") if is_file else each.strip())
         if not words or not all(map(_PUBLIC_KEY.fullmatch, words)):
             raise InvalidRequestError(
-                f"{each[:200]} is not a public key or a file of them. "
-                "`pensieve evidence keys` prints a sink's."
+                f"{' '.join(each[:200].split())} is not a public key or a file of them. A key is "
+                "`ed25519:` and 44 characters, as `pensieve evidence keys` prints a sink's."
             )
         keys += words
     return tuple(dict.fromkeys(keys))
@@ -122,8 +122,8 @@ def read_text(path: str, what: str) -> str:
             raise ValueError("It is larger than 1 MB")
         return content.decode(json.detect_encoding(content)).strip()
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InvalidRequestError(f"{what} {path[:200]} cannot be read: {reason}.") from None
+        reason = why_unreadable(error)
+        raise InvalidRequestError(f"{what} {path[:200]} cannot be read. {reason}.") from None
 
 
 def _bytes_of(path: str) -> bytes:
@@ -137,7 +137,8 @@ def _bytes_of(path: str) -> bytes:
 def _words_of(text: str) -> list[str]:
     if text.startswith("{"):
         return _PUBLIC_KEY.findall(text)
-    return [word for line in text.splitlines() for word in line.partition("#")[0].split()]
+    lines = text.replace(",", " ").splitlines()
+    return [word.strip("'\"") for line in lines for word in line.partition("#")[0].split()]
 
 
 def _listed(value: str | None) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """What can be held against a record or an authorization without a look at the log."""
 
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -21,16 +20,12 @@ from pensieve.evidence.format.records import (
 )
 from pensieve.evidence.format.refusals import Reason, RefusedError
 from pensieve.evidence.ports import Caller, Role
+from pensieve.evidence.reserved import NOT_FOR_COLLECTORS, NOT_FOR_THE_FORGE
 
 _FRESH_MINUTES = 10
 _EARLIEST = datetime.fromtimestamp(0, UTC)
 _KINDS = {Role.COLLECTOR: COLLECTED_KINDS, Role.FORGE: FORGE_KINDS, Role.READER: frozenset()}
-_OF_THE_SINK = "custody|break-glass|key"
-_RESERVED_RUNS = {
-    # These names can be foreseen, and whoever wrote to one first would own it.
-    Role.COLLECTOR: re.compile(rf"({_OF_THE_SINK}|landing|finding|release)-[0-9a-f]{{16,}}"),
-    Role.FORGE: re.compile(rf"({_OF_THE_SINK})-[0-9a-f]{{16,}}"),
-}
+_RESERVED_RUNS = {Role.COLLECTOR: NOT_FOR_COLLECTORS, Role.FORGE: NOT_FOR_THE_FORGE}
 
 
 class Arrival(NamedTuple):

@@ -36,6 +36,7 @@ def audit(
             )
             problems += islice(faults, max(_MOST_PROBLEMS - len(problems), 0))
             counts.update(each.status for each in run.attempts)
+            counts["notices"] += sum(each.code == "emergency-notice" for each in run.problems)
             counts["records"] += sum(each.records for each in run.attempts)
         counts["runs"] += len(some)
         progress(f"Checking records: {counts['records']:,} of {size:,}")
@@ -47,6 +48,7 @@ def audit(
     for count, what in (
         (counts["unclosed"], "Attempts with no closing record, which may still be running"),
         (counts["failed-evidence"], "Attempts with a required gap"),
+        (counts["notices"], "Emergency notices, each of an attempt whose primary sink failed"),
         (_strays(log), "Records in the store that the log does not name, as after a kill or a cut"),
     ):
         notes += [f"{what}: {count:,}."] * bool(count)

@@ -43,8 +43,15 @@ class Break(NamedTuple):
     """How many records it takes to fill it, at least."""
 
 
+def notice_in(links: Sequence[Link]) -> CaptureFailure | None:
+    """All that an emergency sink has of an attempt: the word that its primary sink failed."""
+    body = links[0].body
+    is_alone = len(links) == 1 and links[0].sequence == 0
+    return body if is_alone and isinstance(body, CaptureFailure) and not body.gap else None
+
+
 def is_standalone(links: Sequence[Link]) -> bool:
-    return all(link.kind not in COLLECTED_KINDS for link in links)
+    return bool(notice_in(links)) or all(link.kind not in COLLECTED_KINDS for link in links)
 
 
 def refused_in(links: Sequence[Link]) -> dict[int, str]:

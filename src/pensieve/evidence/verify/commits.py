@@ -55,7 +55,7 @@ def of_records(
                 attribution=claim.attribution,
                 rule=claim.rule,
                 relation=claim.relation,
-                exact=claim.relation not in ("rebased-from", "cherry-picked-from"),
+                exact=claim.exact or claim.relation in (None, "identical"),
                 sources=claim.sources,
                 evidence=tuple(Cited.of(segments[d]) for d in cited if d in segments),
                 waivers=tuple(digest for digest in claim.evidence if digest in waivers),

@@ -52,6 +52,7 @@ class Examiner:
         *,
         damage: Collection[Problem] = (),
         is_live: bool = True,
+        place: str | None = None,
         progress: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`damage` is what the source itself finds as it reads. Only a file is not live."""
@@ -69,7 +70,8 @@ class Examiner:
         elif sealed is not None:
             self._report([tampered("bad-checkpoint", "The log's checkpoint cannot be read.")])
         elif not damage:
-            self._report([unguarded("no-log", "There is no log of evidence here.")])
+            where = f"at {place}. --store or --sink names another place" if place else "here"
+            self._report([unguarded("no-log", f"There is no log of evidence {where}.")])
         self.witnessed = self._witnesses()
         # A log that could be read only in part would look cut as well.
         for witness in self.witnessed if holds(Aspect.INTACT, damage) else ():

@@ -25,10 +25,10 @@ def examining(
             from pensieve.evidence.remote.sink import RemoteSink
 
             server = stack.enter_context(RemoteSink(place, Role.READER))
-            examiner = Examiner(server, trust, progress=progress)
+            examiner = Examiner(server, trust, place=place.url, progress=progress)
         else:
-            log = stack.enter_context(open_stored(store_of(store, data), data, progress))
-            examiner = Examiner(log, trust, damage=log.damage, progress=progress)
+            log = stack.enter_context(open_stored(store := store_of(store, data), data, progress))
+            examiner = Examiner(log, trust, damage=log.damage, place=store, progress=progress)
         yield examiner
         examiner.remember()
 

@@ -7,7 +7,14 @@ from itertools import pairwise
 
 from pensieve.evidence.format.bodies import CommitEvidence, Gap, SessionEnd, SessionStart
 from pensieve.evidence.format.records import Kind
-from pensieve.evidence.verify.chains import Link, Writer, breaks_in, is_standalone, refused_in
+from pensieve.evidence.verify.chains import (
+    Link,
+    Writer,
+    breaks_in,
+    is_standalone,
+    notice_in,
+    refused_in,
+)
 from pensieve.evidence.verify.gaps import expected_of, gaps_in, presence, required_by
 from pensieve.evidence.verify.problems import Problem, lacking, short, tampered
 from pensieve.evidence.verify.results import Attempt, Examined, Run, Segment
@@ -63,7 +70,8 @@ class Gathering:
         absences = [
             (tampered("missing-attempt", f"Attempt {before + 1} of {name} is missing.", name), 1)
             for before, after in pairwise([0, *sorted(self._chains)])
-            if after > before + 1
+            # An emergency sink hears only of the attempts that met an outage.
+            if after > before + 1 and not notice_in([*self._chains[after].values()])
         ]
         attempts, problems, gaps = [], list(unplaced), []
         segments: dict[str, Segment] = {}
@@ -80,6 +88,12 @@ class Gathering:
                 flaws.append((sequence, problem))
             attempts.append(attempt := _attempt(name, number, links))
             gaps += _as_problems(attempt.gaps, f"Attempt {number} of {name}", name)
+            if notice := notice_in(links):
+                said = (
+                    f"Of attempt {number} of {name}, this log has only an emergency notice "
+                    f"({notice.cause}). Its records are for the primary sink."
+                )
+                gaps.append(lacking("emergency-notice", said, name))
             earliest = sorted(flaws, key=lambda flaw: flaw[0])[:_MOST_FOR_A_SEGMENT]
             segments |= {each.digest: each for each in _segments(attempt, links, earliest)}
         # A record that cannot be read has a problem of its own, which the hole would only repeat.

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pensieve.core.build import VERSION
 from pensieve.server.api.errors import internal_error
+from pensieve.server.conformance import EVIDENCE
 from pensieve.server.guard import PRINCIPAL
 from pensieve.server.team.logs import FACTS
 
@@ -92,4 +93,5 @@ def _route_of(scope: Scope) -> str:
     if pattern is None:
         return "other"
     is_under_prefix = scope["path"].startswith("/api/v1/") and not pattern.startswith("/api/")
-    return f"/api/v1{pattern}" if is_under_prefix else str(pattern)
+    prefix = EVIDENCE if scope["path"].startswith(f"{EVIDENCE}/") else "/api/v1"
+    return f"{prefix}{pattern}" if is_under_prefix else str(pattern)
