@@ -126,6 +126,24 @@ def test_lines_that_a_whole_write_only_carried_stay_with_their_authors(threads, 
     assert authors(threads, shop.root / "cart.py") == expected
 
 
+def test_a_whole_write_gets_a_second_copy_of_a_line_and_no_short_line_beside_it(threads, shop):
+    shop.commit({"cart.py": TAX})
+    write(shop.root, {"cart.py": f"{TAX}limit = 5\n"})
+    again = TAX.replace("def tax", "def duty")
+    session = (
+        shell(shop.session(), "cat cart.py").write("cart.py", f"{TAX}limit = 5\n{again}").end()
+    )
+    assert authors(threads, shop.root / "cart.py") == [None] * 4 + [session.id] * 3
+
+
+def test_a_short_edit_survives_a_rename_before_its_commit(threads, shop):
+    session = shop.session().edit("app.py", "compute('app', 3)", "cached(3)").end()
+    shop.git("mv", "app.py", "main.py")
+    assert why(threads, shop.root / "main.py:4").session == session.id
+    shop.git("commit", "-am", "Rename")
+    assert why(threads, shop.root / "main.py:4").session == session.id
+
+
 def test_committing_a_line_is_not_writing_it(threads, shop):
     write(shop.root, {"tax.py": TAX})
     session = shop.session("Commit my work").commit("Tax").end()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pensieve.threads.alignment import Match, Text, align, carried
 from pensieve.threads.edits import Edit, Hunk
-from pensieve.threads.lines import MOVED_WEIGHT, is_import, plain, weight_of
+from pensieve.threads.lines import MOVED_WEIGHT, is_import, stream_of, weight_of
 
 _TOP, _END = "\x02thetop", "\x03theend"
 """A file's edges tie a line, as a neighbour does."""
@@ -65,7 +65,7 @@ def claims_of(
     for candidate in candidates:
         hunks = _in_whole_lines(page, candidate.edit) or candidate.edit.hunks()
         if len(keys) <= _FEW_LINES:
-            stream = plain("\n".join(chain(*(hunk.after for hunk in hunks)))).replace(b"\n", b"")
+            stream = stream_of("\n".join(chain(*(hunk.after for hunk in hunks))))
             if not any(key in stream for key in keys):
                 continue
         removed = Text([line for hunk in hunks for line in hunk.removed])
@@ -77,7 +77,7 @@ def _in_whole_lines(page: Page, edit: Edit) -> list[Hunk]:
     """A replacement of several lines may begin and end in mid-line. The file has the rest."""
     if edit.kind != "replace" or edit.diff or not edit.old or "\n" not in edit.new.strip():
         return []
-    text = "\n".join(page.lines) if plain(edit.new).replace(b"\n", b"") in page.stream else ""
+    text = "\n".join(page.lines) if stream_of(edit.new) in page.stream else ""
     before, found, after = text.partition(edit.new)
     if not found or edit.new in after:
         return []

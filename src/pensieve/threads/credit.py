@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from pensieve.threads.claims import Candidate, Claim, Page, claims_of
 from pensieve.threads.edits import Edit
-from pensieve.threads.lines import MOVED_WEIGHT, plain, plain_lines, weight_of
+from pensieve.threads.lines import MOVED_WEIGHT, plain, plain_lines, stream_of, weight_of
 from pensieve.threads.origins import Origin
 from pensieve.threads.replay import replayed
 
@@ -37,8 +37,8 @@ class Witness(Protocol):
     def has_committed(self, candidate: Candidate, origin: Origin) -> bool:
         """Tell whether the session went on from an edit to make a line's commit."""
 
-    def found_before(self, candidate: Candidate) -> bytes | None:
-        """Return the plain lines that a file is known to have had before it was written whole."""
+    def found_before(self, candidate: Candidate) -> Sequence[bytes]:
+        """Return each plain text that a file is known to have had before it was written whole."""
 
     def text_today(self, path: str) -> bytes:
         """Return a file's plain lines, joined."""
@@ -75,6 +75,7 @@ class _Judge:
         self._origins_of = origins_of
         self._balances: dict[tuple[str, float], Counter[bytes]] = {}
         self._copies: dict[tuple[str, tuple[int, ...]], bool] = {}
+        self._streams: dict[Edit, bytes] = {}
 
     def decide(self, claims: Iterable[Claim], asked: Collection[int]) -> dict[int, Credit]:
         by_line, late = defaultdict(list), defaultdict(list)
@@ -165,9 +166,15 @@ class _Judge:
 
     def _was_there(self, claim: Claim, origin: Origin) -> bool:
         by, before = claim.by, self._witness.found_before(claim.by)
-        if before is not None:
-            is_telling = weight_of(claim.key) >= MOVED_WEIGHT
-            return (claim.key if is_telling else claim.passage) in before
+        if before and by.edit.is_blind:
+            # One more copy of a line that the file had is a new line.
+            if by.edit not in self._streams:
+                self._streams[by.edit] = stream_of(by.edit.new)
+            copies = {s: self._streams[by.edit].count(s) or 1 for s in (claim.key, claim.passage)}
+            return any(each.count(s) >= count for each in before for s, count in copies.items())
+        if before:
+            sought = claim.key if weight_of(claim.key) >= MOVED_WEIGHT else claim.passage
+            return any(sought in each for each in before)
         # The commit is older than the edit, and was made anew since: by an amend, or by a rebase.
         is_older = origin.commit and origin.commit.author_time + _TICK_SECONDS <= by.edit.time
         return bool(is_older) and not (
@@ -186,11 +193,9 @@ class _Judge:
         balance, edit = self._balances[key], claim.by.edit
         least = 0 if edit.may_carry else 1
         moved = [each for each in claim.written if balance[each] < least]
-        return (
-            bool(claim.written)
-            and claim.written[0] in moved
-            and (sum(map(weight_of, moved)) >= MOVED_WEIGHT or len(moved) == len(claim.written))
-        )
+        is_enough = len(moved) > 1 and sum(map(weight_of, moved)) >= MOVED_WEIGHT
+        is_all = len(moved) == len(claim.written)
+        return bool(claim.written) and claim.written[0] in moved and (is_enough or is_all)
 
 
 def _may_be_skewed(claim: Claim, origin: Origin) -> bool:

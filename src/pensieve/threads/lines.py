@@ -56,6 +56,10 @@ def plain(text: str) -> bytes:
     return letters.replace(b"()", _CALL).translate(None, _LAYOUT + b"()")
 
 
+def stream_of(text: str) -> bytes:
+    return plain(text).replace(b"\n", b"")
+
+
 def plain_lines(lines: Sequence[str]) -> list[bytes]:
     return plain("\n".join(lines)).split(b"\n") if lines else []
 

@@ -68,7 +68,7 @@ def origins_of(
         if "" in sources:
             swaps[""] = uncommitted_swaps(root, path)
             if not any(each.path == path for each in swaps[""]):
-                swaps[""].append(Swap("", 0, [], path, 1, list(lines)))
+                swaps[""].append(Swap(path, 0, [], path, 1, list(lines)))
         asked = {}
         for sha, by_number in sources.items():
             spots = {(each.path, each.line) for each in by_number.values()}
@@ -77,11 +77,14 @@ def origins_of(
             if maker and (undone := reverted_by(root, maker)):
                 removals = swaps_in(root, [undone], paths).get(undone, [])
                 parent, earlier = f"{undone}^", _restored(swaps.get(sha, []), removals)
+            # A line may have been written before its file got the name that it was committed under.
+            former = {s.path: s.old_path for s in swaps.get(sha, []) if s.old_path != "/dev/null"}
             for number, (commit, name, line, _) in by_number.items():
                 known = found[number]
                 through = (*known.through, *filter(None, [known.commit]))
                 gone = replaced.get((name, line), ())
-                found[number] = Origin(commit, (*known.paths, name), gone, through)
+                names = dict.fromkeys((*known.paths, name, former.get(name, name)))
+                found[number] = Origin(commit, tuple(names), gone, through)
                 if was := earlier.get((name, line)):
                     asked.setdefault((parent, was[0]), {})[number] = was[1]
         if not asked:

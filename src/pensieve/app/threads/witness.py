@@ -19,7 +19,7 @@ from pensieve.sources.git.provenance import Blamed, files_with
 from pensieve.sources.transcripts import events as ev
 from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import Edit
-from pensieve.threads.lines import plain
+from pensieve.threads.lines import stream_of
 from pensieve.threads.origins import Origin
 from pensieve.threads.trace import Deed, Trace
 
@@ -27,10 +27,6 @@ _TURNS_BACK = 5
 _SAME_COMMIT_SECONDS = 120
 _LINE_NUMBER = re.compile(r"^ *\d+(?:\t|→|: ?|\| ?)", re.MULTILINE)
 _READING = re.compile(r"(?:^|[;&|\n] *)(?:cat|head|tail|nl|bat|sed -n|Get-Content) (?![<>])")
-
-
-def _stream(text: str) -> bytes:
-    return plain(text).replace(b"\n", b"")
 
 
 def made(deed: Deed, commit: Blamed) -> bool:
@@ -50,7 +46,7 @@ class Records:
     session: Callable[[str], Session | None]
     edits_of: Callable[[str], Sequence[Edit]]
     trace_of: Callable[[str], Trace]
-    _before: dict[tuple[str, str, str], bytes | None] = field(default_factory=dict)
+    _before: dict[tuple[str, str, str], list[bytes]] = field(default_factory=dict)
     _files: dict[str, bytes] = field(default_factory=dict)
     _holders: dict[str, list[str]] = field(default_factory=dict)
 
@@ -66,15 +62,15 @@ class Records:
     def text_today(self, path: str) -> bytes:
         if path not in self._files:
             file = join(self.root, path) if self.root else path
-            self._files[path] = _stream(read_file(file, long_lines=True).text)
+            self._files[path] = stream_of(read_file(file, long_lines=True).text)
         return self._files[path]
 
-    def found_before(self, candidate: Candidate) -> bytes | None:
+    def found_before(self, candidate: Candidate) -> list[bytes]:
         key = (candidate.session, candidate.edit.call, candidate.path)
         if key not in self._before:
             committed, read = self._committed(candidate), self._read(candidate)
-            is_known = committed is not None or read
-            self._before[key] = _stream(f"{committed or ''}\0{read}") if is_known else None
+            texts = read if committed is None else [committed, *read]
+            self._before[key] = list(map(stream_of, texts))
         return self._before[key]
 
     def _committed(self, candidate: Candidate) -> str | None:
@@ -86,11 +82,11 @@ class Records:
                     return "".join(t for _, t in files_at(root, earlier[-1].new, [candidate.path]))
         return None
 
-    def _read(self, candidate: Candidate) -> str:
+    def _read(self, candidate: Candidate) -> list[str]:
         """Return what the session had been shown of the file."""
         edit, session = candidate.edit, self.session(candidate.session)
         if not session or edit.is_creation:
-            return ""
+            return []
         named = re.compile(rf"(?<![\w.-]){re.escape(ntpath.basename(edit.path))}(?![\w.-])")
         readings, shown = set(), []
         for _, event in session.events(self.catalog, max(edit.turn - _TURNS_BACK, 1), edit.turn):
@@ -104,4 +100,4 @@ class Records:
                 shown.append(_LINE_NUMBER.sub("", event.text))
             elif isinstance(event, ev.Edit | ev.Command) and event.call == edit.call:
                 break
-        return "\0".join(shown)
+        return shown
