@@ -87,10 +87,13 @@ def _telling(lines: Iterable[str]) -> set[str]:
     return {letters(line) for line in lines if not is_trivial(line)}
 
 
-def _essence(deed: Deed) -> tuple[str, set[str]]:
+def _essence(deed: Deed, world: World) -> tuple[str, set[str]]:
     """Return what a patch must add to bring an edit back, or else what it must remove."""
     added, removed = _telling(deed.added), _telling(deed.removed)
-    return ("+", added - removed) if added - removed else ("-", removed - added)
+    if added - removed:
+        return "+", added - removed
+    today = _telling(line.text for line in world.tree.get(world.names_of(deed.path)[-1], ()))
+    return "-", (removed - added) & today
 
 
 def _applies(world: World, item: dict[str, Any]) -> bool:
@@ -103,17 +106,18 @@ def _applies(world: World, item: dict[str, Any]) -> bool:
 
 
 def score_lost(items: list[dict[str, Any]], world: World, tally: Tally) -> None:
+    def is_in(item: dict[str, Any], deed: Deed) -> bool:
+        return any(item["path"].endswith(f"/{name}") for name in world.names_of(deed.path))
+
     def is_about(item: dict[str, Any], deed: Deed) -> bool:
-        names = world.names_of(deed.path)
-        return item["session"] == deed.session and any(item["path"].endswith(n) for n in names)
+        return item["session"] == deed.session and is_in(item, deed)
 
     deeds = [each for each in world.deeds if each.session]
-    sessions = {writer.id for writer in world.sessions}
-    items = [item for item in items if item["session"] in sessions]
     usable, blamed = [item for item in items if _applies(world, item)], set()
     for item in items:
         own = [deed for deed in deeds if is_about(item, deed)]
-        lost = _telling(line for deed in own if deed.is_lost for line in deed.added)
+        # A file that is written whole carries the uncommitted lines of others.
+        lost = _telling(s for d in world.deeds if d.is_lost and is_in(item, d) for s in d.added)
         extra = _signed(item["patch"], "+") - _signed(item["patch"], "-") - lost
         kept = [deed for deed in own if not deed.is_lost]
         is_unfounded = len(kept) == len(own)
@@ -125,7 +129,7 @@ def score_lost(items: list[dict[str, Any]], world: World, tally: Tally) -> None:
             fates = [(deed.fate, deed.how) for deed in own]
             tally.misses.append(f"lost, {what}: {item['session']} {fates}\n{item['patch'][:900]}")
     for deed in deeds:
-        sign, lines = _essence(deed)
+        sign, lines = _essence(deed, world)
         kinds = [ALL, f"history: {deed.fate}", f"tool: {deed.how}"]
         if not deed.is_lost:
             tally.add(kinds, kept=True, blamed=deed in blamed)

@@ -220,6 +220,18 @@ class Episode:
             insert(self.world, self.world.session(), self.path, block)
             self.world.commit(PERSON)
 
+    def revised_before_a_squash(self) -> None:
+        """The first version is then only in commits that nothing leads to."""
+
+        def revise(_: Actor) -> None:
+            agent, deed = self._add()
+            self.world.commit(self.either(agent))
+            reviser = self.either(self.world.session())
+            rewrite(self.world, reviser, self.path, span_of(self.world, deed))
+            self.world.commit(reviser)
+
+        self._land("git merge --squash {0} && git commit --allow-empty -m 'Land {0}'", revise)
+
     # The work is destroyed.
 
     def reset_hard(self) -> None:
@@ -270,7 +282,7 @@ LANDING = "commit amend merge rebase fixup squash bot_during_a_session".split()
 REARRANGING = "rename reformat reformat refactor refactor".split()
 DECOYS = """stashed on_another_branch in_another_worktree committed_then_reverted replaced_by_itself
 undone_by_itself edited_by_a_person moved_before_a_commit renamed_before_a_commit
-reformatted_before_a_commit written_again_by_another""".split()
+reformatted_before_a_commit written_again_by_another revised_before_a_squash""".split()
 DESTROYING = """reset_hard commit_reset_away checkout_of_one_file dropped_stash deleted_branch
 deleted_worktree overwritten_by_another""".split()
 KINDS = [*LANDING, *REARRANGING, *DECOYS, *DESTROYING]

@@ -63,6 +63,7 @@ from pensieve.app.threads.browser import Browser as ThreadBrowser
 from pensieve.app.threads.clashes import Clashes
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.outcomes import OutcomeKeeper
+from pensieve.app.threads.lost import Lost
 from pensieve.app.threads.rows import Rows
 from pensieve.app.threads.starter import Starter
 from pensieve.app.threads.tidy import Tidy
@@ -224,6 +225,7 @@ class Features:
         self.threads = ThreadBrowser(keeper, access, views, projects, seals, self._clashes)
         self.whose = Whose(self.threads, access, views, self._redactor)
         self.why = Why(keeper, access, views)
+        self.lost = Lost(access, views)
         self.starter = Starter(self.threads, keeper, views, projects, self.settings, self._data)
         self.tidy = Tidy(keeper, access, views, self.library, projects, self.settings)
 

@@ -13,6 +13,7 @@ from pensieve.server.api.connections import connection_routes
 from pensieve.server.api.hooks import hook_routes
 from pensieve.server.api.insights import insight_routes
 from pensieve.server.api.journal import journal_routes
+from pensieve.server.api.lost import lost_routes
 from pensieve.server.api.manage import manage_routes
 from pensieve.server.api.map import map_routes
 from pensieve.server.api.models import model_routes
@@ -58,6 +59,7 @@ class Server(Serving):
             thread_routes(self._application),
             why_routes(self._application),
             whose_routes(self._application),
+            lost_routes(self._application),
             people_routes(self._application),
             agent_routes(self._application),
             hook_routes(self._application),

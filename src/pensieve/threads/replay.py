@@ -36,7 +36,7 @@ def replayed(
     known = {line: line for hunk in hunks.values() for line in hunk}
     latest = max(origin.time for origin in asked.values()) + 1
     for candidate in [c for c in own[: suspects[-1] + 1] if c.edit.time < latest][-_MOST_EDITS:]:
-        for before, after in list(_changes(candidate.edit, known)):
+        for before, after in list(changed_by(candidate.edit, known)):
             for line in after.split("\n"):
                 if plain(line) != plain(before):
                     known.setdefault(line, known[before])
@@ -52,7 +52,7 @@ def _may_give(edit: Edit, keys: bytes) -> bool:
     return edit.kind == "substitute"
 
 
-def _changes(edit: Edit, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+def changed_by(edit: Edit, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     change: Callable[[str], str] | None = None
     if edit.kind == "substitute":
         with suppress(re2.error):

@@ -254,7 +254,7 @@ class _Tracer:
         output = self._result.text if self._result.call == command.call else ""
         now, self._commits = self._now, []
         call = self._calls.get(command.call)
-        start = os.path.join(now.cwd, *(_WORKDIR.findall(call.input)[:1] if call else ()))
+        start = workdir_of(call, now.cwd)
         for edit in edits_by(command.text, start, command.exit, output, self._files):
             self._tell(edit, command)
             # Away from its folder, what a session writes by shell is nearly always scratch.
@@ -276,6 +276,10 @@ class _Tracer:
                 here = now.branch if folder == now.cwd else ""
                 branch, url = (here, act.name) if act.kind == "pull" else (act.name or here, "")
                 self._trace.deeds.append(Deed(command.time, act.kind, folder, now.cwd, branch, url))
+
+
+def workdir_of(call: ev.Call | None, cwd: str) -> str:
+    return os.path.join(cwd, *(_WORKDIR.findall(call.input)[:1] if call else ()))
 
 
 def _folder_of(act: Act, start: str) -> str:

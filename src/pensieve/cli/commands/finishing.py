@@ -46,6 +46,12 @@ def add_threads(commands: Commands) -> None:
     whose.add_argument("--diff", action="store_true", help="print each hunk's lines too")
     why = command(commands, "why", "why.why", "say which session wrote a line, and why")
     why.add_argument("place", metavar="FILE:LINE", help="or FILE:FIRST-LAST, or a whole file")
+    lost = command(commands, "lost", "lost.lost", "list agents' edits that nothing holds any more")
+    lost.add_argument("id", nargs="?", help="print this one's patch")
+    lost.add_argument("--repo", metavar="PATH", help="only in this repo")
+    lost.add_argument("--session", metavar="ID", help="only this session's, with its subagents'")
+    lost.add_argument("--since", metavar="TIME", help="only those made since, as in 7d")
+    lost.add_argument("--all", action="store_true", help="list more than the latest 30")
     stale = command(commands, "stale", "threads.stale", "list abandoned worktrees and branches")
     stale.add_argument("--repo", metavar="PATH", help="only this repo, known to Pensieve or not")
 

@@ -80,6 +80,20 @@ class Threads(Calls):
         place = given if cwd else os.path.join(os.getcwd(), given)
         return self._get("/why", place=place, wait=wait, **self._where(scope, cwd))
 
+    def lost(
+        self,
+        repo: StrPath | None = None,
+        *,
+        session: str | None = None,
+        since: str | None = None,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+        wait: float | None = None,
+    ) -> Json:
+        """List agents' edits that are in no commit, stash or working tree, each as a patch."""
+        chosen = {"repo": repo and resolved(repo), "session": session, "since": since}
+        return self._get("/lost", **chosen, wait=wait, **self._where(scope, cwd))
+
     def set_thread_state(
         self,
         id: str,

@@ -1,0 +1,137 @@
+"""Gathers sessions' edits by clone, and has each clone searched for them."""
+
+import ntpath
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from pensieve.app.sessions.projects import Projects
+from pensieve.app.sessions.session import Session, sessions_of
+from pensieve.app.sessions.store import Store
+from pensieve.app.threads.places import Places
+from pensieve.app.threads.traces import Traces, name_of
+from pensieve.core.errors import GitError
+from pensieve.core.paths import join
+from pensieve.core.programs import TooMuchOutputError
+from pensieve.threads.claims import Candidate
+from pensieve.threads.edits import Edit
+from pensieve.threads.lost.discards import Discard, discards_in
+from pensieve.threads.lost.finding import Finder, Loss
+from pensieve.threads.work import Home, Spot
+
+
+@dataclass
+class Losses:
+    found: list[tuple[Session, Loss]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    skipped: int = 0
+    """Edits to files in no repo, or in one that is gone."""
+
+
+class Search:
+    """For one request. It knows nothing of scopes."""
+
+    def __init__(self, store: Store, traces: Traces, projects: Projects) -> None:
+        self._catalog, self._traces, self._projects = store.catalog, traces, projects
+        self._places = Places(projects, with_scratch=True)
+        sessions = sessions_of(store.catalog.rows("kind = 'session'"))
+        self._sessions = {name_of(each): each for each in sessions}
+        self._trace, self._discards = cache(traces.trace), cache(self._discards_of)
+        self._founder, self.commits_of = cache(self._founder_of), cache(self._commits_of)
+        self._spot = cache(self._spot_of)
+        self._families: dict[str, list[str]] = defaultdict(list)
+        for name in self._sessions:
+            self._families[self._founder(name)].append(name)
+
+    def losses(self, wanted: Collection[str], roots: Collection[str] | None = None) -> Losses:
+        """`wanted` are sessions' names, and `roots` the clones to keep to."""
+        result, own = Losses(), [e for name in wanted for e in self._traces.edits_of(name)]
+        own = [each for each in own if each.kind != "undo" and "*" not in each.path]
+        result.skipped = sum(not self._placed("", each) for each in own)
+        files = self._traces.paths_like({each.target for each in own}, ())
+        by_home: dict[Home, list[Candidate]] = defaultdict(list)
+        for name, edit in self._traces.edits_to(files.values()):
+            if name in self._sessions and edit.kind != "undo" and (at := self._placed(name, edit)):
+                by_home[at[0]].append(at[1])
+        for home, edits in by_home.items():
+            if roots is not None and home.root not in roots:
+                continue
+            finder = Finder([home.root, *self._other_clones(home)], self)
+            try:
+                losses = finder.losses(edits, wanted)
+            except (GitError, TooMuchOutputError, OSError) as error:
+                reason = str(error) or "its changes are too large to compare."
+                result.problems.append(f"{home.root} could not be searched: {reason}")
+            else:
+                result.found += [(self._sessions[each.edits[0].session], each) for each in losses]
+                result.problems += finder.problems
+        result.found.sort(key=lambda each: (-each[1].edits[-1].edit.time, each[1].path))
+        return result
+
+    def with_subagents(self, names: Iterable[str]) -> set[str]:
+        found = set(names)
+        kin = {each for name in found for each in self._families[self._founder(name)]}
+        heads = {name: self._sessions[name].first for name in kin}
+        while more := {
+            name
+            for name, row in heads.items()
+            if row.head.relation == "subagent" and f"{row.agent}/{row.parent}" in found
+        }.difference(found):
+            found |= more
+        return found
+
+    def are_kin(self, one: str, other: str) -> bool:
+        return self._founder(one) == self._founder(other)
+
+    def has_discarded(self, by: Candidate) -> bool:
+        return any(each.covers(by.edit) for each in self._discards(self._founder(by.session)))
+
+    def _discards_of(self, founder: str) -> list[Discard]:
+        found = []
+        for name in self._families[founder]:
+            found += discards_in(event for _, event in self._sessions[name].events(self._catalog))
+            moved = (each for each in self._traces.edits_of(name) if each.moved_to)
+            found += [Discard(each.time, each.path, takes_commits=True) for each in moved]
+        return found
+
+    def _commits_of(self, session: str) -> list[tuple[float, str]]:
+        deeds = self._trace(session).deeds
+        return [(each.time, each.name) for each in deeds if each.kind in ("commit", "amend")]
+
+    def _founder_of(self, name: str) -> str:
+        seen = set()
+        while name in self._sessions and name not in seen:
+            seen.add(name)
+            first = self._sessions[name].first
+            name = f"{first.agent}/{first.parent}" if first.parent else name
+        return name
+
+    def _spot_of(self, file: str, cwd: str, branch: str) -> tuple[Spot, str] | None:
+        if not file.isprintable() or "*" in file:
+            return None
+        folder, name = ntpath.split(os.path.realpath(file) if os.path.islink(file) else file)
+        spot = self._places.locate(folder, cwd, branch)
+        # Some agents record no branch. Then a folder that is gone must look like its namesake.
+        if not spot and (spot := self._places.locate(folder, cwd, "unknown")):
+            inner = join(spot.home.root, spot.inner or name)
+            spot = spot if os.path.exists(inner) else None
+        path = f"{spot.inner}/{name}".removeprefix("/") if spot else ""
+        is_searchable = spot and spot.home.exists and name and ".git" not in path.split("/")
+        return (spot, path) if spot and is_searchable else None
+
+    def _placed(self, name: str, edit: Edit) -> tuple[Home, Candidate] | None:
+        if not (found := self._spot(edit.target, edit.cwd, edit.branch)):
+            return None
+        spot, path = found
+        deeds = self._trace(name).deeds if spot.is_guess and name else ()
+        # A clone that is gone may have pushed what this one has yet to fetch.
+        if any(each.kind == "push" and each.time > edit.time for each in deeds):
+            return None
+        return spot.home, Candidate(name, edit, path, spot.checkout)
+
+    def _other_clones(self, home: Home) -> Iterator[str]:
+        roots = {each.root for each in self._projects.by_folder.values() if each.repo == home.repo}
+        homes = filter(None, map(self._places.home_at, sorted(roots)))
+        return iter({each.root: None for each in homes if each.id != home.id})

@@ -1,0 +1,182 @@
+"""Decides whether a change is anywhere, by what commits and working trees have gained since."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pensieve.threads.lines import MOVED_WEIGHT, is_import, plain, weight_of
+from pensieve.threads.lost.changes import Change
+from pensieve.threads.lost.hunks import Stretch, key_of, stream_of, stretches_in
+
+_TICK_SECONDS = 2
+_TELLING_WEIGHT, _MOST_PAIRS = 10, 20_000
+_LONG_WEIGHT = 3 * MOVED_WEIGHT
+_NEARLY_ALL, _MOST, _SOME = 0.85, 0.7, 0.5
+NEXT_COMMITS = 3
+_WORD = re.compile(r"\w+")
+_GROUP = re.compile(r"\\(?:\d|g<\w+>)")
+
+
+@dataclass(frozen=True, eq=False)
+class Delta:
+    """What a commit, a stash or a working tree did to one file."""
+
+    time: float
+    path: str
+    hunks: str
+    holder: str
+    is_held: bool = True
+    """Otherwise it is a commit that nothing leads to."""
+    is_opaque: bool = False
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        return list(stretches_in(self.hunks))
+
+    @cached_property
+    def _streams(self) -> tuple[bytes, bytes]:
+        rows = self.hunks.split("\n")
+        added, removed = (stream_of([r[1:] for r in rows if r[:1] == sign]) for sign in "+-")
+        return added, removed
+
+    def gain(self, key: bytes) -> int:
+        added, removed = self._streams
+        if not (gain := added.count(key) - removed.count(key)) and key in added:
+            # It may be the start of the line that it replaced.
+            signs = (row[0] for row in self.hunks.split("\n") if row and plain(row[1:]) == key)
+            return sum({"+": 1, "-": -1}.get(sign, 0) for sign in signs)
+        return gain
+
+
+def is_in_place(change: Change, today: bytes) -> bool:
+    """`today` is the file's stream. This spares most edits any question to git."""
+    old, new = (stream_of(change.stretch.side(signs)) for signs in (" -", " +"))
+    if not (new and (copies := today.count(new))):
+        return False
+    # Where the old text is still there by itself, the new may be a copy that was there before.
+    return not old or today.count(old) <= copies * new.count(old)
+
+
+def is_held(
+    change: Change, own: Sequence[Delta], others: Iterable[Sequence[Delta]], soon: float
+) -> bool:
+    """`own` are the deltas of its file, and `others` those of a commit or a tree, in any file.
+
+    `soon` is the time of the last commit that followed closely on the edit.
+    """
+    after = _after(change, own)
+    held = [each for each in after if each.is_held]
+    if any(d.is_opaque or _has(d, change, is_next=at < NEXT_COMMITS) for at, d in enumerate(held)):
+        return True
+    # A commit that had it was revised on a branch, which may since have been squashed.
+    revised = (_share(change.adds, [each], -1) for each in after)
+    if abandoned_in(change, own) and any(share >= _SOME for share in revised):
+        return True
+    weight = sum(map(weight_of, change.adds))
+    for deltas in others if weight >= MOVED_WEIGHT else ():
+        if deltas[0].is_held and (share := _share(change.adds, deltas)) >= _MOST:
+            is_after = bool(_after(change, deltas))
+            # A few common lines turn up in some file sooner or later. Git's clock may be behind.
+            is_long = share * weight >= _LONG_WEIGHT and (is_after or share == 1)
+            if is_long or (is_after and deltas[0].time <= soon):
+                return True
+    return False
+
+
+def abandoned_in(change: Change, own: Sequence[Delta]) -> str | None:
+    """Return the last commit that has a change, of those that nothing leads to."""
+    abandoned = (each for each in reversed(_after(change, own)) if not each.is_held)
+    return next((each.holder for each in abandoned if _has(each, change, is_next=False)), None)
+
+
+def lost_of(
+    changes: Sequence[Change], today: bytes, is_kept: Callable[[Change], bool]
+) -> list[Change]:
+    """Return, of one session's changes to a file, those to make again, in order."""
+    missing = [each for each in changes if not is_kept(each)]
+    is_partly_kept = len(missing) < len(changes)
+    unsure, chosen = set(missing), set()
+    for each in missing:
+        if not each.stretch.gained and unsure.isdisjoint(each.links):
+            # It took out lines of its own, and they are still there.
+            each.drops = [key for key in map(key_of, each.stretch.dropped) if key in today]
+    lost = {each for each in missing if _is_missed(each, today, is_partly_kept=is_partly_kept)}
+    # A change that says too little by itself, such as an import, goes with those around it.
+    turns = {each.by.edit.turn for each in lost}
+    waiting = [*lost, *(e for e in missing if e.by.edit.turn in turns and not e.links)]
+    while waiting:
+        if (each := waiting.pop()) in unsure and each not in chosen:
+            chosen.add(each)
+            waiting += each.links
+    return [each for each in changes if each in chosen]
+
+
+def _is_missed(change: Change, today: bytes, *, is_partly_kept: bool) -> bool:
+    stretch, keys = change.stretch, change.adds or change.drops
+    if change.is_new_file and not today:
+        return bool(keys)
+    is_telling = sum(weight_of(key) for key in keys if not is_import(key)) >= _TELLING_WEIGHT
+    if is_telling and change.adds:
+        return True
+    if is_telling:
+        return all(key in today for key in keys)
+    # Linters take out imports that are not used.
+    if not keys or change.links or (is_partly_kept and any(map(is_import, keys))):
+        return False
+    return bool(today) and stream_of(stretch.side(" -")) in today
+
+
+def _after(change: Change, deltas: Sequence[Delta]) -> list[Delta]:
+    return [each for each in deltas if each.time > change.by.edit.time - _TICK_SECONDS]
+
+
+def _share(keys: Sequence[bytes], deltas: Sequence[Delta], sign: int = 1) -> float:
+    """Return how much of some lines the deltas add, or with -1 take out."""
+    found = [key for key in keys if any(each.gain(key) * sign > 0 for each in deltas)]
+    part, whole = (sum(weight_of(key) + 1 for key in some) for some in (found, keys))
+    return part / max(whole, 1)
+
+
+def _has(delta: Delta, change: Change, *, is_next: bool) -> bool:
+    """What someone did to uncommitted lines is in the next commits to their file, or nowhere."""
+    edit, stretch = change.by.edit, change.stretch
+    if edit.kind == "substitute" and any(delta.gain(key) > 0 for key in _literals(change)):
+        return True
+    if not stretch.gained:
+        return _share(list(map(key_of, stretch.dropped)), [delta], -1) >= _SOME
+    if not change.adds and _share(change.drops, [delta], -1) >= _SOME:
+        return True
+    written = list(map(key_of, stretch.gained))
+    share = max(_share(keys, [delta]) for keys in (change.adds, written))
+    if share >= _MOST and (is_next or share * sum(map(weight_of, written)) >= _LONG_WEIGHT):
+        return True
+    likeness = (_likeness(stretch, each) for each in _at_the_place(delta, change))
+    return any(each >= (_MOST if is_next else _NEARLY_ALL) for each in likeness)
+
+
+def _likeness(ours: Stretch, theirs: Stretch) -> float:
+    """Return how many of some lines' words someone who went over them has left."""
+    if len(ours.gained) * len(theirs.gained) > _MOST_PAIRS:
+        found = set(map(key_of, theirs.gained))
+        return sum(key_of(line) in found for line in ours.gained) / len(ours.gained)
+    others = [set(_WORD.findall(line)) for line in theirs.gained]
+    part = whole = 0.0
+    for words in (set(_WORD.findall(line)) for line in ours.gained):
+        likeness = max((2 * len(words & o) / (len(words) + len(o) or 1) for o in others), default=0)
+        part, whole = part + len(words) * likeness * (likeness >= _SOME), whole + len(words)
+    # A line that both replaced is surely the same place. Elsewhere it may be a sibling of ours.
+    is_same_line = any(key_of(line) in stream_of(theirs.dropped) for line in ours.dropped[:10])
+    return part / max(whole, 1) + (_MOST - _SOME) * is_same_line
+
+
+def _literals(change: Change) -> list[bytes]:
+    """Return the longest text that a `sed` command puts in every line that it changes."""
+    return [*filter(None, [max(map(key_of, _GROUP.split(change.by.edit.new)), key=len)])]
+
+
+def _at_the_place(delta: Delta, change: Change) -> Iterator[Stretch]:
+    marks = change.stretch.landmarks
+    for each in delta.stretches:
+        if not marks or any(mark in other for mark in marks for other in each.landmarks):
+            yield each
