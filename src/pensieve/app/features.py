@@ -62,8 +62,8 @@ from pensieve.app.suggestions import Suggestions
 from pensieve.app.threads.browser import Browser as ThreadBrowser
 from pensieve.app.threads.clashes import Clashes
 from pensieve.app.threads.keeper import Keeper
-from pensieve.app.threads.outcomes import OutcomeKeeper
 from pensieve.app.threads.lost import Lost
+from pensieve.app.threads.outcomes import OutcomeKeeper
 from pensieve.app.threads.rows import Rows
 from pensieve.app.threads.starter import Starter
 from pensieve.app.threads.tidy import Tidy

@@ -89,7 +89,7 @@ class Search:
         return any(each.covers(by.edit) for each in self._discards(self._founder(by.session)))
 
     def _discards_of(self, founder: str) -> list[Discard]:
-        found = []
+        found: list[Discard] = []
         for name in self._families[founder]:
             found += discards_in(event for _, event in self._sessions[name].events(self._catalog))
             moved = (each for each in self._traces.edits_of(name) if each.moved_to)

@@ -15,8 +15,8 @@ def patch_between(path: str, before: bytes | None, after: bytes, hash: str = "sh
     """None is no file. Lines that are not UTF-8 make it a binary patch, which is ASCII."""
     old, new = (_quoted(f"{side}/{path}") for side in "ab")
     head = f"diff --git {old} {new}\n" + "new file mode 100644\n" * (before is None)
-    sides = (re.findall(rb"[^\n]*\n|[^\n]+", each or b"") for each in (before, after))
-    rows = list(diff_bytes(unified_diff, *sides))[2:]
+    ours, theirs = (re.findall(rb"[^\n]*\n|[^\n]+", each or b"") for each in (before, after))
+    rows = list(diff_bytes(unified_diff, ours, theirs))[2:]
     body = b"".join(r if r[-1:] == b"\n" else r + b"\n\\ No newline at end of file\n" for r in rows)
     try:
         if b"\0" not in body:

@@ -41,6 +41,8 @@ class Delta:
         return added, removed
 
     def gain(self, key: bytes) -> int:
+        if not key:
+            return 0
         added, removed = self._streams
         if not (gain := added.count(key) - removed.count(key)) and key in added:
             # It may be the start of the line that it replaced.
@@ -73,14 +75,23 @@ def is_held(
     revised = (_share(change.adds, [each], -1) for each in after)
     if abandoned_in(change, own) and any(share >= _SOME for share in revised):
         return True
-    weight = sum(map(weight_of, change.adds))
-    for deltas in others if weight >= MOVED_WEIGHT else ():
-        if deltas[0].is_held and (share := _share(change.adds, deltas)) >= _MOST:
-            is_after = bool(_after(change, deltas))
-            # A few common lines turn up in some file sooner or later. Git's clock may be behind.
-            is_long = share * weight >= _LONG_WEIGHT and (is_after or share == 1)
-            if is_long or (is_after and deltas[0].time <= soon):
+    return _was_moved(change, [deltas for deltas in others if deltas[0].is_held], soon)
+
+
+def _was_moved(change: Change, others: Sequence[Sequence[Delta]], soon: float) -> bool:
+    if (weight := sum(map(weight_of, change.adds))) < MOVED_WEIGHT:
+        return False
+    files = {d.path for deltas in others for d in deltas if _share(change.adds, [d]) >= _MOST}
+    # A few common lines turn up in some file sooner or later, and a licence in many.
+    is_rare = weight >= _LONG_WEIGHT and len(files) < 2
+    for deltas in others:
+        share = _share(change.adds, deltas)
+        if _after(change, deltas):
+            is_soon = deltas[0].time <= soon
+            if (is_soon and share >= _MOST) or (is_rare and share >= _NEARLY_ALL):
                 return True
+        elif is_rare and share == 1 and files == {change.by.path}:
+            return True  # Git's clock is behind the agent's.
     return False
 
 
@@ -106,9 +117,14 @@ def lost_of(
     turns = {each.by.edit.turn for each in lost}
     waiting = [*lost, *(e for e in missing if e.by.edit.turn in turns and not e.links)]
     while waiting:
-        if (each := waiting.pop()) in unsure and each not in chosen:
+        if (each := waiting.pop()) not in chosen:
             chosen.add(each)
-            waiting += each.links
+            # Where lines never came back, a later removal of them looks as if it were in place.
+            waiting += [
+                other
+                for other in each.links
+                if other in unsure or (not other.adds and other.by.edit.time > each.by.edit.time)
+            ]
     return [each for each in changes if each in chosen]
 
 
@@ -141,7 +157,8 @@ def _share(keys: Sequence[bytes], deltas: Sequence[Delta], sign: int = 1) -> flo
 def _has(delta: Delta, change: Change, *, is_next: bool) -> bool:
     """What someone did to uncommitted lines is in the next commits to their file, or nowhere."""
     edit, stretch = change.by.edit, change.stretch
-    if edit.kind == "substitute" and any(delta.gain(key) > 0 for key in _literals(change)):
+    literal = _literal(change) if edit.kind == "substitute" else b""
+    if delta.gain(literal) > 0 and (is_next or weight_of(literal) >= _TELLING_WEIGHT):
         return True
     if not stretch.gained:
         return _share(list(map(key_of, stretch.dropped)), [delta], -1) >= _SOME
@@ -149,10 +166,11 @@ def _has(delta: Delta, change: Change, *, is_next: bool) -> bool:
         return True
     written = list(map(key_of, stretch.gained))
     share = max(_share(keys, [delta]) for keys in (change.adds, written))
-    if share >= _MOST and (is_next or share * sum(map(weight_of, written)) >= _LONG_WEIGHT):
+    least, is_long = _MOST if is_next else _NEARLY_ALL, sum(map(weight_of, written)) >= _LONG_WEIGHT
+    if share >= least and (is_next or is_long):
         return True
-    likeness = (_likeness(stretch, each) for each in _at_the_place(delta, change))
-    return any(each >= (_MOST if is_next else _NEARLY_ALL) for each in likeness)
+    places = delta.stretches if is_next and is_long else _at_the_place(delta, change)
+    return any(_likeness(stretch, each) >= least for each in places)
 
 
 def _likeness(ours: Stretch, theirs: Stretch) -> float:
@@ -170,9 +188,9 @@ def _likeness(ours: Stretch, theirs: Stretch) -> float:
     return part / max(whole, 1) + (_MOST - _SOME) * is_same_line
 
 
-def _literals(change: Change) -> list[bytes]:
+def _literal(change: Change) -> bytes:
     """Return the longest text that a `sed` command puts in every line that it changes."""
-    return [*filter(None, [max(map(key_of, _GROUP.split(change.by.edit.new)), key=len)])]
+    return max(map(key_of, _GROUP.split(change.by.edit.new)), key=len)
 
 
 def _at_the_place(delta: Delta, change: Change) -> Iterator[Stretch]:
