@@ -46,6 +46,7 @@ VIEWS = {
     "details": (f"/threads?thread={SESSION}", None, "Steps left"),
     "ship": (f"/threads?ship={_BRANCH}", None, "Start shipping"),
     "discard": (f"/threads?discard={_BRANCH}", None, "Start discarding"),
+    "handoff": (f"/threads?handoff={SESSION}", None, "Copy the brief"),
     "set-state": (f"/threads?set={SESSION}", None, "Automatic"),
     "preview": (f"/threads?preview={SESSION}", None, "Download"),
     "command": ("/threads?view=cards", _press("Resume session"), "Run this in a terminal"),

@@ -61,6 +61,7 @@ from pensieve.app.setup import Setup
 from pensieve.app.suggestions import Suggestions
 from pensieve.app.threads.browser import Browser as ThreadBrowser
 from pensieve.app.threads.clashes import Clashes
+from pensieve.app.threads.handoffs import Handoffs
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.lost import Lost
 from pensieve.app.threads.outcomes import OutcomeKeeper
@@ -226,7 +227,10 @@ class Features:
         self.whose = Whose(self.threads, access, views, self._redactor)
         self.why = Why(keeper, access, views)
         self.lost = Lost(access, views)
-        self.starter = Starter(self.threads, keeper, views, projects, self.settings, self._data)
+        handoffs = Handoffs(access, self._redactor)
+        self.starter = Starter(
+            self.threads, keeper, views, projects, self.settings, self._data, handoffs
+        )
         self.tidy = Tidy(keeper, access, views, self.library, projects, self.settings)
 
     def _build_writing(self) -> None:

@@ -1,4 +1,4 @@
-"""`resume`, `fork`, `ship`, `discard` and `start`: each starts an agent on a thread."""
+"""`resume`, `fork`, `handoff`, `ship`, `discard` and `start`: each starts an agent on a thread."""
 
 from __future__ import annotations
 
@@ -25,6 +25,22 @@ def launch(arguments: Namespace) -> int:
         id, arguments.action, agent, open=arguments.window, scope="all", cwd="."
     )
     return _go(launched, arguments)
+
+
+def handoff(arguments: Namespace) -> int:
+    client, to = client_for(arguments), arguments.to
+    if arguments.window and not to:
+        raise InvalidRequestError("Say which agent to start, with --to.")
+    with_progress(client, lambda: client.threads(limit=1, scope="all", wait=FOREVER))
+    launched = client.handoff(
+        arguments.id, to, budget=arguments.budget, open=arguments.window, scope="all", cwd="."
+    )
+    if to or arguments.json:
+        return _go(launched, arguments)
+    print(harmless(launched["prompt"]))
+    left_out = f", {launched['left_out']:,} left out" * bool(launched["left_out"])
+    tell(f"About {launched['tokens']:,} tokens{left_out}. --to AGENT starts an agent on it.")
+    return 0
 
 
 def start(arguments: Namespace) -> int:

@@ -29,6 +29,8 @@ _CLIENTS_TAGS = (
 _ENDS_OF_FRAMES = rf"{_SLASH}\s*+(?:\w+[-_])?(?:memory|recall(?:ed)?|journal|scratchpad)(?![a-z])"
 _OF_CLIENTS, _OF_ANY_FRAME = map(re.compile, (_CLIENTS_TAGS, f"{_CLIENTS_TAGS}|{_ENDS_OF_FRAMES}"))
 _LOOK_ALIKES = str.maketrans("аеіјорсѕухοιν‐‑–—", "aeijopcsyxoiv----")
+_MENTION = re.compile(r"(?<!\w)@|\$(?=[\w-])")
+_FULL_WIDTH = {"@": "＠", "$": "＄"}
 
 
 def defused(text: str) -> str:
@@ -39,6 +41,11 @@ def defused(text: str) -> str:
 def unframed(text: str) -> str:
     """The same for text that someone else's extension will put in a frame of its own."""
     return _BRACKET.sub(partial(_spoiled, _OF_ANY_FRAME), _CONTROLS.sub(" ", text))
+
+
+def unmentioned(text: str) -> str:
+    """In a prompt, clients attach the file after an @, and Codex the skill after a $."""
+    return _MENTION.sub(lambda found: _FULL_WIDTH[found[0]], text)
 
 
 def one_line(text: str, most_chars: int | None = None) -> str:

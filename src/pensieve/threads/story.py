@@ -7,6 +7,7 @@ from operator import attrgetter
 
 import msgspec
 
+from pensieve.threads.handoff.opening import is_brief
 from pensieve.threads.ledger import Closure
 from pensieve.threads.links import Link
 from pensieve.threads.trace import Ask, Deed, Standing, Trace
@@ -91,10 +92,11 @@ def stories_of(
             standing = msgspec.structs.replace(standing, request=request)
         links = {(e.place or e.title, e.is_made): e for e in all_links if start < e.time <= end}
         trials = (each for trace in traces for each in trace.trials if start < each.time <= end)
+        title = own.standing.request if is_brief(whole.title) else whole.title
         yield replace(
             whole,
             id=id,
-            title=request if number > 1 and request else whole.title,
+            title=request if number > 1 and request else title,
             started=started,
             updated=min(whole.updated, end),
             turn=closure.turn if closure else own.turn,

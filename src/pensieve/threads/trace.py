@@ -14,6 +14,7 @@ from pensieve.sources.transcripts import events as ev
 from pensieve.sources.transcripts.turns import one_line
 from pensieve.threads.commands import Act, acts_of
 from pensieve.threads.edits import Edit
+from pensieve.threads.handoff.opening import request_in
 from pensieve.threads.lines import NONE, Lines, Marks, ends_of, marks, negated
 from pensieve.threads.links import Link, links_in_call, links_in_prompt, may_link
 from pensieve.threads.shell.writes import edits_by
@@ -22,7 +23,7 @@ from pensieve.threads.trials import Trial, note_edit, note_run
 _WORDS_CHARS, _REQUEST_CHARS, _QUESTION_CHARS = 1500, 500, 400
 _MOST_TODOS = 20
 _OF_NO_USE = (ev.Usage, ev.Thinking)
-_ASKING_TOOLS = ("askuserquestion", "request_user_input", "ask_user", "ask_user_question")
+ASKING_TOOLS = ("askuserquestion", "request_user_input", "ask_user", "ask_user_question")
 _QUESTION_ARGUMENT = re.compile(r'"question":\s*"((?:[^"\\]|\\.){1,400})"')
 _WORKDIR = re.compile(r'"(?:workdir|dir_path|directory)":\s*"([^"\\]+)"')
 _CREATED = re.compile(r"File created successfully|Successfully created and wrote")
@@ -167,12 +168,12 @@ class _Tracer:
             case ev.Call():
                 now.is_mid_turn, now.question, self._reply = True, "", None
                 self._calls[event.id] = event
-                if event.tool.lower() in _ASKING_TOOLS:
+                if event.tool.lower() in ASKING_TOOLS:
                     now.question = " ".join(_QUESTION_ARGUMENT.findall(event.input))
             case ev.Result():
                 self._result = event
                 if (call := self._calls.get(event.call)) and event.outcome == "ok":
-                    if call.tool.lower() in _ASKING_TOOLS:
+                    if call.tool.lower() in ASKING_TOOLS:
                         now.question = ""
                     elif may_link(call) and not event.is_recall:
                         self._trace.links += links_in_call(call, event)
@@ -182,7 +183,7 @@ class _Tracer:
                 self._reply = event.text
             case ev.Prompt(kind="typed" | "brief"):
                 now.is_mid_turn, now.question = True, ""
-                now.request = now.request or event.text[:_REQUEST_CHARS]
+                now.request = now.request or request_in(event.text)[:_REQUEST_CHARS]
                 self._trace.asks.append(Ask(event.time, self._trace.turn, one_line(event.text)))
                 self._trace.links += links_in_prompt(event)
             case ev.Edit():

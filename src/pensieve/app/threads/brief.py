@@ -61,7 +61,7 @@ def _thread(thread: Card) -> Iterator[str]:
     yield line(f"Thread {thread.id} > {thread.title}")
     yield line(f"{LABELS[state.value]}{by}: {state.why}")
     if isinstance(thread, Thread):
-        yield from map(line, (*_places(thread), *_contradictions(thread)))
+        yield from map(line, (*places(thread), *_contradictions(thread)))
     yield from map(line, (*thread.since_last_session, *thread.outdated))
     if isinstance(thread, Thread) and thread.steps and state.value != "complete":
         yield from ("Steps left:", *step_lines(thread.steps))
@@ -93,7 +93,7 @@ def _contradictions(thread: Thread) -> Iterator[str]:
     return (f"Contradiction > {each.text}" for each in thread.contradictions)
 
 
-def _places(thread: Thread) -> Iterator[str]:
+def places(thread: Thread) -> Iterator[str]:
     if thread.outcome:
         yield outcome_line(thread.outcome, thread.outcome_reason)
     for clash in thread.clashes:

@@ -1,20 +1,15 @@
-"""What an agent is first told when it is started on a thread."""
+"""What an agent is first told when it is started on steps, or on a ticket."""
 
-import re
 from collections.abc import Sequence
 
 from pensieve.app.sessions.quoting import quoted
 from pensieve.app.threads.brief import QUOTED, line, step_lines
+from pensieve.search.quoting import unmentioned
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.steps import Step
 
-_MENTION = re.compile(r"(?<!\w)@")
 _DESCRIPTION_CHARS = 4000
 _ASK = "Ask me before each step that leaves this machine"
-
-
-def fork(title: str, read: str) -> str:
-    return _prompt([*_opening("Pick up", title, read), "Then say what you would do next."])
 
 
 def ship(title: str, read: str, steps: Sequence[Step]) -> str:
@@ -46,8 +41,5 @@ def _opening(verb: str, title: str, read: str) -> list[str]:
 
 
 def _prompt(lines: list[str]) -> str:
-    """It opens with our own words, so it is no option and no slash command.
-
-    Agents' clients attach the file that follows an @, so stored text may not have one.
-    """
-    return _MENTION.sub("＠", "\n".join(lines))
+    """It opens with our own words, so it is no option and no slash command."""
+    return unmentioned("\n".join(lines))

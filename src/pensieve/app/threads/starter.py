@@ -12,6 +12,7 @@ from pensieve.app.library import existing_folder
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.threads import prompts
 from pensieve.app.threads.browser import Browser, Seen, Subject
+from pensieve.app.threads.handoffs import Handoffs
 from pensieve.app.threads.keeper import Keeper
 from pensieve.app.threads.terminals import open_terminal
 from pensieve.app.views import Caller, View, Views
@@ -24,6 +25,7 @@ from pensieve.sources.git.checkout import find_root
 from pensieve.sources.git.worktree import add_worktree
 from pensieve.threads.clone import Clone
 from pensieve.threads.describe import resume_words
+from pensieve.threads.handoff.budget import USUAL_TOKENS
 from pensieve.threads.plans import discard_plan, ship_plan
 from pensieve.threads.steps import Step
 from pensieve.threads.tickets import branch_for, is_key
@@ -44,6 +46,9 @@ class Launch:
     branch: str | None = None
     terminal: str | None = None
     """The terminal that it was opened in, if it was."""
+    tokens: int | None = None
+    left_out: int | None = None
+    """For a brief: its estimated size, and how many entries did not fit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +68,9 @@ class Starter:
         projects: Projects,
         settings: SettingsFile,
         data: DataFolder,
+        handoffs: Handoffs,
     ) -> None:
+        self._handoffs = handoffs
         self._browser, self._keeper, self._views = browser, keeper, views
         self._projects, self._settings, self._data = projects, settings, data
 
@@ -76,6 +83,8 @@ class Starter:
         *,
         opens: bool = False,
     ) -> Launch:
+        if action == "fork":
+            return self.hand_off(id, caller, agent, opens=opens, goes_on=False)
         seen = self._browser.look(caller)
         subject = seen.subject(id)
         story, id = subject.story, subject.thread.id
@@ -89,27 +98,40 @@ class Starter:
             return self._open(launch) if opens else launch
 
         evidence = subject.evidence
-        steps = (
-            {"ship": ship_plan, "discard": discard_plan}[action](evidence)
-            if action != "fork"
-            else []
-        )
-        if action != "fork" and not steps:
+        steps = (ship_plan if action == "ship" else discard_plan)(evidence)
+        if not steps:
             raise InvalidRequestError(f"The thread {id} has nothing to {action}.")
         if action == "discard" and (seat := subject.thread.cluster) and seat.size > 1:
             whole = shell_line(["pensieve", "discard", seat.id])
             raise InvalidRequestError(
                 f"{seat.size} threads share the branch {seat.branch}. `{whole}` discards them all."
             )
-        read = self._reading(subject)
-        if action == "fork":
-            prompt = prompts.fork(subject.thread.title, read)
-        else:
-            prompt = (prompts.ship if action == "ship" else prompts.discard)(
-                subject.thread.title, read, steps
-            )
+        wording = prompts.ship if action == "ship" else prompts.discard
+        prompt = wording(subject.thread.title, self._reading(subject), steps)
         chosen = _agent(agent or story.agent or _usual_agent(seen))
         launch = replace(_with_prompt(id, chosen, _folder_of(subject), prompt), steps=steps)
+        return self._open(launch) if opens else launch
+
+    def hand_off(
+        self,
+        id: str,
+        caller: Caller,
+        agent: str | None = None,
+        tokens: int = USUAL_TOKENS,
+        *,
+        opens: bool = False,
+        goes_on: bool = True,
+    ) -> Launch:
+        """Unless it `goes_on`, the agent only says what it would do next."""
+        seen, view = self._browser.look(caller), self._views.of(caller)
+        subject = seen.subject(id)
+        chosen, read = (
+            _agent(agent or subject.story.agent or _usual_agent(seen)),
+            self._reading(subject),
+        )
+        brief = self._handoffs.brief(subject, seen, view, read, tokens, goes_on=goes_on)
+        launch = _with_prompt(subject.thread.id, chosen, _folder_of(subject), brief.text)
+        launch = replace(launch, tokens=brief.tokens, left_out=brief.left_out)
         return self._open(launch) if opens else launch
 
     def start_todo(

@@ -59,20 +59,25 @@ def add_threads(commands: Commands) -> None:
 def add_launches(commands: Commands) -> None:
     for name, text in (
         ("resume", "go on with a thread's session"),
-        ("fork", "start a new session that reads a thread first"),
+        ("fork", "start a new session on a thread's brief"),
+        ("handoff", "print a thread's brief, or start any agent on it"),
         ("ship", "start an agent on the steps that land a thread's work"),
         ("discard", "start an agent on the steps that throw a thread's work away"),
         ("start", "make a worktree for a ticket, and start an agent in it"),
     ):
-        parser = command(
-            commands, name, "launch.start" if name == "start" else "launch.launch", text
-        )
+        handler = name if name in ("start", "handoff") else "launch"
+        parser = command(commands, name, f"launch.{handler}", text)
         parser.set_defaults(action=name)
         parser.add_argument("id", help="a ticket's key" if name == "start" else _THREAD_ID)
         where = parser.add_mutually_exclusive_group()
         where.add_argument("--print", action="store_true", help="only print the command")
         where.add_argument("--window", action="store_true", help="open a new terminal window")
-        if name != "resume":
+        if name == "handoff":
+            parser.add_argument("--to", metavar="AGENT", help="claude, codex, gemini, qwen or pi")
+            parser.add_argument(
+                "--budget", metavar="TOKENS", type=int, help="from 300 to 8000 (default: 2000)"
+            )
+        elif name != "resume":
             parser.add_argument("--agent", metavar="NAME", help="claude, codex, gemini, qwen or pi")
     parser.add_argument("--repo", metavar="PATH", help="the repo, if its project has none yet")
 

@@ -127,6 +127,21 @@ class Threads(Calls):
         }
         return self._call("POST", "/thread/launch", asked)
 
+    def handoff(
+        self,
+        id: str,
+        to: str | None = None,
+        *,
+        budget: int | None = None,
+        open: bool = False,
+        scope: str | None = None,
+        cwd: StrPath | None = None,
+    ) -> Json:
+        """Return a thread's brief as `prompt`, with the command that starts an agent on it."""
+        asked = {"id": id, "to": to, "open": open, **self._where(scope, cwd)}
+        sized = {} if budget is None else {"budget": budget}
+        return self._call("POST", "/thread/handoff", asked | sized)
+
     def start_todo(
         self,
         id: str,

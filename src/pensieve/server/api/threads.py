@@ -14,6 +14,7 @@ from pensieve.app.views import Caller
 from pensieve.server.api.search import Cwd, ScopeName, Wait
 from pensieve.server.api.sessions import Repo, Time
 from pensieve.threads.card import json_schema
+from pensieve.threads.handoff.budget import USUAL_TOKENS
 
 Id = Annotated[str, Query(description="A thread's id, a session's, a ticket's key or a branch.")]
 States = Annotated[str, Query(description="States with commas between them, or `all`.")]
@@ -39,6 +40,12 @@ class StateRequest(_InScope):
 class LaunchRequest(_InScope):
     action: Action
     agent: str | None = None
+    open: bool = False
+
+
+class HandoffRequest(_InScope):
+    to: str | None = None
+    budget: int = USUAL_TOKENS
     open: bool = False
 
 
@@ -115,6 +122,12 @@ def thread_routes(application: Application) -> APIRouter:
         """Return the command that starts an agent on a thread. `open` runs it in a terminal."""
         asked = (request.id, request.action, request.caller, request.agent)
         return _json(application.starter.launch(*asked, opens=request.open))
+
+    @routes.post("/thread/handoff")
+    def handoff(request: HandoffRequest) -> Response:
+        """Return a thread's brief as `prompt`, and go on as `/thread/launch`."""
+        asked = (request.id, request.caller, request.to, request.budget)
+        return _json(application.starter.hand_off(*asked, opens=request.open))
 
     @routes.post("/thread/start")
     def start(request: StartRequest) -> Response:

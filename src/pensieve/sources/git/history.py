@@ -4,9 +4,12 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
-from pensieve.sources.git.command import BRIEF_SECONDS, git, records
+from pensieve.sources.git.command import BRIEF_SECONDS, git, readable, records
+from pensieve.sources.git.patches import MOST_BYTES
 
+_ARRIVAL = re.compile(r"\x01([0-9a-f]{40,64}) (\d*) (.*)", re.DOTALL)
 _REVERTS = "This reverts commit "
 _REVERTED = re.compile(rf"{_REVERTS}([0-9a-f]{{7,64}})")
 
@@ -68,3 +71,29 @@ def last_committed(root: str, path: str) -> float:
     """Return when a commit of HEAD's last changed a file, or 0."""
     asked = ("log", "-1", "--format=%at", "--ignore-missing", "HEAD", "--", f":(literal){path}")
     return float(git(root, *asked, seconds=BRIEF_SECONDS).strip() or 0)
+
+
+class Arrival(NamedTuple):
+    sha: str
+    author_time: float
+    subject: str
+    files: list[str]
+
+
+def arrivals(root: str, tip: str, not_in: list[str], since: float, most: int) -> list[Arrival]:
+    """What a branch gained after a moment, newest first. A merge stands for all that it brought."""
+    output = git(
+        root,
+        *("log", "--first-parent", "-m", "--name-only", "--no-renames", "-z", "--no-notes"),
+        *("--no-color", "--encoding=UTF-8", "--format=%x00%x01%H %at %s", f"--max-count={most}"),
+        *(f"--max-age={int(since) + 1}", tip, *(f"^{each}" for each in not_in), "--"),
+        seconds=BRIEF_SECONDS,
+        most_bytes=MOST_BYTES,
+    )
+    found: list[Arrival] = []
+    for record in map(readable, records(output)):
+        if header := _ARRIVAL.fullmatch(record):
+            found.append(Arrival(header[1], float(header[2] or 0), header[3], []))
+        elif found:
+            found[-1].files.append(record.removeprefix("\n"))
+    return found

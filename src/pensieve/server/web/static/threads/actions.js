@@ -37,6 +37,10 @@ async function once(name, start) {
 export const launch = (id, action) =>
   once(`${action} ${id}`, () => post("/thread/launch", { id, action, scope: "all", open: true }).then(report));
 
+export const briefOf = (id, budget) => post("/thread/handoff", { id, budget, scope: "all" });
+export const handOff = (id, to, budget) =>
+  once(`handoff ${id}`, () => post("/thread/handoff", { id, to, budget, scope: "all", open: true }).then(report));
+
 export const startTodo = (id, repo) =>
   once(`start ${id}`, async () => {
     const answer = await post("/thread/start", { id, repo, scope: "all", open: true });

@@ -39,3 +39,5 @@ export function useBoard() {
   useEffect(() => void (board.peek().data?.mark !== pulse.peek()?.threads && askForBoard()), [mark]);
   return { ...board.value, reload: loadBoard };
 }
+
+export const titleOf = (id) => rowOf(id)?.title ?? id.replace(/^b:/, "");

@@ -29,6 +29,7 @@ export function actionsOf({ row, seat, state }) {
     r: starts ? () => startTodo(id) : row?.resume && (() => launch(id, "resume")),
     c: row?.resume && (() => copied(row.resume, "the resume command")),
     f: !starts && (() => launch(id, "fork")),
+    h: !starts && (() => openOverlay("handoff", id)),
     s: ships && !starts && (() => openOverlay("ship", whole)),
     d: discards && (() => openOverlay("discard", whole)),
     t: () => openOverlay("set", id),
@@ -68,6 +69,7 @@ export function ThreadButtons({ row, hasDetails = true }) {
     </span>`}
     ${actions.f && html`<${Fork} id=${row.id} action=${actions.f} label="Fork session"><span>Fork<span
       class="when-wide"> session</span></span><//>`}
+    ${!hasDetails && actions.h && html`<${Button} icon="ArrowRight" hint="H" onClick=${actions.h}>Hand off<//>`}
     ${hasDetails && html`<${Button} kind="quiet" hint="Enter" onClick=${actions.Enter}>Details<//>`}
     ${!row.seat && html`<${Endings} actions=${actions} />`}
     <span class="trailing">

@@ -12,9 +12,10 @@ import { Loaded } from "../ui/states.js";
 import { Keys } from "../ui/text.js";
 import { attempt } from "../ui/toast.js";
 import { launch, plan, repoQuestion, setState, startTodo, unopened } from "./actions.js";
-import { rowOf } from "./board.js";
+import { rowOf, titleOf } from "./board.js";
 import { Details } from "./details.js";
 import { StateIcon } from "./facts.js";
+import { Handoff } from "./handoff.js";
 import { STATES } from "./states.js";
 import { Steps } from "./steps.js";
 
@@ -22,8 +23,6 @@ const ENDINGS = {
   ship: { verb: "Ship", start: "Start shipping", icon: "Rocket", kind: "primary" },
   discard: { verb: "Discard", start: "Start discarding", icon: "Trash2", kind: "danger" },
 };
-
-const titleOf = (id) => rowOf(id)?.title ?? id.replace(/^b:/, "");
 
 function Ending({ id, name, onClose }) {
   const { verb, start, icon, kind } = ENDINGS[name];
@@ -133,7 +132,7 @@ function RepoChoice({ question: { id, project, choose_from: repos } }) {
   <//>`;
 }
 
-const ADDRESSED = { thread: Details, ship: Ending, discard: Ending, set: StateChoice, preview: Preview };
+const ADDRESSED = { thread: Details, ship: Ending, discard: Ending, handoff: Handoff, set: StateChoice, preview: Preview };
 
 export function ThreadDialogs({ onStep }) {
   useEffect(() => () => (unopened.value = repoQuestion.value = null), []);

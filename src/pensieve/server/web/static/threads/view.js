@@ -25,6 +25,7 @@ export const THREAD_KEYS = [
   ["R", "Resume, or start a to-do"],
   ["C", "Copy the resume command"],
   ["F", "Fork"],
+  ["H", "Hand off to an agent"],
   ["S", "Ship"],
   ["D", "Discard"],
   ["T", "Set the state"],
