@@ -1,6 +1,7 @@
 """Which lines of a file an edit's text accounts for, and how firmly."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ _TOP, _END = "\x02thetop", "\x03theend"
 """A file's edges tie a line, as a neighbour does."""
 _TIED_WEIGHT, _WHOLE_EDIT_WEIGHT = 10, 4
 _ELSEWHERE_WEIGHT, _PART_ELSEWHERE_WEIGHT = 40, 80
-_FEW_LINES = 50
+_FEW_LINES = 300
 
 
 class Page(Text):
@@ -21,6 +22,10 @@ class Page(Text):
     def __init__(self, lines: Sequence[str]) -> None:
         super().__init__([_TOP, *lines, _END])
         self.lines, self.length = lines, len(lines)
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.lines)
 
     def keys_of(self, lines: Collection[int]) -> list[bytes]:
         return [key for key, line in zip(self.keys, self.numbers, strict=True) if line in lines]
@@ -62,23 +67,25 @@ def claims_of(
     page: Page, candidates: Iterable[Candidate], asked: Collection[int]
 ) -> Iterator[Claim]:
     keys = set(page.keys_of(asked))
+    text = "\n".join(page.lines[line - 1] for line in asked)
     for candidate in candidates:
-        hunks = _in_whole_lines(page, candidate.edit) or candidate.edit.hunks()
+        hunks = _in_whole_lines(page, candidate.edit, text) or candidate.edit.hunks()
         if len(keys) <= _FEW_LINES:
             stream = stream_of("\n".join(chain(*(hunk.after for hunk in hunks))))
-            if not any(key in stream for key in keys):
+            if not any(map(stream.__contains__, keys)):
                 continue
         removed = Text([line for hunk in hunks for line in hunk.removed])
         for hunk in hunks:
             yield from _claims_in(page, candidate, hunk, removed, asked)
 
 
-def _in_whole_lines(page: Page, edit: Edit) -> list[Hunk]:
+def _in_whole_lines(page: Page, edit: Edit, asked: str) -> list[Hunk]:
     """A replacement of several lines may begin and end in mid-line. The file has the rest."""
     if edit.kind != "replace" or edit.diff or not edit.old or "\n" not in edit.new.strip():
         return []
-    text = "\n".join(page.lines) if stream_of(edit.new) in page.stream else ""
-    before, found, after = text.partition(edit.new)
+    if not any(line in asked for line in edit.new.split("\n") if line.strip()):
+        return []
+    before, found, after = page.text.partition(edit.new)
     if not found or edit.new in after:
         return []
     start, end = before.rpartition("\n")[2], after.partition("\n")[0]

@@ -59,6 +59,9 @@ def changed_by(edit: Edit, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
             change = substitution(edit)
     elif edit.kind == "replace" and edit.old and not edit.diff:
         change = partial(_replace_part, edit)
+        first, last = edit.old.partition("\n")[0], edit.old.rpartition("\n")[2]
+        first, last = (each if each.strip() else "\n" for each in (first, last))
+        lines = [line for line in lines if first in line or last in line]
     # A template may name a group that there is not, and a line of git's may not be UTF-8.
     with suppress(re2.error, IndexError, ValueError):
         for line in lines if change else ():
