@@ -290,6 +290,27 @@ def test_the_request_the_reason_the_pull_request_and_the_ticket(threads, home):
     assert found.thread == f"s:claude-code:{session.id}"
 
 
+def test_the_pull_request_is_the_merge_that_brought_the_commit_in(threads, shop):
+    shop.session().write("direct.py").commit().end()
+    for number, name in enumerate(("tax", "cart"), 4):
+        shop.session(branch=name).write(f"{name}.py").commit().end()
+        shop.git("switch", "main")
+        shop.git("merge", "--no-ff", "-m", f"Merge pull request #{number} from team/{name}", name)
+    pulls = [why(threads, shop.root / f"{n}.py:1").pull_request for n in ("direct", "tax", "cart")]
+    assert [each and each.number for each in pulls] == [None, 4, 5]
+
+
+def test_a_session_outlives_its_transcript_until_it_is_forgotten(threads, shop):
+    session = shop.session().write("tax.py", TAX).commit().end()
+    assert why(threads, shop.root / "tax.py:1").session == session.id
+    session.chat.path.unlink()
+    threads.inner.sync()
+    assert why(threads, shop.root / "tax.py:1").session == session.id
+    threads.inner.forgetting.session(session.id)
+    found = why(threads, shop.root / "tax.py:1")
+    assert (found.session, found.committed_by) == (None, None)
+
+
 def test_a_subagent_s_line_names_the_person_s_request_and_a_fork_takes_none(threads, shop):
     session = shop.session("Orders from the EU need tax added").write("cart.py", CART).end()
     helper, fork = session.chat.subagent(), session.chat.fork()

@@ -20,12 +20,17 @@ class Carrier(NamedTuple):
     state: str = ""
 
 
+def named_in(subject: str) -> Carrier | None:
+    """Go by the subjects that GitHub gives to a squash and to a merge."""
+    named = _IN_SUBJECT.search(subject)
+    return Carrier(int(named[1] or named[2])) if named else None
+
+
 def carrier_of(
     commit: Blamed | None,
     edit: Edit | None,
     pulls: Sequence[PullRequest],
     deeds: Sequence[Deed],
-    github: str,
 ) -> Carrier | None:
     """`pulls` are those of the edit's thread, and `deeds` its session's."""
     if commit is None:
@@ -33,9 +38,8 @@ def carrier_of(
     known = {each.number: Carrier(each.number, each.url, each.title, each.state) for each in pulls}
     if holding := [each for each in pulls if commit.sha in (each.merge_commit, each.head)]:
         return known[holding[0].number]
-    if named := _IN_SUBJECT.search(commit.subject):
-        number = int(named[1] or named[2])
-        return known.get(number, Carrier(number, github and f"https://{github}/pull/{number}"))
+    if named := named_in(commit.subject):
+        return known.get(named.number, named)
     if edit is None or not edit.branch:
         return None
     # One that had ended before the edit was made cannot have had it.

@@ -171,9 +171,10 @@ class Authors:
             return (path, "") if path in paths else None
         spot = self._places.locate(folder, cwd, "")
         if spot and spot.home.exists:
-            homes = (self._repo(spot.home.root), self._repo(root))
+            is_same_clone = spot.home == self._places.home_at(root)
+            is_ours = is_same_clone or self._repo(spot.home.root) == self._repo(root)
             inner = f"{spot.inner}/{name}".removeprefix("/")
-            return (inner, spot.checkout) if homes[0] == homes[1] else None
+            return (inner, spot.checkout) if is_ours else None
         if spot and spot.home.repo and spot.home.repo != self._repo(root):
             return None
         # The folder is gone, or is on another machine. Only the file's path says what it was.

@@ -23,9 +23,9 @@ from pensieve.sources.files.opening import open_plain
 from pensieve.sources.files.reading import MOST_FILE_BYTES, decode_text, read_file
 from pensieve.sources.files.rules import Skip
 from pensieve.sources.git.checkout import find_root
-from pensieve.sources.git.provenance import Blamed
+from pensieve.sources.git.provenance import Blamed, merge_of
 from pensieve.sources.transcripts import events as ev
-from pensieve.threads.carriers import carrier_of
+from pensieve.threads.carriers import Carrier, carrier_of, named_in
 from pensieve.threads.credit import Confidence, Credit
 from pensieve.threads.motives import last_request, motive_of, says_little
 from pensieve.threads.origins import Origin
@@ -33,6 +33,8 @@ from pensieve.threads.origins import Origin
 MOST_LINES = 5000
 _LONGEST_PROMPT, _LONGEST_REASON = 4000, 1000
 _PATIENCE_SECONDS, _MOST_DEPTH = 2, 20
+_MOST_MERGES = 8
+"""Each is a walk of the history since a commit."""
 _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[-,]L?(\d{1,9})|:\d{1,9})?")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _UNKNOWN = "No session's edit has this text."
@@ -178,8 +180,7 @@ class _Teller:
     def __init__(self, keeper: Keeper, sight: Sight, authors: Authors, root: str | None) -> None:
         self._board, self._tracker = keeper.board, keeper.tracker
         self._sight, self._authors = sight, authors
-        project = sight.projects.on_disk(root) if root else None
-        self._github = project.repo if project and project.repo.startswith("github.com/") else ""
+        self._root, self._merges = root, dict[str, str]()
         self._events = cache(partial(_events_of, sight, authors))
         self._committer = cache(authors.committer)
 
@@ -205,13 +206,25 @@ class _Teller:
         edit = credit.edit if credit and session else None
         pulls = [p for each in item.evidence.findings for p in each.pulls] if item else []
         deeds = self._authors.trace(name_of(session)).deeds if session else []
-        if pull := carrier_of(origin.commit, edit, pulls, deeds, self._github):
-            span.pull_request = PullRef(pull.number, *(each or None for each in pull[1:]))
-        said = [each.subject for each in commits[:1]] + [span.prompt or "", span.request or ""]
-        tickets = self._tracker.joined([edit.branch] if edit else [], said)
+        pull = carrier_of(origin.commit, edit, pulls, deeds)
+        if pull := pull or (self._merged_by(span.commit) if session and span.commit else None):
+            said = (pull.url or self._url_of(pull.number), pull.title, pull.state)
+            span.pull_request = PullRef(pull.number, *(each or None for each in said))
+        texts = [each.subject for each in commits[:1]] + [span.prompt or "", span.request or ""]
+        tickets = self._tracker.joined([edit.branch] if edit else [], texts)
         tickets = tickets or (item.evidence.tickets if item else ())
         span.tickets = [TicketRef(t.key, t.url or None, t.title or None, t.status) for t in tickets]
         return span
+
+    def _merged_by(self, sha: str) -> Carrier | None:
+        if self._root and sha not in self._merges and len(self._merges) < _MOST_MERGES:
+            self._merges[sha] = merge_of(self._root, sha)
+        return named_in(self._merges.get(sha, ""))
+
+    def _url_of(self, number: int) -> str:
+        project = self._sight.projects.on_disk(self._root) if self._root else None
+        is_known = project and project.repo.startswith("github.com/")
+        return f"https://{project.repo}/pull/{number}" if project and is_known else ""
 
     def _visible(self, name: str) -> Session | None:
         session = self._authors.session(name)

@@ -131,6 +131,22 @@ def reverted_by(root: str, commit: Blamed) -> str:
     return "".join(full_ids(root, [named[1]], BRIEF_SECONDS).values()) if named else ""
 
 
+def merge_of(root: str, sha: str) -> str:
+    """Return the subject of the merge of a pull request that first brought a commit to HEAD."""
+    asked = ("log", "--ancestry-path", "--topo-order", "--format=%H %P%x00%s", f"{sha}..HEAD", "--")
+    try:
+        later = git(root, *asked, seconds=BRIEF_SECONDS, most_bytes=_BYTES_OF_ALL_FILES)
+    except TooMuchOutputError:
+        return ""
+    holders = {sha}
+    for ids, _, subject in (line.partition("\0") for line in reversed(later.split("\n")) if line):
+        commit, first_parent, *_ = ids.split()
+        if first_parent not in holders and subject.startswith("Merge pull request #"):
+            return readable(subject)
+        holders.add(commit)
+    return ""
+
+
 def files_with(root: str, text: str) -> list[str]:
     """Of tracked files."""
     asked = ("grep", "-z", "-l", "-I", "-F", "--no-color", "--no-textconv", "-f", "-")
