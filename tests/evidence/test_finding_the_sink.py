@@ -93,7 +93,7 @@ def test_keys_as_they_are_pasted_into_a_variable(text):
     assert read_keys(place.keys) == (FIRST, SECOND)
 
 
-@pytest.mark.parametrize("text", [FIRST.removeprefix("ed25519:"), FIRST.upper(), FIRST[:-1]])
+@pytest.mark.parametrize("text", [FIRST.removeprefix("ed25519:"), FIRST.upper(), FIRST[:-1], ""])
 def test_a_mistyped_key_is_not_taken_for_a_missing_file(text):
     with pytest.raises(InvalidRequestError, match="A key is `ed25519:` and 44"):
         read_keys([text])

@@ -227,6 +227,27 @@ def test_a_file_joins_the_attempt_under_way_or_becomes_one(cli, store, run):
 
 
 @slow
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8(cli, store, run, tmp_path):
+    odd = os.fsdecode(b"caf\xe9")
+    (repo := make_repo(tmp_path / "repo", {"a": "a"}) / odd).mkdir()
+    git(repo, "config", "user.name", "Test"), git(repo, "config", "user.email", "t@example.invalid")
+    script = 'echo 1 > "$0"; git add .; git commit -qm "$0" 2>&-; echo 2 > "$0"; echo 3 > "$0.new"'
+    done = cli.run("wrap", "--strict", "--run", run, "--", "sh", "-c", script, odd, cwd=repo)
+    assert (done.returncode, done.stderr) == (0, "")
+    [attempt] = verdict(cli, run)["attempts"]
+    assert (attempt["status"], len(attempt["commits"])) == ("sealed", 1)
+    assert cli.run("evidence", "attach", odd, "--kind=log", "--run", run, cwd=repo).returncode == 0
+
+
+@slow
+def test_with_its_own_streams_closed_it_still_records(cli, store, run):
+    wrap = shlex.join([COMMAND, "wrap", "--run", run, "--", "echo", "said"])
+    assert subprocess.run(f"{wrap} <&- >&- 2>&-", shell=True, env=cli.environment).returncode == 0
+    assert store.output(run) == b"said\n"
+
+
+@slow
 def test_bad_input_is_refused_before_the_command_runs(cli):
     (profile := cli.home / "bad.toml").write_text("privacy.most_days = 1")
     for options, reason in (

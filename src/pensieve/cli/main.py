@@ -48,12 +48,21 @@ def _split_off_script(argv: list[str]) -> tuple[list[str], list[str]]:
     return argv, []
 
 
+def _open_closed_streams() -> None:
+    """After `>&-`, the next file to be opened would take stdout's number, and get its output."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            os.set_inheritable(descriptor := os.open(os.devnull, os.O_RDWR), True)
+            setattr(sys, name, os.fdopen(descriptor, "r" if name == "stdin" else "w"))
+
+
 def _run_command() -> int:
     from importlib import import_module
 
     from pensieve.cli.parser import parse
     from pensieve.cli.terminal import tell
 
+    _open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -35,7 +35,8 @@ class Redactor:
             if key in STRUCTURE and len(value) <= 30 and " " not in value:
                 return value
             # A secret is often known only by the key that it stands under.
-            if key and "\n" not in value and SUSPECT.search(f'{key}: "{value[:99]}'.encode()):
+            start = f'{key}: "{value[:99]}'
+            if key and "\n" not in value and SUSPECT.search(start.encode(errors="replace")):
                 head = f'{key}: "'
                 if (both := self.text(head + value)).startswith(head):
                     return both.removeprefix(head)

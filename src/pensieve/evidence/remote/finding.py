@@ -17,7 +17,7 @@ URL, TOKEN, KEY, STORE = (f"PENSIEVE_EVIDENCE_{name}" for name in ("URL", "TOKEN
 TOKEN_FILE = f"{TOKEN}_FILE"
 ENROLMENT_PREFIX = "pensieve_enrolment_"
 _PUBLIC_KEY = re.compile(r"ed25519:[A-Za-z0-9+/]{43}=")
-_MEANT_AS_KEY = re.compile(r"(?i)ed25519:|^[a-z0-9+/]{43}=$")
+_MEANT_AS_KEY = re.compile(r"(?i)ed25519:|^[a-z0-9+/]{43}=$|^$")
 _MOST_FILE_BYTES = 1_000_000
 
 
@@ -106,7 +106,7 @@ def read_keys(named: Sequence[str]) -> tuple[str, ...]:
         words = _words_of(read_text(each, "The file of keys") if is_file else each.strip())
         if not words or not all(map(_PUBLIC_KEY.fullmatch, words)):
             raise InvalidRequestError(
-                f"{' '.join(each[:200].split())} is not a public key or a file of them. A key is "
+                f"`{' '.join(each[:200].split())}` is not a public key or a file of them. A key is "
                 "`ed25519:` and 44 characters, as `pensieve evidence keys` prints a sink's."
             )
         keys += words
