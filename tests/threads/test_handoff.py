@@ -65,7 +65,7 @@ def made_of(texts, tokens):
 )
 def test_any_text_keeps_to_the_budget_and_to_its_quotation(texts, tokens):
     brief = made_of(texts, tokens)
-    assert len(brief.text.encode()) <= 3 * brief.tokens <= 3 * tokens
+    assert len(brief.text.encode()) <= 2.5 * brief.tokens <= 2.5 * tokens
     first, *lines = brief.text.splitlines()
     assert first.startswith("Pick up this work > ")
     assert lines == brief.text.split("\n")[1:]
@@ -242,6 +242,8 @@ def test_the_command_and_the_client(cli, home):
     launch = cli.json("handoff", "cart", "--to", "gemini")
     assert launch["argv"] == ["gemini", "--prompt-interactive", launch["prompt"]]
     assert cli.run("handoff", "cart", "--to", "gemini").stdout == launch["command"] + "\n"
+    shortest = cli.json("handoff", "cart", "--budget", "300")["prompt"]
+    assert all(section(shortest, heading) for heading in ("Goal", "Steps left"))
     fork = cli.json("fork", "cart")["prompt"]
     assert fork.rpartition("\n")[0] == launch["prompt"].rpartition("\n")[0]
     client = cli.client()

@@ -57,9 +57,12 @@ def handoff(material: Material, tokens: int, mask: Callable[[str], str], *, goes
     """Text is masked before it is cut, since half a secret is not recognised."""
     head, closing = [_opening(mask(_title(material))), QUOTED], _GO_ON if goes_on else _LOOK
     room = room_for(tokens) - size_of("\n".join([*head, "", _CUT, closing]))
-    read = unmentioned(defused(mask(f"To see where it stands, run: {material.read}")))
+    read = f"To see where it stands, run: {material.read}"
+    # A command that had to be altered would not work.
+    read *= unmentioned(defused(mask(read))) == read
+    reserved = room * 3 // 4
     for extra in (sources_line(material.ids), read):
-        if extra and extra.isprintable() and size_of(extra) < room // 2:
+        if extra and extra.isprintable() and size_of(extra) < room - reserved:
             head.append(extra)
             room -= size_of(extra) + 1
     sections = [

@@ -11,8 +11,8 @@ from pensieve.search.quoting import quoted, unmentioned
 USUAL_TOKENS, FEWEST_TOKENS = 2000, 300
 MOST_TOKENS = 8000
 """Quoted, this many still fit Windows' command line (32,767) and an argument on Linux (131,072)."""
-SIZE_OF_A_TOKEN = 3
-"""Prose has about four bytes to a token, but paths, ids and errors have fewer."""
+SIZE_OF_A_TOKEN = 2.5
+"""Prose has about four bytes to a token. A brief, with its paths and ids, has three or fewer."""
 
 _DOUBLED = "'\"\\"
 _SHARES = (0.25, 1, 2, 4, 8, 16, 64)
@@ -58,7 +58,7 @@ def room_for(tokens: int) -> int:
         raise InvalidRequestError(
             f"The budget must be from {FEWEST_TOKENS} to {MOST_TOKENS:,} tokens."
         )
-    return tokens * SIZE_OF_A_TOKEN
+    return int(tokens * SIZE_OF_A_TOKEN)
 
 
 def fit(sections: Sequence[Section], room: int) -> Fitted:

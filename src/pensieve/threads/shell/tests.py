@@ -34,7 +34,7 @@ _WRITES = re.compile(
 _LONGEST = 20_000
 _MAY_TEST = re.compile(r"[Tt]est|pest|check|verify|[tn]ox|jest|mocha|ava|rspec|bats|prove| t\b")
 """Most commands are ruled out by this, without being parsed."""
-_SCRIPT = re.compile(r"(?:^|[;&\n]\s*)(?:(?:ba|z)?sh\s+[\w.]|[\w.]+/)")
+_SCRIPT = re.compile(r"(?:^|[;&\n] *+)(?:(?:ba|z)?sh ++[\w.]|[\w.]++/)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _SUMMARY = r"^[ \t=]*+(?:Tests?(?: Files| Suites)?:? ++)?(?:\d++ \w++(?:,| \|) ){0,4}"
 _SAYS_FAILED = re.compile(

@@ -69,7 +69,6 @@ export function ThreadButtons({ row, hasDetails = true }) {
     </span>`}
     ${actions.f && html`<${Fork} id=${row.id} action=${actions.f} label="Fork session"><span>Fork<span
       class="when-wide"> session</span></span><//>`}
-    ${!hasDetails && actions.h && html`<${Button} icon="ArrowRight" hint="H" onClick=${actions.h}>Hand off<//>`}
     ${hasDetails && html`<${Button} kind="quiet" hint="Enter" onClick=${actions.Enter}>Details<//>`}
     ${!row.seat && html`<${Endings} actions=${actions} />`}
     <span class="trailing">

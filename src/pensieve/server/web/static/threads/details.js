@@ -39,10 +39,11 @@ export function Details({ id, onClose, onStep }) {
   const resource = useResource("/thread", { id, scope: "all", wait: 0, as_of: known?.mark });
   const thread = resource.data ?? (resource.error ? null : resource.earlier);
   const row = known ?? (thread && rowOf(thread.id));
+  const actions = row ? actionsOf({ row }) : {};
   const body = useRef();
   useEffect(() => void (body.current.parentElement.scrollTop = 0), [id]);
   useKeys(
-    { ...keysOf(row ? actionsOf({ row }) : {}), Enter: null, j: () => onStep("after"), k: () => onStep("before") },
+    { ...keysOf(actions), Enter: null, j: () => onStep("after"), k: () => onStep("before") },
     body,
   );
   return html`<${Dialog} kind="sheet" title=${row?.title ?? thread?.title ?? "Thread"} onClose=${onClose}>
@@ -56,6 +57,7 @@ export function Details({ id, onClose, onStep }) {
           ${thread.outcome !== "in_progress" && html`<${Outcome} of=${thread} />`}
           <span class="dim">${thread.agent && `${agentName(thread.agent)} · `}<${Time}
             at=${thread.last_activity} /></span>
+          ${actions.h && html`<${Button} kind="quiet" icon="ArrowRight" hint="H" onClick=${actions.h}>Hand off<//>`}
         </div>
         <p class="dim">${thread.state.why}</p>
         ${thread.outcome === "reverted" && html`<p class="tone-bad">${thread.outcome_reason}</p>`}
