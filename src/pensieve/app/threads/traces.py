@@ -23,7 +23,7 @@ from pensieve.threads.trace import Trace, extended
 
 log = logging.getLogger(__name__)
 
-VERSION = 4
+VERSION = 5
 """Raise this whenever the same events would be traced differently."""
 
 Version = tuple[tuple[int, int, int, int], ...]
