@@ -152,6 +152,13 @@ def test_code_that_lives_on_or_came_back_is_merged(threads, home):
     made["a second try"] = second = shop.session().write("first.py", text("first", 9)).commit()
     second.git("revert", "--no-edit", "HEAD").write("second.py", text("second", 4)).commit().end()
 
+    for who in ("itself", "a person"):
+        made[f"renamed by {who}"] = session = shop.session().write("draft.py", text(who[0], 5))
+        shop.git("add", "draft.py")
+        shop.git("mv", "draft.py", f"{who}.py")
+        (session.commit() if who == "itself" else session).end()
+        shop.git("commit", "--allow-empty", "-m", "By hand")
+
     made["deleted months later"], _ = landed(shop, "served", is_new=True)
     shop.clock += 90 * DAY
     remove(shop, "served.py", "The migration has run everywhere")
@@ -168,6 +175,10 @@ def test_work_that_has_not_landed(threads, home):
     made["undid its edit"].git("checkout", "--", "app.py").end()
     made["thrown away"] = shop.session().edit("app.py", "app_4 =", "fourth_value =").end()
     shop.git("checkout", "--", "app.py")
+    write(shop.root, {"notes.py": text("notes")})
+    made["committed only another's"] = last = shop.session().commit("Save what was there")
+    last.edit("app.py", "app_5 =", "fifth_value =").end()
+    shop.git("checkout", "--", "app.py")
     for name in ("unmerged", "deleted", "aside", "closed"):
         made[name] = shop.session(branch=name).write(f"{name}.py").commit().end()
         shop.git("switch", "-q", "main")
@@ -180,6 +191,7 @@ def test_work_that_has_not_landed(threads, home):
         "only talked": None,
         "undid its edit": None,
         "thrown away": "abandoned",
+        "committed only another's": None,
         "unmerged": "in_progress",
         "deleted": "abandoned",
         "aside": "abandoned",
@@ -216,6 +228,15 @@ def test_it_follows_history_unasked_and_reads_only_what_a_commit_touches(
     eventually(lambda: threads.inner.outcomes.of(f"claude-code/{session.id}").label == "reverted")
     shop.git("reset", "--hard", "HEAD^")
     assert outcome(threads, session) == "merged"
+
+
+def test_work_that_landed_in_another_long_lived_branch(threads, home):
+    shop = Shop(home, remote=False)
+    shop.git("switch", "-q", "-c", "develop")
+    session = shop.session().write("cart.py").commit().end()
+    assert outcome(threads, session) == "merged"
+    shop.git("revert", "--no-edit", "HEAD")
+    assert outcome(threads, session) == "reverted"
 
 
 def test_search_read_recall_and_the_hooks_give_it(threads, home):

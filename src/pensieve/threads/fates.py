@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -13,13 +13,13 @@ from pensieve.core.programs import TooMuchOutputError
 from pensieve.sources.git import patches
 from pensieve.sources.git.history import full_ids, reverts_named
 from pensieve.threads.arrivals import Arrivals, Line, Step, arrivals
-from pensieve.threads.lines import NONE, Lines, Marks, marks
+from pensieve.threads.lines import NONE, Lines, Marks, marks, mostly_in
 from pensieve.threads.reverts import undoing
 from pensieve.threads.whereabouts import SLACK_SECONDS
 from pensieve.threads.work import Edited, Work
 
 _TICK_SECONDS = 2
-_MOST_RENAMES, _MOST_COMMITS, _MOST_FILES = 3, 50, 500
+_MOST_RENAMES, _NEXT_COMMITS, _MOST_COMMITS, _MOST_FILES = 3, 3, 50, 500
 
 
 class Fate(Struct, frozen=True, array_like=True):
@@ -89,9 +89,12 @@ class Fates:
         work, log = asked.work, _Log(self._trunk)
         steps = _since(steps, work)
         in_trunk = arrivals(written, steps, present)
-        if not in_trunk.written and (written := self._committed(work)):
-            steps = _since(self._steps(log, written), work)
-            in_trunk = arrivals(written, steps, {})
+        if not in_trunk.found:
+            other = self._renamed(written, work) if in_trunk.written else self._committed(work)
+            if other:
+                written = other
+                steps = _since(self._steps(log, written), work)
+                in_trunk = arrivals(written, steps, present)
         arrived = in_trunk
         if not in_trunk.lines and (tips := full_ids(self._root, list(asked.tips))):
             log = _Log(list(tips.values()), self._trunk)
@@ -109,9 +112,7 @@ class Fates:
 
     def _committed(self, work: Work) -> dict[str, Edited]:
         """Where the transcript gives no text, the session's commits say what it wrote."""
-        names = [each.name for each in work.commits[-_MOST_COMMITS:] if each.name]
-        shas = list(full_ids(self._root, names).values()) if names else []
-        commits = [self._whole(sha).commit for sha in shas]
+        commits = [self._whole(sha).commit for sha in self._own_commits(work)]
         # One that reverts another of them would make the old lines the session's.
         reverting = {f'Revert "{each.subject}"' for each in commits}
         written: dict[str, Edited] = {}
@@ -121,6 +122,29 @@ class Fates:
                 for hunk in change.hunks:
                     edited.lines |= marks(hunk.added) or Lines.of((), hunk.removed).marks
         return written
+
+    def _renamed(self, written: Mapping[str, Edited], work: Work) -> dict[str, Edited]:
+        """Return its files by their new names, if some were moved before they were committed."""
+        ended = max(each.time for each in written.values()) - _TICK_SECONDS
+        following = [sha for sha, time in self._times if time >= ended][:_NEXT_COMMITS]
+        telling = {path: each for path, each in written.items() if len(each.lines) > 1}
+        names: dict[str, str] = {}
+        for sha in (*self._own_commits(work)[-_NEXT_COMMITS:], *following) if telling else ():
+            step = self._whole(sha)
+            for new in sorted(step.commit.changes.keys() - written.keys())[:_MOST_FILES]:
+                gained = frozenset(+step.balance([new]))
+                old = (path for path, each in telling.items() if mostly_in(each.lines, gained))
+                names = dict.fromkeys(old, new) | names
+        return {names.get(path, path): each for path, each in written.items()} if names else {}
+
+    def _own_commits(self, work: Work) -> list[str]:
+        names = [each.name for each in work.commits[-_MOST_COMMITS:] if each.name]
+        return list(full_ids(self._root, names).values()) if names else []
+
+    @cached_property
+    def _times(self) -> list[tuple[str, float]]:
+        commits = patches.log(self._root, self._trunk, since=self._since, with_changes=False)
+        return [(each.sha, each.time) for each in reversed(commits)]
 
     def _steps(self, log: _Log, paths: Collection[str]) -> list[Step]:
         commits = patches.log(self._root, *log, paths=paths, since=self._since) if paths else []

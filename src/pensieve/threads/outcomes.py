@@ -65,7 +65,7 @@ def _by_threads(
         # A proof with no anchor is of another long-lived branch, whose lines are not counted.
         is_contradicted = is_absent and any(each.anchors for each in findings)
         is_known = not (is_contradicted or (is_left and (share or 0) < _MOST))
-        return Outcome("merged", "Its changes reached a long-lived branch.") if is_known else None
+        return Outcome("merged", "Its work has landed.") if is_known else None
     has_no_merge = all(each.pulls_status in ("known", "none") for each in findings)
     if is_absent and has_no_merge and (is_left or statuses):
         return Outcome("abandoned", "Its changes never landed, and are on no branch any more.")

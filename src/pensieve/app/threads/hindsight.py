@@ -31,7 +31,7 @@ from pensieve.threads.work import Work, sort_work
 
 log = logging.getLogger(__name__)
 
-VERSION = 1
+VERSION = 2
 """Raise this whenever the same history would be judged differently."""
 
 _AT_ONCE = 25
@@ -57,7 +57,7 @@ class Judged(NamedTuple):
 
 class _Kept(Struct, array_like=True, frozen=True, gc=False):
     key: bytes
-    trunk: tuple[str, ...]
+    trunks: Trunks
     fate: Fate
     paths: tuple[str, ...]
     marks: bytes
@@ -97,7 +97,7 @@ class Hindsight:
         for name in sorted(families, key=lambda name: -families[name][0].story.started):
             for root in roots[name] & tips.keys():
                 key = _key(families[name], root)
-                if not self._holds(f"{name} {root}", key, root, tips[root].default, changes):
+                if not self._holds(f"{name} {root}", key, root, tips[root], changes):
                     owed[root][name] = key
         waiting = {(name, root) for root, names in owed.items() for name in names}
 
@@ -125,19 +125,21 @@ class Hindsight:
         id: str,
         key: bytes,
         root: str,
-        trunk: tuple[str, ...],
+        trunks: Trunks,
         changes: dict[tuple[str, tuple[str, ...]], dict[str, Marks] | None],
     ) -> bool:
         if (kept := self._kept.get(id)) is None or kept.key != key:
             return False
-        if kept.trunk != trunk:
-            if (root, kept.trunk) not in changes:
-                changes[root, kept.trunk] = None
+        if kept.trunks.others != trunks.others and kept.fate.committed and not kept.fate.found:
+            return False
+        if (old := kept.trunks.default) != trunks.default:
+            if (root, old) not in changes:
+                changes[root, old] = None
                 with suppress(GitError, OSError):
-                    changes[root, kept.trunk] = changed_between(root, kept.trunk, trunk)
-            if (changed := changes[root, kept.trunk]) is None or kept.is_touched_by(changed):
+                    changes[root, old] = changed_between(root, old, trunks.default)
+            if (changed := changes[root, old]) is None or kept.is_touched_by(changed):
                 return False
-            self._kept[id] = replace(kept, trunk=trunk)
+            self._kept[id] = replace(kept, trunks=trunks)
         return True
 
     def _read(
@@ -156,7 +158,7 @@ class Hindsight:
         made = {}
         for name, (fate, paths, marks) in Fates(root, trunks.default, since).of(asked):
             packed = array("I", marks).tobytes()
-            made[name] = _Kept(keys[name], trunks.default, fate, paths, packed, writers[name])
+            made[name] = _Kept(keys[name], trunks, fate, paths, packed, writers[name])
         rows = {f"{name} {root}": kept for name, kept in made.items()}
         self._kept |= rows
         with suppress(sqlite3.Error, UnicodeError), self._open() as db, db:
@@ -186,7 +188,8 @@ def _branch_tips(items: Sequence[Item], root: str) -> list[str]:
 
 def _key(items: Sequence[Item], root: str) -> bytes:
     stories = sorted((each.story.updated, each.story.turn, each.story.sessions) for each in items)
-    facts = (stories, _branch_tips(items, root))
+    findings = (each for item in items for each in item.evidence.findings if each.root == root)
+    facts = (stories, _branch_tips(items, root), sorted((e.proofs, e.lost) for e in findings))
     return blake2b(ascii(facts).encode(), digest_size=8).digest()
 
 
