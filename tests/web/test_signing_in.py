@@ -129,7 +129,7 @@ def test_an_admin_invites_someone_who_makes_a_token_and_is_disabled(tmp_path, vi
         join(ada, clipboard(admin), "Ada")
         press(ada, "New token")
         ada.get_by_label("Name").fill("Nightly")
-        expect(ada.get_by_role("checkbox")).to_have_count(6)
+        expect(ada.get_by_role("checkbox")).to_have_count(7)
         assert faults(ada) == []
         for name in ("Create", "Copy the token", "Done"):
             press(ada, name)
