@@ -149,7 +149,17 @@ def test_every_answer_says_whether_the_sink_conforms(daemon, server):
                 http.post("/tokens", content=bytes(40_000)),
             ]
             statuses = [each.status_code for each in answers]
-            assert statuses == [200, 200, 401, 403, 400, 404, 404, 400, 413]
+            assert statuses == [
+                200 if http is team else 401,
+                200,
+                401,
+                403,
+                400,
+                404,
+                404,
+                400,
+                413,
+            ]
             for each in answers:
                 assert each.json()["conforming"] is conforming
                 assert each.headers["pensieve-conforming"] == json.dumps(conforming)

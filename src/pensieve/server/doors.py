@@ -29,6 +29,7 @@ _SEARCHING = Door(needs=(Right.FIND, Right.MEMORY_READ, Right.TABLES, Right.FILE
 _FOR_STRANGERS = Door(is_open=True, most_bytes=32_000)
 _FOR_ADMINS = Door(needs=(Right.ADMIN,))
 _READING_EVIDENCE = Door(needs=(Right.EVIDENCE,), takes_workloads=True)
+_SINK = "/api/v1/evidence/sink"
 _DOORS = {
     "/healthz": Door(is_open=True),
     "/readyz": Door(is_open=True),
@@ -47,7 +48,7 @@ _DOORS = {
     "/api/v1/entrance": _FOR_STRANGERS,
     "/api/v1/access": Door(needs=(Right.MANAGE,)),
     "/api/v1/access/me": Door(),
-    "/api/v1/evidence/sink": _FOR_STRANGERS,
+    _SINK: _READING_EVIDENCE,
     "/api/v1/evidence/tokens": _FOR_STRANGERS,
     "/api/v1/evidence/records": Door(most_bytes=48_000_000, takes_workloads=True),
     "/api/v1/evidence/log": _READING_EVIDENCE,
@@ -69,8 +70,11 @@ _READ_WITH_FIND = {
 """Under `/api/v1`, each with the parameter, if any, that reaches beyond the sources."""
 
 
-def door_of(path: str, method: str = "GET", query: bytes = b"") -> Door:
+def door_of(path: str, method: str = "GET", query: bytes = b"", *, is_team: bool = False) -> Door:
     """Return that of the path, or of the nearest one above it."""
+    if is_team and path == _SINK:
+        # A team's keys and checkpoints are published, so that outsiders can witness its log.
+        return _FOR_STRANGERS
     parts = path.split("/", 5)[:5]
     if method == "GET" and path.startswith("/api/v1/") and parts[3] in _READ_WITH_FIND:
         beyond = _READ_WITH_FIND[parts[3]]

@@ -88,7 +88,8 @@ class Guard:
         headers = Headers(scope=scope)
         if scope["path"].startswith(EVIDENCE):
             send = declaring(send, self._commons.evidence)
-        door = door_of(scope["path"], scope["method"], scope["query_string"])
+        is_team = self._commons.hosting.is_team
+        door = door_of(scope["path"], scope["method"], scope["query_string"], is_team=is_team)
         if not (answer := self._stranger(headers)):
             scope[ORIGIN] = self._origins[headers["host"].lower()]
             scope[_FIRST_ORIGIN] = next(iter(self._origins.values()))

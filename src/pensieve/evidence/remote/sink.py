@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 from urllib.parse import urlencode
 
 import msgspec
@@ -94,12 +94,6 @@ class RemoteSink:
                 self._renew_at = time.time() + self._token.expires_in * _SHARE_OF_A_LIFE
             return self._token
 
-    def describe(self) -> dict[str, Any]:
-        """What the sink says of itself to anyone: its name, keys and checkpoint."""
-        origin, _ = self._reach()
-        answer = self._send(origin, None, "/sink", None, "application/json")
-        return _decoded(answer, dict[str, Any], origin)
-
     def submit(self, submissions: Sequence[Submission]) -> Receipt:
         """Any number: they are sent in order, in batches."""
         outcomes: list[Accepted | Refused] = []
@@ -162,15 +156,9 @@ class RemoteSink:
         # Each time, since a daemon that has stopped leaves its port to anyone.
         return self._local()
 
-    def _send(
-        self,
-        origin: str,
-        token: str | None,
-        route: str,
-        body: object,
-        accept: str = wire.MESSAGEPACK,
-    ) -> Answer:
-        headers = {"Accept": accept} | ({"Authorization": f"Bearer {token}"} if token else {})
+    def _send(self, origin: str, token: str | None, route: str, body: object) -> Answer:
+        bearing = {"Authorization": f"Bearer {token}"} if token else {}
+        headers = {"Accept": wire.MESSAGEPACK, **bearing}
         url = origin + wire.ROUTES + route
         if body is None:
             return self._line.send("GET", url, headers=headers)

@@ -27,7 +27,7 @@ def workload_routes(commons: Commons) -> APIRouter:
     @routes.get("/sink")
     @shaped(wire.Description)
     async def describe(request: Request) -> Response:
-        """The sink's name, its public keys and its newest checkpoint. It needs no token."""
+        """The sink's name, its public keys and its newest checkpoint. A team's are public."""
         return await answer(request, lambda: answers.description(host.sink().about()))
 
     @routes.post("/tokens")
