@@ -8,7 +8,7 @@ import pytest
 from pensieve.app.views import Caller
 
 from support import git, write
-from workshop import Shop, snapshot, text
+from workshop import Shop, actions_of, snapshot, state_of, text, thread_of
 
 pytestmark = pytest.mark.slow
 
@@ -183,3 +183,28 @@ def test_scopes_and_repos_that_cannot_be_searched(threads, home):
     inside = threads.inner.lost.find(Caller("auto", str(other.root)), wait=60)
     assert ([each.session for each in inside.items], inside.problems) == ([sessions[1].id], [])
     assert files(threads, repo=str(shop.root)) == {(sessions[0].id, "app.py")}
+
+
+def test_a_thread_shows_its_lost_edits_as_a_loose_end(threads, home):
+    shop = Shop(home, days_ago=5)
+    landed = shop.session("Tax", branch="tax").write("tax.py").commit().write("idea.py").end()
+    (shop.root / "idea.py").unlink()
+    shop.merge("tax")
+    undone = adding(shop, "undone").git("reset", "--hard").end()
+    session = adding(shop, "discount").end()
+    shop.git("reset", "--hard")
+
+    thread = thread_of(threads, session)
+    assert thread["state"]["value"] == "loose_ends"
+    assert "its edits to app.py are in no commit, stash or working tree" in thread["state"]["why"]
+    (step,) = thread["steps"]
+    assert (step["action"], step["command"]) == ("recover", f"pensieve lost --session={session.id}")
+    told = threads.inner.threads.export(session.id, Caller("all"), "agent", is_shared=False)
+    assert step["command"] in told
+    assert (state_of(threads, undone), actions_of(threads, undone)) == ("forgotten", [])
+    assert state_of(threads, landed) == "complete"
+    assert files(threads, session=landed.id) == {(landed.id, "idea.py")}
+
+    apply(shop.root, lost(threads, session=session.id).items[0].patch)
+    assert actions_of(threads, session)[0] == "commit"
+    assert "recover" not in actions_of(threads, session)

@@ -24,6 +24,7 @@ from pensieve.threads import absent
 from pensieve.threads.clone import Clone
 from pensieve.threads.evidence import Findings
 from pensieve.threads.inquiry import GitHub, Inquiry, Tip
+from pensieve.threads.lost.recoverable import Recoverables, Seek
 from pensieve.threads.polling import Pulls
 from pensieve.threads.pulls import repo_to_ask
 from pensieve.threads.shares import Judge, Shares
@@ -82,8 +83,10 @@ class Report:
 class Desk:
     """`answer` may run on another thread, but never beside `is_outdated`."""
 
-    def __init__(self, home: Home, watch: TreeWatch, tips: Mapping[str, Tip], judge: Judge) -> None:
-        self._line_shares = Shares(judge)
+    def __init__(
+        self, home: Home, watch: TreeWatch, tips: Mapping[str, Tip], judge: Judge, seek: Seek
+    ) -> None:
+        self._line_shares, self._recoverables = Shares(judge), Recoverables(home.root, seek)
         self.home, self._watch, self._tips = home, watch, dict(tips)
         self.has_failed = False
         self.is_retrying = False
@@ -193,6 +196,7 @@ class Desk:
         found = known | {
             id: self._inquire(clone, work, github, last_edits[id]) for id, work in asked.items()
         }
+        found = self._recoverables.added_to(found, brief.works, brief.sessions)
         unclaimed = self._unclaimed(clone, brief, github, found)
         shares = self._shares(clone, brief, found)
         self._note_tips(clone, [*found.values(), *unclaimed.values()])

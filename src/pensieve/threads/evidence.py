@@ -66,6 +66,13 @@ class LeftBehind(Struct, frozen=True):
     count: int
 
 
+class Recoverable(Struct, frozen=True):
+    """The files for which `pensieve lost` has a session's patches."""
+
+    session: str
+    paths: tuple[str, ...]
+
+
 class Findings(Struct, frozen=True):
     """What became of a thread's work in one clone."""
 
@@ -89,6 +96,9 @@ class Findings(Struct, frozen=True):
     """How its work is known to have landed, or to have been given up."""
     lost: tuple[str, ...] = ()
     """Files whose last edits, made on no branch of its own, are in no commit and no folder."""
+    unfound: tuple[str, ...] = ()
+    """Files whose edits were not seen anywhere at a first look, on a branch or not."""
+    recoverable: Recoverable | None = None
     diverged: tuple[str, ...] = ()
     """Branches to push that also have commits on the remote that are not here."""
     doubts: tuple[str, ...] = ()

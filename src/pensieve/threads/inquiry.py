@@ -109,6 +109,7 @@ class Inquiry:
             lost=()
             if branches
             else tuple(f.path for f in found.files if f.has_lost_end)[:_FILES_NAMED],
+            unfound=tuple(f.path for f in found.files if f.has_lost_end or not f.is_found),
             diverged=tuple(self._diverged(branches)),
             doubts=tuple(self._doubts(branches)),
             notes=(*notes, *self._notes(branches)),

@@ -9,7 +9,9 @@ from pensieve.threads.steps import Step, counted, steps_left
 
 
 def ship_plan(evidence: Evidence) -> list[Step]:
-    return [step for step in steps_left(evidence) if step.action not in ("wait", "start")]
+    return [
+        step for step in steps_left(evidence) if step.action not in ("wait", "start", "recover")
+    ]
 
 
 def discard_plan(evidence: Evidence) -> list[Step]:

@@ -55,7 +55,7 @@ def shared(
     steps = [
         replace(step, command="" if "git -C" in step.command else step.command)
         for step in thread.steps
-        if step.action not in ("start", "todo")
+        if step.action not in ("start", "todo", "recover")
     ]
     why = thread.state.why if thread.state.set_by == "auto" else "Set by hand."
     following = steps[0].text if steps and thread.state.value != "complete" else ""

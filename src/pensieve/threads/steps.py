@@ -34,6 +34,7 @@ def steps_left(evidence: Evidence) -> list[Step]:
     if evidence.is_closed:
         return []
     steps = [step for findings in evidence.findings for step in steps_in(findings)]
+    steps += [step for findings in evidence.findings for step in _recovery(findings)]
     for ticket in evidence.tickets:
         if not (evidence.last_session or evidence.findings):
             text = f"Start {ticket.key} in a worktree"
@@ -88,6 +89,16 @@ def steps_in(findings: Findings) -> Iterator[Step]:
         yield Step("check", "Check what became of the work, then set the state", "you", root, fact)
     if findings.pulls_status == "asking" and findings.branches:
         yield Step("wait", "Wait for GitHub's answer", "tracker", root, "GitHub is being asked")
+
+
+def _recovery(findings: Findings) -> Iterator[Step]:
+    """It names a fact only for a thread that those edits already keep from closing."""
+    if lost := findings.recoverable:
+        files = lost.paths[0] if len(lost.paths) == 1 else counted(len(lost.paths), "file")
+        fact = f"its edits to {files} are in no commit, stash or working tree"
+        text = f"Recover the lost edits to {files}, or set the thread aside"
+        command = shell_line(["pensieve", "lost", f"--session={lost.session}"])
+        yield Step("recover", text, "you", "session", fact * bool(findings.lost), command)
 
 
 def _git(folder: str, *words: str) -> str:

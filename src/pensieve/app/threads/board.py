@@ -30,7 +30,7 @@ WAITING = "git is being asked"
 _ORDER = {"open": 0, "loose_ends": 0, "todo": 1, "thoughts": 2, "forgotten": 3, "complete": 4}
 _CLOSING_SECONDS = 30
 """Closing is for good, and a file may vanish for a moment while an editor or git is at work."""
-_UNCLEAR = ("check", "restore")
+_UNCLEAR = ("check", "restore", "recover")
 _encode = msgspec.json.Encoder().encode
 
 

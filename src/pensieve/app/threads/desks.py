@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pensieve.threads import absent
 from pensieve.threads.desk import Brief, Desk, Report
 from pensieve.threads.ledger import Ledger
+from pensieve.threads.lost.recoverable import Seek
 from pensieve.threads.shares import Judge
 from pensieve.threads.watch import TreeWatch
 from pensieve.threads.work import Home
@@ -40,8 +41,8 @@ class _Slot:
 class Desks:
     """For the keeper's thread."""
 
-    def __init__(self, ledger: Ledger, wake: Callable[[], None], judge: Judge) -> None:
-        self._ledger, self._wake, self._judge = ledger, wake, judge
+    def __init__(self, ledger: Ledger, wake: Callable[[], None], judge: Judge, seek: Seek) -> None:
+        self._ledger, self._wake, self._judge, self._seek = ledger, wake, judge, seek
         self.watch = TreeWatch()
         self._slots: dict[Home, _Slot] = {}
 
@@ -91,7 +92,7 @@ class Desks:
         busy = sum(now - (s.began or 0) < _SLOW_SECONDS for s in self._slots.values() if s.began)
         for home, brief in briefs.items():
             if (slot := self._slots.get(home)) is None:
-                desk = Desk(home, self.watch, self._ledger.tips[home.id], self._judge)
+                desk = Desk(home, self.watch, self._ledger.tips[home.id], self._judge, self._seek)
                 slot = self._slots[home] = _Slot(desk)
             if slot.began is not None:
                 continue

@@ -16,6 +16,7 @@ from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.threads.authors import judge_with
 from pensieve.app.threads.board import Board, Inputs, arrange
 from pensieve.app.threads.desks import Desks
+from pensieve.app.threads.losses import seek_with
 from pensieve.app.threads.places import Places
 from pensieve.app.threads.poller import Ask, Poller
 from pensieve.app.threads.stories import Stories
@@ -131,7 +132,8 @@ class Keeper:
         redact = Redactor(self._archive.tombstones().texts).text
         self.board, self.tracker, self.context = Board(), Tracker((), ()), Context()
         self._ledger, self._stories = Ledger(self._database, redact), Stories(self._projects)
-        self._desks = Desks(self._ledger, self._wake, judge_with(self._recorder, self._projects))
+        records = (self._recorder, self._projects)
+        self._desks = Desks(self._ledger, self._wake, judge_with(*records), seek_with(*records))
         self._briefs: dict[Home, Brief] = {}
         self._live: dict[str, set[str]] = {}
         self._read: object = None

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from pensieve.app.sessions.projects import Projects
+from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.session import Session, sessions_of
 from pensieve.app.sessions.store import Store
 from pensieve.app.threads.places import Places
@@ -19,6 +20,7 @@ from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import Edit
 from pensieve.threads.lost.discards import Discard, discards_in
 from pensieve.threads.lost.finding import Finder, Loss
+from pensieve.threads.lost.recoverable import Seek
 from pensieve.threads.work import Home, Spot
 
 
@@ -28,6 +30,17 @@ class Losses:
     problems: list[str] = field(default_factory=list)
     skipped: int = 0
     """Edits to files in no repo, or in one that is gone."""
+
+
+def seek_with(recorder: Recorder, projects: Projects) -> Seek:
+    """For the sessions of threads, which have been traced already."""
+
+    def seek(root: str, sessions: Collection[str]) -> list[Candidate]:
+        with Traces(store := recorder.store) as traces:
+            losses = Search(store, traces, projects).losses(sessions, {root})
+        return [loss.edits[-1] for _, loss in losses.found]
+
+    return seek
 
 
 class Search:

@@ -65,11 +65,10 @@ def net_of(
         if edit.is_blind or edit.kind == "delete":
             # A blind write is compared with git, so its changes have all that it kept of these.
             standing = [each for each in standing if not is_revision(each.by, by)]
-        elif edit.kind == "substitute":
-            for each in (each for each in standing if is_revision(each.by, by)):
-                for old, _ in changed_by(edit, each.stretch.gained):
-                    each.adds = [key for key in each.adds if key != key_of(old)]
-        for change in changes:
+        more = []
+        if edit.kind == "substitute":
+            more = _on_own_lines(by, [e for e in standing if is_revision(e.by, by)], changes)
+        for change in [*changes, *more]:
             if not edit.is_blind:
                 _cancel(change, holders, is_revision)
             if edit.kind == "replace" and not edit.diff:
@@ -78,6 +77,16 @@ def net_of(
             for key in {*change.adds, *change.drops}:
                 holders[key].append(change)
     return standing
+
+
+def _on_own_lines(by: Candidate, own: Sequence[Change], known: Sequence[Change]) -> list[Change]:
+    """Return what a `sed` command did to lines that the session wrote, and that are not there."""
+    there = {line for each in known for line in each.stretch.dropped}
+    lines = (s for each in own for s in each.stretch.gained if key_of(s) in each.adds)
+    return [
+        Change(by, Stretch([f"-{old}", *(f"+{line}" for line in lines_of(new))]))
+        for old, new in changed_by(by.edit, [line for line in lines if line not in there])
+    ]
 
 
 def _cancel(

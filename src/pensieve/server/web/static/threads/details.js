@@ -17,6 +17,7 @@ import { rowOf } from "./board.js";
 import { actionsOf, keysOf, ThreadButtons } from "./card.js";
 import { Changes, Clashes } from "./changes.js";
 import { Branch, Pull, StateIcon, Ticket, Uncommitted } from "./facts.js";
+import { LostEdits } from "./lost.js";
 import { STATES } from "./states.js";
 import { Steps } from "./steps.js";
 
@@ -78,6 +79,7 @@ function Parts({ thread, mark }) {
   return html`
     ${thread.steps.length > 0 && thread.state.value !== "complete" && html`<${Part} title="Steps left"><${Steps}
       steps=${thread.steps} /><//>`}
+    ${session && thread.files && html`<${LostEdits} key=${session} session=${session} mark=${mark} />`}
     ${thread.last_words && html`<${Part} title=${session ? "Conversation snippet" : "The ticket"}>
       <blockquote class="snippet"><${Markdown} text=${thread.last_words} /></blockquote>
       ${session && html`<a href="${sessionAddress(session)}#end">Read the whole session</a>`}
