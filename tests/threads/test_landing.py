@@ -90,7 +90,7 @@ def test_one_cherry_pick_of_two_is_not_enough(threads, home):
     shop.git("branch", "-D", "cart")
     assert actions_of(threads, session) == ["restore"]
     prune(shop)
-    assert actions_of(threads, session) == ["check"]
+    assert actions_of(threads, session) == ["check", "recover"]
 
 
 def test_the_same_line_in_another_place_is_not_the_same_change(threads, home):

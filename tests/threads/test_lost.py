@@ -105,6 +105,7 @@ def test_what_is_held_somewhere_is_not_lost(threads, home):
     shop.session().edit("app.py", "compute('app', 9)", "compute('app', 90)").end()
     shop.commit({"app.py": text("app", 12).replace("'app', 9", "'app', 45")})
     shop.session().write("debug.log").end()
+    write(shop.root, {"debug.log": text("debug").replace("2)", "20)")})
     assert files(threads) == set()
 
     shop.git("stash", "drop", "stash@{1}")

@@ -37,7 +37,8 @@ def diff_of(before, after, context=3):
 def recover(root, edits):
     """Apply what is found for some edits, each given with its path in the repo."""
     made = [Candidate("claude/one", edit, path, str(root)) for path, edit in edits]
-    losses = Finder([str(root)], Silent()).losses(made, {"claude/one"})
+    finder = Finder([str(root)], Silent(), made, {"claude/one"})
+    losses = list(filter(None, map(finder.loss, finder.lost())))
     for loss in losses:
         loss.patch.encode().decode()
         subprocess.run(["git", "apply", "-"], cwd=root, input=loss.patch.encode(), check=True)

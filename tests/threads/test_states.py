@@ -116,7 +116,7 @@ def test_edits_that_were_thrown_away_are_not_closed(threads, home):
     shop.git("restore", "app.py")
     shop.commit({"app.py": text("app", 13)}, "a bot touches the same file")
     shop.git("push")
-    assert state_of(threads, session) == "thoughts"
+    assert (state_of(threads, session), actions_of(threads, session)) == ("open", ["recover"])
     assert "in no commit" in thread_of(threads, session)["state"]["why"]
 
 

@@ -221,12 +221,13 @@ def test_a_conflict_resolved_in_a_rebase(threads, home):
     closed(threads, session)
 
 
-def test_a_last_edit_that_vanished_is_neither_closed_nor_nagged_about(threads, home):
+def test_a_last_edit_that_vanished_keeps_its_thread_from_closing(threads, home):
     shop = Shop(home)
     session = shop.session().write("a.py").commit().push().write("b.py").end()
     (shop.root / "b.py").unlink()
     state = thread_of(threads, session)["state"]
-    assert (state["value"], state["why"][:30]) == ("thoughts", "Its last edits to b.py are in ")
+    assert state["value"] == "open"
+    assert state["why"] == "Its edits to b.py are in no commit, stash or working tree."
 
 
 def test_deleting_a_release_branch_reopens_nothing(threads, home):

@@ -23,6 +23,5 @@ def test_a_thread_shows_its_lost_edits_as_patches(page, cli, home):
     expect(part.locator(".is-added").first).to_contain_text("<img src=x onerror=alert(1)>")
     expect(part.get_by_role("button", name="Copy the patch")).to_be_visible()
     assert faults(page) == []
-    page.screenshot(path="/work/scratch/lost-shot.png")
     page.set_viewport_size(NARROW)
     assert faults(page) == []

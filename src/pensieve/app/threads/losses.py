@@ -1,5 +1,6 @@
 """Gathers sessions' edits by clone, and has each clone searched for them."""
 
+import logging
 import ntpath
 import os
 from collections import defaultdict
@@ -23,6 +24,8 @@ from pensieve.threads.lost.finding import Finder, Loss
 from pensieve.threads.lost.recoverable import Seek
 from pensieve.threads.work import Home, Spot
 
+log = logging.getLogger(__name__)
+
 
 @dataclass
 class Losses:
@@ -37,8 +40,13 @@ def seek_with(recorder: Recorder, projects: Projects) -> Seek:
 
     def seek(root: str, sessions: Collection[str]) -> list[Candidate]:
         with Traces(store := recorder.store) as traces:
-            losses = Search(store, traces, projects).losses(sessions, {root})
-        return [loss.edits[-1] for _, loss in losses.found]
+            finders = Search(store, traces, projects).finders(sessions, {root})
+            try:
+                return [changes[-1].by for _, finder in finders for changes in finder.lost()]
+            except Exception:
+                # The rest of what is known of the clone's threads does not depend on this.
+                log.exception("Looking for lost edits in %s failed.", root)
+                return []
 
     return seek
 
@@ -60,20 +68,10 @@ class Search:
 
     def losses(self, wanted: Collection[str], roots: Collection[str] | None = None) -> Losses:
         """`wanted` are sessions' names, and `roots` the clones to keep to."""
-        result, own = Losses(), [e for name in wanted for e in self._traces.edits_of(name)]
-        own = [each for each in own if each.kind != "undo" and "*" not in each.path]
-        result.skipped = sum(not self._placed("", each) for each in own)
-        files = self._traces.paths_like({each.target for each in own}, ())
-        by_home: dict[Home, list[Candidate]] = defaultdict(list)
-        for name, edit in self._traces.edits_to(files.values()):
-            if name in self._sessions and edit.kind != "undo" and (at := self._placed(name, edit)):
-                by_home[at[0]].append(at[1])
-        for home, edits in by_home.items():
-            if roots is not None and home.root not in roots:
-                continue
-            finder = Finder([home.root, *self._other_clones(home)], self)
+        result = Losses(skipped=sum(not self._placed("", each) for each in self._own(wanted)))
+        for home, finder in self.finders(wanted, roots):
             try:
-                losses = finder.losses(edits, wanted)
+                losses = list(filter(None, map(finder.loss, finder.lost())))
             except (GitError, TooMuchOutputError, OSError) as error:
                 reason = str(error) or "its changes are too large to compare."
                 result.problems.append(f"{home.root} could not be searched: {reason}")
@@ -82,6 +80,22 @@ class Search:
                 result.problems += finder.problems
         result.found.sort(key=lambda each: (-each[1].edits[-1].edit.time, each[1].path))
         return result
+
+    def finders(
+        self, wanted: Collection[str], roots: Collection[str] | None
+    ) -> Iterator[tuple[Home, Finder]]:
+        files = self._traces.paths_like({each.target for each in self._own(wanted)}, ())
+        by_home: dict[Home, list[Candidate]] = defaultdict(list)
+        for name, edit in self._traces.edits_to(files.values()):
+            if name in self._sessions and edit.kind != "undo" and (at := self._placed(name, edit)):
+                by_home[at[0]].append(at[1])
+        for home, edits in by_home.items():
+            if roots is None or home.root in roots:
+                yield home, Finder([home.root, *self._other_clones(home)], self, edits, wanted)
+
+    def _own(self, sessions: Iterable[str]) -> Iterator[Edit]:
+        edits = (edit for name in sessions for edit in self._traces.edits_of(name))
+        return (each for each in edits if each.kind != "undo" and "*" not in each.path)
 
     def with_subagents(self, names: Iterable[str]) -> set[str]:
         found = set(names)

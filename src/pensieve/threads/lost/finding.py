@@ -59,34 +59,36 @@ class Loss(NamedTuple):
 
 
 class Finder:
-    def __init__(self, roots: Sequence[str], witness: Witness) -> None:
-        """The first root is the clone's main checkout. The others are other clones of its repo."""
-        self._roots, self._witness = roots, witness
+    def __init__(
+        self,
+        roots: Sequence[str],
+        witness: Witness,
+        edits: Sequence[Candidate],
+        wanted: Collection[str],
+    ) -> None:
+        """The first root is the clone's main checkout, and the others are other clones of its repo.
+
+        Only the `wanted` sessions' edits are sought. Those of others may have revised them.
+        """
+        own = [each for each in edits if each.session in wanted]
+        paths, self._wanted, self._witness = {each.path for each in own}, wanted, witness
+        self._edits = sorted((e for e in edits if e.path in paths), key=lambda e: e.edit.time)
+        sessions = {each.session for each in self._edits}
+        commits = {sha for each in sessions for _, sha in witness.commits_of(each)}
+        self._holdings = Holdings(roots, min((e.edit.time for e in own), default=0), commits)
+        self._kept: set[Change] = set()
         self.problems: list[str] = []
         self._text = cache(lambda file: read_file(file, long_lines=True).text)
         self._stream = cache(lambda file: stream_of([self._text(file)]))
         self._root = cache(lambda checkout: checkout if is_root(checkout) else roots[0])
 
-    def losses(self, edits: Sequence[Candidate], wanted: Collection[str]) -> list[Loss]:
-        """Return those of the `wanted` sessions. Others' edits may have revised theirs."""
-        paths = {each.path for each in edits if each.session in wanted}
-        edits = sorted((each for each in edits if each.path in paths), key=lambda e: e.edit.time)
-        if not edits:
-            return []
-        commits = {
-            sha for s in {e.session for e in edits} for _, sha in self._witness.commits_of(s)
-        }
-        since = min(each.edit.time for each in edits if each.session in wanted)
-        self._holdings = holdings = Holdings(self._roots, since, commits)
-        groups = defaultdict(list)
-        for change in self._changes(edits, wanted):
+    def lost(self) -> list[list[Change]]:
+        """Return, for each session and file, the changes to make again."""
+        holdings, groups = self._holdings, defaultdict(list)
+        for change in self._changes():
             groups[change.by.session, change.by.checkout, change.by.path].append(change)
-        self._kept = {
-            change
-            for changes in groups.values()
-            for change in changes
-            if is_in_place(change, self._stream(self._file(change.by)))
-        }
+            if is_in_place(change, self._stream(self._file(change.by))):
+                self._kept.add(change)
         # Each step asks more of git, about fewer changes.
         doubted = [each for each in groups.values() if not self._kept.issuperset(each)]
         holdings.read_files({changes[0].by.path for changes in doubted})
@@ -95,12 +97,14 @@ class Finder:
             holdings.read_around([change for _, some in lost for change in some])
             lost = self._lost([changes for changes, _ in lost])
         self.problems += dict.fromkeys(holdings.problems)
-        return [loss for _, some in lost if (loss := self._loss(some))]
+        left = ([c for c in some if not self._witness.has_discarded(c.by)] for _, some in lost)
+        return list(filter(None, left))
 
     def _file(self, by: Candidate) -> str:
         return join(self._root(by.checkout), by.path)
 
-    def _changes(self, edits: Sequence[Candidate], wanted: Collection[str]) -> Iterator[Change]:
+    def _changes(self) -> Iterator[Change]:
+        edits, wanted = self._edits, self._wanted
         blind = [e for e in edits if e.edit.is_blind and not e.edit.is_creation]
         asked = [(self._root(each.checkout), each.path, each.edit.time) for each in blind]
         earlier = dict(zip(map(id, blind), self._holdings.earlier(asked), strict=True))
@@ -143,9 +147,8 @@ class Finder:
         names, root = self._holdings.names_of(by.path), self._root(by.checkout)
         return next((name for name in names if os.path.lexists(join(root, name))), by.path)
 
-    def _loss(self, changes: Sequence[Change]) -> Loss | None:
-        if not (changes := [c for c in changes if not self._witness.has_discarded(c.by)]):
-            return None
+    def loss(self, changes: Sequence[Change]) -> Loss | None:
+        """None if they would change nothing, or if the file cannot be patched."""
         root, path = self._root(changes[0].by.checkout), self._name(changes[0].by)
         try:
             before = _bytes_of(join(root, path))

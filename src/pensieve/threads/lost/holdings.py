@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from pensieve.core.paths import join
 from pensieve.sources.files.reading import read_file
@@ -13,7 +14,7 @@ from pensieve.sources.git.command import git
 from pensieve.sources.git.deltas import FileDiff, Revision
 from pensieve.sources.git.layout import git_dirs, reflog
 from pensieve.sources.git.refs import Worktree, read_refs
-from pensieve.sources.git.worktree import status
+from pensieve.sources.git.worktree import Status, status
 from pensieve.threads.lines import plain
 from pensieve.threads.lost.changes import Change
 from pensieve.threads.lost.hunks import lines_of
@@ -45,9 +46,13 @@ class Holdings:
         ]
 
     @cached_property
+    def _trees(self) -> list[tuple[Worktree, Status]]:
+        return [(t, status(t.root)) for _, trees, _ in self._clones for t in trees if t.exists]
+
+    @cached_property
     def _uncommitted(self) -> list[tuple[Revision, list[FileDiff]]]:
-        trees = (tree for _, trees, _ in self._clones for tree in trees if tree.exists)
-        return [(Revision(math.inf, name, "", True), d) for t in trees for name, d in _waiting(t)]
+        found = (each for tree in self._trees for each in _waiting(*tree))
+        return [(Revision(math.inf, name, "", True), files) for name, files in found]
 
     def read_files(self, paths: Collection[str]) -> None:
         """Read what happened to some files, under later names too."""
@@ -60,7 +65,15 @@ class Holdings:
                 deleting = {sha for path in unread for sha in self._deleting[path]}
                 whole = [each for each in revisions if each.sha in deleting]
                 self._take(deltas.diffs_of(root, whole), unread, set())
-            self._take(self._uncommitted, unread, set())
+            self._take([*self._uncommitted, *self._unseen(unread)], unread, set())
+
+    def _unseen(self, paths: Collection[str]) -> Iterator[tuple[Revision, list[FileDiff]]]:
+        """Git shows no change to a file that it ignores, so all its lines count as new."""
+        for tree, found in self._trees:
+            hidden = {each.rstrip("/") for each in (*found.ignored, *found.untracked)}
+            own = (p for p in paths if not hidden.isdisjoint(accumulate(p.split("/"), _joined)))
+            files = [_whole(tree, path) for path in own]
+            yield Revision(math.inf, f"ignored in {tree.root}", "", True), files
 
     def read_around(self, changes: Collection[Change]) -> None:
         """Look for some changes' lines in every other file."""
@@ -126,6 +139,8 @@ class Holdings:
 
     def earlier(self, asked: Sequence[tuple[str, str, float]]) -> list[str | None]:
         """Return each file as its checkout's HEAD had it at some time."""
+        if not asked:
+            return []
         root, logs = self._roots[0], {c: reflog(git_dirs(c)[0], "HEAD") for c, _, _ in asked}
         names = []
         for checkout, path, time in asked:
@@ -150,15 +165,18 @@ def _added(hunks: str) -> Iterator[bytes]:
     return (row[1:] for row in plain(hunks).split(b"\n") if row[:1] == b"+")
 
 
-def _waiting(tree: Worktree) -> Iterator[tuple[str, list[FileDiff]]]:
-    found = status(tree.root)
-    whole = [*found.untracked, *(() if tree.head else found.changed)]
-    if len(whole) > _MOST_UNTRACKED:
-        whole = sorted(whole, key=lambda path: path.count("/"))[:_MOST_UNTRACKED]
-    files = []
-    for path in whole:
-        lines = lines_of(read_file(join(tree.root, path), long_lines=True).text)
-        files.append(FileDiff(path, path, "".join(f"+{line}\n" for line in lines)))
+def _joined(folder: str, name: str) -> str:
+    return f"{folder}/{name}"
+
+
+def _whole(tree: Worktree, path: str) -> FileDiff:
+    lines = lines_of(read_file(join(tree.root, path), long_lines=True).text)
+    return FileDiff(path, path, "".join(f"+{line}\n" for line in lines))
+
+
+def _waiting(tree: Worktree, found: Status) -> Iterator[tuple[str, list[FileDiff]]]:
+    new = sorted([*found.untracked, *(() if tree.head else found.changed)], key=len)
+    files = [_whole(tree, path) for path in new[:_MOST_UNTRACKED]]
     if tree.head and found.changed:
         files += deltas.uncommitted_diffs(tree.root, is_staged=False)
         yield f"index of {tree.root}", deltas.uncommitted_diffs(tree.root, is_staged=True)

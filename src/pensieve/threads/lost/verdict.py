@@ -54,6 +54,8 @@ class Delta:
 def is_in_place(change: Change, today: bytes) -> bool:
     """`today` is the file's stream. This spares most edits any question to git."""
     old, new = (stream_of(change.stretch.side(signs)) for signs in (" -", " +"))
+    if change.is_new_file and today and change.adds:
+        return sum(key in today for key in change.adds) >= _NEARLY_ALL * len(change.adds)
     if not (new and (copies := today.count(new))):
         return False
     # Where the old text is still there by itself, the new may be a copy that was there before.

@@ -13,8 +13,10 @@ export function LostEdits({ session, mark }) {
     items.length > 0 &&
     html`<section class="part lost">
       <h3 class="tone-warn">Lost edits</h3>
+      <div class="stack changes">
       <p class="dim">These are in no commit, stash or working tree. Each is a patch for <code>git apply</code>.</p>
       ${items.map((item) => html`<${Patch} key=${item.id} item=${item} />`)}
+      </div>
     </section>`
   );
 }
@@ -28,5 +30,5 @@ const Patch = ({ item }) => html`<div class="changed-file">
     <${CopyButton} text=${item.patch}>Copy the patch<//>
   </div>
   ${item.patch.includes("\n@@") &&
-  html`<div class="hunk"><${Diff} text=${item.patch.slice(item.patch.indexOf("\n@@") + 1)} language=${languageOf(item.path)} /></div>`}
+  html`<div class="hunk"><${Diff} text=${item.patch.slice(item.patch.indexOf("\n@@") + 1, -1)} language=${languageOf(item.path)} /></div>`}
 </div>`;
