@@ -136,6 +136,15 @@ def test_a_whole_write_gets_a_second_copy_of_a_line_and_no_short_line_beside_it(
     assert authors(threads, shop.root / "cart.py") == [None] * 4 + [session.id] * 3
 
 
+def test_what_a_write_carried_in_a_worktree_that_is_gone_takes_no_later_line(threads, shop):
+    shop.commit({"tax.py": TAX})
+    shop.session(at=(tree := shop.worktree("try"))).write("tax.py", TAX + text("new")).end()
+    shop.git("worktree", "remove", "--force", tree)
+    shop.commit({"tax.py": CART})
+    shop.commit({"tax.py": CART + TAX})
+    assert authors(threads, shop.root / "tax.py") == [None] * 6
+
+
 def test_a_short_edit_survives_a_rename_before_its_commit(threads, shop):
     session = shop.session().edit("app.py", "compute('app', 3)", "cached(3)").end()
     shop.git("mv", "app.py", "main.py")

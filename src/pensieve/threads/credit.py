@@ -40,6 +40,9 @@ class Witness(Protocol):
     def found_before(self, candidate: Candidate) -> Sequence[bytes]:
         """Return each plain text that a file is known to have had before it was written whole."""
 
+    def in_history_before(self, candidate: Candidate, origin: Origin) -> Sequence[bytes]:
+        """The same from the history of a line's commit, which the session may not have had."""
+
     def text_today(self, path: str) -> bytes:
         """Return a file's plain lines, joined."""
 
@@ -166,12 +169,14 @@ class _Judge:
 
     def _was_there(self, claim: Claim, origin: Origin) -> bool:
         by, before = claim.by, self._witness.found_before(claim.by)
-        if before and by.edit.is_blind:
+        if by.edit.is_blind and (texts := before or self._witness.in_history_before(by, origin)):
             # One more copy of a line that the file had is a new line.
             if by.edit not in self._streams:
                 self._streams[by.edit] = stream_of(by.edit.new)
             copies = {s: self._streams[by.edit].count(s) or 1 for s in (claim.key, claim.passage)}
-            return any(each.count(s) >= count for each in before for s, count in copies.items())
+            was_there = any(e.count(s) >= count for e in texts for s, count in copies.items())
+            if was_there or before:
+                return was_there
         if before:
             sought = claim.key if weight_of(claim.key) >= MOVED_WEIGHT else claim.passage
             return any(sought in each for each in before)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from pensieve.core.errors import GitError
+from pensieve.core.errors import DaemonError, GitError
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.sources.git.layout import (
     git_dirs,
@@ -277,7 +277,7 @@ class Desk:
         holding = {each.branch: each for each in clone.refs.worktrees if each.exists}
         shares = {}
         for (name, tip), works in members.items():
-            with suppress(TooMuchOutputError, GitError):
+            with suppress(TooMuchOutputError, GitError, DaemonError):
                 tree = self._tree_at(holding[name]) if name in holding else None
                 shares[name] = self._line_shares.of(clone, tip, tree, works, brief.sessions)
         self._line_shares.forget_unused()

@@ -15,7 +15,7 @@ from pensieve.sources.files.reading import read_file
 from pensieve.sources.git.checkout import is_root
 from pensieve.sources.git.layout import git_dirs, reflog
 from pensieve.sources.git.patches import files_at
-from pensieve.sources.git.provenance import Blamed, files_with
+from pensieve.sources.git.provenance import Blamed, files_with, last_before
 from pensieve.sources.transcripts import events as ev
 from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import Edit
@@ -71,6 +71,18 @@ class Records:
             committed, read = self._committed(candidate), self._read(candidate)
             texts = read if committed is None else [committed, *read]
             self._before[key] = list(map(stream_of, texts))
+        return self._before[key]
+
+    def in_history_before(self, candidate: Candidate, origin: Origin) -> list[bytes]:
+        if not (self.root and origin.commit) or candidate.edit.is_creation:
+            return []
+        key = (candidate.session, candidate.edit.call, f"{origin.commit.sha}:{candidate.path}")
+        if key not in self._before:
+            self._before[key] = []
+            with suppress(GitError, TooMuchOutputError):
+                if sha := last_before(self.root, origin.commit.sha, candidate.edit.time):
+                    texts = files_at(self.root, sha, [candidate.path])
+                    self._before[key] = [stream_of(text) for _, text in texts]
         return self._before[key]
 
     def _committed(self, candidate: Candidate) -> str | None:

@@ -131,6 +131,12 @@ def reverted_by(root: str, commit: Blamed) -> str:
     return "".join(full_ids(root, [named[1]], BRIEF_SECONDS).values()) if named else ""
 
 
+def last_before(root: str, sha: str, moment: float) -> str:
+    """Return the last commit on the way to another that had been made by some time."""
+    asked = ("rev-list", "-1", "--first-parent", f"--min-age={max(int(moment) - 1, 0)}", sha, "--")
+    return git(root, *asked, seconds=BRIEF_SECONDS).strip()
+
+
 def merge_of(root: str, sha: str) -> str:
     """Return the subject of the merge of a pull request that first brought a commit to HEAD."""
     asked = ("log", "--ancestry-path", "--topo-order", "--format=%H %P%x00%s", f"{sha}..HEAD", "--")
