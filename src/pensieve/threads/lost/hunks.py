@@ -51,6 +51,10 @@ class Stretch:
         return _beyond(self.side("-"), self.side("+"))
 
     @cached_property
+    def stream(self) -> bytes:
+        return stream_of(self.side(" -")) + stream_of(self.side(" +"))
+
+    @cached_property
     def landmarks(self) -> set[bytes]:
         """The old file's lines by which the place is known."""
         return {key for key in plain_lines(self.side(" -")) if weight_of(key) >= _LANDMARK_WEIGHT}

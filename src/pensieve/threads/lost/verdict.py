@@ -1,7 +1,7 @@
 """Decides whether a change is anywhere, by what commits and working trees have gained since."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -81,7 +81,7 @@ def is_held(
 
 
 def _was_moved(change: Change, others: Sequence[Sequence[Delta]], soon: float) -> bool:
-    if (weight := sum(map(weight_of, change.adds))) < MOVED_WEIGHT:
+    if (weight := sum(map(weight_of, change.adds))) < _TELLING_WEIGHT:
         return False
     files = {d.path for deltas in others for d in deltas if _share(change.adds, [d]) >= _MOST}
     # A few common lines turn up in some file sooner or later, and a licence in many.
@@ -89,7 +89,9 @@ def _was_moved(change: Change, others: Sequence[Sequence[Delta]], soon: float) -
     for deltas in others:
         share = _share(change.adds, deltas)
         if _after(change, deltas):
-            is_soon = deltas[0].time <= soon
+            is_soon = deltas[0].time <= soon and (
+                weight >= _LONG_WEIGHT or any(_stands_as_written(each, change) for each in deltas)
+            )
             if (is_soon and share >= _MOST) or (is_rare and share >= _NEARLY_ALL):
                 return True
         elif is_rare and share == 1 and files == {change.by.path}:
@@ -111,7 +113,8 @@ def lost_of(
     is_partly_kept = len(missing) < len(changes)
     unsure, chosen = set(missing), set()
     for each in missing:
-        if not each.stretch.gained and unsure.isdisjoint(each.links):
+        is_last = all(other.by.edit.time < each.by.edit.time for other in each.links)
+        if is_last and not each.stretch.gained and unsure.isdisjoint(each.links):
             # It took out lines of its own, and they are still there.
             each.drops = [key for key in map(key_of, each.stretch.dropped) if key in today]
     lost = {each for each in missing if _is_missed(each, today, is_partly_kept=is_partly_kept)}
@@ -138,11 +141,22 @@ def _is_missed(change: Change, today: bytes, *, is_partly_kept: bool) -> bool:
     if is_telling and change.adds:
         return True
     if is_telling:
-        return all(key in today for key in keys)
+        return all(key in today for key in keys) and _is_still_there(stretch, today)
     # Linters take out imports that are not used.
     if not keys or change.links or (is_partly_kept and any(map(is_import, keys))):
         return False
     return bool(today) and stream_of(stretch.side(" -")) in today
+
+
+def _is_still_there(stretch: Stretch, today: bytes) -> bool:
+    """Tell whether what a change took out stands beside a neighbour that it had."""
+    old = [row for row in stretch.rows if row[0] != "+" and plain(row[1:])]
+    first, *_, last = [at for at, row in enumerate(old) if row[0] == "-"] * 2
+    runs = (old[max(first - 1, 0) : last + 1], old[first : last + 2])
+    sought = {
+        stream_of([row[1:] for row in run]) for run in runs if len(run) == max(map(len, runs))
+    }
+    return any(each in today for each in sought)
 
 
 def _after(change: Change, deltas: Sequence[Delta]) -> list[Delta]:
@@ -168,11 +182,28 @@ def _has(delta: Delta, change: Change, *, is_next: bool) -> bool:
         return True
     written = list(map(key_of, stretch.gained))
     share = max(_share(keys, [delta]) for keys in (change.adds, written))
-    least, is_long = _MOST if is_next else _NEARLY_ALL, sum(map(weight_of, written)) >= _LONG_WEIGHT
-    if share >= least and (is_next or is_long):
+    is_long = sum(map(weight_of, written)) >= _LONG_WEIGHT
+    if share >= (_MOST if is_next else _NEARLY_ALL) and is_long:
         return True
-    places = delta.stretches if is_next and is_long else _at_the_place(delta, change)
-    return any(_likeness(stretch, each) >= least for each in places)
+    if is_next and share >= _MOST and _stands_as_written(delta, change):
+        return True
+    for each in delta.stretches:
+        is_there, least = _is_at_the_place(each, change), _NEARLY_ALL
+        if is_next and is_there:
+            least = _SOME if len(each.gained) == len(written) == 1 else _MOST
+        if (is_there or (is_next and is_long)) and _likeness(stretch, each) >= least:
+            return True
+    return False
+
+
+def _stands_as_written(delta: Delta, change: Change) -> bool:
+    """A short text is this change only among its neighbours, or where it came by itself."""
+    keys = list(map(key_of, change.stretch.gained))
+    return any(
+        _is_at_the_place(each, change) or len(stream_of(each.gained)) <= 2 * sum(map(len, keys))
+        for each in delta.stretches
+        if any(key in stream_of(each.side("+")) for key in keys)
+    )
 
 
 def _likeness(ours: Stretch, theirs: Stretch) -> float:
@@ -180,7 +211,9 @@ def _likeness(ours: Stretch, theirs: Stretch) -> float:
     if len(ours.gained) * len(theirs.gained) > _MOST_PAIRS:
         found = set(map(key_of, theirs.gained))
         return sum(key_of(line) in found for line in ours.gained) / len(ours.gained)
-    others = [set(_WORD.findall(line)) for line in theirs.gained]
+    # Beside a line that it did add, a diff may show a copy of another as if it had been there.
+    is_ours = not set(map(key_of, ours.gained)).isdisjoint(map(key_of, theirs.gained))
+    others = [set(_WORD.findall(s)) for s in (theirs.side(" +") if is_ours else theirs.gained)]
     part = whole = 0.0
     for words in (set(_WORD.findall(line)) for line in ours.gained):
         likeness = max((2 * len(words & o) / (len(words) + len(o) or 1) for o in others), default=0)
@@ -195,8 +228,6 @@ def _literal(change: Change) -> bytes:
     return max(map(key_of, _GROUP.split(change.by.edit.new)), key=len)
 
 
-def _at_the_place(delta: Delta, change: Change) -> Iterator[Stretch]:
+def _is_at_the_place(stretch: Stretch, change: Change) -> bool:
     marks = change.stretch.landmarks
-    for each in delta.stretches:
-        if not marks or any(mark in other for mark in marks for other in each.landmarks):
-            yield each
+    return not marks or any(mark in stretch.stream for mark in marks)
