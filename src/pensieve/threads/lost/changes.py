@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import UNKNOWN
 from pensieve.threads.lines import weight_of
-from pensieve.threads.lost.hunks import Stretch, compared, key_of, lines_of, stretches_in
+from pensieve.threads.lost.hunks import Stretch, compared, key_of, lines_of, stream_of, stretches_in
 from pensieve.threads.replay import changed_by
 
 _PART_WEIGHT = 4
@@ -25,6 +26,28 @@ class Change:
     """Likewise for those that it took out."""
     links: list["Change"] = field(default_factory=list)
     """The changes that revised it, or that it revised."""
+
+    fellows: Sequence["Change"] = ()
+    """Every session's changes to the file."""
+
+    @cached_property
+    def foreign(self) -> set[bytes]:
+        """The lines that later edits wrote afresh, and so are not its own in another form."""
+        own, foreign = set(map(key_of, self.stretch.gained)), set[bytes]()
+        for each in (each for each in self.fellows if each.by.edit.time > self.by.edit.time):
+            dropped = stream_of(each.stretch.dropped)
+            is_heir = each.by.edit.is_blind or (
+                dropped and any(key in dropped or dropped in key for key in own)
+            )
+            (own if is_heir else foreign).update(map(key_of, each.stretch.gained))
+        return foreign - own
+
+    @cached_property
+    def is_echoed(self) -> bool:
+        """A later edit wrote its longest line too, and so may be why a commit has that."""
+        key = max(map(key_of, self.stretch.gained), key=len)
+        later = (each for each in self.fellows if each.by.edit.time > self.by.edit.time)
+        return any(key in stream_of(each.stretch.gained) for each in later)
 
     def __post_init__(self) -> None:
         self.adds = [key_of(line) for line in self.stretch.gained if UNKNOWN not in line]
@@ -76,6 +99,8 @@ def net_of(
             standing.append(change)
             for key in {*change.adds, *change.drops}:
                 holders[key].append(change)
+    for change in standing:
+        change.fellows = standing
     return standing
 
 

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
 
 from pensieve.core.paths import join
 from pensieve.sources.files.reading import read_file
@@ -71,7 +70,7 @@ class Holdings:
         """Git shows no change to a file that it ignores, so all its lines count as new."""
         for tree, found in self._trees:
             hidden = {each.rstrip("/") for each in (*found.ignored, *found.untracked)}
-            own = (p for p in paths if not hidden.isdisjoint(accumulate(p.split("/"), _joined)))
+            own = (p for p in paths if not hidden.isdisjoint(_with_folders(p)))
             files = [_whole(tree, path) for path in own]
             yield Revision(math.inf, f"ignored in {tree.root}", "", True), files
 
@@ -165,8 +164,8 @@ def _added(hunks: str) -> Iterator[bytes]:
     return (row[1:] for row in plain(hunks).split(b"\n") if row[:1] == b"+")
 
 
-def _joined(folder: str, name: str) -> str:
-    return f"{folder}/{name}"
+def _with_folders(path: str) -> list[str]:
+    return [path, *(path[:at] for at, char in enumerate(path) if char == "/")]
 
 
 def _whole(tree: Worktree, path: str) -> FileDiff:

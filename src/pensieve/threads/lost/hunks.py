@@ -7,11 +7,10 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from pensieve.threads.alignment import Text, carried
-from pensieve.threads.lines import bare, plain, plain_lines, weight_of
+from pensieve.threads.lines import bare, plain
 
 MASK = re.compile(r"\[REDACTED:[\w-]+\]")
 _HEADER = re.compile(r"^@@(?: -(\d{1,9}))?.*\n?", re.MULTILINE)
-_LANDMARK_WEIGHT = 4
 _MOST_COMPARED = 3000
 """Beyond so many lines, a comparison that looks at every line takes too long."""
 
@@ -49,15 +48,6 @@ class Stretch:
     @cached_property
     def dropped(self) -> list[str]:
         return _beyond(self.side("-"), self.side("+"))
-
-    @cached_property
-    def stream(self) -> bytes:
-        return stream_of(self.side(" -")) + stream_of(self.side(" +"))
-
-    @cached_property
-    def landmarks(self) -> set[bytes]:
-        """The old file's lines by which the place is known."""
-        return {key for key in plain_lines(self.side(" -")) if weight_of(key) >= _LANDMARK_WEIGHT}
 
 
 def _beyond(lines: list[str], others: list[str]) -> list[str]:

@@ -8,13 +8,14 @@ from functools import cached_property
 from pensieve.threads.lines import MOVED_WEIGHT, is_import, plain, weight_of
 from pensieve.threads.lost.changes import Change
 from pensieve.threads.lost.hunks import Stretch, key_of, stream_of, stretches_in
+from pensieve.threads.lost.likeness import is_alone, likeness
+from pensieve.threads.replay import changed_by
 
 _TICK_SECONDS = 2
-_TELLING_WEIGHT, _MOST_PAIRS = 10, 20_000
+_TELLING_WEIGHT = 10
 _LONG_WEIGHT = 3 * MOVED_WEIGHT
 _NEARLY_ALL, _MOST, _SOME = 0.85, 0.7, 0.5
-NEXT_COMMITS = 3
-_WORD = re.compile(r"\w+")
+NEXT_COMMITS, _MOST_COPIES = 3, 2
 _GROUP = re.compile(r"\\(?:\d|g<\w+>)")
 
 
@@ -58,8 +59,10 @@ def is_in_place(change: Change, today: bytes) -> bool:
         return sum(key in today for key in change.adds) >= _NEARLY_ALL * len(change.adds)
     if not (new and (copies := today.count(new))):
         return False
+    if not old:
+        return weight_of(new) >= _LONG_WEIGHT
     # Where the old text is still there by itself, the new may be a copy that was there before.
-    return not old or today.count(old) <= copies * new.count(old)
+    return today.count(old) <= copies * new.count(old)
 
 
 def is_held(
@@ -74,28 +77,31 @@ def is_held(
     if any(d.is_opaque or _has(d, change, is_next=at < NEXT_COMMITS) for at, d in enumerate(held)):
         return True
     # A commit that had it was revised on a branch, which may since have been squashed.
-    revised = (_share(change.adds, [each], -1) for each in after)
+    revised = (_share(change.adds, [each], -1) for each in after if not each.is_held)
     if abandoned_in(change, own) and any(share >= _SOME for share in revised):
         return True
     return _was_moved(change, [deltas for deltas in others if deltas[0].is_held], soon)
 
 
 def _was_moved(change: Change, others: Sequence[Sequence[Delta]], soon: float) -> bool:
-    if (weight := sum(map(weight_of, change.adds))) < _TELLING_WEIGHT:
-        return False
     files = {d.path for deltas in others for d in deltas if _share(change.adds, [d]) >= _MOST}
     # A few common lines turn up in some file sooner or later, and a licence in many.
-    is_rare = weight >= _LONG_WEIGHT and len(files) < 2
-    for deltas in others:
-        share = _share(change.adds, deltas)
-        if _after(change, deltas):
-            is_soon = deltas[0].time <= soon and (
-                weight >= _LONG_WEIGHT or any(_stands_as_written(each, change) for each in deltas)
+    is_long = sum(map(weight_of, change.adds)) >= _LONG_WEIGHT
+    for deltas in others if len(files) <= _MOST_COPIES else ():
+        if (share := _share(change.adds, deltas)) < _MOST:
+            continue
+        if not _after(change, deltas):
+            # Git's clock may be behind the agent's.
+            is_found = change.is_new_file and is_long and share == 1
+        elif deltas[0].time > soon:
+            is_found = is_long and share >= _NEARLY_ALL and len(files) < 2
+        else:
+            theirs = (each for delta in deltas for each in delta.stretches)
+            is_found = is_long or any(
+                is_alone(change.stretch, each) or likeness(change, each) >= _MOST for each in theirs
             )
-            if (is_soon and share >= _MOST) or (is_rare and share >= _NEARLY_ALL):
-                return True
-        elif is_rare and share == 1 and files == {change.by.path}:
-            return True  # Git's clock is behind the agent's.
+        if is_found:
+            return True
     return False
 
 
@@ -137,15 +143,18 @@ def _is_missed(change: Change, today: bytes, *, is_partly_kept: bool) -> bool:
     stretch, keys = change.stretch, change.adds or change.drops
     if change.is_new_file and not today:
         return bool(keys)
-    is_telling = sum(weight_of(key) for key in keys if not is_import(key)) >= _TELLING_WEIGHT
-    if is_telling and change.adds:
+    if _is_telling(change.adds):
         return True
-    if is_telling:
-        return all(key in today for key in keys) and _is_still_there(stretch, today)
+    if _is_telling(change.drops):
+        return all(key in today for key in change.drops) and _is_still_there(stretch, today)
     # Linters take out imports that are not used.
     if not keys or change.links or (is_partly_kept and any(map(is_import, keys))):
         return False
     return bool(today) and stream_of(stretch.side(" -")) in today
+
+
+def _is_telling(keys: Iterable[bytes]) -> bool:
+    return sum(weight_of(key) for key in keys if not is_import(key)) >= _TELLING_WEIGHT
 
 
 def _is_still_there(stretch: Stretch, today: bytes) -> bool:
@@ -173,11 +182,10 @@ def _share(keys: Sequence[bytes], deltas: Sequence[Delta], sign: int = 1) -> flo
 def _has(delta: Delta, change: Change, *, is_next: bool) -> bool:
     """What someone did to uncommitted lines is in the next commits to their file, or nowhere."""
     edit, stretch = change.by.edit, change.stretch
-    literal = _literal(change) if edit.kind == "substitute" else b""
-    if delta.gain(literal) > 0 and (is_next or weight_of(literal) >= _TELLING_WEIGHT):
+    if edit.kind == "substitute" and _shows_substitution(delta, change, is_next=is_next):
         return True
     if not stretch.gained:
-        return _share(list(map(key_of, stretch.dropped)), [delta], -1) >= _SOME
+        return _share(list(map(key_of, stretch.dropped)), [delta], -1) >= _MOST
     if not change.adds and _share(change.drops, [delta], -1) >= _SOME:
         return True
     written = list(map(key_of, stretch.gained))
@@ -185,49 +193,21 @@ def _has(delta: Delta, change: Change, *, is_next: bool) -> bool:
     is_long = sum(map(weight_of, written)) >= _LONG_WEIGHT
     if share >= (_MOST if is_next else _NEARLY_ALL) and is_long:
         return True
-    if is_next and share >= _MOST and _stands_as_written(delta, change):
+    is_near = share >= _MOST and is_next
+    if is_near and (not change.is_echoed or any(is_alone(stretch, e) for e in delta.stretches)):
         return True
-    for each in delta.stretches:
-        is_there, least = _is_at_the_place(each, change), _NEARLY_ALL
-        if is_next and is_there:
-            least = _SOME if len(each.gained) == len(written) == 1 else _MOST
-        if (is_there or (is_next and is_long)) and _likeness(stretch, each) >= least:
-            return True
-    return False
+    # Someone may have gone over it.
+    least = _MOST if is_next else _NEARLY_ALL
+    return any(likeness(change, each) >= least for each in delta.stretches)
 
 
-def _stands_as_written(delta: Delta, change: Change) -> bool:
-    """A short text is this change only among its neighbours, or where it came by itself."""
-    keys = list(map(key_of, change.stretch.gained))
-    return any(
-        _is_at_the_place(each, change) or len(stream_of(each.gained)) <= 2 * sum(map(len, keys))
-        for each in delta.stretches
-        if any(key in stream_of(each.side("+")) for key in keys)
-    )
-
-
-def _likeness(ours: Stretch, theirs: Stretch) -> float:
-    """Return how many of some lines' words someone who went over them has left."""
-    if len(ours.gained) * len(theirs.gained) > _MOST_PAIRS:
-        found = set(map(key_of, theirs.gained))
-        return sum(key_of(line) in found for line in ours.gained) / len(ours.gained)
-    # Beside a line that it did add, a diff may show a copy of another as if it had been there.
-    is_ours = not set(map(key_of, ours.gained)).isdisjoint(map(key_of, theirs.gained))
-    others = [set(_WORD.findall(s)) for s in (theirs.side(" +") if is_ours else theirs.gained)]
-    part = whole = 0.0
-    for words in (set(_WORD.findall(line)) for line in ours.gained):
-        likeness = max((2 * len(words & o) / (len(words) + len(o) or 1) for o in others), default=0)
-        part, whole = part + len(words) * likeness * (likeness >= _SOME), whole + len(words)
-    # A line that both replaced is surely the same place. Elsewhere it may be a sibling of ours.
-    is_same_line = any(key_of(line) in stream_of(theirs.dropped) for line in ours.dropped[:10])
-    return part / max(whole, 1) + (_MOST - _SOME) * is_same_line
-
-
-def _literal(change: Change) -> bytes:
-    """Return the longest text that a `sed` command puts in every line that it changes."""
-    return max(map(key_of, _GROUP.split(change.by.edit.new)), key=len)
-
-
-def _is_at_the_place(stretch: Stretch, change: Change) -> bool:
-    marks = change.stretch.landmarks
-    return not marks or any(mark in stretch.stream for mark in marks)
+def _shows_substitution(delta: Delta, change: Change, *, is_next: bool) -> bool:
+    """A `sed` command that would change a line today may have spared it, or never have seen it."""
+    edit = change.by.edit
+    if not change.links and _share(change.drops, [delta]) >= _SOME:
+        return True
+    dropped = (line for each in delta.stretches for line in each.dropped)
+    if any(delta.gain(key_of(new)) > 0 for _, new in changed_by(edit, dropped)):
+        return True
+    literal = max(map(key_of, _GROUP.split(edit.new)), key=len)
+    return is_next and weight_of(literal) >= _TELLING_WEIGHT and delta.gain(literal) > 0
