@@ -54,8 +54,8 @@ class Change:
         self.drops = list(map(key_of, self.stretch.dropped))
 
 
-def changes_of(by: Candidate, earlier: str | None, today: str) -> Iterator[Change]:
-    """`earlier` is the file in git before a blind write. None is no such file."""
+def changes_of(by: Candidate, earlier: str | None) -> Iterator[Change]:
+    """`earlier` is the file in git before a blind write or a `sed`. None is no such file."""
     edit = by.edit
     if edit.kind == "write" and (edit.is_creation or (not edit.diff and earlier is None)):
         yield Change(by, Stretch([f"+{line}" for line in lines_of(edit.new)]), is_new_file=True)
@@ -66,8 +66,7 @@ def changes_of(by: Candidate, earlier: str | None, today: str) -> Iterator[Chang
     elif edit.kind == "write":
         stretches = compared(lines_of(earlier or ""), lines_of(edit.new))
     elif edit.kind == "substitute":
-        # It shows no lines, so it is known only by what it would do to today's.
-        lines = lines_of(today)
+        lines = lines_of(earlier or "")
         changed = dict(changed_by(edit, lines))
         stretches = compared(lines, lines_of("".join(f"{changed.get(s, s)}\n" for s in lines)))
     else:
@@ -105,7 +104,7 @@ def net_of(
 
 
 def _on_own_lines(by: Candidate, own: Sequence[Change], known: Sequence[Change]) -> list[Change]:
-    """Return what a `sed` command did to lines that the session wrote, and that are not there."""
+    """Return what a `sed` command did to lines that the session wrote, and git never had."""
     there = {line for each in known for line in each.stretch.dropped}
     lines = (s for each in own for s in each.stretch.gained if key_of(s) in each.adds)
     return [

@@ -78,8 +78,7 @@ class Finder:
         self._holdings = Holdings(roots, min((e.edit.time for e in own), default=0), commits)
         self._kept: set[Change] = set()
         self.problems: list[str] = []
-        self._text = cache(lambda file: read_file(file, long_lines=True).text)
-        self._stream = cache(lambda file: stream_of([self._text(file)]))
+        self._stream = cache(lambda file: stream_of([read_file(file, long_lines=True).text]))
         self._root = cache(lambda checkout: checkout if is_root(checkout) else roots[0])
 
     def lost(self) -> list[list[Change]]:
@@ -105,13 +104,16 @@ class Finder:
 
     def _changes(self) -> Iterator[Change]:
         edits, wanted = self._edits, self._wanted
-        blind = [e for e in edits if e.edit.is_blind and not e.edit.is_creation]
+        blind = [
+            by
+            for by in edits
+            if by.edit.kind == "substitute" or (by.edit.is_blind and not by.edit.is_creation)
+        ]
         asked = [(self._root(each.checkout), each.path, each.edit.time) for each in blind]
         earlier = dict(zip(map(id, blind), self._holdings.earlier(asked), strict=True))
         by_path = defaultdict(list)
         for by in edits:
-            today = self._text(self._file(by)) if by.edit.kind == "substitute" else ""
-            by_path[by.path].append((by, list(changes_of(by, earlier.get(id(by)), today))))
+            by_path[by.path].append((by, list(changes_of(by, earlier.get(id(by))))))
         for made in by_path.values():
             yield from (c for c in net_of(made, self._is_revision) if c.by.session in wanted)
 

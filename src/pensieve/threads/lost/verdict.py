@@ -143,12 +143,18 @@ def _is_missed(change: Change, today: bytes, *, is_partly_kept: bool) -> bool:
     stretch, keys = change.stretch, change.adds or change.drops
     if change.is_new_file and not today:
         return bool(keys)
+    if change.by.edit.kind == "substitute" and not all(key in today for key in change.drops):
+        return False  # The line may have been another by the time that the command ran.
     if _is_telling(change.adds):
         return True
     if _is_telling(change.drops):
         return all(key in today for key in change.drops) and _is_still_there(stretch, today)
     # Linters take out imports that are not used.
-    if not keys or change.links or (is_partly_kept and any(map(is_import, keys))):
+    if (
+        not keys
+        or change.links
+        or (is_partly_kept and not change.drops and any(map(is_import, keys)))
+    ):
         return False
     return bool(today) and stream_of(stretch.side(" -")) in today
 
@@ -202,10 +208,8 @@ def _has(delta: Delta, change: Change, *, is_next: bool) -> bool:
 
 
 def _shows_substitution(delta: Delta, change: Change, *, is_next: bool) -> bool:
-    """A `sed` command that would change a line today may have spared it, or never have seen it."""
+    """A `sed` that is seen to have changed some lines may have been told to spare others."""
     edit = change.by.edit
-    if not change.links and _share(change.drops, [delta]) >= _SOME:
-        return True
     dropped = (line for each in delta.stretches for line in each.dropped)
     if any(delta.gain(key_of(new)) > 0 for _, new in changed_by(edit, dropped)):
         return True
