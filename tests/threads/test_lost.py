@@ -85,6 +85,22 @@ def test_the_ways_to_lose_an_edit(threads, home):
     assert (shop.root / "app.py").read_text() == expected
 
 
+def test_a_removed_worktree_of_any_name_is_known_by_the_lines_that_it_had(threads, home):
+    shop, folder = Shop(home), home / "trees" / "attempt"
+    shop.session().end()
+    shop.git("worktree", "add", "--detach", str(folder))
+    session = shop.session(at=folder).edit("app.py", text("app", 3), text("app", 3) + ADDED).end()
+    git(home, "init", unrelated := home / "trees" / "other")
+    write(unrelated, {"app.py": text("other", 3)})
+    shop.session(at=unrelated).edit("app.py", text("other", 3), text("other", 6)).end()
+    shop.git("worktree", "remove", "--force", str(folder))
+    shutil.rmtree(unrelated)
+    report = lost(threads)
+    assert ([each.session for each in report.items], report.skipped) == ([session.id], 1)
+    apply(shop.root, report.items[0].patch)
+    assert ADDED in (shop.root / "app.py").read_text()
+
+
 def test_what_is_held_somewhere_is_not_lost(threads, home):
     shop = Shop(home)
     for name in ("older", "newer"):

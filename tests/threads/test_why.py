@@ -1,5 +1,6 @@
 """Which session wrote a line, through what git, formatters and people do to it afterwards."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -216,6 +217,45 @@ def test_a_clock_that_runs_a_little_ahead_of_git_s_loses_no_line(threads, shop):
     shop.git("commit", "-am", "Tax")
     found = why(threads, shop.root / "app.py:5")
     assert (found.session, found.confidence) == (session.id, "likely")
+
+
+@pytest.mark.parametrize("has_reflog", [True, False])
+def test_dates_by_which_an_edit_was_impossible_lose_no_line(threads, shop, has_reflog):
+    began = shop.clock
+    shop.clock += 400 * 86_400
+    session = shop.session().edit("app.py", "app_3 =", f"{TAX}app_3 =").end()
+    shop.clock = began + 60
+    shop.git("commit", "-am", "Tax")
+    if not has_reflog:
+        shop.git("reflog", "expire", "--expire=all", "--all")
+    found = why(threads, shop.root / "app.py:5")
+    assert (found.session, found.confidence) == (session.id, "likely")
+
+
+def test_making_an_old_commit_s_change_again_on_another_branch_gets_no_credit(threads, shop):
+    shop.git("branch", "stable")
+    shop.commit({"app.py": (shop.root / "app.py").read_text().replace("app_3 =", f"{TAX}app_3 =")})
+    shop.clock += 86_400
+    shop.git("switch", "-q", "stable")
+    shop.session().edit("app.py", "app_3 =", f"{TAX}app_3 =").end()
+    shop.git("commit", "-am", "Backport")
+    shop.git("switch", "-q", "main")
+    assert why(threads, shop.root / "app.py:5").session is None
+    shop.git("reflog", "expire", "--expire=all", "--all")
+    assert why(threads, shop.root / "app.py:5").session is None
+
+
+def test_a_deleted_folder_that_may_be_another_project_s_comes_last(threads, shop, home):
+    own = shop.session().write("tax.py", TAX).end()
+    git(home, "init", elsewhere := home / "experiment")
+    stray = shop.session(at=elsewhere).write("tax.py", TAX).write("cart.py", CART)
+    stray.write("setup.py", CART + text("experiment", 30)).end()
+    shutil.rmtree(elsewhere)
+    shop.commit({"cart.py": CART, "setup.py": CART + text("shop", 30), "tax.py": TAX})
+    assert why(threads, shop.root / "tax.py:2").session == own.id
+    assert why(threads, shop.root / "setup.py:2").session is None
+    found = why(threads, shop.root / "cart.py:2")
+    assert (found.session, found.confidence) == (stray.id, "likely")
 
 
 SHELL_EDITS = {

@@ -41,6 +41,8 @@ class Candidate(NamedTuple):
     checkout: str = ""
     is_here: bool = True
     """It was made in the working tree that is asked about."""
+    is_stray: bool = False
+    """Its folder is gone, and nothing but the file's path ties it to this repo."""
 
 
 class Claim(NamedTuple):

@@ -16,6 +16,8 @@ _TICK_SECONDS = 1
 
 _SOME_SKEW_SECONDS, _MOST_SKEW_SECONDS = 300, 86_400
 _LINES_SOUGHT = 2
+_STRAY_COVERAGE = 0.5
+"""Another project's file of the same name shares some lines with this one."""
 
 Confidence = Literal["certain", "likely"]
 
@@ -43,6 +45,9 @@ class Witness(Protocol):
     def in_history_before(self, candidate: Candidate, origin: Origin) -> Sequence[bytes]:
         """The same from the history of a line's commit, which the session may not have had."""
 
+    def text_by_the_clock(self, candidate: Candidate) -> bytes:
+        """Return the plain text that git's dates give a file at the time of an edit, if they do."""
+
     def text_today(self, path: str) -> bytes:
         """Return a file's plain lines, joined."""
 
@@ -57,7 +62,7 @@ def credit_lines(
     origins_of: Callable[[Collection[int]], Mapping[int, Origin]],
 ) -> dict[int, Credit]:
     """`origins` has the lines to decide, by number from 1. Those of no author are left out."""
-    judge = _Judge(page, dict(origins), witness, origins_of)
+    judge = _Judge(page, dict(origins), candidates, witness, origins_of)
     credits = judge.decide(claims_of(page, candidates, origins), origins)
     if rest := {n: o for n, o in origins.items() if n not in credits or credits[n].edit.may_carry}:
         for line, credit in judge.decide(replayed(page, candidates, rest), rest).items():
@@ -71,11 +76,12 @@ class _Judge:
         self,
         page: Page,
         origins: dict[int, Origin],
+        candidates: Sequence[Candidate],
         witness: Witness,
         origins_of: Callable[[Collection[int]], Mapping[int, Origin]],
     ) -> None:
         self._page, self._origins, self._witness = page, origins, witness
-        self._origins_of = origins_of
+        self._candidates, self._origins_of = candidates, origins_of
         self._balances: dict[tuple[str, float], Counter[bytes]] = {}
         self._copies: dict[tuple[str, tuple[int, ...]], bool] = {}
         self._streams: dict[Edit, bytes] = {}
@@ -85,7 +91,7 @@ class _Judge:
         for claim in (each for each in claims if each.line in asked):
             if self._is_in_time(claim.by, origin := self._origins[claim.line]):
                 by_line[claim.line].append(claim)
-            elif _may_be_skewed(claim, origin):
+            elif _may_be_skewed(claim, origin) or self._belies_the_clock(claim, origin):
                 late[claim.line].append(claim)
         every = [*by_line.values(), *late.values()]
         rivals = {line for each in every for claim in each for line in claim.rivals}
@@ -106,12 +112,24 @@ class _Judge:
             late < _MOST_SKEW_SECONDS and self._witness.has_committed(by, origin)
         )
 
+    def _belies_the_clock(self, claim: Claim, origin: Origin) -> bool:
+        """An edit cannot add the only copy of a line to a file that has it: the date is wrong."""
+        by = claim.by
+        is_plain = claim.is_tied and by.is_here and by.path in origin.paths and not claim.rivals
+        if not is_plain or by.edit.may_carry or by.edit.by_shell or claim.coverage < 1:
+            return False
+        earlier = [each.edit for each in self._candidates if each.edit.time < by.edit.time]
+        return claim.passage in self._witness.text_by_the_clock(by) and not any(
+            _may_have_removed(each, claim.key) for each in earlier
+        )
+
     def _best(self, claims: list[Claim], origin: Origin) -> Credit | None:
         def rank(claim: Claim) -> tuple[float, ...]:
             by, is_unsure = claim.by, claim.by.edit.may_carry
             return (
                 claim.is_tied,
                 by.path in origin.paths,
+                not by.is_stray,
                 by.is_here and not origin.commit,
                 # A whole file written over another may only have carried the line along.
                 not is_unsure,
@@ -126,7 +144,7 @@ class _Judge:
             best = next((each for each in standing if _was_carried(each, best)), best)
         # Two attempts at one task, side by side: the order in time says nothing of which was kept.
         twins = [c for c in claims if c.by.checkout != best.by.checkout and c.is_tied]
-        if twins := [c for c in twins if rank(c)[:3] == rank(best)[:3] and self._stands(c, origin)]:
+        if twins := [c for c in twins if rank(c)[:4] == rank(best)[:4] and self._stands(c, origin)]:
             merits = [
                 (self._witness.has_committed(c.by, origin), c.coverage, rank(c))
                 for c in (best, *twins)
@@ -141,12 +159,16 @@ class _Judge:
         by = claim.by
         if by.path not in origin.paths and not self._came_here(claim, origin):
             return False
+        if by.is_stray and by.edit.kind == "write" and claim.coverage < _STRAY_COVERAGE:
+            return False
         if claim.rivals:
             # Of several copies, the edit made the first that came after it.
             origins = [self._origins[line] for line in claim.rivals]
             if any(self._is_in_time(by, each) and each.time <= origin.time for each in origins):
                 return False
-        if (by.edit.is_blind or by.edit.may_carry) and self._was_there(claim, origin):
+        # What the file had before is known by git's dates, which are wrong for a late edit.
+        is_whole = by.edit.is_blind or by.edit.may_carry
+        if is_whole and self._is_in_time(by, origin) and self._was_there(claim, origin):
             return False
         return not self._was_moved(claim, origin)
 
@@ -211,6 +233,12 @@ def _may_be_skewed(claim: Claim, origin: Origin) -> bool:
     return is_plain and is_close and edit.kind in ("replace", "patch") and not edit.may_carry
 
 
+def _may_have_removed(edit: Edit, key: bytes) -> bool:
+    removed = (stream_of("".join(hunk.removed)) for hunk in edit.hunks())
+    is_unseen = edit.may_carry or edit.kind in ("substitute", "delete", "undo")
+    return is_unseen or any(key in each for each in removed)
+
+
 def _was_carried(earlier: Claim, whole: Claim) -> bool:
     """Tell whether an edit had added a line to the file that was then written whole."""
     one, other = earlier.by, whole.by
@@ -223,6 +251,8 @@ def _was_carried(earlier: Claim, whole: Claim) -> bool:
 
 def _sureness(claim: Claim, origin: Origin) -> tuple[Confidence, str]:
     what = "command" if claim.by.edit.by_shell else "edit"
+    if claim.by.is_stray:
+        return "likely", f"The session wrote this line in {claim.by.checkout}, which is gone."
     if claim.is_replayed:
         return "certain", f"The session's {what} turns the line that was there into this one."
     if claim.by.path not in origin.paths:

@@ -38,6 +38,12 @@ class Authored(NamedTuple):
     origins: Mapping[int, Origin]
 
 
+class _Place(NamedTuple):
+    path: str
+    checkout: str
+    is_stray: bool = False
+
+
 @contextmanager
 def authors_in(store: Store, projects: Projects) -> Iterator["Authors"]:
     with Traces(store) as traces:
@@ -147,7 +153,7 @@ class Authors:
         ids = json.dumps(list({name.partition("/")[2] for name, _ in edits}))
         known = {name for (name,) in self._catalog.read(query, ids)}
         return [
-            Candidate(name, edit, *spot, is_here=spot[1] == root)
+            Candidate(name, edit, spot.path, spot.checkout, spot.checkout == root, spot.is_stray)
             for name, edit in edits
             if name in known and (spot := place(edit.target, edit.cwd, edit.kind == "substitute"))
         ]
@@ -159,28 +165,27 @@ class Authors:
         file: str,
         cwd: str,
         is_pattern: bool = False,
-    ) -> tuple[str, str] | None:
+    ) -> _Place | None:
         """Return an edited file's path in the repo, and its checkout. None is another repo."""
         if not file.isprintable():
             return None
         if is_pattern and "*" in file and root:
             top = ntpath.dirname(file.partition("*")[0])
             if place := self._place(root, paths, join(top, "_"), cwd):
-                pattern = place[0][:-1] + file[len(top) + 1 :].replace("**/", "*")
-                return next(
-                    ((path, place[1]) for path in paths if fnmatchcase(path, pattern)), None
-                )
+                pattern = place.path[:-1] + file[len(top) + 1 :].replace("**/", "*")
+                fitting = (path for path in paths if fnmatchcase(path, pattern))
+                return next((place._replace(path=path) for path in fitting), None)
             return None
         folder, name = ntpath.split(os.path.realpath(file) if os.path.islink(file) else file)
         if root is None:
             path = os.path.join(os.path.realpath(folder), name)
-            return (path, "") if path in paths else None
+            return _Place(path, "") if path in paths else None
         spot = self._places.locate(folder, cwd, "")
         if spot and spot.home.exists:
             is_same_clone = spot.home == self._places.home_at(root)
             is_ours = is_same_clone or self._repo(spot.home.root) == self._repo(root)
             inner = f"{spot.inner}/{name}".removeprefix("/")
-            return (inner, spot.checkout) if is_ours else None
+            return _Place(inner, spot.checkout) if is_ours else None
         if spot and spot.home.repo and spot.home.repo != self._repo(root):
             return None
         # The folder is gone, or is on another machine. Only the file's path says what it was.
@@ -188,7 +193,7 @@ class Authors:
         tails = [each for each in paths if portable.endswith(f"/{each}")]
         if not tails or os.path.isdir(top := portable[: -len(tail := max(tails, key=len)) - 1]):
             return None
-        return tail, top
+        return _Place(tail, top, is_stray=not (spot and spot.home.repo))
 
     def _repo(self, root: str) -> str:
         project = self._projects.on_disk(root)

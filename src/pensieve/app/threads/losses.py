@@ -13,10 +13,12 @@ from pensieve.app.sessions.recorder import Recorder
 from pensieve.app.sessions.session import Session, sessions_of
 from pensieve.app.sessions.store import Store
 from pensieve.app.threads.places import Places
+from pensieve.app.threads.strays import former_repo, repos_in
 from pensieve.app.threads.traces import Traces, name_of
 from pensieve.core.errors import GitError
-from pensieve.core.paths import join
+from pensieve.core.paths import join, relative
 from pensieve.core.programs import TooMuchOutputError
+from pensieve.sources.git.checkout import is_root
 from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import Edit
 from pensieve.threads.lost.discards import Discard, discards_in
@@ -61,14 +63,16 @@ class Search:
         self._sessions = {name_of(each): each for each in sessions}
         self._trace, self._discards = cache(traces.trace), cache(self._discards_of)
         self._founder, self.commits_of = cache(self._founder_of), cache(self._commits_of)
-        self._spot = cache(self._spot_of)
+        self._spot, self._former_home = cache(self._spot_of), cache(self._former_home_of)
+        self._neighbours = cache(repos_in)
         self._families: dict[str, list[str]] = defaultdict(list)
         for name in self._sessions:
             self._families[self._founder(name)].append(name)
 
     def losses(self, wanted: Collection[str], roots: Collection[str] | None = None) -> Losses:
         """`wanted` are sessions' names, and `roots` the clones to keep to."""
-        result = Losses(skipped=sum(not self._placed("", each) for each in self._own(wanted)))
+        unplaced = (not self._found(name, each) for name in wanted for each in self._own([name]))
+        result = Losses(skipped=sum(unplaced))
         for home, finder in self.finders(wanted, roots):
             try:
                 losses = list(filter(None, map(finder.loss, finder.lost())))
@@ -148,11 +152,28 @@ class Search:
         is_searchable = spot and spot.home.exists and name and ".git" not in path.split("/")
         return (spot, path) if spot and is_searchable else None
 
+    def _found(self, name: str, edit: Edit) -> tuple[Spot, str] | None:
+        return self._spot(edit.target, edit.cwd, edit.branch) or self._stray(name, edit)
+
+    def _stray(self, name: str, edit: Edit) -> tuple[Spot, str] | None:
+        path = relative(edit.target, edit.cwd) if edit.target.isprintable() else None
+        if not path or "*" in path or ".git" in path.split("/") or not os.path.isabs(edit.cwd):
+            return None
+        home = self._former_home(name, edit.cwd)
+        return (Spot(home, edit.cwd, is_guess=True), path) if home else None
+
+    def _former_home_of(self, name: str, folder: str) -> Home | None:
+        if not folder.isprintable() or os.path.exists(folder) or self._projects.of(folder).repo:
+            return None
+        roots = {*self._projects.repos, *self._neighbours(os.path.dirname(folder))}
+        root = former_repo(folder, self._traces.edits_of(name), filter(is_root, roots))
+        return self._places.home_at(root) if root else None
+
     def _placed(self, name: str, edit: Edit) -> tuple[Home, Candidate] | None:
-        if not (found := self._spot(edit.target, edit.cwd, edit.branch)):
+        if not (found := self._found(name, edit)):
             return None
         spot, path = found
-        deeds = self._trace(name).deeds if spot.is_guess and name else ()
+        deeds = self._trace(name).deeds if spot.is_guess else ()
         # A clone that is gone may have pushed what this one has yet to fetch.
         if any(each.kind == "push" and each.time > edit.time for each in deeds):
             return None

@@ -15,7 +15,7 @@ from pensieve.sources.files.reading import read_file
 from pensieve.sources.git.checkout import is_root
 from pensieve.sources.git.layout import git_dirs, reflog
 from pensieve.sources.git.patches import files_at
-from pensieve.sources.git.provenance import Blamed, files_with, last_before
+from pensieve.sources.git.provenance import Blamed, files_with, has_commits_since, last_before
 from pensieve.sources.transcripts import events as ev
 from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import Edit
@@ -47,6 +47,7 @@ class Records:
     edits_of: Callable[[str], Sequence[Edit]]
     trace_of: Callable[[str], Trace]
     _before: dict[tuple[str, str, str], list[bytes]] = field(default_factory=dict)
+    _dated: dict[tuple[str, float], bytes] = field(default_factory=dict)
     _files: dict[str, bytes] = field(default_factory=dict)
     _holders: dict[str, list[str]] = field(default_factory=dict)
 
@@ -64,6 +65,17 @@ class Records:
             file = join(self.root, path) if self.root else path
             self._files[path] = stream_of(read_file(file, long_lines=True).text)
         return self._files[path]
+
+    def text_by_the_clock(self, candidate: Candidate) -> bytes:
+        if (key := (candidate.path, candidate.edit.time)) not in self._dated:
+            text = self._committed(candidate)
+            if text is None and self.root:
+                # With no reflog, only a history that had ended by then says what the file had.
+                with suppress(GitError, TooMuchOutputError):
+                    if not has_commits_since(self.root, candidate.edit.time):
+                        text = "".join(t for _, t in files_at(self.root, "HEAD", [candidate.path]))
+            self._dated[key] = stream_of(text or "")
+        return self._dated[key]
 
     def found_before(self, candidate: Candidate) -> list[bytes]:
         key = (candidate.session, candidate.edit.call, candidate.path)

@@ -137,6 +137,11 @@ def last_before(root: str, sha: str, moment: float) -> str:
     return git(root, *asked, seconds=BRIEF_SECONDS).strip()
 
 
+def has_commits_since(root: str, moment: float) -> bool:
+    asked = ("rev-list", "-1", "--all", f"--max-age={int(moment)}", "--")
+    return bool(git(root, *asked, seconds=BRIEF_SECONDS))
+
+
 def merge_of(root: str, sha: str) -> str:
     """Return the subject of the merge of a pull request that first brought a commit to HEAD."""
     asked = ("log", "--ancestry-path", "--topo-order", "--format=%H %P%x00%s", f"{sha}..HEAD", "--")
