@@ -225,3 +225,17 @@ def test_a_thread_shows_its_lost_edits_as_a_loose_end(threads, home):
     apply(shop.root, lost(threads, session=session.id).items[0].patch)
     assert actions_of(threads, session)[0] == "commit"
     assert "recover" not in actions_of(threads, session)
+
+
+def test_a_twin_does_not_hide_a_loss_and_a_slow_clock_does_not_make_one(threads, home):
+    def function(name):
+        return f"def {name}_total(order, table):\n    {name}_rate = table.lookup(order.region)\n"
+
+    shop, skewed = Shop(home), Shop(home, "skewed")
+    first = shop.session().edit("app.py", FIRST, FIRST + function("tax")).end()
+    stale = text("app", 12).replace(FIRST, FIRST + function("fee"))
+    shop.session().write("app.py", stale).commit().end()
+    for name in ("tax", "fee"):
+        skewed.session().edit("app.py", FIRST, text(name) + FIRST).end()
+    git(skewed.root, "commit", "-am", "Both", date="1700000000 +0000")
+    assert files(threads) == {(first.id, "app.py")}

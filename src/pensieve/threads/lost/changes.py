@@ -35,10 +35,13 @@ class Change:
         """The lines that later edits wrote afresh, and so are not its own in another form."""
         own, foreign = set(map(key_of, self.stretch.gained)), set[bytes]()
         for each in (each for each in self.fellows if each.by.edit.time > self.by.edit.time):
-            dropped = stream_of(each.stretch.dropped)
-            is_heir = each.by.edit.is_blind or (
-                dropped and any(key in dropped or dropped in key for key in own)
-            )
+            if each.by.edit.kind == "write":
+                # A whole file that has few of these lines was written without a sight of them.
+                whole = stream_of([each.by.edit.new])
+                is_heir = 2 * sum(key in whole for key in own) >= len(own)
+            else:
+                dropped = stream_of(each.stretch.dropped)
+                is_heir = bool(dropped) and any(k in dropped or dropped in k for k in own)
             (own if is_heir else foreign).update(map(key_of, each.stretch.gained))
         return foreign - own
 

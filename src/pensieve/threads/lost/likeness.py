@@ -23,7 +23,9 @@ def likeness(change: Change, theirs: Stretch) -> float:
     """Return how many of our words they have in the very place where we wrote them."""
     if not (window := _window(ours := change.stretch, theirs)):
         return 0
-    gained = {line for line in theirs.gained if key_of(line) not in change.foreign}
+    # Nor are the lines that were there before ours, which a file's first commit adds too.
+    others = change.foreign.union(map(key_of, ours.side(" -"))) - set(map(key_of, ours.gained))
+    gained = {line for line in theirs.gained if key_of(line) not in others}
     if not (new := [line for line in window if line in gained]):
         return 0
     # Beside a line that it did add, a diff may show a copy of another as if it had been there.

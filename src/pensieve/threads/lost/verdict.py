@@ -58,11 +58,26 @@ def is_in_place(change: Change, today: bytes) -> bool:
     if change.is_new_file and today and change.adds:
         return sum(key in today for key in change.adds) >= _NEARLY_ALL * len(change.adds)
     if not (new and (copies := today.count(new))):
-        return False
+        return _stands_whole(change, today)
     if not old:
         return weight_of(new) >= _LONG_WEIGHT
     # Where the old text is still there by itself, the new may be a copy that was there before.
     return today.count(old) <= copies * new.count(old)
+
+
+def _stands_whole(change: Change, today: bytes) -> bool:
+    """Something was put beside it since, but it is all there, and no one else's by chance."""
+    rows = [row for row in change.stretch.rows if row[0] != "-" and plain(row[1:])]
+    added = [at for at, row in enumerate(rows) if row[0] == "+"]
+    if not (added and _is_telling(change.adds)) or any(key in today for key in change.drops):
+        return False
+    first, stop = added[0], added[-1] + 1
+    runs = [rows[first - 1 : stop]] * bool(first) + [rows[first : stop + 1]] * (stop < len(rows))
+    if len(runs) < 2:
+        # The edit gave too few neighbours to ask for one.
+        runs.append(rows[first:stop])
+    streams = (stream_of([row[1:] for row in run]) for run in runs)
+    return any(weight_of(each) >= 2 * MOVED_WEIGHT and each in today for each in streams)
 
 
 def is_held(
