@@ -148,3 +148,16 @@ def test_an_outage_is_never_an_empty_answer(bucket, monkeypatch):
     ):
         with pytest.raises(UnreachableError):
             call()
+
+
+@pytest.mark.slow
+def test_a_refused_put_does_not_fail_the_next_call(bucket, monkeypatch):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    store = open_locked_store(bucket)
+    first = store.put("key", b"x" * 300, LATER)
+
+    def put_again(_):
+        return store.put("key", b"x" * 300, LATER), store.head("key", first) is not None
+
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(put_again, range(200))) == {(None, True)}

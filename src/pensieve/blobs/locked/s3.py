@@ -9,13 +9,14 @@ from itertools import groupby
 from math import ceil
 from typing import Any
 
-from botocore.exceptions import ClientError
+from botocore.exceptions import ClientError, ConnectionClosedError
 
 from pensieve.blobs.locked.store import MOST_BYTES, Lock, Locked, Version
 from pensieve.blobs.s3 import connect, failures
 from pensieve.core.errors import NotFoundError, SettingsError, UnreachableError
 
 _TAKEN = ("PreconditionFailed", "ConditionalRequestConflict")
+_MOST_DEAD_CONNECTIONS = 20
 
 
 class LockedBucket:
@@ -24,6 +25,7 @@ class LockedBucket:
     def __init__(self, bucket: str, prefix: str) -> None:
         self._bucket, self._prefix = bucket, f"{prefix.strip('/')}/".lstrip("/")
         self._s3 = connect()
+        self._s3.meta.events.register_first("needs-retry.s3", _pause_after_dead_connection)
 
     def check(self) -> None:
         with failures(self._bucket):
@@ -126,6 +128,17 @@ class LockedBucket:
 
     def _version(self, key: str, version: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key, "VersionId": version}
+
+
+def _pause_after_dead_connection(
+    attempts: int, caught_exception: Exception | None, **_: object
+) -> Any:
+    """MinIO hangs up, unannounced, after it refuses a put because the key is taken.
+
+    The pool may then hold more dead connections than the SDK has attempts.
+    """
+    is_dead = isinstance(caught_exception, ConnectionClosedError)
+    return 0.01 if is_dead and attempts <= _MOST_DEAD_CONNECTIONS else None
 
 
 def _lock(answer: Mapping[str, Any]) -> Lock:
