@@ -121,6 +121,7 @@ def test_what_is_picked_from_a_session():
         ev.Call("e", "AskUserQuestion", "{}"),
         ev.Result("e", "How long?=An hour"),
         ev.Prompt("no TTLs"),
+        ev.Prompt("/rename the new cache", "slash"),
     ]
     account = account_of((1, each) for each in events)
     assert account.request == "Add a cache"

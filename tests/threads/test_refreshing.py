@@ -1,9 +1,11 @@
 """Git runs only where something has changed."""
 
+import sqlite3
 from pathlib import Path
 
 import pytest
 
+from pensieve.app.threads.traces import Traces
 from pensieve.sources.git import command
 
 from support import eventually, write
@@ -55,6 +57,16 @@ def test_a_tree_that_cannot_be_watched_is_asked_at_each_sync(threads, home):
     write(shop.root, {"a.py": "changed = 1"})
     threads.inner.sync()
     assert thread_of(threads, session)["folders"][0]["uncommitted"] == ["a.py"]
+
+
+def test_work_that_outlives_the_index_leaves_the_cache_alone(threads, home):
+    thread_of(threads, Shop(home).session().write("a.py").end())
+    store = threads.inner._recorder.store
+    threads.close()
+    with pytest.raises(sqlite3.ProgrammingError), Traces(store):
+        store.catalog.rows("kind = 'session'")
+    assert list(threads.data.rglob("traces-*.db"))
+    threads.open()
 
 
 def test_a_damaged_cache_costs_only_time(threads, home):

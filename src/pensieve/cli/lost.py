@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from pensieve.cli.progress import FOREVER, with_progress
+from pensieve.cli.sessions import tell_if_none_are_read
 from pensieve.cli.terminal import (
     client_for,
     counted,
@@ -35,8 +37,9 @@ def lost(arguments: Namespace) -> None:
     if arguments.id:
         report["items"] = [each for each in report["items"] if each["id"] == arguments.id]
         if not report["items"]:
+            more = "--repo PATH keeps to one repo" if os.path.exists(arguments.id) else ""
             raise NotFoundError(
-                f"No lost edit has the id {arguments.id}. `pensieve lost` lists them."
+                f"No lost edit has the id {arguments.id!r}. {more or '`pensieve lost` lists them'}."
             )
     if arguments.json:
         print_json(report)
@@ -44,8 +47,8 @@ def lost(arguments: Namespace) -> None:
         _print_patch(report["items"][0])
     else:
         _print_list(report, len(report["items"]) if arguments.all else _SHOWN)
-        if not report["items"] and not any(a["state"] == "on" for a in client.status()["agents"]):
-            tell("No agent's sessions are read. `pensieve setup threads` switches them on.")
+        if not report["items"]:
+            tell_if_none_are_read(client)
 
 
 def _print_patch(item: Json) -> None:

@@ -89,6 +89,11 @@ def sessions(arguments: Namespace) -> None:
         tell(f"{len(shown):,} of {len(found):,}. --limit N shows more.")
 
 
+def tell_if_none_are_read(client: Client) -> None:
+    if not any(agent["state"] == "on" for agent in client.status()["agents"]):
+        tell("No agent's sessions are read. `pensieve setup threads` switches them on.")
+
+
 def short_ids(ids: list[str]) -> dict[str, str]:
     """Ids that start with a time share their first characters, and need more to tell them apart."""
     short: dict[str, str] = {}

@@ -7,7 +7,7 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from pensieve.cli.progress import FOREVER, with_progress
-from pensieve.cli.sessions import short_ids
+from pensieve.cli.sessions import short_ids, tell_if_none_are_read
 from pensieve.cli.terminal import (
     client_for,
     counted,
@@ -43,8 +43,8 @@ def whose(arguments: Namespace) -> None:
         tell("Nothing is uncommitted.")
     if found["left_out"]:
         tell(f"Left out: {counted(found['left_out'], 'more file')}. Name a folder to see them.")
-    if hunks and not short and not any(a["state"] == "on" for a in client.status()["agents"]):
-        tell("No agent's sessions are read. `pensieve setup threads` switches them on.")
+    if hunks and not short:
+        tell_if_none_are_read(client)
 
 
 def _heading(hunk: Json, short: dict[str, str]) -> str:

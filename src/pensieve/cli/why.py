@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from pensieve.cli.progress import FOREVER, with_progress
+from pensieve.cli.sessions import tell_if_none_are_read
 from pensieve.cli.terminal import client_for, harmless, minute, print_json, short_path, styled, tell
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ def why(arguments: Namespace) -> None:
     print("\n\n".join("\n".join(_told(path, spans)) for spans in groups.values()))
     if found["last_line"] < found["total_lines"] and not arguments.place[-1].isdigit():
         tell(f"Lines up to {found['last_line']:,} are shown. Name a range for the others.")
-    if not found["session"] and not any(a["state"] == "on" for a in client.status()["agents"]):
-        tell("No agent's sessions are read. `pensieve setup threads` switches them on.")
+    if not found["session"]:
+        tell_if_none_are_read(client)
 
 
 def _told(path: str, spans: list[Json]) -> Iterator[str]:

@@ -21,6 +21,8 @@ _STRAY_COVERAGE = 0.5
 
 Confidence = Literal["certain", "likely"]
 
+NO_CREDIT = "No transcript shows a session writing this here."
+
 
 class Credit(NamedTuple):
     session: str

@@ -3,7 +3,6 @@
 import json
 import ntpath
 import os
-import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
@@ -17,7 +16,6 @@ from pensieve.app.sessions.store import Store
 from pensieve.app.threads.places import Places
 from pensieve.app.threads.traces import Traces
 from pensieve.app.threads.witness import Records, made
-from pensieve.core.errors import DaemonError
 from pensieve.core.paths import join
 from pensieve.sources.git.provenance import Blamed
 from pensieve.threads.claims import Candidate, Page
@@ -60,11 +58,7 @@ def judge_with(recorder: Recorder, projects: Projects) -> Judge:
         with Traces(store := recorder.store) as traces:
             authors = Authors(store, traces, projects)
             found = (authors.judge(root, *each, among=sessions) for each in questions)
-            try:
-                return [{line: by.session for line, by in credits.items()} for credits in found]
-            except sqlite3.ProgrammingError:
-                # A desk is not waited for. The cache is sound, and must not be dropped for this.
-                raise DaemonError("The sessions' index was closed.") from None
+            return [{line: by.session for line, by in credits.items()} for credits in found]
 
     return judge
 

@@ -75,7 +75,9 @@ class Traces:
         return self
 
     def __exit__(self, _: object, error: object, ___: TracebackType | None) -> None:
-        if isinstance(error, sqlite3.DatabaseError | msgspec.MsgspecError):
+        # Work that is not waited for may outlive the index. The cache is sound, and must stay.
+        is_closed = isinstance(error, sqlite3.ProgrammingError)
+        if isinstance(error, sqlite3.DatabaseError | msgspec.MsgspecError) and not is_closed:
             self._give_up(error)
         self._db.close()
 

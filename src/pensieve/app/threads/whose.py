@@ -26,7 +26,7 @@ from pensieve.sources.git.provenance import Swap, exact_swaps
 from pensieve.sources.git.worktree import status
 from pensieve.sources.transcripts import events as ev
 from pensieve.threads.claims import Candidate
-from pensieve.threads.credit import Confidence, Credit
+from pensieve.threads.credit import NO_CREDIT, Confidence, Credit
 from pensieve.threads.hunks import Part, parts_of
 
 MOST_FILES, MOST_LINES = 100, 5000
@@ -53,7 +53,7 @@ class Hunk:
     """The turn's, for `read`."""
     time: str | None = None
     confidence: Confidence | None = None
-    basis: str = "No session's edit has this text."
+    basis: str = NO_CREDIT
 
 
 @dataclass

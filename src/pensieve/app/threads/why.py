@@ -26,9 +26,10 @@ from pensieve.sources.git.checkout import find_root
 from pensieve.sources.git.provenance import Blamed, merge_of
 from pensieve.sources.transcripts import events as ev
 from pensieve.threads.carriers import Carrier, carrier_of, named_in
-from pensieve.threads.credit import Confidence, Credit
+from pensieve.threads.credit import NO_CREDIT, Confidence, Credit
 from pensieve.threads.motives import last_request, motive_of, says_little
 from pensieve.threads.origins import Origin
+from pensieve.threads.steps import counted
 
 MOST_LINES = 5000
 _LONGEST_PROMPT, _LONGEST_REASON = 4000, 1000
@@ -37,7 +38,6 @@ _MOST_MERGES = 8
 """Each is a walk of the history since a commit."""
 _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[-,]L?(\d{1,9})|:\d{1,9})?")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
-_UNKNOWN = "No session's edit has this text."
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ class Span:
     """The person's last full request, where `prompt` is only a few words, or an agent's."""
     reason: str | None = None
     confidence: Confidence | None = None
-    basis: str = _UNKNOWN
+    basis: str = NO_CREDIT
     commit: str | None = None
     """The first that had them."""
     commits: list[CommitRef] = field(default_factory=list)
@@ -118,7 +118,8 @@ class Why:
         file, first, last = self._locate(place, view, caller)
         lines = _lines_of(file)
         if first > len(lines):
-            raise InvalidRequestError(f"{file} has only {len(lines):,} lines.")
+            size = f"has only {counted(len(lines), 'line')}" if lines else "is empty"
+            raise InvalidRequestError(f"{file} {size}.")
         numbers = range(first, min(last or len(lines), len(lines), first + MOST_LINES - 1) + 1)
         root = find_root(os.path.dirname(file))
         path = (relative(file, root) or "") if root else file

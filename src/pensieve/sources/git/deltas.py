@@ -8,20 +8,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from pensieve.core.programs import TooMuchOutputError
-from pensieve.sources.git.command import git, readable, unquoted
+from pensieve.sources.git.command import git, readable
+from pensieve.sources.git.diff_text import AS_TEXT, by_commit, files_in
 from pensieve.sources.git.layout import git_dirs, reflog
 from pensieve.sources.git.patches import MOST_BYTES
 from pensieve.sources.git.refs import Refs
 
 _COMMITS_AT_ONCE, _MOST_LOOSE = 200, 50_000
 _ID = re.compile(r"[0-9a-f]{7,64}")
-_DIFF = (
-    *("-p", "-U3", "-M", "-l1000", "--no-ext-diff", "--no-textconv", "--no-color"),
-    *("--ignore-submodules=all", "--no-prefix"),
-)
-_COMMIT = re.compile(r"^([0-9a-f]{40,})\n", re.MULTILINE)
-_FILE = re.compile(r"^diff --git (.*)\n", re.MULTILINE)
-_RENAME = re.compile(r"^rename from (.*)\nrename to (.*)$", re.MULTILINE)
+_DIFF = ("-p", "-U3", "-M", "-l1000", *AS_TEXT)
 
 
 class Revision(NamedTuple):
@@ -89,14 +84,13 @@ def diffs_of(
         lines = "".join(f"{each.sha} {each.parent}".rstrip() + "\n" for each in some)
         asked = ("diff-tree", "--stdin", "-r", "--root", *_DIFF, "--", *spec)
         try:
-            pieces = _COMMIT.split(git(root, *asked, stdin=lines, most_bytes=MOST_BYTES))
+            patches = by_commit(git(root, *asked, stdin=lines, most_bytes=MOST_BYTES))
         except TooMuchOutputError:
             if half := len(some) // 2:
                 waiting[:0] = [some[:half], some[half:]]
             else:
                 yield some[0], None
             continue
-        patches = dict(zip(pieces[1::2], pieces[2::2], strict=True))
         yield from ((each, _files(patches[each.sha])) for each in some if each.sha in patches)
 
 
@@ -121,12 +115,11 @@ def texts_of(root: str, names: Sequence[tuple[str, str]]) -> list[bytes | None]:
 
 
 def _files(patch: str) -> list[FileDiff]:
-    found, pieces = [], _FILE.split(patch)
-    for names, body in zip(pieces[1::2], pieces[2::2], strict=True):
-        head, marker, hunks = f"\n{body}".partition("\n@@")
-        renamed = _RENAME.search(head)
-        both = renamed.groups() if renamed else [names[len(names) // 2 + 1 :]] * 2
-        old, new = (readable(unquoted(each)) for each in both)
-        flags = ("\ndeleted file" in head, "\nBinary files" in head)
-        found.append(FileDiff(old, new, readable(marker[1:] + hunks), *flags))
-    return found
+    return [
+        FileDiff(
+            *(readable(each.old_path), readable(each.path), readable(each.body)),
+            is_deletion=each.is_deleted,
+            is_opaque="\nBinary files" in each.head,
+        )
+        for each in files_in(patch)
+    ]

@@ -1,20 +1,16 @@
 """Which lines of a working tree no commit has, and which files its attributes call borrowed."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pensieve.sources.git.command import git, unquoted
+from pensieve.sources.git.command import git
+from pensieve.sources.git.diff_text import AS_TEXT, HunkText, files_in
 from pensieve.sources.git.patches import MOST_BYTES
 
 _DIFF = (
     *("diff-index", "-p", "-U0", "--inter-hunk-context=0", "-w", "-M", "--diff-filter=MR"),
-    *("--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=all", "--no-prefix"),
+    *AS_TEXT,
 )
-_FILE = re.compile(r"^diff --git .*\n", re.MULTILINE)
-_OLD = re.compile(r"^(?:rename from|---) (.*?)\t?$", re.MULTILINE)
-_NEW = re.compile(r"^(?:rename to|\+\+\+) (.*?)\t?$", re.MULTILINE)
-_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Replaced(NamedTuple):
@@ -33,15 +29,16 @@ class Edit(NamedTuple):
 def edits_since(root: str, commit: str) -> dict[str, Edit]:
     """Return the files that were changed or renamed. A change of whitespace alone is none."""
     patch = git(root, *_DIFF, commit, "--", reads_files=True, most_bytes=MOST_BYTES)
-    edits = {}
-    for body in _FILE.split(patch)[1:]:
-        if (old := _OLD.search(body)) and (new := _NEW.search(body)):
-            hunks = (
-                Replaced(int(start) - (removed != "0"), int(removed or 1), int(added or 1))
-                for start, removed, added in _HUNK.findall(body)
-            )
-            edits[unquoted(new[1])] = Edit(unquoted(old[1]), tuple(hunks))
-    return edits
+    return {
+        each.path: Edit(each.old_path, tuple(map(_replaced, each.hunks())))
+        for each in files_in(patch)
+        if each.body or each.old_path != each.path
+    }
+
+
+def _replaced(hunk: HunkText) -> Replaced:
+    removed, added = len(hunk.side("-")), len(hunk.side("+"))
+    return Replaced(hunk.old_line - bool(removed), removed, added)
 
 
 def marked_as_borrowed(root: str, paths: Iterable[str]) -> dict[str, bool]:

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pensieve.sources.git.command import BRIEF_SECONDS, git, readable, unquoted
+from pensieve.sources.git.command import BRIEF_SECONDS, git, readable
+from pensieve.sources.git.diff_text import files_in
 
 MOST_BYTES = 50_000_000
 
@@ -17,10 +18,8 @@ _PLAIN = (
     *("--ignore-submodules=dirty", "--src-prefix=a/", "--dst-prefix=b/"),
 )
 _HEADER = "%x01%H%x00%P%x00%ct%x00%at%x00%s"
-_FILE = re.compile(r"^diff --git (.*)\n", re.MULTILINE)
 _BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
 _MODE = re.compile(r"^new (?:file (?!mode 100644))?mode (\d+)", re.MULTILINE)
-_HUNK = re.compile(r"^@@ .*\n", re.MULTILINE)
 
 
 class Hunk(NamedTuple):
@@ -118,32 +117,25 @@ def files_at(root: str, commit: str, paths: Iterable[str]) -> list[tuple[str, st
 
 def parse(patch: str) -> Changes:
     changes: Changes = {}
-    pieces = _FILE.split(patch)
-    for names, body in zip(pieces[1::2], pieces[2::2], strict=True):
-        head, *hunks = _HUNK.split(body)
-        blobs = _BLOBS.search(head)
+    for file in files_in(patch):
+        blobs = _BLOBS.search(file.head)
         # A file that becomes a link is listed twice.
-        change = changes.setdefault(_path(names), Change(""))
+        change = changes.setdefault(readable(file.path.removeprefix("b/")), Change(""))
         change.blob = blobs[2] if blobs else ""
-        for hunk in hunks:
-            change.hunks += _runs(hunk)
-        if blobs and not hunks:
+        for hunk in file.hunks():
+            change.hunks += _runs(hunk.rows)
+        if blobs and not file.body:
             change.hunks.append(Hunk((f"\0{blobs[1]}",), (f"\0{blobs[2]}",)))
-        if mode := _MODE.search(head):
+        if mode := _MODE.search(file.head):
             change.hunks.append(Hunk((), (f"\0{mode[1]}",)))
     return changes
 
 
-def _path(names: str) -> str:
-    """With renames off, both names are the same."""
-    return readable(unquoted(names[len(names) // 2 + 1 :])[2:])
-
-
-def _runs(hunk: str) -> Iterator[Hunk]:
+def _runs(rows: Iterable[str]) -> Iterator[Hunk]:
     before: str | None = None
     removed: list[str] = []
     added: list[str] = []
-    for line in hunk.split("\n"):
+    for line in rows:
         match line[:1]:
             case "-":
                 removed.append(line[1:])

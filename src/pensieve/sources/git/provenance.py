@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pensieve.core.errors import GitError
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.sources.git.command import BRIEF_SECONDS, git, readable, records, unquoted
+from pensieve.sources.git.diff_text import AS_TEXT, by_commit, files_in
 from pensieve.sources.git.history import full_ids
 from pensieve.sources.git.patches import MOST_BYTES
 
@@ -17,19 +18,12 @@ _BLAME = (
     *("blame", "--incremental", "--root", "-w", "--no-textconv", "--no-ignore-revs-file"),
     *("--no-progress", "--encoding=UTF-8"),
 )
-_DIFF = (
-    *("-p", "-U0", "--inter-hunk-context=0", "-w", "-M", "-l200", "--no-ext-diff"),
-    *("--no-textconv", "--no-color", "--ignore-submodules=all", "--no-prefix"),
-)
+_DIFF = ("-p", "-U0", "--inter-hunk-context=0", "-w", "-M", "-l200", *AS_TEXT)
 _NOT_IN_GIT = re.compile(r"no such (?:path|ref)")
 _ENTRY = re.compile(
     r"^([0-9a-f]{40,}) (\d+) (\d+) (\d+)\n((?:.*\n)*?)filename (.*)\n", re.MULTILINE
 )
 _REVERTS = re.compile(r"^This reverts commit ([0-9a-f]{7,})", re.MULTILINE)
-_COMMIT = re.compile(r"^([0-9a-f]{40,})\n", re.MULTILINE)
-_FILE = re.compile(r"^diff --git .*\n", re.MULTILINE)
-_NAMES = re.compile(r"^--- (.*?)\t?\n\+\+\+ (.*?)\t?$", re.MULTILINE)
-_HUNK = re.compile(r"^@@ -(\d+)\S* \+(\d+)\S* @@.*\n", re.MULTILINE)
 
 
 class Blamed(NamedTuple):
@@ -109,10 +103,8 @@ def swaps_in(
     def read(some: Sequence[str], paths: Sequence[str], most: int) -> dict[str, list[Swap]]:
         asked = ("diff-tree", "--stdin", "-r", *_DIFF, "--", *paths)
         lines = "".join(f"{sha}\n" for sha in some)
-        pieces = _COMMIT.split(
-            git(root, *asked, stdin=lines, seconds=BRIEF_SECONDS, most_bytes=most)
-        )
-        return {sha: list(_swaps(p)) for sha, p in zip(pieces[1::2], pieces[2::2], strict=True)}
+        output = git(root, *asked, stdin=lines, seconds=BRIEF_SECONDS, most_bytes=most)
+        return {sha: list(_swaps(patch)) for sha, patch in by_commit(output).items()}
 
     own = [f":(literal){path}" for path in own_paths if path]
     try:
@@ -191,11 +183,8 @@ def exact_swaps(root: str, path: str) -> list[Swap]:
 
 
 def _swaps(patch: str) -> Iterator[Swap]:
-    for body in _FILE.split(patch)[1:]:
-        head, *rest = _HUNK.split(body)
-        if names := _NAMES.search(head):
-            old_path, path = map(unquoted, names.groups())
-            for old_line, line, hunk in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-                lines = hunk.split("\n")
-                removed, added = ([each[1:] for each in lines if each[:1] == s] for s in "-+")
-                yield Swap(old_path, int(old_line), removed, path, int(line), added)
+    for file in files_in(patch):
+        old_path = "/dev/null" if file.is_new else file.old_path
+        path = "/dev/null" if file.is_deleted else file.path
+        for hunk in file.hunks():
+            yield Swap(old_path, hunk.old_line, hunk.side("-"), path, hunk.line, hunk.side("+"))

@@ -35,6 +35,8 @@ _ASSENT = re.compile(
     r"(?:(?:y|yes|yep|ok|okay|sure|thanks|please|continue|proceed|go on|go ahead|do it)\W*+){0,5}",
     re.IGNORECASE,
 )
+_HOUSEKEEPING = frozenset("/rename /branch /fork /resume /export /model /add-dir /compact".split())
+"""These speak to the client, whatever words follow them."""
 _ASKING_PROGRAMS = frozenset(
     "cd ls cat head tail sed wc grep rg find fd which command type test [ diff cmp echo".split()
 )
@@ -90,12 +92,16 @@ def _prompt(account: Account, turn: int, prompt: ev.Prompt) -> None:
     text = clipped(prompt.text.strip(), _TEXT_CHARS)
     if is_brief(text):
         account.sources += sources_in(prompt.text)
-    elif (prompt.kind == "slash" and text.count(" ") < 2) or _ASSENT.fullmatch(text):
+    elif (prompt.kind == "slash" and _is_no_request(text)) or _ASSENT.fullmatch(text):
         return
     elif account.request or account.sources:
         account.steering.append(Said(turn, text))
     else:
         account.request = text
+
+
+def _is_no_request(command: str) -> bool:
+    return command.count(" ") < 2 or command.partition(" ")[0] in _HOUSEKEEPING
 
 
 def _reply(account: Account, turn: int, text: str) -> None:
