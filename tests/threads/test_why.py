@@ -232,6 +232,18 @@ def test_dates_by_which_an_edit_was_impossible_lose_no_line(threads, shop, has_r
     assert (found.session, found.confidence) == (session.id, "likely")
 
 
+def test_where_dates_give_no_order_a_whole_write_is_placed_by_its_text(threads, home):
+    shop, sessions = Shop(home, days_ago=-500), []
+    late, had = shop.clock, (shop.root / "app.py").read_text()
+    for at, added in enumerate((TAX, TAX + CART)):
+        shop.clock = late - 501 * 86_400 + at * 3600
+        sessions.append(shop.session().write("app.py", had + added).end().id)
+        shop.clock = late + at * 3600
+        shop.git("commit", "-am", "More")
+    wanted = [None] * had.count("\n") + [sessions[0]] * 3 + [sessions[1]] * 3
+    assert authors(threads, shop.root / "app.py") == wanted
+
+
 def test_making_an_old_commit_s_change_again_on_another_branch_gets_no_credit(threads, shop):
     shop.git("branch", "stable")
     shop.commit({"app.py": (shop.root / "app.py").read_text().replace("app_3 =", f"{TAX}app_3 =")})

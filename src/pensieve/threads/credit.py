@@ -15,7 +15,7 @@ _TICK_SECONDS = 1
 """A commit's time is cut to the second."""
 
 _SOME_SKEW_SECONDS, _MOST_SKEW_SECONDS = 300, 86_400
-_LINES_SOUGHT = 2
+_LINES_SOUGHT, _LATER_WEIGHT = 2, 10
 _STRAY_COVERAGE = 0.5
 """Another project's file of the same name shares some lines with this one."""
 
@@ -49,6 +49,9 @@ class Witness(Protocol):
 
     def text_by_the_clock(self, candidate: Candidate) -> bytes:
         """Return the plain text that git's dates give a file at the time of an edit, if they do."""
+
+    def text_at(self, origin: Origin) -> bytes:
+        """Return the plain text of a line's file in its commit, or nothing if it cannot be read."""
 
     def text_today(self, path: str) -> bytes:
         """Return a file's plain lines, joined."""
@@ -87,6 +90,7 @@ class _Judge:
         self._balances: dict[tuple[str, float], Counter[bytes]] = {}
         self._copies: dict[tuple[str, tuple[int, ...]], bool] = {}
         self._streams: dict[Edit, bytes] = {}
+        self._later: dict[tuple[Edit, str], bool] = {}
 
     def decide(self, claims: Iterable[Claim], asked: Collection[int]) -> dict[int, Credit]:
         by_line, late = defaultdict(list), defaultdict(list)
@@ -137,6 +141,7 @@ class _Judge:
                 not is_unsure,
                 -by.edit.time if is_unsure else claim.sides,
                 by.edit.time,
+                claim.coverage,
             )
 
         standing = (c for c in sorted(claims, key=rank, reverse=True) if self._stands(c, origin))
@@ -193,7 +198,11 @@ class _Judge:
 
     def _was_there(self, claim: Claim, origin: Origin) -> bool:
         by, before = claim.by, self._witness.found_before(claim.by)
-        if by.edit.is_blind and (texts := before or self._witness.in_history_before(by, origin)):
+        texts = before or (self._witness.in_history_before(by, origin) if by.edit.is_blind else ())
+        is_unordered = not texts or origin.time - by.edit.time < _TICK_SECONDS
+        if is_unordered and self._landed_later(by.edit, origin):
+            return True
+        if by.edit.is_blind and texts:
             # One more copy of a line that the file had is a new line.
             if by.edit not in self._streams:
                 self._streams[by.edit] = stream_of(by.edit.new)
@@ -209,6 +218,17 @@ class _Judge:
         return bool(is_older) and not (
             by.edit.is_creation or self._witness.has_committed(by, origin)
         )
+
+    def _landed_later(self, edit: Edit, origin: Origin) -> bool:
+        """Where dates give no order: a whole write has lines that came only after this commit."""
+        if edit.is_creation or not (edit.is_blind and origin.commit):
+            return False
+        if (key := (edit, origin.commit.sha)) not in self._later:
+            written = set(plain_lines(edit.new.split("\n"))).intersection(self._page.keys)
+            then = self._witness.text_at(origin)
+            since = sum(weight_of(line) for line in written if line not in then)
+            self._later[key] = bool(then) and since >= _LATER_WEIGHT
+        return self._later[key]
 
     def _was_moved(self, claim: Claim, origin: Origin) -> bool:
         """Tell whether the session took out as many such lines as it put in."""

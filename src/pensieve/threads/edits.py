@@ -1,11 +1,15 @@
 """One change that a session made to a file, by a tool or by a shell command."""
 
+import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 UNKNOWN = "\0"
 """Stands in a shell command's text for what only running it would give."""
+
+_HEADER = re.compile(r"^@@(?: -(\d{1,9}))?.*\n?", re.MULTILINE)
 
 Kind = Literal["write", "append", "replace", "patch", "substitute", "delete", "undo"]
 
@@ -54,7 +58,7 @@ class Edit(Struct, array_like=True, frozen=True, gc=False):
 
     def hunks(self) -> list["Hunk"]:
         if self.diff:
-            return _hunks(self.diff)
+            return [_hunk(each.rows) for each in passages_in(self.diff)]
         if self.kind in ("substitute", "delete", "undo"):
             return []
         after = self.new.split("\n")
@@ -73,19 +77,34 @@ class Hunk(NamedTuple):
         return [line for at, line in enumerate(self.after) if at not in self.context]
 
 
-def _hunks(diff: str) -> list[Hunk]:
-    hunks = []
-    for body in f"\n{diff}".split("\n@@"):
-        removed: list[str] = []
-        after: list[str] = []
-        context = set()
-        for line in body.split("\n")[1:]:
-            if line[:1] == "-":
-                removed.append(line[1:])
-            elif line[:1] in ("+", " "):
-                if line[0] == " ":
-                    context.add(len(after))
-                after.append(line[1:])
-        if removed or after:
-            hunks.append(Hunk(removed, after, frozenset(context)))
-    return hunks
+class Passage(NamedTuple):
+    """A hunk as an agent's diff has it, which need not be a diff that git would take."""
+
+    rows: list[str]
+    """Each starts with a space, a minus or a plus."""
+    line: int
+    """Where it began in the old file, from 1, or 0 if it does not say."""
+    ends_bare: bool | None
+    """Whether it leaves the file without a final newline, if it says."""
+
+
+def passages_in(diff: str) -> Iterator[Passage]:
+    pieces = _HEADER.split(diff if diff.startswith("@@") else f"@@\n{diff}")
+    for start, body in zip(pieces[1::2], pieces[2::2], strict=True):
+        rows: list[str] = []
+        ends_bare = None
+        for row in body.removesuffix("\n").split("\n") if body else ():
+            if row[:1] == "\\" and rows:
+                ends_bare = rows[-1][0] != "-"
+            elif row in ("", "\r"):
+                rows.append(f" {row}")
+            elif row[0] in " +-":
+                rows.append(row)
+        if rows:
+            yield Passage(rows, int(start or 0), ends_bare)
+
+
+def _hunk(rows: list[str]) -> Hunk:
+    kept = [row for row in rows if row[0] != "-"]
+    context = frozenset(at for at, row in enumerate(kept) if row[0] == " ")
+    return Hunk([row[1:] for row in rows if row[0] == "-"], [row[1:] for row in kept], context)

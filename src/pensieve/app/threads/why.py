@@ -127,10 +127,13 @@ class Why:
         def explain(sight: Sight) -> Explanation:
             with authors_in(sight.store, sight.projects) as authors:
                 authored = authors.of(root, path, lines, numbers)
-                if authored.credits and self._keeper.is_behind:
-                    self._keeper.wait(_PATIENCE_SECONDS)
                 teller = _Teller(self._keeper, sight, authors, root)
+                is_behind = self._keeper.is_behind
                 spans = list(teller.spans(authored, numbers))
+                # A session that was read a moment ago has yet to get its thread.
+                if any(each.session and (is_behind or not each.thread) for each in spans):
+                    self._keeper.wait(_PATIENCE_SECONDS)
+                    spans = list(teller.spans(authored, numbers))
             main = _main(spans)
             told = {each.name: getattr(main, each.name) for each in fields(main)}
             told |= {"line": first, "last_line": numbers[-1], "total_lines": len(lines)}
@@ -179,8 +182,7 @@ class _Teller:
     """Puts into words what the transcripts and the threads know of an edit, within a scope."""
 
     def __init__(self, keeper: Keeper, sight: Sight, authors: Authors, root: str | None) -> None:
-        self._board, self._tracker = keeper.board, keeper.tracker
-        self._sight, self._authors = sight, authors
+        self._keeper, self._sight, self._authors = keeper, sight, authors
         self._root, self._merges = root, dict[str, str]()
         self._events = cache(partial(_events_of, sight, authors))
         self._committer = cache(authors.committer)
@@ -212,7 +214,7 @@ class _Teller:
             said = (pull.url or self._url_of(pull.number), pull.title, pull.state)
             span.pull_request = PullRef(pull.number, *(each or None for each in said))
         texts = [each.subject for each in commits[:1]] + [span.prompt or "", span.request or ""]
-        tickets = self._tracker.joined([edit.branch] if edit else [], texts)
+        tickets = self._keeper.tracker.joined([edit.branch] if edit else [], texts)
         tickets = tickets or (item.evidence.tickets if item else ())
         span.tickets = [TicketRef(t.key, t.url or None, t.title or None, t.status) for t in tickets]
         return span
@@ -244,8 +246,9 @@ class _Teller:
         if span.parent or says_little(prompt):
             span.request = last_request(self._authors.trace(name_of(top)).asks, edit.time) or None
         id, item = f"s:{top.first.agent}:{top.first.id}", None
-        for number in range(1, len(self._board.items) + 1):
-            if not (later := self._board.items.get(f"{id}~{number}" if number > 1 else id)):
+        items = self._keeper.board.items
+        for number in range(1, len(items) + 1):
+            if not (later := items.get(f"{id}~{number}" if number > 1 else id)):
                 break
             item = later if item is None or later.story.started <= edit.time else item
         span.thread = item.story.id if item else None

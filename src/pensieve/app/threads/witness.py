@@ -48,6 +48,7 @@ class Records:
     trace_of: Callable[[str], Trace]
     _before: dict[tuple[str, str, str], list[bytes]] = field(default_factory=dict)
     _dated: dict[tuple[str, float], bytes] = field(default_factory=dict)
+    _at: dict[tuple[str, tuple[str, ...]], bytes] = field(default_factory=dict)
     _files: dict[str, bytes] = field(default_factory=dict)
     _holders: dict[str, list[str]] = field(default_factory=dict)
 
@@ -76,6 +77,15 @@ class Records:
                         text = "".join(t for _, t in files_at(self.root, "HEAD", [candidate.path]))
             self._dated[key] = stream_of(text or "")
         return self._dated[key]
+
+    def text_at(self, origin: Origin) -> bytes:
+        if not (self.root and origin.commit):
+            return b""
+        if (key := (origin.commit.sha, origin.paths)) not in self._at:
+            self._at[key] = b""
+            with suppress(GitError, TooMuchOutputError):
+                self._at[key] = stream_of("".join(text for _, text in files_at(self.root, *key)))
+        return self._at[key]
 
     def found_before(self, candidate: Candidate) -> list[bytes]:
         key = (candidate.session, candidate.edit.call, candidate.path)

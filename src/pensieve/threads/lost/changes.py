@@ -8,7 +8,14 @@ from functools import cached_property
 from pensieve.threads.claims import Candidate
 from pensieve.threads.edits import UNKNOWN
 from pensieve.threads.lines import weight_of
-from pensieve.threads.lost.hunks import Stretch, compared, key_of, lines_of, stream_of, stretches_in
+from pensieve.threads.lost.hunks import (
+    Stretch,
+    compared,
+    key_of,
+    lines_of,
+    stream_of_lines,
+    stretches_in,
+)
 from pensieve.threads.replay import changed_by
 
 _PART_WEIGHT = 4
@@ -37,10 +44,10 @@ class Change:
         for each in (each for each in self.fellows if each.by.edit.time > self.by.edit.time):
             if each.by.edit.kind == "write":
                 # A whole file that has few of these lines was written without a sight of them.
-                whole = stream_of([each.by.edit.new])
+                whole = stream_of_lines([each.by.edit.new])
                 is_heir = 2 * sum(key in whole for key in own) >= len(own)
             else:
-                dropped = stream_of(each.stretch.dropped)
+                dropped = stream_of_lines(each.stretch.dropped)
                 is_heir = bool(dropped) and any(k in dropped or dropped in k for k in own)
             (own if is_heir else foreign).update(map(key_of, each.stretch.gained))
         return foreign - own
@@ -50,7 +57,7 @@ class Change:
         """A later edit wrote its longest line too, and so may be why a commit has that."""
         key = max(map(key_of, self.stretch.gained), key=len)
         later = (each for each in self.fellows if each.by.edit.time > self.by.edit.time)
-        return any(key in stream_of(each.stretch.gained) for each in later)
+        return any(key in stream_of_lines(each.stretch.gained) for each in later)
 
     def __post_init__(self) -> None:
         self.adds = [key_of(line) for line in self.stretch.gained if UNKNOWN not in line]

@@ -19,7 +19,7 @@ from pensieve.sources.git.patch_writing import patch_between
 from pensieve.threads.claims import Candidate
 from pensieve.threads.lost.changes import Change, changes_of, net_of
 from pensieve.threads.lost.holdings import Holdings
-from pensieve.threads.lost.hunks import MASK, compared, lines_of, stream_of
+from pensieve.threads.lost.hunks import MASK, compared, lines_of, stream_of_lines
 from pensieve.threads.lost.redoing import Draft
 from pensieve.threads.lost.verdict import abandoned_in, is_held, is_in_place, lost_of
 
@@ -78,7 +78,7 @@ class Finder:
         self._holdings = Holdings(roots, min((e.edit.time for e in own), default=0), commits)
         self._kept: set[Change] = set()
         self.problems: list[str] = []
-        self._stream = cache(lambda file: stream_of([read_file(file, long_lines=True).text]))
+        self._stream = cache(lambda file: stream_of_lines([read_file(file, long_lines=True).text]))
         self._root = cache(lambda checkout: checkout if is_root(checkout) else roots[0])
 
     def lost(self) -> list[list[Change]]:

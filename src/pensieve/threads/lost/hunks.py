@@ -7,16 +7,16 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from pensieve.threads.alignment import Text, carried
-from pensieve.threads.lines import bare, plain
+from pensieve.threads.edits import passages_in
+from pensieve.threads.lines import bare, stream_of
 
 MASK = re.compile(r"\[REDACTED:[\w-]+\]")
-_HEADER = re.compile(r"^@@(?: -(\d{1,9}))?.*\n?", re.MULTILINE)
 _MOST_COMPARED = 3000
 """Beyond so many lines, a comparison that looks at every line takes too long."""
 
 
-def stream_of(lines: Sequence[str]) -> bytes:
-    return plain("\n".join(lines)).replace(b"\n", b"")
+def stream_of_lines(lines: Sequence[str]) -> bytes:
+    return stream_of("\n".join(lines))
 
 
 def key_of(line: str) -> bytes:
@@ -56,17 +56,8 @@ def _beyond(lines: list[str], others: list[str]) -> list[str]:
 
 
 def stretches_in(diff: str) -> Iterator[Stretch]:
-    pieces = _HEADER.split(diff if diff.startswith("@@") else f"@@\n{diff}")
-    for start, body in zip(pieces[1::2], pieces[2::2], strict=True):
-        rows: list[str] = []
-        ends_bare = None
-        for row in lines_of(body):
-            if row[:1] == "\\" and rows:
-                ends_bare = rows[-1][0] != "-"
-            elif row[:1] in ("", " ", "+", "-"):
-                rows.append(row or " ")
-        if rows:
-            yield Stretch(rows, int(start or 0), ends_bare)
+    for rows, line, ends_bare in passages_in(diff):
+        yield Stretch([row.removesuffix("\r") for row in rows], line, ends_bare)
 
 
 def matcher(old: Sequence[object], new: Sequence[object]) -> SequenceMatcher[object]:

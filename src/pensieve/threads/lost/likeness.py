@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from pensieve.threads.lines import weight_of
 from pensieve.threads.lost.changes import Change
-from pensieve.threads.lost.hunks import Stretch, key_of, stream_of
+from pensieve.threads.lost.hunks import Stretch, key_of, stream_of_lines
 
 _WORD = re.compile(r"\w+")
 _NEIGHBOUR_WEIGHT, _NEAR_LINES, _MOST_PAIRS = 4, 30, 20_000
@@ -15,7 +15,7 @@ _SAME_LINE, _SURE_PLACE = 0.5, 0.2
 
 def is_alone(ours: Stretch, theirs: Stretch) -> bool:
     """Tell whether some lines came with little else, as they do when they are moved."""
-    own, added = stream_of(ours.gained), stream_of(theirs.gained)
+    own, added = stream_of_lines(ours.gained), stream_of_lines(theirs.gained)
     return len(added) <= 2 * len(own) and any(key_of(line) in added for line in ours.gained)
 
 
@@ -29,22 +29,22 @@ def likeness(change: Change, theirs: Stretch) -> float:
     if not (new := [line for line in window if line in gained]):
         return 0
     # Beside a line that it did add, a diff may show a copy of another as if it had been there.
-    has_longest = key_of(max(ours.gained, key=len)) in stream_of(new)
+    has_longest = key_of(max(ours.gained, key=len)) in stream_of_lines(new)
     lines = [s for s in window if key_of(s) not in change.foreign] if has_longest else new
     if len(ours.gained) * len(lines) > _MOST_PAIRS:
-        stream = stream_of(lines)
+        stream = stream_of_lines(lines)
         return sum(key_of(line) in stream for line in ours.gained) / len(ours.gained)
     is_sure = len(ours.gained) == len(new) == 1 or _replace_the_same(ours, theirs)
     return _shared_words(ours.gained, lines) + _SURE_PLACE * is_sure
 
 
 def _replace_the_same(ours: Stretch, theirs: Stretch) -> bool:
-    dropped = stream_of(theirs.dropped)
+    dropped = stream_of_lines(theirs.dropped)
     return any(key_of(line) in dropped for line in ours.dropped[:10])
 
 
 def _shared_words(ours: Sequence[str], theirs: Sequence[str]) -> float:
-    others, stream = [set(_WORD.findall(line)) for line in theirs], stream_of(theirs)
+    others, stream = [set(_WORD.findall(line)) for line in theirs], stream_of_lines(theirs)
     part = whole = 0.0
     for line in ours:
         words = set(_WORD.findall(line))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pensieve.threads.lines import MOVED_WEIGHT, is_import, plain, weight_of
 from pensieve.threads.lost.changes import Change
-from pensieve.threads.lost.hunks import Stretch, key_of, stream_of, stretches_in
+from pensieve.threads.lost.hunks import Stretch, key_of, stream_of_lines, stretches_in
 from pensieve.threads.lost.likeness import is_alone, likeness
 from pensieve.threads.replay import changed_by
 
@@ -38,7 +38,7 @@ class Delta:
     @cached_property
     def _streams(self) -> tuple[bytes, bytes]:
         rows = self.hunks.split("\n")
-        added, removed = (stream_of([r[1:] for r in rows if r[:1] == sign]) for sign in "+-")
+        added, removed = (stream_of_lines([r[1:] for r in rows if r[:1] == sign]) for sign in "+-")
         return added, removed
 
     def gain(self, key: bytes) -> int:
@@ -54,7 +54,7 @@ class Delta:
 
 def is_in_place(change: Change, today: bytes) -> bool:
     """`today` is the file's stream. This spares most edits any question to git."""
-    old, new = (stream_of(change.stretch.side(signs)) for signs in (" -", " +"))
+    old, new = (stream_of_lines(change.stretch.side(signs)) for signs in (" -", " +"))
     if change.is_new_file and today and change.adds:
         return sum(key in today for key in change.adds) >= _NEARLY_ALL * len(change.adds)
     if not (new and (copies := today.count(new))):
@@ -76,7 +76,7 @@ def _stands_whole(change: Change, today: bytes) -> bool:
     if len(runs) < 2:
         # The edit gave too few neighbours to ask for one.
         runs.append(rows[first:stop])
-    streams = (stream_of([row[1:] for row in run]) for run in runs)
+    streams = (stream_of_lines([row[1:] for row in run]) for run in runs)
     return any(weight_of(each) >= 2 * MOVED_WEIGHT and each in today for each in streams)
 
 
@@ -171,7 +171,7 @@ def _is_missed(change: Change, today: bytes, *, is_partly_kept: bool) -> bool:
         or (is_partly_kept and not change.drops and any(map(is_import, keys)))
     ):
         return False
-    return bool(today) and stream_of(stretch.side(" -")) in today
+    return bool(today) and stream_of_lines(stretch.side(" -")) in today
 
 
 def _is_telling(keys: Iterable[bytes]) -> bool:
@@ -184,7 +184,7 @@ def _is_still_there(stretch: Stretch, today: bytes) -> bool:
     first, *_, last = [at for at, row in enumerate(old) if row[0] == "-"] * 2
     runs = (old[max(first - 1, 0) : last + 1], old[first : last + 2])
     sought = {
-        stream_of([row[1:] for row in run]) for run in runs if len(run) == max(map(len, runs))
+        stream_of_lines([row[1:] for row in run]) for run in runs if len(run) == max(map(len, runs))
     }
     return any(each in today for each in sought)
 
