@@ -101,6 +101,16 @@ def test_a_removed_worktree_of_any_name_is_known_by_the_lines_that_it_had(thread
     assert ADDED in (shop.root / "app.py").read_text()
 
 
+def test_an_earlier_session_s_similar_lines_are_not_a_lost_edit_retouched(threads, home):
+    shop = Shop(home)
+    rule = "def {0}_total(order, table):\n    return order.amount * table.rate(order.region, {0})\n"
+    shop.session().edit("app.py", FIRST, rule.format("tax") + FIRST).end()
+    kept = (shop.root / "app.py").read_text()
+    second = shop.session().edit("app.py", FIRST, rule.format("fee") + FIRST).end()
+    shop.commit({"app.py": kept})
+    assert files(threads) == {(second.id, "app.py")}
+
+
 def test_what_is_held_somewhere_is_not_lost(threads, home):
     shop = Shop(home)
     for name in ("older", "newer"):

@@ -39,8 +39,11 @@ class Change:
 
     @cached_property
     def foreign(self) -> set[bytes]:
-        """The lines that later edits wrote afresh, and so are not its own in another form."""
-        own, foreign = set(map(key_of, self.stretch.gained)), set[bytes]()
+        """The lines that other edits wrote afresh, and so are not its own in another form."""
+        earlier = (each for each in self.fellows if each.by.edit.time < self.by.edit.time)
+        others = (each for each in earlier if each.by.session != self.by.session)
+        foreign = {key_of(line) for each in others for line in each.stretch.gained}
+        own = set(map(key_of, self.stretch.gained))
         for each in (each for each in self.fellows if each.by.edit.time > self.by.edit.time):
             if each.by.edit.kind == "write":
                 # A whole file that has few of these lines was written without a sight of them.
