@@ -109,20 +109,21 @@ def test_a_hit_opens_the_persons_page(demo):
     expect(demo.get_by_role("heading", name="How you work together")).to_be_visible()
 
 
-def test_threads_mode_has_three_tabs_and_loads_no_other(visit, cli):
+def test_threads_mode_neither_shows_nor_loads_the_developers_tabs(visit, cli):
     cli.json("setup", "threads")
     fetched = []
     visit.page.on("request", lambda request: fetched.append(request.url))
     page = visit.sign_in(cli.client().sign_in_link()["link"])
     tabs = page.locator(".sidebar > a")
-    expect(tabs).to_have_text(["Threads", "Sessions", "Settings"])
+    last = ["Sessions", "Memory", "Workspace", "Evidence", "Settings"]
+    expect(tabs).to_have_text(["Threads", *last])
     page.goto("/people")
     expect(page.get_by_text("This tab is part of Developer mode")).to_be_visible()
     lazy = r"/(people|map|insights)(/view\.js|\.css)|vendor/(force|three|plot)"
     assert not [url for url in fetched if re.search(lazy, url)]
 
     cli.client().update_settings(DEVELOPER)
-    expect(tabs).to_have_text(["Threads", "People", "Map", "Insights", "Sessions", "Settings"])
+    expect(tabs).to_have_text(["Threads", "People", "Map", "Insights", *last])
     expect(page.get_by_text("Nobody else yet")).to_be_visible()
     assert faults(page) == []
 

@@ -106,7 +106,7 @@ def test_the_version_privacy_and_feedback(page, cli, home):
     git(releases := make_repo(home / "releases", {}), "tag", "v99.0")
     cli.json("settings", "set", "release_repo", releases)
     page.goto("/settings/privacy")
-    expect(page.get_by_role("switch")).to_have_count(5)
+    expect(page.get_by_role("switch")).to_have_count(6)
     expect(page.get_by_role("switch", name="New releases")).not_to_be_checked()
     page.get_by_role("switch", name="New releases").click()
     page.get_by_role("link", name="Version 99.0 is out").click()

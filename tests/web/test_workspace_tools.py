@@ -130,8 +130,8 @@ def test_from_an_empty_folder_to_the_grid(browser, team, cli):
     expect(page.locator(".logged > summary")).to_contain_text(["reporter", "stranger"])
     assert KEY not in team.log.read_text()
     visit.context.close()
-    # The browser asks the callback for an icon after `setup` has ended.
-    visit.excuse("403", "/callback", "favicon", "ERR_CONNECTION_REFUSED")
+    # The browser asks the callback for an icon while `setup` ends, or after.
+    visit.excuse("403", "/callback", "favicon", "ERR_CONNECTION_", "ERR_EMPTY_RESPONSE")
     assert visit.complaints == []
 
 
