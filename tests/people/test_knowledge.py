@@ -254,7 +254,8 @@ def test_the_edit_hook_names_a_files_authors_once(shared_app, shop):
     quiet = ("billing/refunds", "billing/invoices", "orders/cart", "auth/schema", "new")
     assert [edit(f"src/{each}.py") for each in quiet] == [""] * len(quiet)
     assert edit("src/auth/tokens.py", "late", until=0) == ""
-    assert PRIYA[0] in eventually(lambda: edit("src/orders/cart.py", "late"))
+    # The warning that "one" is in this file too does not wait for its authors.
+    assert eventually(lambda: PRIYA[0] in edit("src/orders/cart.py", "late"))
 
 
 @pytest.mark.slow
