@@ -216,6 +216,7 @@ class Recorder:
         folders = self.folders
         assert self._wanted
         self.shelf = Shelf(self._archive)
+        self.shelf.note_stranded(folders)
         wanted = self.shelf.of(folders)
         if self.store.progress.keys() - {each.number for each in wanted}:
             # Deleted documents stay in an index's files, and a source that is off must not.

@@ -1,8 +1,9 @@
 """Every transcript that the archive knows, held in memory so that a check costs only its stat."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
+from pensieve.core.paths import relative
 from pensieve.sources.transcripts.archive import Archive, Transcript
 from pensieve.sources.transcripts.formats import PARSERS
 from pensieve.sources.transcripts.listing import Found
@@ -44,6 +45,20 @@ class Shelf:
 
     def is_archived(self, number: int) -> bool:
         return self.by_number[number].state == "gone"
+
+    def note_stranded(self, folders: Mapping[str, Sequence[str]]) -> None:
+        """No listing reports a file that has gone with its folder, as on a new machine."""
+        stranded = [
+            each
+            for each in self.of(folders)
+            if each.state == "present"
+            and all(relative(each.path, root) is None for root in folders[each.agent])
+            and not (os.path.exists(each.path) or _is_only_out_of_reach(each.path))
+        ]
+        for each in stranded:
+            each.state = "gone"
+        if stranded:
+            self._archive.save(stranded)
 
     def compare(
         self, listings: Iterable[tuple[str, str, list[Found]]]
