@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
 from functools import partial
-from threading import Thread
 from typing import TYPE_CHECKING
 
 from pensieve.cli.asking import read_secret
-from pensieve.cli.progress import show_counts
+from pensieve.cli.progress import reporting
 from pensieve.cli.terminal import client_for, counted, harmless, print_json, tell
 from pensieve.core.web import is_loopback
 
@@ -19,28 +16,6 @@ if TYPE_CHECKING:
     from pensieve.client.calls.base import Json
 
 _MOST_NAMED = 20
-
-
-def _with_progress(doing: str, work: Callable[..., Json]) -> Json:
-    outcome: Future[Json] = Future()
-    latest = [(0, 0, "pages")]
-
-    def note(done: int, total: int) -> None:
-        latest[0] = done, total, "pages"
-
-    def run() -> None:
-        try:
-            outcome.set_result(work(progress=note))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    def counts(every: float) -> Iterator[tuple[int, int, str]]:
-        while not wait([outcome], every).done:
-            yield latest[0]
-
-    Thread(target=run, daemon=True).start()
-    show_counts(doing, outcome, counts)
-    return outcome.result()
 
 
 def _name(heading: str, names: list[str]) -> None:
@@ -61,7 +36,8 @@ def _name_skipped(skipped: list[Json]) -> None:
 def take_in(arguments: Namespace) -> None:
     options = {name: getattr(arguments, name) for name in ("force", "any_type", "encoding")}
     work = partial(client_for(arguments).import_pages, arguments.path, **options)
-    done = _with_progress("Importing", work)
+    with reporting("Importing", "pages") as note:
+        done = work(progress=note)
     if arguments.json:
         print_json(done)
         return
@@ -81,7 +57,8 @@ def take_in(arguments: Namespace) -> None:
 
 def give_out(arguments: Namespace) -> int:
     work = partial(client_for(arguments).export_pages, arguments.path, force=arguments.force)
-    done = _with_progress("Exporting", work)
+    with reporting("Exporting", "pages") as note:
+        done = work(progress=note)
     if arguments.json:
         print_json(done)
     else:

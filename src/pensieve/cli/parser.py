@@ -114,6 +114,7 @@ def build_parser(only: str | None = None) -> ArgumentParser:
             managing.add_settings,
             managing.add_app,
             serving.add_serve,
+            managing.add_backup,
             managing.add_daemon,
         ):
             add(commands)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +41,28 @@ def with_progress(client: Client, request: Callable[[], Json], doing: str = "Ind
 
     show_counts(doing, outcome, counts)
     return outcome.result()
+
+
+@contextmanager
+def reporting(doing: str, unit: str) -> Iterator[Callable[[int, int], None]]:
+    """For work in this thread, which says how much is done of how much, if it knows."""
+    outcome: Future[None] = Future()
+    latest = (0, 0, unit)
+
+    def note(done: int, total: int) -> None:
+        nonlocal latest
+        latest = done, total, unit
+
+    def counts(every: float) -> Iterator[tuple[int, int, str]]:
+        while not wait([outcome], every).done:
+            yield latest
+
+    (showing := Thread(target=show_counts, args=(doing, outcome, counts))).start()
+    try:
+        yield note
+    finally:
+        outcome.set_result(None)
+        showing.join()
 
 
 def in_background(request: Callable[[], Json]) -> Future[Json]:

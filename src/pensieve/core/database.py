@@ -1,8 +1,10 @@
 """Opens the durable database, on SQLite or PostgreSQL, and brings it up to date."""
 
+import os
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
+from sqlite3 import Error as SqliteError
 from typing import TYPE_CHECKING
 
 from sqlalchemy import (
@@ -22,6 +24,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from pensieve.core.errors import InvalidRequestError, PensieveError, first_line
 from pensieve.core.extras import missing_extra
+from pensieve.core.paths import sync_file, sync_folder
 from pensieve.core.schema import REVISION
 
 if TYPE_CHECKING:
@@ -30,25 +33,36 @@ if TYPE_CHECKING:
 _WRITES = "pensieve_writes"
 _MIGRATION_LOCK = 0x70656E73
 _WAIT_SECONDS = 30
+_BEFORE_UPGRADE = ".before-upgrade"
 
 
 def open_database(place: str) -> Engine:
     """`place` is a file's path, or a `postgresql://` URL."""
-    engine = _postgresql(place) if "://" in place else _sqlite(place)
-    name = place if is_sqlite(engine) else engine.url.set(drivername="postgresql", query={})
+    engine = engine_for(place)
     try:
         with writing(engine) as connection:
-            _migrate(connection, str(name))
+            _migrate(connection)
     except DatabaseError as error:
         advice = (
             " It was left as it is: restore it from a backup, or move it aside to start an "
             "empty one."
         )
         raise PensieveError(
-            f"The database {name} cannot be opened: {first_line(error.orig or error)}"
+            f"The database {name_of(engine)} cannot be opened: {first_line(error.orig or error)}"
             + advice * is_sqlite(engine)
         ) from error
     return engine
+
+
+def engine_for(place: str) -> Engine:
+    """The database as it is, at whatever revision."""
+    return _postgresql(place) if "://" in place else _sqlite(place)
+
+
+def name_of(engine: Engine) -> str:
+    """For a message, so without the password."""
+    url = engine.url
+    return str(url.database if is_sqlite(engine) else url.set(drivername="postgresql", query={}))
 
 
 def is_sqlite(database: Engine | Connection) -> bool:
@@ -122,16 +136,33 @@ def _postgresql(address: str) -> Engine:
     return engine
 
 
-def _migrate(connection: Connection, name: str) -> None:
+def _migrate(connection: Connection) -> None:
+    take_turn(connection)
+    if (revision := revision_of(connection)) == REVISION:
+        return
+    if revision and is_sqlite(connection):
+        copy_sqlite(connection.engine, name_of(connection.engine) + _BEFORE_UPGRADE)
+    upgrade(connection)
+
+
+def take_turn(connection: Connection) -> None:
+    """Keep replicas that start now from migrating until this transaction ends."""
     if not is_sqlite(connection):
-        # Replicas that start together take turns.
         connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-    if inspect(connection).has_table("alembic_version"):
-        revision = connection.scalar(text("SELECT version_num FROM alembic_version")) or ""
-        if revision == REVISION:
-            return
-        if revision > REVISION:
-            raise PensieveError(f"{name} was written by a newer Pensieve. Upgrade to open it.")
+
+
+def revision_of(connection: Connection) -> str:
+    """Empty for a database with no schema. A newer one is refused."""
+    if not inspect(connection).has_table("alembic_version"):
+        return ""
+    revision: str = connection.scalar(text("SELECT version_num FROM alembic_version")) or ""
+    if revision > REVISION:
+        name = name_of(connection.engine)
+        raise PensieveError(f"{name} was written by a newer Pensieve. Upgrade to open it.")
+    return revision
+
+
+def upgrade(connection: Connection, revision: str = REVISION) -> None:
     # Alembic is slow to import and seldom needed.
     from alembic import command
     from alembic.config import Config
@@ -139,11 +170,32 @@ def _migrate(connection: Connection, name: str) -> None:
     config = Config(attributes={"connection": connection})
     folder = str(Path(__file__).with_name("migrations"))
     config.set_main_option("script_location", folder.replace("%", "%%"))
-    command.upgrade(config, REVISION)
+    command.upgrade(config, revision)
+
+
+def copy_sqlite(engine: Engine, file: str) -> None:
+    """Write what is committed now to a file, whole or not at all. Writers do not wait for it."""
+    draft = Path(f"{file}.tmp")
+    try:
+        draft.touch(0o600)
+        os.truncate(draft, 0)
+        with closing(engine.raw_connection()) as connection:
+            connection.cursor().execute("VACUUM INTO ?", [str(draft)])
+        sync_file(draft)
+        draft.replace(file)
+        sync_folder(draft.parent)
+    except (SqliteError, OSError) as error:
+        raise PensieveError(
+            f"{name_of(engine)} cannot be copied to {file}: {first_line(error)}"
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def erase_deleted(engine: Engine) -> None:
     """Rewrite SQLite's file and empty its log, since deleted rows linger in both."""
+    for ending in ("", ".tmp"):
+        Path(name_of(engine) + _BEFORE_UPGRADE + ending).unlink(missing_ok=True)
     with closing(engine.raw_connection()) as connection:
         cursor = connection.cursor()
         cursor.execute("VACUUM")

@@ -34,6 +34,7 @@ class DataFolder:
         self.engine_lock = self._file("engine.lock")
         self.start_lock = self._file("start.lock")
         self.daemon_card = self._file("daemon.json")
+        self.restoring = self._file("restoring")
 
     def _file(self, name: str) -> str:
         return os.path.join(self.path, name)
@@ -102,6 +103,12 @@ def make_folder(path: str | os.PathLike[str]) -> None:
         make_folder(parent := os.path.dirname(os.path.abspath(path)))
         os.makedirs(path, mode=0o700, exist_ok=True)
         sync_folder(parent)
+
+
+def sync_file(path: str | os.PathLike[str]) -> None:
+    # Windows flushes only what is open for writing.
+    with open(path, "r+b") as file:
+        os.fsync(file.fileno())
 
 
 def sync_folder(path: str | os.PathLike[str]) -> None:

@@ -15,7 +15,7 @@ from pensieve.core.schema.shared import server_facts
 
 KEY_VARIABLE = "PENSIEVE_SECRET_KEY"
 _SHORTEST_KEY = 32
-_CHECK = "secret_key_check"
+KEY_CHECK = "secret_key_check"
 
 
 class Vault:
@@ -35,10 +35,10 @@ class Vault:
             if not (self._given or self._file.exists()):
                 write_private(str(self._file), os.urandom(32).hex())
             key = (self._given or self._file.read_text().strip()).encode()
-            check = hmac.digest(key, _CHECK.encode(), "sha256").hex()
-            first = upsert(connection, server_facts).values(name=_CHECK, value=check)
+            check = hmac.digest(key, KEY_CHECK.encode(), "sha256").hex()
+            first = upsert(connection, server_facts).values(name=KEY_CHECK, value=check)
             connection.execute(first.on_conflict_do_nothing())
-            known = select(server_facts.c.value).where(server_facts.c.name == _CHECK)
+            known = select(server_facts.c.value).where(server_facts.c.name == KEY_CHECK)
             if connection.scalar(known) != check:
                 raise PensieveError(
                     f"This database was set up with another secret key. Set {KEY_VARIABLE} to it, "

@@ -24,6 +24,8 @@ class Residence:
         self._data, self.lock = data, Lock(data.daemon_lock)
         if not self.lock.acquire(_LOCK_SECONDS):
             raise DaemonError(f"A daemon is already running for {data.path}.{advice}")
+        if os.path.exists(data.restoring):
+            raise DaemonError(f"A restore into {data.path} did not finish. Run it again.")
         self._remove_card()
         self._card = {
             "pid": os.getpid(),

@@ -157,6 +157,20 @@ def add_app(commands: Commands) -> None:
         command(actions, name, f"service.{name}", text)
 
 
+def add_backup(commands: Commands) -> None:
+    backup = command(commands, "backup", "backup.backup", "save all durable data in one file")
+    backup.add_argument("file", help="a new file, or a folder to make one in")
+    restore = command(commands, "restore", "backup.restore", "fill the data folder from a backup")
+    restore.add_argument("file")
+    restore.add_argument("--replace", action="store_true", help="move what is there aside")
+    for parser, which in ((backup, "its"), (restore, "an empty")):
+        parser.epilog = "PENSIEVE_SERVE_DATABASE and PENSIEVE_SERVE_STORE work here too."
+        parser.add_argument(
+            "--database", metavar="URL", help=f"for a team's server, {which} PostgreSQL"
+        )
+        parser.add_argument("--store", metavar="PLACE", help="and the store of its files")
+
+
 def add_daemon(commands: Commands) -> None:
     command(commands, "status", "workspace.status", "show the daemon, sources and workspace")
     sync = command(commands, "sync", "sources.sync", "read every source, and return when done")

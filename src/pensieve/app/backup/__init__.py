@@ -1,0 +1,1 @@
+"""All durable data in one file, and back."""

@@ -1,0 +1,59 @@
+"""`pensieve backup` and `pensieve restore`."""
+
+import os
+from argparse import Namespace
+from dataclasses import asdict
+
+from pensieve.app.backup import restoring, saving
+from pensieve.app.backup.contents import Places
+from pensieve.cli.courier import stop_couriers
+from pensieve.cli.progress import reporting
+from pensieve.cli.terminal import counted, home_path, minute, report, sized, tell
+from pensieve.core.errors import InvalidRequestError
+from pensieve.core.paths import DataFolder
+
+_MOST_NAMED = 20
+
+
+def backup(arguments: Namespace) -> int:
+    with reporting("Backing up", "MB") as note:
+        saved = saving.back_up(_places(arguments), arguments.file, lambda n: note(n // 10**6, 0))
+    said = f"Saved {home_path(saved.file)} ({sized(saved.bytes)}). It holds keys: keep it private."
+    lines = [said, *(f"Not in it: {each}" for each in saved.left_out)]
+    report(arguments, asdict(saved), "\n".join(lines))
+    if saved.damaged:
+        tell(
+            f"pensieve: The store has lost or changed {counted(len(saved.damaged), 'version')} of "
+            "files. If the files are kept elsewhere, name that place with --store."
+        )
+        tell("\n".join(f"  {each}" for each in saved.damaged[:_MOST_NAMED]))
+    return bool(saved.damaged)
+
+
+def restore(arguments: Namespace) -> None:
+    places = _places(arguments)
+    if arguments.replace:
+        stop_couriers(places.data)
+    with reporting("Restoring", "MB") as note:
+        done = restoring.restore(
+            places,
+            os.path.expanduser(arguments.file),
+            lambda done, total: note(done // 10**6, total // 10**6),
+            replace=arguments.replace,
+        )
+    said = f"Restored {home_path(done.data)} as it was at {minute(done.made)}."
+    if done.moved_aside:
+        said += f"\nWhat it held is in {home_path(done.moved_aside)}, which you may delete."
+    report(arguments, asdict(done), said)
+
+
+def _places(arguments: Namespace) -> Places:
+    database, store = (
+        (getattr(arguments, name) or os.environ.get(f"PENSIEVE_SERVE_{name.upper()}", "")).strip()
+        for name in ("database", "store")
+    )
+    if database and "://" not in database:
+        raise InvalidRequestError(
+            "--database takes a postgresql:// URL. SQLite's file is in --data."
+        )
+    return Places(DataFolder(arguments.data), database or None, store or None)
