@@ -1,5 +1,6 @@
 """Saving and restoring, with writers at work and with files that are not what they should be."""
 
+import errno
 import io
 import json
 import os
@@ -14,10 +15,10 @@ from pathlib import Path
 
 import pytest
 import zstandard
-from keepsakes import answers, fill
+from keepsakes import REVISIONS, answers, fill, thaw
 
-from pensieve.app.backup import archive, restoring, saving
-from pensieve.app.backup.contents import Places
+from pensieve.app.backup import archive, saving
+from pensieve.app.backup.contents import Places, own_files
 from pensieve.app.backup.restoring import restore
 from pensieve.app.backup.saving import back_up
 from pensieve.app.commons import Commons, Hosting
@@ -81,7 +82,7 @@ def tree(folder):
 
 def forged(file, *members):
     with open(file, "wb") as stream:
-        writer = archive.Writer(stream, "2026-01-01T00:00:00Z")
+        writer = archive.Writer(stream, "2026-01-01T00:00:00Z", archive.REVISION)
         for name in members:
             writer.add_bytes(name, b"x")
         writer.finish()
@@ -178,7 +179,7 @@ def test_a_file_that_is_deleted_meanwhile_is_left_out_whole(site, tmp_path, new,
     site.files("write", path="b.txt", content="two")
     snapshot, delete = saving.snapshot, site.commons.drive.delete
     monkeypatch.setattr(
-        saving, "snapshot", lambda *given: (snapshot(*given), delete("a.txt", OWNER))
+        saving, "snapshot", lambda *given: (snapshot(*given), delete("a.txt", OWNER))[0]
     )
     backup = back_up(site.places, str(tmp_path), quiet)
     restore(new, backup.file, quiet)
@@ -186,12 +187,45 @@ def test_a_file_that_is_deleted_meanwhile_is_left_out_whole(site, tmp_path, new,
         assert (backup.damaged, back.contents()) == ([], {"b.txt": "two"})
 
 
-@pytest.mark.parametrize("harm", [Path.unlink, lambda blob: blob.write_text("two")])
-def test_a_blob_that_is_lost_or_changed_is_named_and_the_rest_is_saved(site, cli, harm):
-    harm(next(site.folder.glob("store/files/*/*")))
-    done = cli.run("backup", "saved", "--data", site.folder)
-    assert (done.returncode, (cli.home / "saved").exists()) == (1, True)
-    assert "a.txt, version 1" in done.stderr
+@pytest.mark.parametrize("harm", [None, "two", "", "on", "one more"])
+def test_a_blob_that_is_lost_or_changed_is_named_and_the_rest_is_saved(site, tmp_path, new, harm):
+    blob = next(site.folder.glob("store/files/*/*"))
+    blob.unlink() if harm is None else blob.write_text(harm)
+    backup = back_up(site.places, str(tmp_path), quiet)
+    assert backup.damaged == restore(new, backup.file, quiet).damaged == ["a.txt, version 1"]
+
+
+def test_a_forgotten_store_fails_both_commands(site, cli):
+    (site.folder / "store").rename(cli.home / "files")
+    for words in (("backup", "saved", "--data", site.folder), ("restore", "saved")):
+        done = cli.run(*words)
+        assert (done.returncode, "a.txt, version 1" in done.stderr) == (1, True)
+
+
+def test_a_folder_that_tar_unpacked_can_be_saved_again(tmp_path, new):
+    thaw(REVISIONS[-1], folder := tmp_path / "thawed")
+    restore(new, back_up(Places(DataFolder(folder)), f"{tmp_path}/made/", quiet).file, quiet)
+    assert tree(new.data.path)["token"] == tree(folder)["token"]
+
+
+def test_a_store_inside_the_new_folder_is_refused(saved, new):
+    with pytest.raises(PensieveError, match="outside the data folder"):
+        restore(new._replace(store=f"{new.data.path}/files"), saved, quiet)
+
+
+def test_on_a_mount_point_the_old_data_stays_on_its_disk(saved, new, monkeypatch):
+    write(folder := Path(new.data.path), {"a": "old"})
+    rename = os.rename
+
+    def within_the_folder(source, target):
+        if not Path(target).is_relative_to(folder):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        rename(source, target)
+
+    monkeypatch.setattr(os, "rename", within_the_folder)
+    aside = Path(restore(new, saved, quiet, replace=True).moved_aside)
+    assert (aside.parent, tree(aside)) == (folder, {"a": b"old"})
+    assert [name for name in own_files(new.data) if "before" in name] == []
 
 
 def test_it_says_what_needs_a_backup_of_its_own(site, tmp_path):
@@ -210,7 +244,7 @@ def test_it_says_what_needs_a_backup_of_its_own(site, tmp_path):
         ("saved", "there already"),
         ("data/a", "outside"),
         ("no/a", "no folder"),
-        ("no/", "no folder"),
+        ("no/a/", "no folder"),
     ],
 )
 def test_a_bad_target_is_refused(site, saved, tmp_path, target, message):
@@ -240,7 +274,8 @@ def test_an_earlier_revision_is_saved_without_being_migrated(tmp_path, new):
     restore(new, back_up(Places(data), str(tmp_path), quiet).file, quiet)
     assert tree(data.path) == before
     with closing(sqlite3.connect(new.data.database)) as connection:
-        assert connection.execute("SELECT path FROM source_choices").fetchall() == [("/a",)]
+        query = "SELECT path, version_num FROM source_choices, alembic_version"
+        assert connection.execute(query).fetchall() == [("/a", "0001")]
 
 
 def test_a_damaged_file_restores_the_same_bytes_or_nothing(saved, tmp_path, new):
@@ -284,22 +319,34 @@ def test_a_newer_backup_is_refused(tmp_path, new, monkeypatch, name, value):
     assert not os.path.exists(new.data.path)
 
 
-def test_a_restore_that_is_cut_off_keeps_the_daemon_out_until_it_is_run_again(
-    saved, cli, monkeypatch
+@pytest.mark.parametrize("moves", range(1, 6))
+def test_a_restore_that_is_cut_off_goes_on_and_keeps_the_old_data_together(
+    saved, new, monkeypatch, moves
 ):
-    write(cli.data, {"a": "old", "b": "older", "models/granite": "large"})
-    move = restoring.shutil.move
+    write(folder := Path(new.data.path), {"a": "old", "store/b": "older", "models/c": "large"})
+    rename, done = os.rename, count(1)
 
-    def move_one(*given):
-        move(*given)
-        raise KeyboardInterrupt
+    def for_a_while(*given):
+        rename(*given)
+        if next(done) == moves:
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(restoring.shutil, "move", move_one)
+        patch.setattr(os, "rename", for_a_while)
         with pytest.raises(KeyboardInterrupt):
-            restore(Places(DataFolder(cli.data)), saved, quiet, replace=True)
+            restore(new, saved, quiet, replace=True)
+    old = tree(restore(new, saved, quiet, replace=True).moved_aside)
+    assert {n: c for n, c in old.items() if "unfinished" not in n} == {
+        "a": b"old",
+        "store/b": b"older",
+    }
+    assert (folder / "models/c").exists()
+    with closing(Site(folder)) as back:
+        assert back.contents() == {"a.txt": "one"}
+
+
+def test_no_daemon_starts_on_half_a_restore(saved, cli):
+    write(cli.data, {"restoring": "{}", "token": "half"})
     assert "did not finish" in cli.run("status").stderr
     cli.json("restore", saved)
-    assert sorted(e.read_text() for e in cli.home.glob(".pensieve.before-*/?")) == ["old", "older"]
-    assert (cli.data / "models/granite").exists()
     assert cli.json("status")["pid"]

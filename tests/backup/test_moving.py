@@ -97,12 +97,14 @@ def test_a_team_moves_to_postgresql_and_s3_and_back(tmp_path, url):
         options = ("--database", url, "--store", place.address)
         cli = moved(backup, *options, **place.environment)
         assert "team's server" in cli.run("status").stderr
-        assert "--database" in cli.run("backup", tmp_path).stderr
+        assert not list(cli.data.glob("pensieve.db*"))
         with TeamServer(cli.home, url, *options[2:], **place.environment) as team:
             assert shared_answers(team.cli, token) == before
             team.cli.client().write_page("Moved", "To PostgreSQL.", "First")
             call(team.cli, "files", "write", path="moved", content="To S3.")
             before = shared_answers(team.cli, token)
+            (cli.data / "pensieve.db").write_text("left over")
+            assert "--database" in cli.run("backup", tmp_path).stderr
             backup = cli.json("backup", tmp_path / "2", *options)
 
     with TeamServer(moved(backup).home) as team:

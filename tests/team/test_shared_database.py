@@ -60,7 +60,12 @@ def test_a_replica_with_another_secret_key_is_refused(database, tmp_path):
 
 @pytest.mark.parametrize(
     "url",
-    ["postgresql://me:hunter2@127.0.0.1:1/x", "mysql://me:hunter2@127.0.0.1:1/x", "://hunter2"],
+    [
+        "postgresql://me:hunter2@127.0.0.1:1/x",
+        "mysql://me:hunter2@127.0.0.1:1/x",
+        "://hunter2",
+        "postgresql://me:a@hunter2@127.0.0.1:1/x",
+    ],
 )
 def test_a_bad_database_is_named_without_its_password(url):
     with pytest.raises(PensieveError, match="database") as raised:

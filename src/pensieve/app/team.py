@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import select
@@ -40,6 +41,11 @@ class Team:
         settings = SettingsFile(data.team_settings, None)
         settings.update(lambda _: {"search_by_meaning": "on" if meaning else "off"})
         self.commons = Commons(data, open_database(database or data.database), settings, hosting)
+        # Or a backup might take a SQLite file that is left over for the server's database.
+        if database:
+            Path(data.on_postgresql).touch(0o600)
+        else:
+            Path(data.on_postgresql).unlink(missing_ok=True)
         self.commons.vault.check()
         self.commons.store()
         self.commons.start()

@@ -21,16 +21,11 @@ def backup(arguments: Namespace) -> int:
     said = f"Saved {home_path(saved.file)} ({sized(saved.bytes)}). It holds keys: keep it private."
     lines = [said, *(f"Not in it: {each}" for each in saved.left_out)]
     report(arguments, asdict(saved), "\n".join(lines))
-    if saved.damaged:
-        tell(
-            f"pensieve: The store has lost or changed {counted(len(saved.damaged), 'version')} of "
-            "files. If the files are kept elsewhere, name that place with --store."
-        )
-        tell("\n".join(f"  {each}" for each in saved.damaged[:_MOST_NAMED]))
-    return bool(saved.damaged)
+    advice = "If the files are kept elsewhere, name that place with --store."
+    return _warn_of(saved.damaged, advice)
 
 
-def restore(arguments: Namespace) -> None:
+def restore(arguments: Namespace) -> int:
     places = _places(arguments)
     if arguments.replace:
         stop_couriers(places.data)
@@ -45,13 +40,20 @@ def restore(arguments: Namespace) -> None:
     if done.moved_aside:
         said += f"\nWhat it held is in {home_path(done.moved_aside)}, which you may delete."
     report(arguments, asdict(done), said)
+    return _warn_of(done.damaged, "That was so when the backup was made.")
+
+
+def _warn_of(damaged: list[str], remark: str) -> int:
+    if not damaged:
+        return 0
+    tell(f"pensieve: {counted(len(damaged), 'version')} of files, lost or changed. {remark}")
+    tell("\n".join(f"  {each}" for each in damaged[:_MOST_NAMED]))
+    return 1
 
 
 def _places(arguments: Namespace) -> Places:
-    database, store = (
-        (getattr(arguments, name) or os.environ.get(f"PENSIEVE_SERVE_{name.upper()}", "")).strip()
-        for name in ("database", "store")
-    )
+    # The server's variables are not read: left set in a shell, they would redirect a personal one.
+    database, store = ((each or "").strip() for each in (arguments.database, arguments.store))
     if database and "://" not in database:
         raise InvalidRequestError(
             "--database takes a postgresql:// URL. SQLite's file is in --data."

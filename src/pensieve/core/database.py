@@ -122,6 +122,8 @@ def _postgresql(address: str) -> Engine:
     if not url or url.get_backend_name() not in ("postgresql", "postgres"):
         # The address is not repeated, since it may hold a password.
         raise InvalidRequestError("A database's URL must be postgresql://USER:PASSWORD@HOST/NAME.")
+    if "@" in f"{url.host}{url.database}":
+        raise InvalidRequestError("In a database's URL, write the password's @ as %40.")
     try:
         engine = create_engine(
             url.set(drivername="postgresql+psycopg"),

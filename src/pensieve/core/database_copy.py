@@ -23,8 +23,8 @@ _ROWS_AT_ONCE = 100
 """A row can hold a few megabytes."""
 
 
-def snapshot(place: str, file: str) -> None:
-    """Write one moment of a database, which may be in use, to a SQLite file of its revision."""
+def snapshot(place: str, file: str) -> str:
+    """Write one moment of a database, which may be in use, to a file. Return its revision."""
     with _connected(place) as source:
         if not is_sqlite(source):
             source.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)
@@ -32,10 +32,11 @@ def snapshot(place: str, file: str) -> None:
             raise NotFoundError(f"The database {name_of(source.engine)} has no data of Pensieve's.")
         if is_sqlite(source):
             copy_sqlite(source.engine, file)
-            return
+            return revision
         with _connected(file) as target, target.begin():
             upgrade(target, revision)
             _copy(source, target)
+    return revision
 
 
 def require_empty(place: str) -> None:

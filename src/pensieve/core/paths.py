@@ -20,6 +20,7 @@ class DataFolder:
         self.feedback = self._file("feedback.jsonl")
         self.settings = self._file("settings.json")
         self.team_settings = self._file("serve.json")
+        self.on_postgresql = self._file("on-postgresql")
         self.database = self._file("pensieve.db")
         self.index = self._file("index")
         self.connections = self._file("connections")

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, repeat, takewhile
 from typing import IO, BinaryIO
 
 import msgspec
@@ -30,27 +31,26 @@ class Label(Struct, frozen=True):
 
 
 class Writer:
-    def __init__(self, file: BinaryIO, made: str) -> None:
+    def __init__(self, file: BinaryIO, made: str, revision: str) -> None:
         self._stream = zstandard.ZstdCompressor().stream_writer(file, closefd=False)
         self._digest = hashlib.sha256()
-        self.add_bytes(_LABEL, msgspec.json.encode(Label(FORMAT, REVISION, VERSION, made)))
+        self.add_bytes(_LABEL, msgspec.json.encode(Label(FORMAT, revision, VERSION, made)))
 
     def add_bytes(self, name: str, content: bytes) -> None:
         self.add(name, len(content), [content])
 
     def add(self, name: str, size: int, chunks: Iterable[bytes]) -> None:
-        """Raises `EOFError` if the chunks are not of that size, and is of no use afterwards."""
+        """Chunks that are not of that size are cut, or filled up with zeros."""
         # `TarFile` would keep a record of every member in memory.
         member = tarfile.TarInfo(name)
         member.size, member.mode, member.mtime = size, 0o600, int(time.time())
         self._stream.write(member.tobuf(tarfile.PAX_FORMAT, "utf-8"))
         self._digest.update(_heading(member))
-        for chunk in chunks:
-            self._stream.write(chunk)
-            self._digest.update(chunk)
-            size -= len(chunk)
-        if size:
-            raise EOFError(name)
+        zeros = takewhile(lambda _: size > 0, repeat(CHUNK_BYTES))
+        for chunk in chain(chunks, map(bytes, zeros)):
+            self._stream.write(fitted := chunk[:size])
+            self._digest.update(fitted)
+            size -= len(fitted)
         self._stream.write(bytes(-member.size % tarfile.BLOCKSIZE))
 
     def finish(self) -> None:
@@ -107,6 +107,15 @@ class Reader:
 
 def _heading(member: tarfile.TarInfo) -> bytes:
     return f"{member.name}\0{member.size}\0".encode(errors="surrogateescape")
+
+
+@contextmanager
+def failing(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        where = f" at {error.filename}" if error.filename else ""
+        raise PensieveError(f"{what} failed{where}: {error.strerror}.") from error
 
 
 @contextmanager

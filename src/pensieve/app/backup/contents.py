@@ -13,11 +13,14 @@ from pensieve.core.paths import DataFolder
 from pensieve.evidence.format.log import BLOCKS
 
 DATABASE, STORE = "pensieve.db", "store"
+DAMAGED = "pensieve-backup.damaged.json"
+ASIDE = ".before-"
 _EVIDENCE = ("evidence/store", "evidence/emergency")
 _LEFT_OUT = (
     *(f"{DATABASE}*", STORE, *_EVIDENCE),
     *("index", "models", "connections/[!.]*", "evidence/spool", "evidence/notes"),
-    *("daemon.json", "restoring*", "*.lock", "*.log", "*.log.[0-9]", "*.tmp"),
+    *("pensieve-backup.*", f"{ASIDE}*", "restoring*"),
+    *("daemon.json", "on-postgresql", "*.lock", "*.log", "*.log.[0-9]", "*.tmp"),
 )
 """The first few are saved in ways of their own. A file that is not named here is kept."""
 

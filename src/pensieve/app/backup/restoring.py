@@ -1,23 +1,34 @@
 """Fills a data folder from a backup. Nothing changes until all of the file has been checked."""
 
+import json
 import os
 import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from pensieve.app.backup.archive import Reader
-from pensieve.app.backup.contents import DATABASE, STORE, Places
-from pensieve.blobs.opening import open_store
+import msgspec
+from msgspec import Struct
+
+from pensieve.app.backup.archive import Reader, failing
+from pensieve.app.backup.contents import ASIDE, DAMAGED, DATABASE, STORE, Places
+from pensieve.blobs.opening import bucket_of, open_store
 from pensieve.blobs.store import MOST_PARTS, Store
 from pensieve.core.database_copy import filling, require_empty
-from pensieve.core.errors import ConflictError, InvalidRequestError, TooLargeError
+from pensieve.core.errors import ConflictError, InvalidRequestError, NotFoundError, TooLargeError
 from pensieve.core.lock import Lock
-from pensieve.core.paths import DataFolder, make_folder, sync_folder, write_private
+from pensieve.core.paths import (
+    DataFolder,
+    make_folder,
+    real,
+    relative,
+    sync_folder,
+    write_private,
+)
 
 _UNPACKED = "restoring.tmp"
 _STAYING = ("daemon.lock", "start.lock", "start.log", "models", "lost+found", _UNPACKED)
@@ -31,6 +42,19 @@ class Restored:
     made: str
     moved_aside: str | None
     """The folder that has what the data folder held."""
+    damaged: list[str]
+    """Versions of files that were already lost or changed when the backup was made."""
+
+
+class _Mark(Struct):
+    """Kept in the data folder while its files are exchanged, for a restore that must go on."""
+
+    aside: str | None = None
+    is_emptied: bool = False
+
+    def save(self, data: DataFolder) -> None:
+        write_private(data.restoring, json.dumps(msgspec.to_builtins(self)))
+        sync_folder(data.path)
 
 
 def restore(
@@ -38,7 +62,11 @@ def restore(
 ) -> Restored:
     """`progress` hears how many of the file's bytes have been read, and how many it has."""
     data = places.data
-    with open(backup, "rb") as file, ExitStack() as stack:
+    if not os.path.isfile(backup):
+        raise NotFoundError(f"There is no file {backup}. Name one that `pensieve backup` made.")
+    with ExitStack() as stack:
+        stack.enter_context(failing(f"The restore into {data.path}"))
+        file = stack.enter_context(open(backup, "rb"))
         reader, size = Reader(file), os.fstat(file.fileno()).st_size
         stack.enter_context(_alone_in(data))
         if _occupants(data) and not (replace or os.path.exists(data.restoring)):
@@ -47,24 +75,37 @@ def restore(
             )
         if places.database:
             require_empty(places.database)
-        is_elsewhere = places.store and os.path.realpath(places.store) != data.store
-        store = open_store(places.store) if places.store and is_elsewhere else None
+        store = _other_store(places)
         shutil.rmtree(unpacked := Path(data.path, _UNPACKED), ignore_errors=True)
         stack.callback(shutil.rmtree, unpacked, ignore_errors=True)
         _unpack(reader, unpacked, lambda: progress(file.tell(), size))
+        listed = unpacked / DAMAGED
+        damaged = json.loads(listed.read_bytes()) if listed.exists() else []
         if store:
             _send(unpacked / STORE, store, progress)
-        with ExitStack() as transaction:
-            if places.database:
-                transaction.enter_context(filling(places.database, str(unpacked / DATABASE)))
-                # It keeps a personal daemon from starting here, on an empty database.
-                if not (settings := unpacked / os.path.basename(data.team_settings)).exists():
-                    write_private(str(settings), "{}")
-            elsewhere = (DATABASE,) * bool(places.database) + (STORE,) * bool(store)
-            aside = _move_in(data, unpacked, elsewhere)
+        if places.database:
+            # These keep a personal daemon, and a backup, from looking for the database here.
+            write_private(str(unpacked / os.path.basename(data.team_settings)), "{}")
+            write_private(str(unpacked / os.path.basename(data.on_postgresql)), "")
+        elsewhere = {DAMAGED, *[DATABASE] * bool(places.database), *[STORE] * bool(store)}
+        arriving = [each for each in unpacked.iterdir() if each.name not in elsewhere]
+        with (
+            filling(places.database, str(unpacked / DATABASE)) if places.database else nullcontext()
+        ):
+            aside = _exchange(data, arriving)
         os.remove(data.restoring)
         sync_folder(data.path)
-    return Restored(data.path, reader.label.made, aside)
+    return Restored(data.path, reader.label.made, aside, damaged)
+
+
+def _other_store(places: Places) -> Store | None:
+    if not places.store:
+        return None
+    if bucket_of(places.store) or relative(real(places.store), places.data.path) is None:
+        return open_store(places.store)
+    if real(places.store) != places.data.store:
+        raise InvalidRequestError("--store must be outside the data folder, or be left out.")
+    return None
 
 
 @contextmanager
@@ -82,7 +123,11 @@ def _alone_in(data: DataFolder) -> Iterator[None]:
 
 def _occupants(data: DataFolder) -> list[Path]:
     staying = (*_STAYING, os.path.basename(data.restoring))
-    return [each for each in Path(data.path).iterdir() if each.name not in staying]
+    return [
+        each
+        for each in Path(data.path).iterdir()
+        if each.name not in staying and not each.name.startswith(ASIDE)
+    ]
 
 
 def _unpack(reader: Reader, folder: Path, progress: Callable[[], None]) -> None:
@@ -128,20 +173,36 @@ def _send(folder: Path, store: Store, progress: Callable[[int, int], None]) -> N
         progress(sent := sent + size, total)
 
 
-def _move_in(data: DataFolder, unpacked: Path, elsewhere: tuple[str, ...]) -> str | None:
+def _exchange(data: DataFolder, arriving: list[Path]) -> str | None:
     """From here until the mark is removed, no daemon starts on the folder."""
-    aside = None
+    file = Path(data.restoring)
+    mark = _Mark(**json.loads(file.read_bytes())) if file.exists() else _Mark()
     if occupants := _occupants(data):
-        parent, name = os.path.split(data.path)
-        aside = tempfile.mkdtemp(prefix=f"{name}.before-{time.strftime('%Y%m%d')}-", dir=parent)
-    Path(data.restoring).touch(0o600)
-    sync_folder(data.path)
-    if aside:
+        mark.aside = mark.aside or _new_aside(data)
+    mark.save(data)
+    if aside := mark.aside:
+        make_folder(aside)
+        # What came since an earlier try is kept apart from the old data.
+        later = [e for e in occupants if mark.is_emptied or os.path.lexists(Path(aside, e.name))]
+        apart = tempfile.mkdtemp(prefix="unfinished-restore-", dir=aside) if later else aside
         for each in occupants:
-            shutil.move(each, aside)
+            each.rename(Path(apart if each in later else aside, each.name))
         sync_folder(aside)
-    for each in unpacked.iterdir():
-        if each.name not in elsewhere:
-            each.rename(Path(data.path, each.name))
+    mark.is_emptied = True
+    mark.save(data)
+    for each in arriving:
+        each.rename(Path(data.path, each.name))
     sync_folder(data.path)
-    return aside
+    return mark.aside
+
+
+def _new_aside(data: DataFolder) -> str:
+    """On the same disk, so that moving takes no room and no time."""
+    parent, name = os.path.split(data.path)
+    start = f"{ASIDE}{time.strftime('%Y%m%d')}-"
+    # A folder on the same device can still be mounted here, and only a rename shows that.
+    inside = tempfile.mkdtemp(prefix=start, dir=data.path)
+    with suppress(OSError):
+        os.rename(inside, beside := os.path.join(parent, name + os.path.basename(inside)))
+        return beside
+    return inside

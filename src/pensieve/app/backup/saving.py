@@ -2,6 +2,7 @@
 names is then read from stores in which nothing is ever changed, only added or removed."""
 
 import hashlib
+import json
 import os
 import shutil
 import time
@@ -13,17 +14,24 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Engine, Row, delete, func, inspect, select
+from sqlalchemy import Column, ColumnElement, Engine, Row, Table, delete, func, inspect, select
 
-from pensieve.app.backup.archive import Writer
-from pensieve.app.backup.contents import DATABASE, STORE, Places, own_files
-from pensieve.blobs.opening import open_store
+from pensieve.app.backup.archive import Writer, failing
+from pensieve.app.backup.contents import DAMAGED, DATABASE, STORE, Places, own_files
+from pensieve.blobs.opening import bucket_of, open_store
 from pensieve.blobs.store import CHUNK_BYTES, Store
-from pensieve.core.database import engine_for, upgrade, writing
+from pensieve.core.database import engine_for
 from pensieve.core.database_copy import snapshot
-from pensieve.core.errors import ConflictError, InvalidRequestError, NotFoundError, PensieveError
+from pensieve.core.errors import ConflictError, InvalidRequestError, NotFoundError
 from pensieve.core.lock import Lock
-from pensieve.core.paths import DataFolder, real, relative, sync_file, sync_folder
+from pensieve.core.paths import (
+    DataFolder,
+    make_folder,
+    real,
+    relative,
+    sync_file,
+    sync_folder,
+)
 from pensieve.core.schema.drive import drive_drafts, drive_versions
 from pensieve.core.schema.evidence import evidence_entries
 from pensieve.core.schema.shared import server_facts
@@ -32,6 +40,9 @@ from pensieve.core.vault import KEY_CHECK, KEY_VARIABLE
 from pensieve.evidence.collect.spool import Spool
 from pensieve.evidence.collect.status import all_spools, describe
 from pensieve.workspace.drive.catalog import Catalog, blob_key
+
+_OF_A_VERSION = ("id", "path", "version", "size", "checksum")
+"""The database stays at its own revision, which may lack later columns and tables."""
 
 
 @dataclass(slots=True)
@@ -49,22 +60,25 @@ def back_up(places: Places, wanted: str, progress: Callable[[int], None]) -> Sav
     """`progress` hears how many bytes have been read."""
     data, now = places.data, time.time()
     place = places.database or _own_database(data)
+    if places.store and not (bucket_of(places.store) or os.path.isdir(real(places.store))):
+        raise NotFoundError(f"There is no store at {places.store}.")
     saved = Saved(str(target := _target(data, wanted, now)), instant(now))
-    with _workroom(target) as room, ExitStack() as stack:
-        snapshot(place, str(room / DATABASE))
+    with failing(f"The backup to {target.parent}"), _workroom(target) as room, ExitStack() as stack:
+        revision = snapshot(place, str(room / DATABASE))
         copy, live = engine_for(str(room / DATABASE)), engine_for(place)
         stack.callback(copy.dispose)
         stack.callback(live.dispose)
-        with writing(copy) as connection:
-            upgrade(connection)
         with open(draft := room / "archive", "xb", opener=partial(os.open, mode=0o600)) as file:
-            packing = _Packing(Writer(file, saved.made), progress)
+            packing = _Packing(Writer(file, saved.made, revision), progress)
             for name in own_files(data):
                 with suppress(FileNotFoundError):
                     packing.add_file(name, Path(data.path, name))
             if _disposals(live) != _disposals(copy):
                 raise ConflictError("Evidence was disposed of during the backup. Run it again.")
-            saved.damaged = packing.add_versions(places.store or data.store, copy, live)
+            if _has(copy, drive_versions):
+                saved.damaged = packing.add_versions(places.store or data.store, copy, live)
+            if saved.damaged:
+                packing.archive.add_bytes(DAMAGED, json.dumps(saved.damaged).encode())
             saved.left_out = list(_left_out(data, copy))
             copy.dispose()
             packing.add_file(DATABASE, room / DATABASE)
@@ -84,17 +98,18 @@ class _Packing:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             # One that is appended to meanwhile is taken as far as it went.
-            chunks = (file.read(min(CHUNK_BYTES, size - at)) for at in range(0, size, CHUNK_BYTES))
-            self._add(name, size, chunks, f"{path} shrank while it was read. Run the backup again.")
+            self._add(name, size, iter(partial(file.read, CHUNK_BYTES), b""))
+            if file.tell() < size:
+                raise ConflictError(f"{path} shrank while it was read. Run the backup again.")
 
     def add_versions(self, place: str, copy: Engine, live: Engine) -> list[str]:
         """Return those that are damaged. A file that was deleted meanwhile leaves the copy too."""
         damaged, deleted, store = [], set(), None
         with copy.connect() as connection:
-            for version in connection.execute(select(drive_versions)):
+            for version in connection.execute(select(*drive_versions.c[_OF_A_VERSION])):
                 if self._add_version(store := store or open_store(place), version):
                     continue
-                if Catalog(live).by_id([version.id]):
+                if _is_any(live, drive_versions.c.id, drive_versions.c.id == version.id):
                     damaged.append(f"{version.path}, version {version.version}")
                 else:
                     deleted.add(version.path)
@@ -118,47 +133,53 @@ class _Packing:
                 digest.update(chunk)
                 yield chunk
 
-        cut = f"The store has another size for {version.path}. Mend or delete it, and try again."
-        self._add(f"{STORE}/{key}", version.size, hashed(), cut)
+        self._add(f"{STORE}/{key}", version.size, hashed())
         return bool(version.checksum == digest.hexdigest())
 
-    def _add(self, name: str, size: int, chunks: Iterator[bytes], if_cut: str) -> None:
+    def _add(self, name: str, size: int, chunks: Iterator[bytes]) -> None:
         def counted() -> Iterator[bytes]:
             for chunk in chunks:
                 self._read += len(chunk)
                 self._progress(self._read)
                 yield chunk
 
-        try:
-            self.archive.add(name, size, counted())
-        except EOFError:
-            raise PensieveError(if_cut) from None
+        self.archive.add(name, size, counted())
 
 
 def _own_database(data: DataFolder) -> str:
     if os.path.exists(data.restoring):
         raise ConflictError(f"A restore into {data.path} has not finished.")
-    if os.path.exists(data.database):
-        return data.database
-    advice = " Name its server's database with --database." * os.path.exists(data.team_settings)
-    raise NotFoundError(f"{data.path} has no database to back up.{advice}")
+    if os.path.exists(data.on_postgresql):
+        raise InvalidRequestError(
+            f"The server of {data.path} is on PostgreSQL. Give --database, or delete "
+            f"{data.on_postgresql} if it no longer is."
+        )
+    if not os.path.exists(data.database):
+        raise NotFoundError(f"{data.path} has no database to back up.")
+    return data.database
 
 
 def _target(data: DataFolder, wanted: str, now: float) -> Path:
-    if (target := Path(real(wanted))).is_dir() or wanted.endswith(("/", os.sep)):
+    given = Path(wanted).expanduser()
+    if wanted == "-" or (given.exists() and not given.is_dir()):
+        raise ConflictError(f"{wanted} is there already. Name a new file, or a folder.")
+    target = Path(real(wanted))
+    if is_folder := given.is_dir() or wanted.endswith(("/", os.sep)):
         target /= time.strftime("pensieve-%Y%m%dT%H%M%SZ.tar.zst", time.gmtime(now))
     if relative(str(target), data.path) is not None:
         raise InvalidRequestError("A backup must be kept outside the data folder.")
     if target.exists():
-        raise ConflictError(f"{target} is there already. Name a new file, or a folder.")
-    if not target.parent.is_dir():
-        raise NotFoundError(f"There is no folder {target.parent}.")
+        raise ConflictError(f"{target} is there already. Try again in a second.")
+    # A missing disk's mount point must not be made, so only the last folder is.
+    if not (above := target.parents[is_folder and not target.parent.exists()]).is_dir():
+        raise NotFoundError(f"There is no folder {above}.")
     return target
 
 
 @contextmanager
 def _workroom(target: Path) -> Iterator[Path]:
     """One for each folder of backups, so that the next backup clears what a kill has left."""
+    make_folder(target.parent)
     (room := target.parent / ".pensieve-backup").mkdir(0o700, exist_ok=True)
     if not (lock := Lock(str(room / "lock"))).acquire():
         raise ConflictError(f"Another backup is being written to {target.parent}.")
@@ -174,17 +195,27 @@ def _workroom(target: Path) -> Iterator[Path]:
             room.rmdir()
 
 
-def _disposals(database: Engine) -> int:
+def _has(database: Engine, table: Table) -> bool:
+    return inspect(database).has_table(table.name)
+
+
+def _is_any(database: Engine, column: Column[Any], *conditions: ColumnElement[bool]) -> bool:
+    if not _has(database, column.table):
+        return False
     with database.connect() as connection:
-        if not inspect(connection).has_table(evidence_entries.name):
-            return 0
+        return connection.scalar(select(column).where(*conditions).limit(1)) is not None
+
+
+def _disposals(database: Engine) -> int:
+    if not _has(database, evidence_entries):
+        return 0
+    with database.connect() as connection:
         return connection.scalar(select(func.count(evidence_entries.c.disposed_by))) or 0
 
 
 def _left_out(data: DataFolder, copy: Engine) -> Iterator[str]:
-    with copy.connect() as connection:
-        has_key = connection.scalar(select(server_facts).where(server_facts.c.name == KEY_CHECK))
-        has_evidence = connection.scalar(select(evidence_entries.c.digest).limit(1))
+    has_key = _is_any(copy, server_facts.c.name, server_facts.c.name == KEY_CHECK)
+    has_evidence = _is_any(copy, evidence_entries.c.digest)
     if has_key and not os.path.exists(data.secret_key):
         yield f"The secret key, which is in {KEY_VARIABLE}."
     if has_evidence and not Path(data.evidence_store, "log").exists():

@@ -161,10 +161,10 @@ def add_backup(commands: Commands) -> None:
     backup = command(commands, "backup", "backup.backup", "save all durable data in one file")
     backup.add_argument("file", help="a new file, or a folder to make one in")
     restore = command(commands, "restore", "backup.restore", "fill the data folder from a backup")
-    restore.add_argument("file")
+    restore.add_argument("file", help="one that `pensieve backup` made")
     restore.add_argument("--replace", action="store_true", help="move what is there aside")
     for parser, which in ((backup, "its"), (restore, "an empty")):
-        parser.epilog = "PENSIEVE_SERVE_DATABASE and PENSIEVE_SERVE_STORE work here too."
+        parser.epilog = "Give the database's password in PGPASSWORD."
         parser.add_argument(
             "--database", metavar="URL", help=f"for a team's server, {which} PostgreSQL"
         )
