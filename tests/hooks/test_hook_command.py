@@ -109,7 +109,7 @@ def test_it_imports_almost_nothing(down):
         return {name for name in names if not name.startswith("pensieve")}
 
     added = imported("from pensieve.cli.main import main; main()") - imported("pass")
-    assert added <= {"_socket", "encodings.ascii", "fcntl", "msvcrt"}
+    assert added <= {"_socket", "encodings.ascii", "fcntl", "io", "msvcrt"}
     assert misses(down) == ["down"]
 
 

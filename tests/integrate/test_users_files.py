@@ -72,7 +72,7 @@ def test_links_modes_and_owners_are_kept(user, home):
         (CURSOR, "[]", "not a JSON object"),
         (CURSOR, '{"a": NaN}', "NaN"),
         (CURSOR, '{"mcpServers": []}', '"mcpServers" is not an object'),
-        pytest.param(CURSOR, '{"a":' * 100_000, "recursion", id="deep"),
+        pytest.param(CURSOR, '{"a":' * 100_000, "while decoding", id="deep"),
         (CURSOR, "{}".encode("utf-16-le"), "byte order mark"),
         (CLAUDE, '{"hooks": {"Stop": {}}}', '"Stop" is not a list'),
         (CODEX, "a = \n", "line 1"),

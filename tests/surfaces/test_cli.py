@@ -90,6 +90,8 @@ def test_a_search_imports_almost_nothing(shared_cli, repo):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pensieve.cli.parser" in imported
+    if sys.version_info >= (3, 14):
+        imported.discard("dataclasses")  # argparse's colours need it.
     assert not imported & {
         "typing",
         "dataclasses",

@@ -48,7 +48,8 @@ def describe(
     branches = [branch for each in findings for branch in each.branches]
     trunk = next((folder.branch for each in findings for folder in each.folders), "")
     words = resume_words(story)
-    resume = shell_line(words, story.cwd if ntpath.isabs(story.cwd) else "") if words else ""
+    is_placed = story.cwd.startswith("/") or ntpath.isabs(story.cwd)
+    resume = shell_line(words, story.cwd if is_placed else "") if words else ""
     start = ["pensieve", "start" if verdict.state == "todo" else "fork", story.id]
     has_nothing_to_pick_up = verdict.state == "complete" and not story.sessions
     description = tickets[0].description[:_DESCRIPTION_CHARS] if tickets else ""

@@ -99,7 +99,9 @@ class Atlas:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         self.folder.mkdir(exist_ok=True)
-        with closing(sqlite3.connect(self.folder / "atlas.db", _PATIENCE_SECONDS)) as database:
+        with closing(
+            sqlite3.connect(self.folder / "atlas.db", timeout=_PATIENCE_SECONDS)
+        ) as database:
             database.executescript(_SCHEMA)
             with database:
                 yield database
@@ -108,7 +110,7 @@ class Atlas:
         if not (file := self.folder / "atlas.db").exists():
             return Edition(None, {}, {})
         address = f"{file.absolute().as_uri()}?mode=rw"
-        with closing(sqlite3.connect(address, _PATIENCE_SECONDS, uri=True)) as database:
+        with closing(sqlite3.connect(address, timeout=_PATIENCE_SECONDS, uri=True)) as database:
             database.executescript(_SCHEMA + "BEGIN;")
             by_source: dict[str, list[Point]] = {}
             columns = ", ".join(Point.__struct_fields__)

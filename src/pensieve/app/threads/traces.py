@@ -68,7 +68,7 @@ class Traces:
 
     def __enter__(self) -> "Traces":
         try:
-            self._db = sqlite3.connect(self._file, _LOCKED_SECONDS)
+            self._db = sqlite3.connect(self._file, timeout=_LOCKED_SECONDS)
             self._db.executescript(_SCHEMA)
         except sqlite3.Error as error:
             self._give_up(error)

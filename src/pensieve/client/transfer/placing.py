@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import sys
 import tempfile
 import unicodedata
@@ -98,11 +99,14 @@ def _why_blocked(folder: Path) -> str | None:
 
 
 def _why_not_replaced(target: Path) -> str | None:
-    if target.is_symlink():
+    try:
+        # `exists` would hide a name that is too long, from Python 3.14 on.
+        mode = target.lstat().st_mode
+    except FileNotFoundError:
+        return None
+    if stat.S_ISLNK(mode):
         return f"{target} is a link, which a download does not follow."
-    return (
-        f"{target} is there, and is no file." if target.exists() and not target.is_file() else None
-    )
+    return None if stat.S_ISREG(mode) else f"{target} is there, and is no file."
 
 
 def _folding(top: Path, names: Collection[str]) -> Callable[[str], str]:
