@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -42,6 +43,16 @@ _REDIRECTING = (
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the slow tests")
+
+
+def pytest_configure():
+    # Under nohup or `&` these are ignored. Children inherit that, but not a handler.
+    for each in signal.Signals:
+        if (
+            each.name in ("SIGHUP", "SIGINT", "SIGQUIT")
+            and signal.getsignal(each) is signal.SIG_IGN
+        ):
+            signal.signal(each, lambda *_: None)
 
 
 @pytest.hookimpl(tryfirst=True)
