@@ -62,10 +62,11 @@ class Job:
         self._modes: list[int | list[bytes | int]] | None = None
         self._turn = threading.Lock()
         self._is_over = False
+        # Before any output is passed on, or both terminals would add a carriage return to it.
+        self._take_keyboard()
 
     def wait(self) -> int:
         """Return the command's status as `subprocess` spells it. Then `close` this."""
-        self._take_keyboard()
         threading.Thread(target=self._type, daemon=True).start()
         for line in self._news:
             if not os.WIFSTOPPED(status := int(line)):
