@@ -5,12 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pensieve.app.threads.briefing import Material, Telling, handoff
+from pensieve.app.threads.hindsight import Hindsight
 from pensieve.app.views import Caller
 from pensieve.core.errors import InvalidRequestError, OutOfScopeError
 from pensieve.core.quoting import shell_line
@@ -225,12 +227,14 @@ def test_a_branch_a_to_do_and_a_thread_that_went_on(threads, home):
 
 
 @pytest.mark.slow
-def test_work_that_was_reverted_is_said_to_have_failed(threads, home):
+def test_work_that_was_reverted_is_said_to_have_failed(threads, home, monkeypatch):
+    review = Hindsight.review
+    monkeypatch.setattr(Hindsight, "review", lambda *given: time.sleep(1) or review(*given))
     shop = Shop(home)
     session = shop.session().write("a.py").commit().push().end()
     shop.git("revert", "--no-edit", session.sha)
     shop.git("push")
-    threads.inner.sync()
+    listed(threads)
     assert "Claude Code's work was reverted:\n> " in brief_of(threads, session.id)
 
 

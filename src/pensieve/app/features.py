@@ -229,7 +229,14 @@ class Features:
         self.lost = Lost(access, views)
         handoffs = Handoffs(access, self._redactor)
         self.starter = Starter(
-            self.threads, keeper, views, projects, self.settings, self._data, handoffs
+            self.threads,
+            keeper,
+            views,
+            projects,
+            self.settings,
+            self._data,
+            handoffs,
+            self.outcomes,
         )
         self.tidy = Tidy(keeper, access, views, self.library, projects, self.settings)
 

@@ -14,6 +14,7 @@ from pensieve.app.threads import prompts
 from pensieve.app.threads.browser import Browser, Seen, Subject
 from pensieve.app.threads.handoffs import Handoffs
 from pensieve.app.threads.keeper import Keeper
+from pensieve.app.threads.outcomes import OutcomeKeeper
 from pensieve.app.threads.terminals import open_terminal
 from pensieve.app.views import Caller, View, Views
 from pensieve.core.errors import InvalidRequestError, OutOfScopeError
@@ -31,6 +32,7 @@ from pensieve.threads.steps import Step
 from pensieve.threads.tickets import branch_for, is_key
 
 Action = Literal["resume", "fork", "ship", "discard"]
+_OUTCOME_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +71,9 @@ class Starter:
         settings: SettingsFile,
         data: DataFolder,
         handoffs: Handoffs,
+        outcomes: OutcomeKeeper,
     ) -> None:
-        self._handoffs = handoffs
+        self._handoffs, self._outcomes = handoffs, outcomes
         self._browser, self._keeper, self._views = browser, keeper, views
         self._projects, self._settings, self._data = projects, settings, data
 
@@ -124,6 +127,8 @@ class Starter:
     ) -> Launch:
         """Unless it `goes_on`, the agent only says what it would do next."""
         seen, view = self._browser.look(caller), self._views.of(caller)
+        # A brief is read once, so it must not miss that the work was reverted.
+        self._outcomes.wait(_OUTCOME_SECONDS)
         subject = seen.subject(id)
         chosen, read = (
             _agent(agent or subject.story.agent or _usual_agent(seen)),
