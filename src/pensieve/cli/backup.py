@@ -8,8 +8,8 @@ from pensieve.app.backup import restoring, saving
 from pensieve.app.backup.contents import Places
 from pensieve.cli.courier import stop_couriers
 from pensieve.cli.progress import reporting
+from pensieve.cli.team import database_url
 from pensieve.cli.terminal import counted, home_path, minute, report, sized, tell
-from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import DataFolder
 
 _MOST_NAMED = 20
@@ -54,8 +54,4 @@ def _warn_of(damaged: list[str], remark: str) -> int:
 def _places(arguments: Namespace) -> Places:
     # The server's variables are not read: left set in a shell, they would redirect a personal one.
     database, store = ((each or "").strip() for each in (arguments.database, arguments.store))
-    if database and "://" not in database:
-        raise InvalidRequestError(
-            "--database takes a postgresql:// URL. SQLite's file is in --data."
-        )
-    return Places(DataFolder(arguments.data), database or None, store or None)
+    return Places(DataFolder(arguments.data), database_url(database), store or None)

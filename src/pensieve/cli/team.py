@@ -40,16 +40,13 @@ def _options(arguments: Namespace) -> Options:
         raise InvalidRequestError(f"--rate takes a whole number, not {rate!r}.")
     if meaning not in _SWITCH:
         raise InvalidRequestError(f"PENSIEVE_SERVE_MEANING takes on or off, not {meaning!r}.")
-    if given("database") and "://" not in given("database"):
-        raise InvalidRequestError(
-            "--database takes a postgresql:// URL. SQLite's file is in --data."
-        )
+    database = database_url(given("database"))
     evidence = evidence_options(_variable)
     return Options(
         host=given("host").strip("[]") or HOST,
         port=chosen_port(arguments.port),
         urls=given("url").replace(",", " ").split(),
-        database=given("database") or None,
+        database=database,
         store=given("store") or None,
         rate=int(rate),
         proxies=given("proxy").replace(",", " ").split(),
@@ -58,6 +55,14 @@ def _options(arguments: Namespace) -> Options:
         shared_token=_variable("PENSIEVE_TOKEN"),
         evidence=evidence._replace(store=given("evidence_store") or evidence.store),
     )
+
+
+def database_url(given: str) -> str | None:
+    if given and "://" not in given:
+        raise InvalidRequestError(
+            "--database takes a postgresql:// URL. SQLite's file is in --data."
+        )
+    return given or None
 
 
 def _variable(name: str) -> str | None:
