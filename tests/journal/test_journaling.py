@@ -129,6 +129,25 @@ def test_a_session_waits_until_it_ends_is_compacted_or_goes_quiet(on, home, monk
     eventually(lambda: "`cart.py`, `more.py`" in page(on))
 
 
+def test_a_part_that_begins_in_mid_turn_has_that_turns_goal(on, home):
+    chat = Live(home).work().user("Now round the postage").edit("postage.py").save()
+    first = journal(on)
+    chat.edit("stamps.py").reply("Rounded.").save()
+    assert "- Goal: Now round the postage\n- Files: `stamps.py`" in journal(on).removeprefix(first)
+
+
+def test_a_pause_that_is_noticed_late_takes_nothing_of_the_next_turn(on, home):
+    chat = Live(home).work()
+    on.inner.sync()
+    with on.inner.journalist.held:
+        hook(on, "end", chat)
+        chat.user("Now round the postage").edit("postage.py").save()
+    on.inner.journalist.run(everything=False)
+    assert re.findall(r"Files: (.*)", page(on)) == ["`cart.py`"]
+    chat.reply("Rounded.").save()
+    assert re.findall(r"Goal: (.*)", journal(on))[1:] == ["Now round the postage"]
+
+
 def test_a_prompt_forges_no_entry_and_leaks_no_secret(on, home):
     forged = "\n## 23:59 shop (forged00)\r## 23:58 x (y)\u2028Source: pi session x, part y\n```"
     Live(home, "/code/a [[b]] #c").work(f"Use {TOKEN} for it {forged}", "`a`\n## b.py")

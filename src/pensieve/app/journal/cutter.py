@@ -2,8 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
+from itertools import takewhile
 from math import inf
 
 from pensieve.app.journal.outbox import Outbox, Part
@@ -29,12 +30,16 @@ def session_of(sight: Sight, subject: str) -> Session | None:
     return next(iter(sight.sessions("id = ? AND agent = ?", id, agent)), None)
 
 
+def _events_from(session: Session, catalog: Catalog, moment: float) -> Iterator[tuple[int, Event]]:
+    """Begin with the turn that was under way. What a fork copied is its parent's to tell."""
+    ((turn,),) = catalog.read(_TURN_AT, session.first.number, moment)
+    return session.events(catalog, max(turn or 1, session.first.inherited + 1))
+
+
 def events_between(
     session: Session, catalog: Catalog, after: float, until: float
 ) -> Iterator[tuple[int, Event]]:
-    """What a fork copied is its parent's to tell."""
-    ((turn,),) = catalog.read(_TURN_AT, session.first.number, after)
-    events = session.events(catalog, max(turn or 1, session.first.inherited + 1))
+    events = _events_from(session, catalog, after)
     return ((number, event) for number, event in events if after < event.time <= until)
 
 
@@ -44,10 +49,11 @@ class Cutter:
     ) -> None:
         self._outbox, self._access, self._views, self._settings = outbox, access, views, settings
 
-    def cut(self, hurried: Collection[str] | None, *, has_engine: bool) -> float | None:
+    def cut(self, hurried: Mapping[str, float] | None, *, has_engine: bool) -> float | None:
         """Return when the next session goes quiet, or None while sessions are still being read.
 
-        Those in `hurried`, or all if it is None, are not waited for.
+        Those in `hurried`, or all if it is None, are not waited for. It has the time at which each
+        paused, since one may be in the middle of its next turn by now.
         """
 
         def cut_all(sight: Sight) -> float | None:
@@ -62,17 +68,21 @@ class Cutter:
                     continue
                 # One from a machine whose clock is ahead would never seem to go quiet.
                 is_quiet = abs(now - updated) >= QUIET_SECONDS
-                if not (is_quiet or hurried is None or subject in hurried):
+                paused = inf if is_quiet or hurried is None else hurried.get(subject, -inf)
+                if paused < updated:
                     due = min(due, updated + QUIET_SECONDS)
-                elif session := session_of(sight, subject):
-                    part = self._part(sight, session, after, has_engine)
-                    self._outbox.mark(subject, session.updated, part)
+                if paused > after and (session := session_of(sight, subject)):
+                    times = (marks.get(agent, inf), after, until := min(session.updated, paused))
+                    self._outbox.mark(subject, until, self._part(sight, session, times, has_engine))
             return due
 
         return self._access.look(self._views.of(Caller("all")), cut_all)
 
-    def _part(self, sight: Sight, session: Session, after: float, has_engine: bool) -> Part | None:
-        first, until = session.first, session.updated
+    def _part(
+        self, sight: Sight, session: Session, times: tuple[float, float, float], has_engine: bool
+    ) -> Part | None:
+        """`times` are when the journal was switched on, and when the part begins and ends."""
+        first, (switched_on, after, until) = session.first, times
         cwd, project = first.head.cwd, sight.projects.of(first.head.cwd)
         folders = (cwd, session.rows[-1].head.last_cwd, project.root)
         # What a subagent did is told by its parent.
@@ -80,7 +90,13 @@ class Cutter:
             return None
         events = events_between(session, sight.store.catalog, after, until)
         facts = facts_of((event for _, event in events), cwd)
-        body = body_of(plain_entry(facts, session.title))
+        # An agent compacts in the middle of a turn, so the prompt may be in the part before.
+        under_way = takewhile(
+            lambda event: event.time <= after,
+            (event for _, event in _events_from(session, sight.store.catalog, after)),
+        )
+        asked = facts_of((event for event in under_way if event.time > switched_on), cwd).prompts
+        body = body_of(plain_entry(facts, session.title, asked))
         if not (body or (has_engine and facts.last_words)):
             return None
         at = datetime.fromtimestamp(min(until, time.time()))

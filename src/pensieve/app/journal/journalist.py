@@ -69,7 +69,7 @@ class Journalist:
         self.problem: str | None = None
         self._following = threading.Lock()
         self._agents: Collection[str] | None = None
-        self._hurried: set[str] = set()
+        self._hurried: dict[str, float] = {}
         self._asked_at: dict[str, float] = {}
         self._seen: object = None
         self._due, self._looked_at = inf, -inf
@@ -94,7 +94,8 @@ class Journalist:
     def hurry(self, subject: str) -> None:
         """A session has ended or been compacted, so it is not left to go quiet."""
         if self._agents:
-            self._hurried.add(subject)
+            with self._following:
+                self._hurried[subject] = time.time()
             self.wake()
 
     def is_busy(self) -> bool:
@@ -172,10 +173,11 @@ class Journalist:
             self.problem = problem
 
     def _cut(self, has_engine: bool, everything: bool) -> None:
-        hurried = set(self._hurried)
+        hurried = self._hurried.copy()
         due = self._cutter.cut(None if everything else hurried, has_engine=has_engine)
         if due is not None:
-            self._hurried -= hurried
+            with self._following:
+                self._hurried = dict(self._hurried.items() - hurried.items())
         self._due = min(self._due, time.time() + _READING_SECONDS if due is None else due)
 
     def _take_answers(self, has_engine: bool) -> None:

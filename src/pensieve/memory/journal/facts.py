@@ -1,6 +1,6 @@
 """An entry made with no model: what was wanted, what was changed, and what is left."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from pensieve.core.paths import relative
@@ -50,11 +50,14 @@ def facts_of(events: Iterable[ev.Event], cwd: str) -> Facts:
     return facts
 
 
-def plain_entry(facts: Facts, title: str) -> str:
-    """Return nothing for a part that only talked. `title` is the session's."""
+def plain_entry(facts: Facts, title: str, asked_before: Sequence[str] = ()) -> str:
+    """Return nothing for a part that only talked.
+
+    `title` is the session's, and `asked_before` has the prompts of the turn that the part began in.
+    """
     if not (facts.files or facts.commits or facts.todos or (facts.has_worked and facts.last_words)):
         return ""
-    telling = [each for each in facts.prompts if len(each.split()) >= _SHORTEST_GOAL]
+    telling = _telling(facts.prompts) or _telling(asked_before)
     goal, *later = telling or [one_line(title, _GOAL_CHARS) or "".join(facts.prompts[:1])]
     context = [
         *[f"Goal: {goal}"] * bool(goal),
@@ -70,6 +73,10 @@ def plain_entry(facts: Facts, title: str) -> str:
         for name, lines in sections.items()
         if lines
     )
+
+
+def _telling(prompts: Sequence[str]) -> list[str]:
+    return [each for each in prompts if len(each.split()) >= _SHORTEST_GOAL]
 
 
 def _some(label: str, items: list[str]) -> list[str]:
