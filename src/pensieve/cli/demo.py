@@ -36,9 +36,9 @@ def demo(arguments: Namespace) -> None:
         )
     port = chosen_port(arguments.port or 0)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        on_ending(signal.default_int_handler)
-        folder = _chosen(arguments.folder) if arguments.folder else _temporary(stack)
-        make_sample(folder)
+        with _ending_put_off():
+            folder = _chosen(arguments.folder) if arguments.folder else _temporary(stack)
+            make_sample(folder)
         child = stack.enter_context(_daemon(folder, port))
         _announce(_ready(child), folder, arguments)
         # A signal that comes just before a wait with no timeout would never be handled.
@@ -73,6 +73,19 @@ def _temporary(stack: ExitStack) -> str:
 def on_ending(handler: "signal._HANDLER") -> None:
     for each in _ENDINGS:
         signal.signal(each, handler)
+
+
+@contextmanager
+def _ending_put_off() -> Iterator[None]:
+    """A git that was left in mid-step would go on writing to the folder while it is deleted."""
+    heard: list[int] = []
+    on_ending(lambda number, _: heard.append(number))
+    try:
+        yield
+    finally:
+        on_ending(signal.SIG_IGN if heard else signal.default_int_handler)
+        if heard:
+            raise KeyboardInterrupt from None
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def run(
         )
         try:
             output, errors = process.communicate(stdin, timeout=seconds)
-        except subprocess.TimeoutExpired:
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
             end_helpers(process.pid)
             process.kill()
             raise
