@@ -1,10 +1,11 @@
 """Damage, crashes and kills."""
 
+import gc
 import json
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from hashlib import sha256
 
 import pytest
@@ -12,9 +13,15 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from pensieve import PensieveError, SettingsError
+from pensieve.app.citations.witness import Witness
 from pensieve.app.indexing import storage
 from pensieve.app.indexing.pipeline import process
 from pensieve.app.indexing.tasks import Batch, Recipe, Task
+from pensieve.app.sessions.store import Store
+from pensieve.app.threads.hindsight import Hindsight
+from pensieve.app.threads.traces import Traces
+from pensieve.app.views import Caller
+from pensieve.core.access import OWNER
 from pensieve.core.database import open_database
 from pensieve.core.schema import metadata
 from pensieve.core.workers import WorkerLostError, Workers
@@ -24,7 +31,9 @@ from pensieve.search.items import Item
 from pensieve.sources.files.ledger import Ledger
 
 from faulty_worker import misbehave
-from support import ROOT, make_repo, write
+from recall_support import Pages
+from support import ROOT, eventually, make_repo, write
+from workshop import Shop
 
 
 def flip_a_byte(file):
@@ -183,3 +192,61 @@ def test_a_newer_or_broken_database_is_refused_untouched(tmp_path):
         with pytest.raises(PensieveError, match=message):
             open_database(str(file))
         assert file.read_bytes() == content
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """SQLite gives up on a lock at once, as it otherwise would after some seconds."""
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda file, **kw: connect(file, **kw | {"timeout": 0}))
+
+
+@contextmanager
+def held(file, exclusively=False):
+    with closing(sqlite3.connect(file, isolation_level=None)) as other:
+        other.execute(f"PRAGMA locking_mode={'EXCLUSIVE' if exclusively else 'NORMAL'}")
+        other.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def test_reads_go_on_while_another_program_holds_every_write_lock(threads, home):
+    shop = Shop(home)
+    session = shop.session("Add the kumquat").write("kumquat.py").end()
+    (pages := Pages(threads.inner.commons)).put({"Fruit": "A kumquat."})
+    threads.choose(shop.root, "on")
+    threads.inner.sync()
+    eventually(lambda: not threads.inner.status().busy)
+    folders = set(threads.data.glob("index/*/"))
+    with ExitStack() as stack:
+        for name in ("pensieve.db", "files.db", "catalog.db"):
+            stack.enter_context(held(next(threads.data.rglob(name))))
+        found = threads.inner.finder.search("kumquat", Caller("all", principal=OWNER))
+        assert {hit.kind for hit in found.hits} == {"code", "session", "page"}
+        assert (pages.titles("kumquat"), threads.session(session.id).turns) == (["Fruit"], 1)
+        assert not threads.inner.is_index_damaged()
+    assert set(threads.data.glob("index/*/")) >= folders
+
+
+def test_a_busy_file_is_never_taken_for_a_damaged_one(tmp_path, impatient):
+    store, witness = Store.create(tmp_path), Witness(tmp_path)
+
+    def open_caches():
+        with Traces(store):
+            Hindsight(store, None)
+        witness.note("page", frozenset(["digest"]))
+
+    open_caches()
+    Ledger(tmp_path / "files.db", create=True)
+    gc.collect()
+    files = [each for each in tmp_path.rglob("*.db") if each.name != "catalog.db"]
+    assert len(files) == 4
+    with ExitStack() as stack:
+        for file in files:
+            stack.enter_context(held(file, exclusively=True))
+        before = [file.stat().st_ino for file in files]
+        open_caches()
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            Ledger(tmp_path / "files.db", create=False)
+        assert [file.exists() and file.stat().st_ino for file in files] == before
+    assert witness.saw("page") == {"digest"}
+    store.close()

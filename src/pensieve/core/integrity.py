@@ -6,6 +6,12 @@ from pathlib import Path
 from pensieve.core.errors import DamagedIndexError
 
 
+def will_pass(error: Exception) -> bool:
+    """Busy is not broken, and neither is a full disk. Such a file must not be deleted."""
+    name: str = getattr(error, "sqlite_errorname", "")
+    return name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL"))
+
+
 def check_sqlite_file(file: Path, probe: str, table: str | None = None) -> None:
     """Raise `DamagedIndexError` unless the file is sound and a query on its tables runs."""
     connection = sqlite3.connect(file)
@@ -14,8 +20,7 @@ def check_sqlite_file(file: Path, probe: str, table: str | None = None) -> None:
         verdict = connection.execute(check).fetchone()[0]
         connection.execute(probe)
     except sqlite3.DatabaseError as error:
-        # Busy is not broken, and neither is a full disk.
-        if error.sqlite_errorname.startswith(("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL")):
+        if will_pass(error):
             raise
         verdict = str(error)
     finally:

@@ -7,13 +7,15 @@ from contextlib import closing, contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 
+from pensieve.core.integrity import will_pass
+
 
 def digest(*parts: object) -> str:
     return blake2b(ascii(parts).encode(), digest_size=12).hexdigest()
 
 
 class Witness:
-    """It only sharpens what git can tell, so a file that fails is started again."""
+    """It only sharpens what git can tell, so a damaged file is started again."""
 
     def __init__(self, index: Path) -> None:
         self._file, self._lock = index / "citations-1.db", threading.Lock()
@@ -36,9 +38,13 @@ class Witness:
         with self._lock:
             try:
                 database = self._open()
-            except sqlite3.DatabaseError:
-                self._file.unlink(missing_ok=True)
-                database = self._open()
+            except sqlite3.DatabaseError as error:
+                if will_pass(error):
+                    # It has no table, so this one use notes nothing and finds nothing.
+                    database = sqlite3.connect("")
+                else:
+                    self._file.unlink(missing_ok=True)
+                    database = self._open()
             with suppress(sqlite3.DatabaseError), closing(database):
                 yield database
 

@@ -24,6 +24,7 @@ from pensieve.app.threads import traces
 from pensieve.app.threads.board import Item
 from pensieve.app.threads.places import Places
 from pensieve.core.errors import GitError
+from pensieve.core.integrity import will_pass
 from pensieve.sources.git.refs import Ref
 from pensieve.threads.fates import Asked, Fate, Fates, changed_between
 from pensieve.threads.lines import Marks
@@ -170,9 +171,10 @@ class Hindsight:
         db = sqlite3.connect(self._file)
         try:
             db.executescript(_SCHEMA)
-        except sqlite3.DatabaseError:
+        except sqlite3.DatabaseError as error:
             db.close()
-            self._file.unlink(missing_ok=True)
+            if not will_pass(error):
+                self._file.unlink(missing_ok=True)
             raise
         return closing(db)
 

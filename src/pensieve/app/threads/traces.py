@@ -17,6 +17,7 @@ import msgspec
 
 from pensieve.app.sessions.session import Session, sessions_of
 from pensieve.app.sessions.store import Store
+from pensieve.core.integrity import will_pass
 from pensieve.threads.edits import Edit
 from pensieve.threads.lines import samples
 from pensieve.threads.trace import Trace, extended
@@ -179,10 +180,10 @@ class Traces:
 
     def _give_up(self, error: Exception) -> None:
         """Go on with a private file, which SQLite deletes when it is closed."""
-        log.warning("The threads' cache cannot be used, and is dropped: %s", error)
+        log.warning("The threads' cache cannot be used: %s", error)
         with suppress(AttributeError):
             self._db.close()
-        for suffix in ("", "-wal", "-shm"):
+        for suffix in () if will_pass(error) else ("", "-wal", "-shm"):
             with suppress(OSError):
                 Path(f"{self._file}{suffix}").unlink()
         self._db = sqlite3.connect("")
