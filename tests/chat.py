@@ -3,10 +3,12 @@
 import json
 import re
 import sqlite3
+import time
 import uuid
 from contextlib import closing
 from datetime import UTC, datetime
 
+import tantivy
 import zstandard
 
 _FRAME = re.compile(re.escape(zstandard.FRAME_HEADER))
@@ -21,8 +23,8 @@ class Chat:
 
     def add(self, type, **fields):
         self.clock += 1
-        time = datetime.fromtimestamp(self.clock, UTC).isoformat()
-        common = {"uuid": str(uuid.uuid4()), "timestamp": time, "sessionId": self.id}
+        stamp = datetime.fromtimestamp(self.clock, UTC).isoformat()
+        common = {"uuid": str(uuid.uuid4()), "timestamp": stamp, "sessionId": self.id}
         place = {"cwd": self.cwd, "gitBranch": self.branch}
         self.records.append({"type": type, **common, **place, **self.extra, **fields})
         return self
@@ -76,6 +78,21 @@ class Chat:
         return self
 
 
+class Live(Chat):
+    """Its records have the time at which they are made."""
+
+    def add(self, type, **fields):
+        time.sleep(0.002)
+        self.clock = time.time() - 1
+        return super().add(type, **fields)
+
+    def edit(self, name):
+        return self.call("Write", file_path=f"{self.cwd}/{name}", content="x").result("ok")
+
+    def work(self, prompt="Make the cart add up", name="cart.py"):
+        return self.user(prompt).edit(name).reply("It adds up.").save()
+
+
 def stored_bytes(data):
     """Return all that a data folder holds, with every frame unpacked, deleted ones included."""
     found = []
@@ -93,4 +110,17 @@ def stored_bytes(data):
                 found.append(unpack(blob[frame.start() :]))
             except zstandard.ZstdError:
                 continue
+    return b"\0".join(found).lower()
+
+
+def indexed_bytes(data):
+    """Return the terms and the stored text of every words index, which both lie compressed."""
+    found = []
+    for meta in data.glob("index/*/*/meta.json"):
+        searcher = tantivy.Index.open(str(meta.parent)).searcher()
+        for field in json.loads(meta.read_bytes())["schema"]:
+            if field["type"] == "text":
+                found += [t.encode() for t, _ in searcher.terms_with_prefix(field["name"], "")]
+        for _, address in searcher.search(tantivy.Query.all_query(), searcher.num_docs + 1).hits:
+            found += searcher.doc(address).get_all("stored")
     return b"\0".join(found).lower()

@@ -14,28 +14,13 @@ from pensieve.core.errors import UnreachableError
 from pensieve.memory.journal.entries import page_title
 from pensieve.memory.records import Edit
 
-from chat import Chat, stored_bytes
+from chat import Live, stored_bytes
 from support import eventually
 from team_server import TeamServer
 from work_support import FakeChat
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 TODAY = page_title(date.today())
-
-
-class Live(Chat):
-    """Its records have the time at which they are made."""
-
-    def add(self, type, **fields):
-        time.sleep(0.002)
-        self.clock = time.time() - 1
-        return super().add(type, **fields)
-
-    def edit(self, name):
-        return self.call("Write", file_path=f"{self.cwd}/{name}", content="x").result("ok")
-
-    def work(self, prompt="Make the cart add up", name="cart.py"):
-        return self.user(prompt).edit(name).reply("It adds up.").save()
 
 
 @pytest.fixture

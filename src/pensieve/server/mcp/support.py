@@ -32,17 +32,21 @@ class Finding:
 
 
 def tool(
-    server: MCPServer, *, read_only: bool = True, name: str | None = None
+    server: MCPServer, *, read_only: bool = True, name: str | None = None, verbatim: bool = False
 ) -> Callable[[Callable[P, str]], None]:
-    """Register a function that returns text, and report its expected failures as tool errors."""
+    """Register a function that returns text, and report its expected failures as tool errors.
+
+    No answer can hold a client's own tags, unless it is `verbatim` and sees to that itself.
+    """
 
     def register(function: Callable[P, str]) -> None:
         @wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> str:
             try:
-                return function(*args, **kwargs)
+                answer = function(*args, **kwargs)
             except PensieveError as error:
                 raise ToolError(defused(str(error))) from error
+            return answer if verbatim else defused(answer)
 
         server.add_tool(
             call,

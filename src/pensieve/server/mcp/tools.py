@@ -61,7 +61,7 @@ def add_tools(server: MCPServer, application: Application) -> None:
         results = application.finder.search(query, caller, kind=kind, within=path, limit=most)
         return _hits(ctx, results)
 
-    @tool(server)
+    @tool(server, verbatim=True)
     def read(
         ctx: Context,
         id: str | None = None,
