@@ -1,10 +1,12 @@
 """Signing in, and keeping the grant."""
 
+import json
 import os
 import socket
 import stat
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -16,6 +18,8 @@ from fake_oauth import Service, answer
 from pensieve.app.connections.servers.catalog import CONNECTORS
 from pensieve.core.errors import InvalidRequestError
 from pensieve.mcp_client.records import Server, ServerError
+
+from support import App, write
 
 pytestmark = pytest.mark.slow
 
@@ -165,3 +169,24 @@ def test_the_login_command(cli, service):
     assert cli.run("connections", "collect").stdout == "work is current, with 1 item.\n"
     (token,) = service.access
     assert token not in (cli.data / "pensieve.log").read_text()
+
+
+def test_an_agents_own_grant_is_never_used_or_refreshed(signed_in, service, home):
+    (access,), (refresh,) = service.access, service._refresh
+    grant = {"serverName": "theirs", "serverUrl": service.url, "expiresAt": 0}
+    grant |= {
+        "accessToken": access,
+        "refreshToken": refresh,
+        "clientId": next(iter(service.clients)),
+    }
+    theirs = {
+        ".claude.json": json.dumps(
+            {"mcpServers": {"theirs": {"type": "http", "url": service.url}}}
+        ),
+        ".claude/.credentials.json": json.dumps({"mcpOAuth": {"theirs|1": grant}}),
+    }
+    with closing(App(write(home, theirs) / "second")) as app:
+        app.inner.registry.all(fresh=True)
+        app.inner.registry.switch("theirs", on=True)
+        assert (collected(app, "theirs").trouble, service.refreshes) == ("sign_in", 0)
+    assert {name: (home / name).read_text() for name in theirs} == theirs

@@ -248,6 +248,28 @@ def test_the_last_word_of_a_huge_message_is_found(threads, home):
     ]
 
 
+@pytest.mark.slow
+def test_a_step_is_bounded_in_bytes_however_many_and_long_the_transcripts(
+    threads, home, monkeypatch
+):
+    sizes, read = [], archive.Archive.frames
+
+    def frames(*arguments):
+        found = read(*arguments)
+        sizes.append(sum(len(intake.decompress(f)) for each in found.values() for _, f in each))
+        return found
+
+    monkeypatch.setattr(archive.Archive, "frames", frames)
+    for turns in (140, *[10] * 14):
+        chat = Chat(home)
+        for number in range(turns):
+            chat.turn(f"Step {number}").add("padding", text="-" * 100_000)
+        chat.save()
+    assert sum(each.turns for each in threads.sessions()) == 280
+    assert sum(sizes) > 6 * intake.STEP_BYTES
+    assert max(sizes) < 3 * intake.STEP_BYTES
+
+
 def test_pensieves_own_runs_and_answers_do_not_come_back(threads, home):
     Chat(home).turn("[pensieve-ai] Summarise kumquat").save()
     Chat(home, "/tmp/pensieve-ai-x1").turn("kumquat").save()

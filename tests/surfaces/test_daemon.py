@@ -27,6 +27,15 @@ def many_files(folder, count):
     )
 
 
+def inotify_watches(pid):
+    """Return how many each of a process's watchers has."""
+    counts = []
+    for name in os.listdir(folder := f"/proc/{pid}/fdinfo"):
+        with contextlib.suppress(FileNotFoundError), open(f"{folder}/{name}") as file:
+            counts.append(file.read().count("inotify wd:"))
+    return list(filter(None, counts))
+
+
 def test_it_starts_on_demand_in_a_private_folder_and_stops_whole(cli, home):
     assert cli.json("stop") == {"stopped": False}
     cli.json("search", "x", many_files(home / "f", 300))
@@ -119,12 +128,26 @@ def test_ignored_folders_take_no_watches(cli, home):
     ignored = {f"{top}/p{n}/a.js": "" for top in ("node_modules", "out") for n in range(200)}
     repo = write(make_repo(home / "r", {"src/a.py": "", ".gitignore": "out/"}), ignored)
     cli.json("repo", "index", repo)
-    folder = f"/proc/{cli.json('status')['pid']}/fdinfo"
-    watches = 0
-    for name in os.listdir(folder):
-        with contextlib.suppress(FileNotFoundError), open(f"{folder}/{name}") as file:
-            watches += file.read().count("inotify wd:")
-    assert 2 <= watches < 10
+    assert 2 <= sum(inotify_watches(cli.json("status")["pid"])) < 10
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
+@pytest.mark.slow
+def test_watches_are_capped_for_all_sources_and_the_rest_is_polled_and_said_to_be(cli, home):
+    folders = {f"d{number}/a.md": "apple" for number in range(8)}
+    first, second = (write(home / name, folders) for name in ("first", "second"))
+    cli.client().update_settings({"max_watches": 12})
+    assert [cli.json("repo", "index", f)["source"]["watched"] for f in (first, second)] == [
+        True,
+        False,
+    ]
+    assert len(watches := inotify_watches(cli.json("status")["pid"])) == 1
+    assert watches[0] <= 12
+    assert "polled, not watched" in cli.run("status").stdout
+    assert f"{second} is polled" in cli.run("doctor").stdout
+    write(second, {f"d{number}/a.md": "banana" for number in range(8)})
+    cli.json("sync")
+    assert len(cli.json("search", "banana", second)["hits"]) == 8
 
 
 def test_doctor_names_each_fault_with_a_remedy(cli, home):

@@ -213,3 +213,24 @@ def test_eight_started_at_once_share_one_daemon_and_leave_nothing(cli):
     assert (cli.data / "pensieve.log").read_text().count("is listening") == 1
     cli.json("stop")
     assert cli.processes() == []
+
+
+@pytest.mark.slow
+def test_several_servers_on_one_repo_see_a_rewrite_and_keep_one_index(cli, home):
+    def files(word):
+        return {f"f{number}.py": f"{word} = {number}" for number in range(20)}
+
+    cli.json("repo", "index", repo := make_repo(home / "r", files("before")))
+    index, bridges = (
+        list(cli.data.glob("index/words-*")),
+        [cli.start("mcp", cwd=repo) for _ in "1234"],
+    )
+    for word in ("apple", "banana", "cherry"):
+        write(repo, files(word))
+        for bridge in bridges:
+            bridge.stdin.write(call(1, "search", query=word, limit=20))
+            bridge.stdin.flush()
+        assert [each.stdout.readline().count(f"{word} = ".encode()) for each in bridges] == [20] * 4
+    for bridge in bridges:
+        bridge.communicate(timeout=30)
+    assert list(cli.data.glob("index/words-*")) == index
