@@ -10,8 +10,7 @@ from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile
 
 from databases import running_postgres
-from fake_github import GitHub
-from support import App, Cli
+from support import App, Cli, home_variables
 from team_server import TeamServer
 
 settings.register_profile(
@@ -70,7 +69,8 @@ def _scratch_environment(tmp_path_factory):
                 name.startswith("GIT_") and "SSL" not in name
             ):
                 patch.delenv(name)
-        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        for name, value in home_variables(tmp_path_factory.mktemp("home")).items():
+            patch.setenv(name, value)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("HF_HUB_OFFLINE", "1")
         yield
@@ -79,7 +79,8 @@ def _scratch_environment(tmp_path_factory):
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     (folder := tmp_path.resolve() / "home").mkdir()
-    monkeypatch.setenv("HOME", str(folder))
+    for name, value in home_variables(folder).items():
+        monkeypatch.setenv(name, value)
     return folder
 
 
@@ -160,6 +161,9 @@ def team(database_place, tmp_path):
 
 @pytest.fixture
 def github(monkeypatch):
+    # It needs Unix sockets, and this file is loaded on Windows too.
+    from fake_github import GitHub
+
     fake = GitHub(monkeypatch)
     yield fake
     fake.close()

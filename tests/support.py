@@ -21,6 +21,15 @@ ROOT = Path(__file__).resolve().parent.parent
 COMMAND = str(Path(sys.executable).with_name("pensieve"))
 
 
+def home_variables(home):
+    if sys.platform != "win32":
+        return {"HOME": str(home)}
+    places = {"HOME": "", "USERPROFILE": "", "APPDATA": "Roaming", "LOCALAPPDATA": "Local"}
+    # Without these, Python there has no sockets and no temporary folder.
+    system = {name: os.environ[name] for name in ("SYSTEMROOT", "TEMP", "PATHEXT")}
+    return system | {name: str(Path(home, inner)) for name, inner in places.items()}
+
+
 def need(program):
     if not shutil.which(program):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
@@ -128,7 +137,7 @@ class Cli:
 
     def __init__(self, home):
         self.home, self.data = home, home / ".pensieve"
-        self.environment = {"HOME": str(home), "PATH": os.environ["PATH"], "PENSIEVE_PORT": "0"}
+        self.environment = home_variables(home) | {"PATH": os.environ["PATH"], "PENSIEVE_PORT": "0"}
         self.environment["HF_HUB_OFFLINE"] = "1"
         self.prefix = []
 

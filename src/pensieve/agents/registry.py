@@ -1,6 +1,7 @@
 """The agents whose sessions are kept, and where each writes them."""
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -24,7 +25,9 @@ class Agent:
         return f"agents/{self.short}"
 
     def session_folders(self, environ: Mapping[str, str]) -> list[str]:
-        home = environ.get("HOME") or os.path.expanduser("~")
+        # On Windows agents ignore HOME, which may be a network drive.
+        profile = environ.get("USERPROFILE") if sys.platform == "win32" else None
+        home = profile or environ.get("HOME") or os.path.expanduser("~")
         for variable, folders in self.places:
             if base := home if variable == "HOME" else environ.get(variable):
                 base = home + base[1:] if base.startswith("~/") else base

@@ -1,13 +1,13 @@
 """Opens an indexed item for the user, in their editor, without ever running it."""
 
 import os
-import shutil
 import sys
 
 from pensieve.app.reader import Reader, Target
 from pensieve.app.screen import start_detached
 from pensieve.app.views import Caller
 from pensieve.core.errors import NotFoundError
+from pensieve.core.programs import find_program
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.files.filetypes import is_extracted
 
@@ -45,7 +45,7 @@ class Opener:
     def open(self, id: str, caller: Caller) -> list[str]:
         """Start the editor, and return the command."""
         command = open_command(self._reader.find(id, caller), self._settings.current().editor)
-        if not (program := shutil.which(command[0])):
+        if not (program := find_program(command[0])):
             raise NotFoundError(
                 f"`{command[0]}` is not on the daemon's PATH. "
                 "Install it, or change the `editor` setting."

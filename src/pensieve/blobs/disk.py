@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pensieve.core.errors import NotFoundError, UnreachableError
-from pensieve.core.paths import make_folder, sync_folder
+from pensieve.core.paths import make_folder, replace_file, sync_descriptor, sync_folder
 
 _STALE_DRAFT_SECONDS = 86_400
 
@@ -31,8 +31,8 @@ def write_whole(
         with draft.open("xb") as file:
             file.writelines(chunks)
             file.flush()
-            os.fsync(file.fileno())
-        (os.replace if replace else os.link)(draft, target)
+            sync_descriptor(file.fileno())
+        (replace_file if replace else os.link)(draft, target)
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(target.parent)

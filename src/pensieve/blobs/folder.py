@@ -10,7 +10,7 @@ from pathlib import Path
 from pensieve.blobs.disk import failures, prepare_drafts, write_whole
 from pensieve.blobs.store import CHUNK_BYTES, Presentation, Upload
 from pensieve.core.errors import UnreachableError
-from pensieve.core.paths import make_folder, sync_folder
+from pensieve.core.paths import make_folder, replace_file, sync_folder
 
 
 class FolderStore:
@@ -89,7 +89,7 @@ class FolderStore:
             return
         make_folder(target.parent)
         if len(parts) == 1:
-            parts[0].replace(target)
+            replace_file(parts[0], target)
             sync_folder(target.parent)
         else:
             write_whole(self._drafts, target, (chunk for part in parts for chunk in _chunks(part)))

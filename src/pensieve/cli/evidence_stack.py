@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shutil
 import sys
 import tempfile
 import time
@@ -17,6 +16,7 @@ from pensieve.core.auth import ensure_token
 from pensieve.core.errors import DaemonError, PensieveError, UnreachableError
 from pensieve.core.extras import missing_extra
 from pensieve.core.paths import HOST, DataFolder
+from pensieve.core.programs import find_program
 from pensieve.core.supervised import Supervised
 from pensieve.server.residence import listen
 
@@ -97,7 +97,7 @@ class _Parts:
 
 
 def _find_minio() -> str:
-    if not (minio := shutil.which("minio")):
+    if not (minio := find_program("minio")):
         raise PensieveError(
             "This needs `minio` on PATH. conda-forge has it as `minio-server`. With Docker, "
             "`docker compose -f compose.evidence.yaml up` in Pensieve's clone does the same."

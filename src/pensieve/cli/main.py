@@ -65,7 +65,7 @@ def _run_command() -> int:
     _open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     ours, scripts = _split_off_script(sys.argv[1:])
     arguments = parse(ours)
     if scripts:

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING
 from pensieve.cli.terminal import client_for, counted, harmless, print_json, tell
 from pensieve.client.pages.encoding import decoded
 from pensieve.core.errors import InvalidRequestError, PensieveError, TooLargeError
+from pensieve.core.programs import startable
+from pensieve.core.quoting import split_words
 from pensieve.memory.text.files import MOST_PAGE_BYTES
 
 if TYPE_CHECKING:
@@ -89,7 +91,7 @@ def _edit_by_hand(arguments: Namespace) -> Json:
     with open(descriptor, "wb") as file:
         file.write(page["content"].encode())
     try:
-        if subprocess.call([*shlex.split(editor, posix=os.name != "nt"), draft]):
+        if subprocess.call(startable([*split_words(editor), draft])):
             raise PensieveError("The editor failed, so nothing was saved.")
         written = client.write_page(page["title"], _text_of(draft), arguments.summary, page["rev"])
     except (PensieveError, OSError, ValueError) as error:

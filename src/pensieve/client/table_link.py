@@ -1,7 +1,6 @@
 """Calls Tables over HTTP, and streams files to and from it. Nothing is sent twice."""
 
 import json
-import os
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from pydantic.alias_generators import to_camel
 from pensieve.client.connection import decode
 from pensieve.client.workspace.rpc import http_client
 from pensieve.core.errors import UnreachableError, error_from_code, first_line
+from pensieve.core.paths import replace_file
 
 Json = dict[str, Any]
 Report = Callable[[Json], None]
@@ -64,7 +64,7 @@ class TableLink:
         try:
             with partial.open("xb") as file:
                 count = self.export(params, file)
-            os.replace(partial, path)
+            replace_file(partial, path)
         finally:
             partial.unlink(missing_ok=True)
         return count

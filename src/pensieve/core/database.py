@@ -24,7 +24,7 @@ from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from pensieve.core.errors import InvalidRequestError, PensieveError, first_line
 from pensieve.core.extras import missing_extra
-from pensieve.core.paths import sync_file, sync_folder
+from pensieve.core.paths import replace_file, sync_file, sync_folder
 from pensieve.core.schema import REVISION
 
 if TYPE_CHECKING:
@@ -103,6 +103,8 @@ def _sqlite(path: str) -> Engine:
         connection.isolation_level = None
         connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("PRAGMA synchronous=FULL")
+        # For macOS, as in `sync_descriptor`.
+        connection.execute("PRAGMA fullfsync=ON")
         # Or the log would keep the size of the largest import.
         connection.execute("PRAGMA journal_size_limit=64000000")
 
@@ -184,7 +186,7 @@ def copy_sqlite(engine: Engine, file: str) -> None:
         with closing(engine.raw_connection()) as connection:
             connection.cursor().execute("VACUUM INTO ?", [str(draft)])
         sync_file(draft)
-        draft.replace(file)
+        replace_file(draft, file)
         sync_folder(draft.parent)
     except (SqliteError, OSError) as error:
         raise PensieveError(

@@ -2,21 +2,20 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 from contextlib import suppress
 
 from pensieve.core.errors import NotFoundError
+from pensieve.core.programs import find_program
 
 _MEANS_SOMETHING_TO_CMD = frozenset('&|<>^%"!\n\r()')
 
 
 def hand_over(command: list[str], folder: str) -> int:
     """Run a command in a folder, in place of this process where the system can."""
-    # Found before the folder is entered, since Windows would look there first.
-    if not (program := shutil.which(command[0])):
+    if not (program := find_program(command[0])):
         raise NotFoundError(f"`{command[0]}` is not on the PATH.")
     program = os.path.abspath(program)
     os.chdir(folder)

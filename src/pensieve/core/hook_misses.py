@@ -3,7 +3,7 @@
 import os
 import time
 
-from pensieve.core.paths import DataFolder
+from pensieve.core.paths import DataFolder, replace_file
 
 _MOST_BYTES = 32_000
 
@@ -15,7 +15,7 @@ def note(data: DataFolder, reason: str, event: str) -> None:
         file.write(f"{time.time():.0f} {reason} {event[:20]!a}\n")
         is_full = file.tell() > _MOST_BYTES
     if is_full:
-        os.replace(newer, older)
+        replace_file(newer, older)
 
 
 def since(data: DataFolder, moment: float, event: str = "") -> list[str]:

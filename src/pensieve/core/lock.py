@@ -9,28 +9,43 @@ import time
 
 if sys.platform == "win32":
     import msvcrt
+    from _thread import get_native_id
 
-    def _take(descriptor: int, *, shared: bool) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    _BYTES = 2**30
+
+    def _take(descriptor: int, *, shared: bool) -> int:
+        # Its locks are never shared. So each who shares takes one byte, and the owner takes all.
+        os.lseek(descriptor, get_native_id() % _BYTES if shared else 0, os.SEEK_SET)
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, length := 1 if shared else _BYTES)
+        return length
+
+    def _free(descriptor: int, length: int) -> None:
+        # Closing the file frees it too, but not at once.
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, length)
 
 else:
     import fcntl
 
-    def _take(descriptor: int, *, shared: bool) -> None:
+    def _take(descriptor: int, *, shared: bool) -> int:
         fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        return 0
+
+    def _free(descriptor: int, length: int) -> None:
+        """Closing the file does it."""
 
 
 class Lock:
     def __init__(self, path: str) -> None:
         self._path = path
         self._descriptor: int | None = None
+        self._length = 0
 
     def acquire(self, seconds: float = 0.0, *, shared: bool = False) -> bool:
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
         deadline = time.monotonic() + seconds
         while True:
             try:
-                _take(descriptor, shared=shared)
+                self._length = _take(descriptor, shared=shared)
             except (BlockingIOError, PermissionError):
                 if time.monotonic() >= deadline:
                     os.close(descriptor)
@@ -42,6 +57,7 @@ class Lock:
 
     def release(self) -> None:
         if self._descriptor is not None:
+            _free(self._descriptor, self._length)
             os.close(self._descriptor)
             self._descriptor = None
 

@@ -1,12 +1,17 @@
 """The data folder and what is in it. Every command imports this, so it avoids pathlib."""
 
 import os
+import stat
+import sys
+import time
 from _thread import get_ident
 
 from pensieve.core.errors import DaemonError, InvalidRequestError
 
 DEFAULT_PORT = 8765
 HOST = "127.0.0.1"
+_IN_USE_SECONDS = 2
+_JUNCTION = 0xA0000003
 
 
 class DataFolder:
@@ -86,15 +91,39 @@ def ancestors(path: str) -> list[str]:
     return found
 
 
+def changed_ns(status: os.stat_result) -> int:
+    """When a file last changed. On Windows `st_ctime` is when it was made."""
+    if sys.platform == "win32":
+        return max(status.st_ctime_ns, status.st_mtime_ns)
+    return status.st_ctime_ns
+
+
+def is_link(status: os.stat_result) -> bool:
+    """Windows' junctions too, which `lstat` calls folders."""
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+
+
 def write_private(path: str, content: str) -> None:
     """Replace a file in one step, readable by its owner alone, and on disk when this returns."""
     draft = f"{path}.{os.getpid()}-{get_ident()}.tmp"
     descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-    with open(descriptor, "w", encoding="utf-8") as file:
+    with open(descriptor, "w", encoding="utf-8", newline="") as file:
         file.write(content)
         file.flush()
-        os.fsync(descriptor)
-    os.replace(draft, path)
+        sync_descriptor(descriptor)
+    replace_file(draft, path)
+
+
+def replace_file(draft: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
+    """Windows refuses while anyone has either file open, as a reader or a virus scanner may."""
+    deadline = time.monotonic() + _IN_USE_SECONDS
+    while True:
+        try:
+            return os.replace(draft, path)  # noqa: TID251
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
 
 
 def make_folder(path: str | os.PathLike[str]) -> None:
@@ -106,10 +135,24 @@ def make_folder(path: str | os.PathLike[str]) -> None:
         sync_folder(parent)
 
 
+def sync_descriptor(descriptor: int) -> None:
+    """On macOS, `fsync` alone leaves the bytes in the drive's cache, which a power cut empties."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError:
+            pass  # A network share does not have it.
+        else:
+            return
+    os.fsync(descriptor)  # noqa: TID251
+
+
 def sync_file(path: str | os.PathLike[str]) -> None:
     # Windows flushes only what is open for writing.
     with open(path, "r+b") as file:
-        os.fsync(file.fileno())
+        sync_descriptor(file.fileno())
 
 
 def sync_folder(path: str | os.PathLike[str]) -> None:
@@ -117,6 +160,6 @@ def sync_folder(path: str | os.PathLike[str]) -> None:
     if os.name != "nt":
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync_descriptor(descriptor)
         finally:
             os.close(descriptor)

@@ -1,7 +1,10 @@
 """Runs a helper program, such as git, so that neither it nor its children outlast their time."""
 
+import errno
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -13,6 +16,27 @@ class TooMuchOutputError(Exception):
     pass
 
 
+def find_program(name: str, path: str | None = None) -> str | None:
+    """Windows, and `shutil.which` there, would first look in the current folder: a repo, maybe."""
+    if sys.platform != "win32" or os.path.dirname(name):
+        return shutil.which(name, path=path)
+    endings = (os.environ.get("PATHEXT") or ".com;.exe;.bat;.cmd").lower().split(";")
+    has_one = os.path.splitext(name)[1].lower() in filter(None, endings)
+    names = [name] if has_one else [name + ending for ending in endings if ending]
+    folders = (os.environ.get("PATH", "") if path is None else path).split(os.pathsep)
+    files = (os.path.join(at, each) for at in folders if os.path.isabs(at) for each in names)
+    return next(filter(os.path.isfile, files), None)
+
+
+def startable(command: Sequence[str], ending: str = "") -> Sequence[str]:
+    """Windows by itself would look in the current folder, and would miss `npm.cmd`."""
+    if sys.platform != "win32":
+        return command
+    if not (program := find_program(command[0] + ending)):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), command[0])
+    return [program, *command[1:]]
+
+
 def run(
     command: Sequence[str],
     environment: Mapping[str, str],
@@ -20,6 +44,8 @@ def run(
     stdin: bytes = b"",
     most_bytes: int | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
+    # Never a batch file, since cmd.exe would then read a repo's names as commands.
+    command = startable(command, ".exe")
     with ExitStack() as stack:
         # Output that may be vast goes to disk, where its size is known before it is read.
         spool = stack.enter_context(tempfile.TemporaryFile()) if most_bytes else None

@@ -19,6 +19,14 @@ def shell_line(words: Iterable[str], folder: str = "", platform: str = sys.platf
     return (going if folder else "") + line
 
 
+def split_words(line: str, platform: str = sys.platform) -> list[str]:
+    """As a shell would, except that on Windows a backslash is part of a path."""
+    reader = shlex.shlex(line, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    reader.escape = "" if platform == "win32" else "\\"
+    return list(reader)
+
+
 def _for_powershell(word: str) -> str:
     if _PLAIN_IN_POWERSHELL.fullmatch(word):
         return word

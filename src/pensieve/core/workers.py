@@ -38,10 +38,14 @@ class Worker:
 
     def __init__(self, niceness: int = LOW_PRIORITY) -> None:
         flags = 0
-        if sys.platform == "win32" and niceness == LOWEST_PRIORITY:
-            flags = subprocess.IDLE_PRIORITY_CLASS
+        if sys.platform == "win32":
+            flags = {
+                LOW_PRIORITY: subprocess.BELOW_NORMAL_PRIORITY_CLASS,
+                LOWEST_PRIORITY: subprocess.IDLE_PRIORITY_CLASS,
+            }.get(niceness, 0)
+        python = [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}"]
         self._child = subprocess.Popen(
-            [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-m", __name__, str(niceness)],
+            [*python, "-m", __name__, str(niceness), str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             creationflags=flags,
@@ -113,13 +117,13 @@ class Workers:
             raise
 
 
-def _serve(niceness: int) -> None:
+def _serve(niceness: int, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(niceness)
     # The work makes millions of small objects and next to no cycles.
     gc.set_threshold(100_000)
-    threading.Thread(target=_exit_when_orphaned, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_exit_when_orphaned, args=(parent,), daemon=True).start()
     # Whatever a library prints must not end up among the results.
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -133,10 +137,17 @@ def _serve(niceness: int) -> None:
 
 def _exit_when_orphaned(parent: int) -> None:
     """An idle child sees its pipe close. This is for one that is stuck in its work."""
-    while os.getppid() == parent:
-        time.sleep(1)
+    if sys.platform == "win32":
+        # There a parent's id outlives it, and in a venv the parent is only a launcher.
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+    else:
+        while os.getppid() == parent:
+            time.sleep(1)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    _serve(int(sys.argv[1]), int(sys.argv[2]))

@@ -1,11 +1,11 @@
 """A commit as evidence names it. Collectors and gates both ask here, so that they agree."""
 
 import io
-import os
 from collections.abc import Iterable
 from itertools import takewhile
 
 from pensieve.core.errors import GitError
+from pensieve.core.lossless import as_bytes
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.evidence.format.bodies import Change
 from pensieve.evidence.patch_ids import patch_ids
@@ -45,9 +45,7 @@ def changes_of(root: str, shas: Iterable[str]) -> dict[str, Change]:
 def _headers(root: str, shas: list[str]) -> dict[str, tuple[str, tuple[str, ...]]]:
     """From the objects themselves, since a log shows the parents that a graft names."""
     lines = "".join(f"{sha}\n" for sha in shas)
-    stream = io.BytesIO(
-        os.fsencode(git(root, "cat-file", "--batch", stdin=lines, config=AS_STORED))
-    )
+    stream = io.BytesIO(as_bytes(git(root, "cat-file", "--batch", stdin=lines, config=AS_STORED)))
     found = {}
     for sha in shas:
         *named, size = stream.readline().decode().split()
@@ -73,7 +71,7 @@ def _patch_ids(root: str, shas: list[str]) -> dict[str, tuple[str | None, str | 
     try:
         verbatim = _hashed(root, patches, "--verbatim")
     except GitError:
-        return patch_ids(os.fsencode(patches))
+        return patch_ids(as_bytes(patches))
     stable = _hashed(root, patches, "--stable")
     return {sha: (stable.get(sha), verbatim.get(sha)) for sha in shas}
 

@@ -5,7 +5,6 @@ The SDK's own transport buffers a line of any length, and its server outlives ou
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Mapping
@@ -18,6 +17,7 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from pensieve.core.programs import find_program
 from pensieve.mcp_client.records import Server, ServerError
 from pensieve.mcp_client.secrets import program_of
 from pensieve.mcp_client.watch import Watch
@@ -60,7 +60,7 @@ def _order(server: Server, inherited: Mapping[str, str]) -> bytes:
     program = server.command[0]
     if os.path.dirname(program):
         program = os.path.join(folder, os.path.expanduser(program))
-    if not (found := shutil.which(program, path=environment.get("PATH", os.defpath))):
+    if not (found := find_program(program, path=environment.get("PATH", os.defpath))):
         raise ServerError(
             "unreachable", f"`{program_of(server)}` is not installed, or is not on the PATH."
         )

@@ -16,11 +16,13 @@ from pensieve.core.paths import HOST, DataFolder, write_private
 
 _LOCK_SECONDS = 2
 """A client holds the lock for an instant when it asks whether anyone does."""
+_OPEN_FILES = 1024
 
 
 class Residence:
     def __init__(self, data: DataFolder, advice: str = "") -> None:
         data.create()
+        _allow_open_files()
         self._data, self.lock = data, Lock(data.daemon_lock)
         if not self.lock.acquire(_LOCK_SECONDS):
             raise DaemonError(f"A daemon is already running for {data.path}.{advice}")
@@ -50,6 +52,17 @@ class Residence:
     def _remove_card(self) -> None:
         with suppress(FileNotFoundError):
             os.remove(self._data.daemon_card)
+
+
+def _allow_open_files() -> None:
+    """As many as Linux allows. macOS starts a program with 256, for files and connections alike."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES, hard))
 
 
 def listen(port: int, host: str = HOST) -> socket.socket:

@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pensieve.core.paths import replace_file, sync_descriptor
+
 _MOST_BYTES = 100_000_000
 _LOCK_SECONDS = 12
 _STALE_LOCK_SECONDS = 10
@@ -111,7 +113,7 @@ def write(file: TextFile, content: bytes | None) -> None:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as output:
             output.write(content)
             output.flush()
-            os.fsync(output.fileno())
+            sync_descriptor(output.fileno())
         _check(file)
         if _take_place(draft, file):
             return
@@ -146,7 +148,7 @@ def _overwrite(path: Path, content: bytes) -> None:
         output.seek(0)
         output.write(content)
         output.truncate()
-        os.fsync(output.fileno())
+        sync_descriptor(output.fileno())
 
 
 def _is_as_read(file: TextFile) -> bool:
@@ -171,7 +173,7 @@ def _take_place(draft: Path, file: TextFile) -> bool:
                 os.chown(draft, status.st_uid, status.st_gid)
             shutil.copystat(file.path, draft)
             os.utime(draft)
-        os.replace(draft, file.path)
+        replace_file(draft, file.path)
     except OSError as error:
         if error.errno in (errno.EBUSY, errno.EPERM, errno.EXDEV):
             return False

@@ -26,6 +26,7 @@ from pensieve.core.paths import (
     make_folder,
     real,
     relative,
+    sync_descriptor,
     sync_folder,
     write_private,
 )
@@ -145,7 +146,7 @@ def _unpack(reader: Reader, folder: Path, progress: Callable[[], None]) -> None:
                 file.write(chunk)
                 progress()
             file.flush()
-            os.fsync(file.fileno())
+            sync_descriptor(file.fileno())
     for each in folders:
         sync_folder(each)
 

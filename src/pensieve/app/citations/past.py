@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from pensieve.core.lossless import as_bytes
 from pensieve.sources.files.reading import decode_text
 from pensieve.sources.git.checkout import Checkout
 from pensieve.sources.git.command import BRIEF_SECONDS, git, records
@@ -82,7 +83,7 @@ def _text(root: str, commit: str, path: str) -> str | None:
     fields = _git(root, "ls-tree", "-l", commit, "--", path).split()
     if not (fields and fields[0].startswith("100") and int(fields[3]) <= _MOST_BYTES):
         return None
-    text = decode_text(os.fsencode(_git(root, "cat-file", "blob", fields[2])))
+    text = decode_text(as_bytes(_git(root, "cat-file", "blob", fields[2])))
     return None if text.startswith(_NOT_THE_FILE) else text
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import re
 import threading
 import time
@@ -10,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from pensieve.core.paths import replace_file
 from pensieve.people.identity import GITHUB, SLACK, Identity
 
 log = logging.getLogger(__name__)
@@ -134,7 +134,7 @@ class Pictures:
     def _keep(self, url: str, content: bytes) -> None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         (draft := self._folder / "draft").write_bytes(content)
-        os.replace(draft, self._file(url))
+        replace_file(draft, self._file(url))
 
 
 def _offered(identities: Sequence[Identity]) -> list[tuple[str, str]]:

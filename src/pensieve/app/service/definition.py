@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from pensieve.agents.registry import AGENTS
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.lossless import as_bytes
 from pensieve.core.paths import DataFolder, real
 
 FLAG = "--service"
@@ -71,4 +72,4 @@ def define(python: str, data: DataFolder, port: int, environ: Mapping[str, str])
 def name_for(data: DataFolder) -> str:
     if data.path == real("~/.pensieve"):
         return "pensieve"
-    return f"pensieve-{hashlib.sha256(os.fsencode(os.path.normcase(data.path))).hexdigest()[:8]}"
+    return f"pensieve-{hashlib.sha256(as_bytes(os.path.normcase(data.path))).hexdigest()[:8]}"

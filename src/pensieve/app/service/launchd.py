@@ -3,6 +3,7 @@
 import os
 import plistlib
 import re
+import sys
 import time
 from pathlib import Path
 from xml.parsers.expat import ExpatError
@@ -19,7 +20,9 @@ class Launchd:
         self.name = f"local.{name}"
         self._path = Path.home() / "Library/LaunchAgents" / f"{self.name}.plist"
         self.file = str(self._path)
-        self._domain = f"gui/{os.getuid()}"
+        self._domain = "gui/"
+        if sys.platform != "win32":
+            self._domain += str(os.getuid())
         self._target = f"{self._domain}/{self.name}"
 
     def check(self, definition: Definition) -> None:

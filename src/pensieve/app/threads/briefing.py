@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from pensieve.app.threads.brief import QUOTED, line, places
+from pensieve.core.paths import relative
 from pensieve.search.quoting import defused, unmentioned
 from pensieve.threads.card import Thread
 from pensieve.threads.handoff.account import Account, Said
@@ -142,7 +143,7 @@ def _said(told: Sequence[Telling], of: Callable[[Account], Iterable[Said]]) -> l
 def _files(material: Material) -> Iterable[str]:
     folder = next((each.path for each in material.thread.folders), material.thread.cwd)
     files = (file for each in material.told for file in each.story.files)
-    return dict.fromkeys(file.removeprefix(f"{folder}/") for file in files)
+    return dict.fromkeys((folder and relative(file, folder)) or file for file in files)
 
 
 def _standing(material: Material) -> Iterator[str]:

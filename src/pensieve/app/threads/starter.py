@@ -1,7 +1,6 @@
 """Starts an agent on a thread. The only change that it makes itself is a to-do's worktree."""
 
 import os
-import shutil
 import sys
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,6 +18,7 @@ from pensieve.app.threads.terminals import open_terminal
 from pensieve.app.views import Caller, View, Views
 from pensieve.core.errors import InvalidRequestError, OutOfScopeError
 from pensieve.core.paths import DataFolder, real
+from pensieve.core.programs import find_program
 from pensieve.core.quoting import shell_line
 from pensieve.core.settings_file import SettingsFile
 from pensieve.sources.connections.tickets import Ticket
@@ -206,7 +206,7 @@ class Starter:
     def _reading(self, subject: Subject) -> str:
         """Return the command with which the agent reads the thread."""
         words = (
-            ["pensieve"] if shutil.which("pensieve") else [sys.executable, "-P", "-m", "pensieve"]
+            ["pensieve"] if find_program("pensieve") else [sys.executable, "-P", "-m", "pensieve"]
         )
         is_usual = self._data.path == real("~/.pensieve")
         verb = "cluster" if len(subject.members) > 1 else "thread"
@@ -220,7 +220,7 @@ class Starter:
 
     def _open(self, launch: Launch) -> Launch:
         choice = self._settings.current().terminal
-        program = shutil.which(launch.argv[0]) or launch.argv[0]
+        program = find_program(launch.argv[0]) or launch.argv[0]
         opened = open_terminal(choice, [program, *launch.argv[1:]], launch.folder)
         return replace(launch, terminal=opened)
 
@@ -236,7 +236,7 @@ def _usual_agent(seen: Seen) -> str:
     latest = max(
         (i.story for i in seen.items() if i.story.agent), key=lambda s: s.updated, default=None
     )
-    installed = (each.id for each in AGENTS.values() if shutil.which(each.program))
+    installed = (each.id for each in AGENTS.values() if find_program(each.program))
     return latest.agent if latest else next(installed, "claude-code")
 
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from pensieve.client.pages.encoding import decoded, encoded
 from pensieve.client.pages.folder import TITLES_FILE, read_titles, stand_in, title_by_name, walk
 from pensieve.core.errors import InvalidRequestError
-from pensieve.core.paths import relative
+from pensieve.core.paths import relative, replace_file
 from pensieve.memory.text.files import digest_of, is_plain_path
 
 if TYPE_CHECKING:
@@ -155,4 +155,4 @@ def _replace(file: str, data: bytes, modified: float | None) -> None:
         output.write(data)
     if modified:
         os.utime(draft, (modified, modified))
-    os.replace(draft, file)
+    replace_file(draft, file)

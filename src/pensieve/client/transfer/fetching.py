@@ -17,6 +17,8 @@ from pensieve.client.transfer.running import CHUNK_BYTES, checksum_of
 from pensieve.client.transfer.tally import Copy
 from pensieve.client.workspace.failures import UnavailableError
 from pensieve.core.errors import PensieveError
+from pensieve.core.lossless import as_bytes
+from pensieve.core.paths import replace_file
 
 PARTIAL_SUFFIX = ".pensieve-part"
 _FRUITLESS_ROUNDS = 3
@@ -72,7 +74,7 @@ class Fetching:
 
     def move_large(self, copy: Copy) -> None:
         """The partial file is named for its bytes, so that a later run takes it up."""
-        stem = md5(os.fsencode(copy.local.name), usedforsecurity=False).hexdigest()[:16]
+        stem = md5(as_bytes(copy.local.name), usedforsecurity=False).hexdigest()[:16]
         partial = copy.local.with_name(f".{stem}-{copy.checksum}{PARTIAL_SUFFIX}")
         partial.parent.mkdir(parents=True, exist_ok=True)
         for _ in range(2):
@@ -149,4 +151,4 @@ def _version(copy: Copy) -> dict[str, object]:
 def _put_in_place(partial: Path, target: Path) -> None:
     with suppress(FileNotFoundError):
         shutil.copymode(target, partial)
-    partial.replace(target)
+    replace_file(partial, target)

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from pensieve.core.paths import is_link
+
 _HERE = -100
 _EXCHANGE = 2
 
@@ -61,7 +63,7 @@ def link(folder: Path, name: str, target: Path) -> str | None:
         return None
     if not Path(os.path.realpath(path.parent)).is_relative_to(folder):
         return "a link leads it out of this folder"
-    if path.exists() and not _is_link(path):
+    if path.exists() and not is_link(path.lstat()):
         return "something else is there"
     try:
         if not path.parent.exists():
@@ -78,7 +80,3 @@ def link(folder: Path, name: str, target: Path) -> str | None:
     except OSError as error:
         return error.strerror or str(error)
     return None
-
-
-def _is_link(path: Path) -> bool:
-    return path.is_symlink() or bool(getattr(path.lstat(), "st_reparse_tag", 0))

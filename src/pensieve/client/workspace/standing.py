@@ -13,6 +13,7 @@ from pensieve.client.workspace.session import connected
 from pensieve.client.workspace.store import Credential
 from pensieve.core.errors import PensieveError
 from pensieve.core.paths import HOST, DataFolder
+from pensieve.core.programs import startable
 
 _SECONDS = 3
 
@@ -46,9 +47,8 @@ def standing(data: str | None, port: str | None) -> dict[str, Any]:
 def node_version() -> str | None:
     """Scripts run without Node, but `tsc` and other runners use it."""
     try:
-        done = subprocess.run(
-            ["node", "--version"], input=b"", capture_output=True, timeout=_SECONDS, check=True
-        )
+        command = startable(["node", "--version"])
+        done = subprocess.run(command, input=b"", capture_output=True, timeout=_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError):
         return None
     return done.stdout.decode(errors="replace").strip().removeprefix("v")

@@ -9,7 +9,7 @@ import time
 from hashlib import sha256
 
 from pensieve.core.lock import Lock
-from pensieve.core.paths import make_folder, sync_folder
+from pensieve.core.paths import make_folder, replace_file, sync_descriptor, sync_folder
 
 WHOLE, DRAFT = "event", "draft"
 FAILED, FULL, PROHIBITED, TORN = "failed", "full", "prohibited", "torn"
@@ -32,11 +32,11 @@ class Slot:
         with open(self.path, "r+b") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            sync_descriptor(file.fileno())
         self.settle(WHOLE)
 
     def settle(self, state: str) -> None:
-        os.replace(self.path, self.path.removesuffix(DRAFT) + state)
+        replace_file(self.path, self.path.removesuffix(DRAFT) + state)
         sync_folder(os.path.dirname(self.path))
 
 

@@ -49,6 +49,7 @@ class Outbox:
             self._database.executescript(_SCHEMA)
         # A commit that a power cut undid could have the same place in a chain signed twice.
         self._run("PRAGMA synchronous = EXTRA")
+        self._run("PRAGMA fullfsync = ON")
         self._run("PRAGMA secure_delete = FAST")
 
     def close(self) -> None:

@@ -1,9 +1,9 @@
 """Masks a stream of any length in bounded memory, wherever its reads happen to cut a secret."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 
+from pensieve.core.lossless import as_bytes
 from pensieve.core.redaction.spans import Span
 from pensieve.evidence.collect.masking import Masking
 from pensieve.evidence.collect.profile import Profile, Rule
@@ -23,7 +23,7 @@ def _of_environment(environ: Mapping[str, str]) -> Iterator[Rule]:
     """A secret of no known shape still gives itself away, if the command was handed it."""
     for name, value in environ.items():
         if _SECRET_NAME.search(name) and _SHORTEST_SECRET <= len(value) <= 4000:
-            yield Rule("environment", "".join(f"\\x{byte:02x}" for byte in os.fsencode(value)))
+            yield Rule("environment", "".join(f"\\x{byte:02x}" for byte in as_bytes(value)))
 
 
 class Pieces:

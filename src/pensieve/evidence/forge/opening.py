@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.lossless import as_bytes
 from pensieve.core.paths import DataFolder
 from pensieve.evidence.forge.auditor import Auditor
 from pensieve.evidence.forge.policy import Floor, PolicyError, parse
@@ -27,7 +28,7 @@ def find_floor(named: str | None, environment: Mapping[str, str], repository: Re
     """The variable holds the TOML itself, or a file's path."""
     given = environment.get(FLOOR, "").strip()
     if not named and (not given or "=" in given or "\n" in given):
-        return parse(os.fsencode(given), Floor, FLOOR)
+        return parse(as_bytes(given), Floor, FLOOR)
     path = os.path.expanduser(named or given)
     if repository.could_check_out(path):
         raise PolicyError(f"The floor {path} is in the repository, whose changes could lower it.")

@@ -4,10 +4,10 @@ With them, a clone that never had the pull request's branch can verify the deriv
 """
 
 import hashlib
-import os
 import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from pensieve.core.lossless import as_bytes, as_text
 from pensieve.core.redaction.secrets import find_secrets
 from pensieve.evidence.forge.results import Verdict
 from pensieve.evidence.forge.workbench import Workbench
@@ -44,7 +44,7 @@ def pack_sources(
         return None, notes
     # Without deltas, so that any number of packs can be read as one.
     asked = ("pack-objects", "--stdout", "-q", "--window=0", "--depth=0", "--no-reuse-delta")
-    return os.fsencode(bench.git(*asked, lines=kept)), notes
+    return as_bytes(bench.git(*asked, lines=kept)), notes
 
 
 def unpack(bench: Workbench, packs: Iterable[bytes]) -> None:
@@ -55,7 +55,7 @@ def unpack(bench: Workbench, packs: Iterable[bytes]) -> None:
         joined = _HEADER.pack(b"PACK", 2, count % 2**32)
         joined += b"".join(each[_HEADER.size : -digest.digest_size] for each in whole)
         digest.update(joined)
-        bench.git("index-pack", "--stdin", stdin=os.fsdecode(joined + digest.digest()))
+        bench.git("index-pack", "--stdin", stdin=as_text(joined + digest.digest()))
 
 
 def _objects(bench: Workbench, verdict: Verdict, judged: Callable[[str], Verdict]) -> list[str]:

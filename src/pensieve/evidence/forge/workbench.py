@@ -5,12 +5,12 @@ a pack writes goes away with it.
 """
 
 import io
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pensieve.core.lossless import as_bytes
 from pensieve.evidence.changes import AS_STORED
 from pensieve.sources.git.command import git, readable, records
 
@@ -63,7 +63,7 @@ class Workbench:
             (own / name).mkdir(parents=True)
         (own / "HEAD").write_bytes(b"ref: refs/heads/unborn\n")
         (own / "info/attributes").write_bytes(_ATTRIBUTES.encode())
-        (own / "objects/info/alternates").write_bytes(os.fsencode("\n".join([*lenders, ""])))
+        (own / "objects/info/alternates").write_bytes(as_bytes("\n".join([*lenders, ""])))
         config = f"[core]\nrepositoryformatversion=1\n[extensions]\nobjectformat={object_format}\n"
         (own / "config").write_bytes(config.encode())
 
@@ -77,7 +77,7 @@ class Workbench:
         """The id, type and content of those that exist."""
         if not (asked := list(dict.fromkeys(names))):
             return
-        stream = io.BytesIO(os.fsencode(self.git("cat-file", "--batch", lines=asked)))
+        stream = io.BytesIO(as_bytes(self.git("cat-file", "--batch", lines=asked)))
         while words := stream.readline().decode().split():
             if words[-1] != "missing":
                 yield words[0], words[1], stream.read(int(words[2]) + 1)[:-1]

@@ -133,7 +133,7 @@ class _Hearing:
             version=self._given.get("version", version),
             scope=scope,
             managed_only=self.installs.is_managed_only(self._claim, scope),
-            privileged=None if sys.platform == "win32" else os.geteuid() == 0,
+            privileged=_is_privileged(),
             transcript=_extent(self._given.get("transcript_path")),
         )
 
@@ -236,3 +236,9 @@ def _extent(path: object) -> tuple[str, int] | None:
     if not isinstance(path, str) or not path:
         return None
     return path, os.path.getsize(path) if os.path.isfile(path) else 0
+
+
+def _is_privileged() -> bool | None:
+    if sys.platform == "win32":
+        return None
+    return os.geteuid() == 0

@@ -12,6 +12,7 @@ from typing import TypedDict
 from zlib import crc32
 
 from pensieve.core.errors import GitError
+from pensieve.core.lossless import as_bytes, as_text
 from pensieve.sources.git.layout import Move, find_root, git_dirs, moves_in, text_of
 
 _TAIL_BYTES = 8192
@@ -140,7 +141,7 @@ def _log(root: str, own: str, start: int, end: int | None = None) -> tuple[int, 
             size = os.fstat(file.fileno()).st_size
             start, end, _ = slice(start, end).indices(size)
             file.seek(start)
-            return size, moves_in(os.fsdecode(file.read(max(end - start, 0))))
+            return size, moves_in(as_text(file.read(max(end - start, 0))))
     except FileNotFoundError:
         return 0, []
 
@@ -156,7 +157,7 @@ def _pseudoref(root: str, own: str, name: str) -> str:
 
 
 def _checksum(move: Move) -> int:
-    return crc32(os.fsencode(f"{move.new} {move.time} {move.message}"))
+    return crc32(as_bytes(f"{move.new} {move.time} {move.message}"))
 
 
 def _moved(move: Move) -> Moved:

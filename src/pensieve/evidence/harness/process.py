@@ -7,13 +7,15 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from pensieve.core.lossless import as_text
 from pensieve.core.paths import ancestors
 from pensieve.evidence.harness.harnesses import Harness
 
 _BETWEEN = re.compile(r"(?:(?:ba|da|a|z|k|fi)?sh|busybox|cmd|powershell|pwsh|pensieve)(?:\.exe)?")
 _INTERPRETER = re.compile(r"(?:node|bun|python[\d.]*)(?:\.exe)?")
 _VERSION = re.compile(r"\d+\.\d+\.\d+[\w.+-]{0,40}")
-_MOST_HOPS = 4
+_MOST_HOPS = 7 if sys.platform == "win32" else 4
+"""There Python, `pensieve.exe` and Git's bash each start through a launcher."""
 
 
 class Process(NamedTuple):
@@ -57,7 +59,7 @@ def _describe(pid: int) -> tuple[int, str, list[str]]:
     with open(f"/proc/{pid}/stat", "rb") as file:
         parent = int(file.read().rpartition(b")")[2].split()[1])
     with open(f"/proc/{pid}/cmdline", "rb") as file:
-        words = os.fsdecode(file.read()).removesuffix("\0").split("\0")
+        words = as_text(file.read()).removesuffix("\0").split("\0")
     try:
         return parent, os.readlink(f"/proc/{pid}/exe").removesuffix(" (deleted)"), words
     except PermissionError:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pensieve.core.errors import GitError, first_line
+from pensieve.core.lossless import as_bytes
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.evidence.changes import changes_of
 from pensieve.evidence.collect.attempt import Attempt
@@ -133,7 +134,7 @@ def _add_patch(bench: Workbench, change: Change, attempt: Attempt, repository: s
     """A merge's patch is what it has and none of its parents does."""
     asked = ("diff-tree", "--root", "--cc", "--no-commit-id", *READABLE_DIFF, change.sha, "--")
     try:
-        patch = os.fsencode(git(bench.root, *asked, most_bytes=MOST_BYTES))
+        patch = as_bytes(git(bench.root, *asked, most_bytes=MOST_BYTES))
     except TooMuchOutputError:
         attempt.gap(Kind.PATCH, f"The diff of {change.sha} has over {MOST_BYTES:,} bytes.")
     else:

@@ -3,6 +3,8 @@
 import os
 import stat
 
+from pensieve.core.lossless import as_bytes
+from pensieve.core.paths import changed_ns
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.sources.git.command import git, records
 
@@ -26,7 +28,7 @@ def uncommitted(root: str, since: float, seconds: float | None = None) -> bytes:
     base = base or git(root, "hash-object", "-t", "tree", "--stdin", seconds=seconds).strip()
     asked = ("diff-index", *READABLE_DIFF, "--ignore-submodules=dirty", base, "--")
     tracked = git(root, *asked, reads_files=True, seconds=seconds, most_bytes=MOST_BYTES)
-    patch = bytearray(os.fsencode(tracked))
+    patch = bytearray(as_bytes(tracked))
     others = git(root, "ls-files", "-z", "--others", "--exclude-standard", seconds=seconds)
     for name in records(others):
         try:
@@ -41,10 +43,10 @@ def uncommitted(root: str, since: float, seconds: float | None = None) -> bytes:
 def _addition(path: str, name: str, since: float) -> bytes:
     status = os.lstat(path)
     is_link = stat.S_ISLNK(status.st_mode)
-    if status.st_ctime < since or not (is_link or stat.S_ISREG(status.st_mode)):
+    if changed_ns(status) / 1e9 < since or not (is_link or stat.S_ISREG(status.st_mode)):
         return b""
     if is_link:
-        mode, content = 120000, os.fsencode(os.readlink(path))
+        mode, content = 120000, as_bytes(os.readlink(path))
     else:
         with open(path, "rb") as file:
             content = file.read(_MOST_FILE_BYTES + 1)
@@ -62,6 +64,6 @@ def _addition(path: str, name: str, since: float) -> bytes:
 
 
 def _quoted(name: str) -> bytes:
-    raw = os.fsencode(name)
+    raw = as_bytes(name)
     escaped = raw.decode("latin-1").translate(_ESCAPES).encode()
     return raw if escaped == raw and b" " not in raw else b'"%b"' % escaped

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pensieve.core.errors import first_line
+from pensieve.core.paths import replace_file, sync_descriptor
 from pensieve.search.models import modernbert
 from pensieve.search.models.model import Model
 
@@ -84,12 +85,12 @@ def _link_or_copy(source: Path, target: Path) -> None:
         partial = target.with_name(f"{target.name}.incomplete")
         shutil.copyfile(source, partial)
         _flush(partial)
-        partial.replace(target)
+        replace_file(partial, target)
 
 
 def _flush(path: Path) -> None:
     with path.open("rb+") as file:
-        os.fsync(file.fileno())
+        sync_descriptor(file.fileno())
 
 
 def _explain(error: Exception, model: Model, folder: Path) -> str:

@@ -67,6 +67,7 @@ def connection_routes(application: Application) -> APIRouter:
 
     @routes.post("/connections/{name}/switch")
     def switch_connection(name: str, request: OnRequest) -> ConnectionStatus:
+        """Switch a connection on or off."""
         return control.switch(name, on=request.on)
 
     @routes.post("/connections/{name}/tools")
@@ -86,6 +87,7 @@ def connection_routes(application: Application) -> APIRouter:
 
     @routes.delete("/connections/{name}/login")
     def cancel_login(name: str) -> SignIn:
+        """Give up a sign-in that is waiting."""
         control.sign_ins.cancel(name.lower())
         return control.sign_ins.state(name.lower())
 

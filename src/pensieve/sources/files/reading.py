@@ -9,6 +9,7 @@ from hashlib import file_digest, sha1
 
 from bs4.dammit import UnicodeDammit
 
+from pensieve.core.paths import is_link
 from pensieve.sources.files.opening import open_plain
 from pensieve.sources.files.rules import Skip
 
@@ -44,7 +45,7 @@ def read_file(path: str, *, name_only: bool = False, long_lines: bool = False) -
         return Content(skip=reason_for(error))
     stamp, modified = stamp_of(status), status.st_mtime
     if not stat.S_ISREG(status.st_mode):
-        return Content(stamp, skip=Skip.LINK if stat.S_ISLNK(status.st_mode) else Skip.SPECIAL)
+        return Content(stamp, skip=Skip.LINK if is_link(status) else Skip.SPECIAL)
     if name_only or status.st_size > MOST_FILE_BYTES:
         return Content(stamp, modified, skip=Skip.NAME_ONLY if name_only else Skip.HUGE)
     try:

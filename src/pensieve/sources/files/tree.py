@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pensieve.core.paths import join
+from pensieve.core.paths import is_link, join
 from pensieve.sources.files.reading import stamp_of
 from pensieve.sources.files.rules import Rules, Skip
 from pensieve.sources.git.checkout import is_root
@@ -80,7 +80,7 @@ class Tree:
         full, name = join(self.root, path), path.rpartition("/")[2]
         try:
             status = os.lstat(full)
-            if stat.S_ISDIR(status.st_mode):
+            if stat.S_ISDIR(status.st_mode) and not is_link(status):
                 return self._visit_folder(path, full, listing, stops)
         except (FileNotFoundError, NotADirectoryError):
             return []

@@ -11,6 +11,7 @@ import subprocess
 from collections.abc import Mapping
 
 from pensieve.core.errors import GitError, GitTimeoutError
+from pensieve.core.lossless import as_bytes, as_text
 from pensieve.core.programs import run
 
 TIMEOUT_SECONDS = 60
@@ -69,7 +70,7 @@ def git(
             config[key] = "false" if key.endswith(".required") else ""
     # Git before 2.31 ignores config in the environment, so the worst is shut off here too.
     command = ["git", "--no-pager", "-C", root, "--work-tree=.", "-c", "core.fsmonitor="]
-    if is_background and shutil.which("nice") and shutil.which("git"):
+    if is_background and os.name != "nt" and shutil.which("nice") and shutil.which("git"):
         command = ["nice", "-n", "15", *command]
     try:
         environment = _environment(root, config) | {"GIT_ALLOW_PROTOCOL": protocols}
@@ -77,7 +78,7 @@ def git(
             # In quotes, since a colon would otherwise end it.
             escaped = more_objects.replace("\\", "\\\\").replace('"', '\\"')
             environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{escaped}"'
-        done = run([*command, *arguments], environment, seconds, os.fsencode(stdin), most_bytes)
+        done = run([*command, *arguments], environment, seconds, as_bytes(stdin), most_bytes)
     except FileNotFoundError:
         raise GitError("git is not installed, or is not on the daemon's PATH.") from None
     except subprocess.TimeoutExpired:
@@ -85,19 +86,19 @@ def git(
     if done.returncode not in (0, 1):
         reason = " ".join(done.stderr.decode(errors="replace").split())
         raise GitError(f"git {arguments[0]} failed in {root}: {reason}")
-    return os.fsdecode(done.stdout)
+    return as_text(done.stdout)
 
 
 def readable(name: str) -> str:
     """Return a name from git as text that JSON can hold."""
-    return name if name.isascii() else os.fsencode(name).decode(errors="replace")
+    return name if name.isascii() else as_bytes(name).decode(errors="replace")
 
 
 def unquoted(name: str) -> str:
     """Return a path that git printed without `-z`, and so may have put in quotes."""
     if not name.startswith('"'):
         return name
-    return os.fsdecode(codecs.escape_decode(os.fsencode(name[1:-1]))[0])
+    return as_text(codecs.escape_decode(as_bytes(name[1:-1]))[0])
 
 
 def records(output: str) -> list[str]:

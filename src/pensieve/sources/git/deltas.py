@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from pensieve.core.lossless import as_bytes
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.sources.git.command import git, readable
 from pensieve.sources.git.diff_text import AS_TEXT, by_commit, files_in
@@ -103,7 +104,7 @@ def uncommitted_diffs(root: str, *, is_staged: bool) -> list[FileDiff]:
 def texts_of(root: str, names: Sequence[tuple[str, str]]) -> list[bytes | None]:
     """Return the bytes of each path in its commit."""
     lines = "".join(f"{commit}:{path}\n" for commit, path in names)
-    answer = os.fsencode(git(root, "cat-file", "--batch", stdin=lines)) if names else b""
+    answer = as_bytes(git(root, "cat-file", "--batch", stdin=lines)) if names else b""
     found: list[bytes | None] = []
     at = 0
     for _ in names:

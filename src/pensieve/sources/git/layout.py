@@ -6,7 +6,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from pensieve.core.paths import ancestors
+from pensieve.core.lossless import as_text
+from pensieve.core.paths import ancestors, changed_ns
 
 _SETTLING_NANOSECONDS = 20_000_000
 """File times move in ticks, so a change this soon after another may leave them as they were."""
@@ -27,7 +28,7 @@ def text_of(*path: str) -> str:
     with suppress(OSError):
         if os.path.isfile(name := os.path.join(*path)):
             with open(name, "rb") as file:
-                return os.fsdecode(file.read()).strip()
+                return as_text(file.read()).strip()
     return ""
 
 
@@ -121,7 +122,7 @@ def lasting_stamp(path: str) -> str:
         status = os.stat(path)
     except OSError:
         return "-"
-    return f"{status.st_size}:{status.st_ctime_ns}"
+    return f"{status.st_size}:{changed_ns(status)}"
 
 
 def _folders_below(folder: str, *, deep: bool) -> list[str]:
@@ -142,7 +143,7 @@ def _stamp(paths: list[str]) -> object:
             status = os.stat(path)
         except OSError:
             continue
-        if 0 <= now - status.st_ctime_ns < _SETTLING_NANOSECONDS:
+        if 0 <= now - changed_ns(status) < _SETTLING_NANOSECONDS:
             return object()
         marks.append((path, status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size))
     return hash(frozenset(marks))

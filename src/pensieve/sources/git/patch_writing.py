@@ -1,11 +1,12 @@
 """Writes the patch that turns one file into another, as `git apply` reads it."""
 
 import hashlib
-import os
 import re
 import zlib
 from base64 import b85encode
 from difflib import diff_bytes, unified_diff
+
+from pensieve.core.lossless import as_bytes
 
 _BYTES_A_LINE = 52
 _SPECIAL = re.compile(rb'[^ -~]|["\\]')
@@ -28,7 +29,7 @@ def patch_between(path: str, before: bytes | None, after: bytes, hash: str = "sh
 
 
 def _quoted(name: str) -> str:
-    escaped = _SPECIAL.sub(lambda found: b"\\%03o" % found[0][0], os.fsencode(name)).decode()
+    escaped = _SPECIAL.sub(lambda found: b"\\%03o" % found[0][0], as_bytes(name)).decode()
     return name if escaped == name and " " not in name else f'"{escaped}"'
 
 

@@ -1,12 +1,12 @@
 """What commits changed, hunk by hunk, in a form that no config of the user's can alter."""
 
 import io
-import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pensieve.core.lossless import as_bytes, as_text
 from pensieve.sources.git.command import BRIEF_SECONDS, git, readable
 from pensieve.sources.git.diff_text import files_in
 
@@ -108,10 +108,10 @@ def files_at(root: str, commit: str, paths: Iterable[str]) -> list[tuple[str, st
     answer = git(
         root, "cat-file", "--batch", stdin=lines, seconds=BRIEF_SECONDS, most_bytes=MOST_BYTES
     )
-    stream, found = io.BytesIO(os.fsencode(answer)), []
+    stream, found = io.BytesIO(as_bytes(answer)), []
     for path in asked:
         if (size := stream.readline().split()[-1]).isdigit():
-            found.append((path, os.fsdecode(stream.read(int(size) + 1))))
+            found.append((path, as_text(stream.read(int(size) + 1))))
     return found
 
 

@@ -5,7 +5,6 @@ for making them would take a process for each level of folders, or write to the 
 """
 
 import hashlib
-import os
 import struct
 import zlib
 from bisect import bisect_right
@@ -14,6 +13,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from pensieve.core.lossless import as_bytes
 from pensieve.sources.git.command import git
 
 _KINDS = {"commit": 1, "tree": 2}
@@ -73,7 +73,7 @@ class _Pack:
             b"40000 %b\0%b" % (name[:-1], self._tree(entry))
             if name.endswith(b"/")
             else b"100644 %b\0%b" % (name, entry)
-            for name, entry in sorted((os.fsencode(name), each) for name, each in entries.items())
+            for name, entry in sorted((as_bytes(name), each) for name, each in entries.items())
         )
         return self._add("tree", b"".join(rows))
 

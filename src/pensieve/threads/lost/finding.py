@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 from bs4.dammit import UnicodeDammit
 
+from pensieve.core.lossless import as_bytes
 from pensieve.core.paths import join
 from pensieve.sources.files.opening import open_plain
 from pensieve.sources.files.reading import MOST_FILE_BYTES, read_file
@@ -54,7 +55,7 @@ class Loss(NamedTuple):
     @property
     def id(self) -> str:
         by = self.edits[0]
-        named = os.fsencode(f"{by.session}\0{by.checkout}\0{by.path}")
+        named = as_bytes(f"{by.session}\0{by.checkout}\0{by.path}")
         return sha256(named).hexdigest()[:8]
 
 

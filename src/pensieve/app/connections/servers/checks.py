@@ -1,8 +1,6 @@
 """Checks a server that the user adds, or that an agent's config describes."""
 
-import os
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, takewhile
@@ -10,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pensieve.app.connections.servers.catalog import CONNECTORS
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.quoting import split_words
 from pensieve.mcp_client.records import Server
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -58,7 +57,7 @@ def words_of(command: str | Sequence[str]) -> tuple[str, ...]:
     if not isinstance(command, str):
         return tuple(command)
     try:
-        return tuple(shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command))
+        return tuple(split_words(command))
     except ValueError:
         raise InvalidRequestError("The command has a quote that is not closed.") from None
 

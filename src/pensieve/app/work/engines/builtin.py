@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import shutil
 import socket
 import sys
 import tempfile
@@ -25,6 +24,7 @@ from pensieve.app.work.engines.engine import (
 from pensieve.app.work.engines.server import ServerEngine, chat_url
 from pensieve.core.extras import extra_command
 from pensieve.core.paths import HOST
+from pensieve.core.programs import find_program
 from pensieve.core.supervised import Supervised
 from pensieve.search.models import store
 from pensieve.search.models.model import Model
@@ -54,7 +54,7 @@ class BuiltinEngine(Engine):
 
     def check(self) -> None:
         if self._model.runtime == "llama.cpp":
-            if not shutil.which(_LLAMA):
+            if not find_program(_LLAMA):
                 raise UnavailableError(
                     f"{self.title} needs {_LLAMA} {NOT_ON_PATH} To install it: {_INSTALL_LLAMA}"
                 )
@@ -114,7 +114,7 @@ class BuiltinEngine(Engine):
         weights = str(weights_of(self._model, self._models))
         if self._model.runtime == "transformers":
             return [sys.executable, "-P", "-m", f"{__package__}.torch_server", weights, str(port)]
-        program = os.path.abspath(shutil.which(_LLAMA) or _LLAMA)
+        program = os.path.abspath(find_program(_LLAMA) or _LLAMA)
         place = ("--host", HOST, "--port", str(port))
         return [program, "--model", weights, *place, *_LLAMA_FLAGS.split()]
 

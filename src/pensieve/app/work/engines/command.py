@@ -1,9 +1,6 @@
 """The `cli` engine: a command that is run once for each job, with the prompt on stdin."""
 
 import os
-import shlex
-import shutil
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
@@ -21,6 +18,8 @@ from pensieve.app.work.engines.engine import (
 from pensieve.app.work.engines.templates import TEMPLATES, Template
 from pensieve.app.work.engines.variables import plain, without_secrets
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.programs import find_program
+from pensieve.core.quoting import split_words
 from pensieve.core.supervised import Supervised
 from pensieve.sources.transcripts.turns import OWN_RUN_FOLDER
 
@@ -75,7 +74,7 @@ class CommandEngine(Engine):
         return output
 
     def _path(self) -> str:
-        if path := shutil.which(self._program):
+        if path := find_program(self._program):
             return os.path.abspath(path)
         how = f" To install it: {self._template.install}" * bool(self._template.install)
         raise UnavailableError(f"{self._program} is not a program {NOT_ON_PATH}{how}")
@@ -85,7 +84,7 @@ def _words(command: str) -> list[str]:
     if os.path.isabs(whole := os.path.expanduser(command)) and os.path.isfile(whole):
         return [whole]
     try:
-        words = shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
+        words = split_words(command)
     except ValueError as error:
         raise InvalidRequestError(f"The engine's command cannot be read: {error}.") from None
     if not words or "\0" in command:

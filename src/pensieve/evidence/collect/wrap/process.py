@@ -8,11 +8,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from pensieve.core.programs import startable
 from pensieve.evidence.collect.wrap.pumps import Pump
 
-if sys.platform != "win32":
+if TYPE_CHECKING or sys.platform != "win32":
     from pensieve.evidence.collect.wrap import terminal
     from pensieve.evidence.collect.wrap.signals import Signals
 
@@ -68,7 +69,7 @@ def run(
             else:
                 # It stays in our group, where the terminal's keys and job control reach it.
                 process = subprocess.Popen(
-                    command,
+                    startable(command),
                     stdout=output,
                     stderr=errors,
                     env=environ,
@@ -87,6 +88,8 @@ def run(
 
         def pass_on(number: int, is_typed: bool) -> None:
             nonlocal told_at
+            if sys.platform == "win32":
+                return
             if number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
                 told_at = time.monotonic()
             if number == signal.SIGWINCH:

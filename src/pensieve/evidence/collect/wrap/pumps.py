@@ -62,6 +62,8 @@ class Pump(threading.Thread):
 
 
 def _hand_over(source: int, target: int) -> None:
+    if sys.platform == "win32":
+        return  # There a pump reads to the end.
     ends = [(os.POSIX_SPAWN_DUP2, source, 0), (os.POSIX_SPAWN_DUP2, target, 1)]
     ends_and_silence = [*ends, (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
     os.posix_spawnp(

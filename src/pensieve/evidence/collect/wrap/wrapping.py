@@ -1,7 +1,6 @@
 """Runs a command as one attempt of a run, and leaves its events in the spool."""
 
 import os
-import shutil
 import signal
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from pensieve.core.errors import first_line
+from pensieve.core.programs import find_program
 from pensieve.evidence.collect.inbox import key_of
 from pensieve.evidence.collect.masking import Masking
 from pensieve.evidence.collect.naming import ATTEMPT, RUN, checked_run
@@ -47,7 +47,7 @@ class Wrapping:
 
     def run(self, command: Sequence[str]) -> Wrapped:
         folder, masking = os.getcwd(), Masking(self._rules)
-        call = {"arguments": list(command), "cwd": folder, "program": shutil.which(command[0])}
+        call = {"arguments": list(command), "cwd": folder, "program": find_program(command[0])}
         start = {"phase": "start"} | masking.value(call)
         watch = Watch(command, folder, self._environ)
         facts = watch.facts | {"owner": owner_of(os.getpid())}

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import msgspec
 
 from pensieve.core.errors import InvalidRequestError, TooLargeError
+from pensieve.core.paths import replace_file, sync_descriptor
 from pensieve.evidence.ports import Entry, Fetched, Source
 from pensieve.evidence.verify.exports import lines
 
@@ -78,8 +79,8 @@ def recording(source: Source, path: str) -> Iterator[Recorder]:
             yield (recorder := Recorder(source, file))
             recorder.close()
             file.flush()
-            os.fsync(descriptor)
-        os.replace(draft, path)
+            sync_descriptor(descriptor)
+        replace_file(draft, path)
     finally:
         with suppress(FileNotFoundError):
             os.remove(draft)

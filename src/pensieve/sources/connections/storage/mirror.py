@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Collection
 from contextlib import suppress
 
-from pensieve.core.paths import DataFolder
+from pensieve.core.paths import DataFolder, replace_file
 from pensieve.sources.connections.storage.markdown import folder_name
 
 
@@ -47,7 +47,7 @@ class Mirror:
         with open(descriptor, "w", encoding="utf-8", newline="\n") as file:
             file.write(text)
         os.utime(self._draft, (version, version))
-        os.replace(self._draft, os.path.join(self.folder, name))
+        replace_file(self._draft, os.path.join(self.folder, name))
 
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):
