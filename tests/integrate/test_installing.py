@@ -198,7 +198,7 @@ def test_pis_extension_is_recommended_with_memory_and_hides_nothing_of_the_users
 
 
 def test_the_texts_name_only_tools_that_exist():
-    manual = (ROOT / "docs/agents.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/mcp-tools.md").read_text(encoding="utf-8")
     source = "".join(each.read_text() for each in (ROOT / "src/pensieve/server/mcp").glob("*.py"))
     named = {
         word

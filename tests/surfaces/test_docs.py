@@ -1,60 +1,44 @@
-"""Whatever is public is in the manual."""
+"""Whatever is public is in the manual, and the manual's links lead somewhere."""
 
 import json
 import re
-import runpy
 
-import anyio
 import pytest
 
 import pensieve
-from pensieve.cli.parser import build_parser
-from pensieve.server.http import Server
-from pensieve.server.mcp.server import build_server
 from pensieve.sources.files.rules import Skip
 from pensieve.threads.card import json_schema
 
 from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def page(name):
     return (ROOT / "docs" / name).read_text()
 
 
-def manual():
-    return "".join(file.read_text() for file in ROOT.glob("docs/*.md"))
+def prose(file):
+    return re.sub(r"(?ms)^ *```.*?^ *```|`\[\[.*?`", "", file.read_text())
 
 
-def usages(parser):
-    yield parser.prog
-    for action in parser._actions:
-        yield from (flag for flag in action.option_strings if flag.startswith("--"))
-        for command in action.choices.values() if isinstance(action.choices, dict) else ():
-            yield from usages(command)
+def anchors(file):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(file))
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
-def test_commands_and_flags():
-    text = manual()
-    assert [each for each in usages(build_parser()) if each not in text] == []
+@pytest.mark.parametrize("kind", ["definitions", pytest.param("servers", marks=pytest.mark.slow)])
+def test_the_references_are_up_to_date(kind, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from scripts.references.pages import of_definitions, of_servers, pages
+
+    wanted = pages(of_servers(tmp_path) if kind == "servers" else of_definitions())
+    outdated = [file.name for file, text in wanted.items() if file.read_text() != text]
+    assert outdated == [], "run `.venv/bin/python -m scripts.references`"
 
 
-def test_settings():
-    assert runpy.run_path(str(ROOT / "scripts/settings_table.py"))["table"]() in page("settings.md")
-
-
-def test_routes_and_python_names(shared_app):
-    api = Server(shared_app.inner, "token", None, 0, bool)._build_api().openapi()
-    names = [
-        f"{method.upper()} {path}" for path, methods in api["paths"].items() for method in methods
-    ]
-    names += [name for name in (*dir(pensieve.Client), *pensieve.__all__) if name[0] != "_"]
-    text = manual()
-    assert [name for name in names if f"`{name}`" not in text] == []
-
-
-def test_tools(shared_app):
-    tools = anyio.run(build_server(shared_app.inner, all_tools=True).list_tools)
-    assert [tool.name for tool in tools if f"`{tool.name}`" not in page("agents.md")] == []
+def test_python_names():
+    assert [name for name in pensieve.__all__ if f"`{name}`" not in page("api.md")] == []
 
 
 def test_the_thread_schema():
@@ -65,11 +49,19 @@ def test_reasons_for_skipping():
     assert [reason for reason in Skip if f"`{reason}`" not in page("sources.md")] == []
 
 
-@pytest.mark.parametrize(
-    "file", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda file: file.name
-)
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text()
+    assert [file.name for file in PAGES[1:] if f"(docs/{file.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("file", PAGES, ids=lambda file: file.name)
 def test_links(file):
-    targets = re.findall(r"\]\(([^)#]+)", file.read_text())
-    assert [
-        target for target in targets if not (file.parent / target).exists() and "://" not in target
-    ] == []
+    broken = []
+    for link in re.findall(r"\]\(([^)]+)\)", prose(file)):
+        path, _, anchor = link.partition("#")
+        target = file.parent / path if path else file
+        if "://" not in link and not (
+            target.exists() and (not anchor or anchor in anchors(target))
+        ):
+            broken.append(link)
+    assert broken == []

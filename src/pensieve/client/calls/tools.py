@@ -45,7 +45,7 @@ class Tools(Calls):
         return self._get(_route(tool, f"/methods/{_step(method)}"))
 
     def add_tool(self, name: str | None = None, **fields: Any) -> Json:
-        """`document` is text, a file's bytes or a dict. docs/tools.md has the other fields."""
+        """`document` is text, a file's bytes or a dict. docs/routes.md has the other fields."""
         return self._call("POST", "/workspace/tools", _encoded({"name": name, **fields}))
 
     def change_tool(self, tool: str, **fields: Any) -> Json:

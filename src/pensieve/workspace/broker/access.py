@@ -19,6 +19,7 @@ from pensieve.workspace.broker.addresses import (
 )
 from pensieve.workspace.broker.records import Credential, Given, Kind, Outline, ToolChanges
 
+USUAL_SECONDS = 60
 _NAMES = {
     "basic": "a user name",
     "header": "the header's name",
@@ -38,7 +39,7 @@ class Access(Given):
     cwd: str = ""
     credential: Credential = Credential()
     allow_private: bool = False
-    timeout_seconds: float = 60
+    timeout_seconds: float = USUAL_SECONDS
 
     @property
     def origins(self) -> set[str]:

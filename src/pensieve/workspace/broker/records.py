@@ -18,6 +18,8 @@ Outcome = Literal["ok", "refused", "invalid", "failed", "unfinished"]
 Description = Annotated[str, Field(max_length=LONGEST_DESCRIPTION)]
 Short = Annotated[str, Field(max_length=16_000)]
 
+MOST_SECONDS = 600
+
 
 class Given(BaseModel):
     model_config = ConfigDict(
@@ -53,7 +55,7 @@ class ToolChanges(Given):
     cwd: Short | None = None
     credential: Credential | None = None
     allow_private: bool | None = None
-    timeout_seconds: Annotated[float, Field(gt=0, le=600)] | None = None
+    timeout_seconds: Annotated[float, Field(gt=0, le=MOST_SECONDS)] | None = None
 
 
 class NewTool(ToolChanges):

@@ -10,6 +10,7 @@ INLINE_BYTES = 4 * 1024 * 1024
 MOST_IN_A_BATCH = 200
 MOST_IN_A_PAGE = 1000
 MOST_FILE_BYTES = 1024**4
+USUAL_URL_SECONDS, MOST_URL_SECONDS = 900, 3600
 
 Encoding = Literal["utf8", "base64"]
 Checksum = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{32}$")]
@@ -121,7 +122,7 @@ class Versions(Wire):
 
 
 class DownloadParams(FileParams):
-    expires_in: int = Field(900, ge=1, le=3600)
+    expires_in: int = Field(USUAL_URL_SECONDS, ge=1, le=MOST_URL_SECONDS)
     """How many seconds the URL lasts."""
     via_server: bool = False
     """Get a URL of this server even if the store has its own, for a caller who cannot reach it."""
@@ -141,7 +142,7 @@ class UploadUrlParams(Wire):
     """If given, the commit is refused unless this many bytes arrived."""
     checksum: Checksum | None = None
     """If given, the commit is refused unless the bytes have this MD5."""
-    expires_in: int = Field(900, ge=1, le=3600)
+    expires_in: int = Field(USUAL_URL_SECONDS, ge=1, le=MOST_URL_SECONDS)
     """How many seconds the URL lasts."""
     via_server: bool = False
     """Get a URL of this server even if the store has its own, for a caller who cannot reach it."""

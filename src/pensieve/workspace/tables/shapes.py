@@ -10,6 +10,7 @@ MOST_FIELDS = 200
 MOST_OPTIONS = 500
 MOST_IN_BATCH = 10_000
 MOST_IN_PAGE = 1_000
+MOST_ORDERS = 5
 
 FieldType = Literal["text", "number", "boolean", "date", "datetime", "select"]
 Op = Literal[
@@ -229,7 +230,7 @@ class CountRecordsParams(TableParams):
 
 
 class Selection(CountRecordsParams):
-    order_by: Order | Annotated[list[Order], Field(max_length=5)] | None = None
+    order_by: Order | Annotated[list[Order], Field(max_length=MOST_ORDERS)] | None = None
     """One order, or up to five. Without it, records come as they were inserted."""
 
 
