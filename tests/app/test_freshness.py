@@ -2,11 +2,12 @@
 
 import random
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from pensieve.app.indexing import indexer
+from pensieve.app.indexing import indexer, sweeping
 from pensieve.sources.files.watching import RecursiveWatcher, start_watcher
 
 from support import App, commit, eventually, git, make_repo, write
@@ -116,6 +117,14 @@ def test_a_change_is_indexed_with_no_search_to_prompt_it(app, repo):
     app.configure(sweep_seconds=1)
     write(repo, {"new.py": "word"})
     assert eventually(lambda: app.source(repo).files == 4)
+
+
+def test_sweeps_list_small_sources_each_time_and_large_ones_in_turn():
+    costs = {"small": 0.02, "also small": 0.1} | {f"large {n}": 3.0 for n in range(10)}
+    listed = Counter(each for number in range(1000) for each in sweeping.due(number, costs))
+    assert listed.keys() == costs.keys()
+    assert listed["small"] == listed["also small"] == 1000
+    assert sum(costs[each] * times for each, times in listed.items()) / 1000 < 1
 
 
 @pytest.mark.parametrize("start", [start_watcher, RecursiveWatcher])

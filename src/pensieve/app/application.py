@@ -1,5 +1,6 @@
 """The features together: their status, a sync of them all, and the schedule."""
 
+import itertools
 import logging
 import os
 import threading
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pensieve.app.about import About, about
 from pensieve.app.features import Features
 from pensieve.app.freshness import Progress
+from pensieve.app.indexing import sweeping
 from pensieve.app.sessions.report import agent_statuses
 from pensieve.app.status import Status, source_status
 from pensieve.app.views import Caller
@@ -92,7 +94,7 @@ class Application(Features):
         self._recorder.wait(None, for_long_work=True)
         self.collector.collect()
         self.collector.wait()
-        self._sweep(urgent=True)
+        self._sweep()
         self._freshness.view(Caller("all"), wait=threading.TIMEOUT_MAX / 2)
         self._indexer.wait_for_removals()
         self._keeper.wait(None, is_forced=True)
@@ -125,14 +127,18 @@ class Application(Features):
         self._stopping.set()
         super().stop()
 
-    def _sweep(self, *, urgent: bool) -> None:
+    def _sweep(self, number: int | None = None) -> None:
+        """One on the schedule has a number. No search waits for it, and it leaves some out."""
         with self._sweeping:
-            for source in self.library.sweep():
-                self._indexer.mark(source.id, urgent=urgent)
+            sources = [source.id for source in self.library.sweep()]
+            if number is not None:
+                sources = sweeping.due(number, {id: self._indexer.sweep_cost(id) for id in sources})
+            for source in sources:
+                self._indexer.mark(source, urgent=number is None)
 
     def _keep_schedule(self) -> None:
         # The wall clock, because it goes on while the machine sleeps.
-        swept, pause = time.time(), 0
+        swept, pause, sweeps = time.time(), 0, itertools.count(1)
         self.addons.on_start()
         while not self._stopping.wait(pause):
             pause = _TICK_SECONDS
@@ -152,7 +158,7 @@ class Application(Features):
                 if abs(time.time() - swept) >= self.settings.current().sweep_seconds:
                     swept = time.time()
                     self._recorder.lookout.mark(None)
-                    self._sweep(urgent=False)
+                    self._sweep(next(sweeps))
             except Exception:
                 log.exception("The sweep failed.")
                 pause = 30

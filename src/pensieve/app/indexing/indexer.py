@@ -98,6 +98,11 @@ class Indexer:
     def tracker(self, source: str) -> Tracker | None:
         return self._trackers.get(source)
 
+    def sweep_cost(self, source: str) -> float:
+        """Return the seconds that listing it took, or 0 if that is to be tried again."""
+        tracker = self._trackers.get(source)
+        return tracker.scan_seconds if tracker and not tracker.problem else 0
+
     def flush_events(self) -> None:
         self._watcher.flush()
 
