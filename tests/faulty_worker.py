@@ -27,6 +27,9 @@ def parse_badly(batch):
             print(task.path, file=attempts)
         if task.path.startswith("crash"):
             os.kill(os.getpid(), signal.SIGKILL)
+        if task.path.startswith("unlucky") and not (outside / "killed").exists():
+            (outside / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
         while task.path.startswith("slow") and not (outside / "go").exists():
             time.sleep(0.05)
     return parse_batch(batch)

@@ -70,10 +70,14 @@ def test_a_crash_costs_one_document_until_it_changes(attempts, app, home):
     assert app.titles("word", folder) == ["sound.pdf"]
     app.restart()
     assert "crashed" in reasons(app, "crash", folder)["crash.pdf"]
-    assert (app.source(folder).skipped, attempts().count("crash.pdf")) == ({"failed": 1}, 1)
+    assert (app.source(folder).skipped, attempts().count("crash.pdf")) == ({"failed": 1}, 2)
     write(folder, {"crash.pdf": pdf("another")})
     app.search("word", folder)
-    assert attempts().count("crash.pdf") == 2
+    assert attempts().count("crash.pdf") == 4
+
+
+def test_a_worker_that_is_killed_once_costs_no_document(attempts, app, home):
+    assert app.titles("word", write(home / "f", {"unlucky.pdf": pdf("word")})) == ["unlucky.pdf"]
 
 
 @pytest.mark.slow

@@ -51,6 +51,8 @@ class Worker:
             creationflags=flags,
         )
         self.pid = self._child.pid
+        self.was_given_up = False
+        """Whether `kill` or a call's deadline ended it, and not a crash or another program."""
 
     @property
     def is_alive(self) -> bool:
@@ -61,7 +63,7 @@ class Worker:
         child = self._child
         assert child.stdin
         assert child.stdout
-        deadline = threading.Timer(patience, child.kill)
+        deadline = threading.Timer(patience, self.kill)
         deadline.daemon = True
         deadline.start()
         try:
@@ -77,6 +79,7 @@ class Worker:
 
     def kill(self) -> None:
         """Make the call in progress fail."""
+        self.was_given_up = True
         self._child.kill()
 
     def end(self) -> None:
@@ -107,14 +110,17 @@ class Workers:
             while self._children:
                 self._children.popitem()[1].end()
 
-    def _call(self, work: Callable[[Task], Result], task: Task) -> Result:
+    def _call(self, work: Callable[[Task], Result], task: Task, *, is_last: bool = False) -> Result:
         thread = threading.get_ident()
         child = self._children[thread] = self._children.get(thread) or Worker()
         try:
             return child.call(work, task, self._patience)
         except WorkerLostError:
             del self._children[thread]
-            raise
+            if is_last or child.was_given_up or not self._threads:
+                raise
+        # A user or a system short of memory may have killed it, and the task is not to blame.
+        return self._call(work, task, is_last=True)
 
 
 def _serve(niceness: int, parent: int) -> None:
