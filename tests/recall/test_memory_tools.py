@@ -1,10 +1,14 @@
 """Memory through a real MCP client, on a team's server and on a personal daemon."""
 
+import io
 import json
 
 import pytest
 
+from pensieve.cli.mcp import Bridge
+from pensieve.client.connection import Connection
 from pensieve.core.access import Right
+from pensieve.core.paths import DataFolder
 from pensieve.server.mcp.memory_tools import NAMES
 
 from recall_support import agent_of, said, typed, with_rights
@@ -138,3 +142,20 @@ def test_a_lone_initialize_is_answered_as_plain_json(team):
     [hit] = team.http.get("/api/v1/search", params={"q": "zebra"}).json()["hits"]
     assert hit["author"] == "codex"
     assert team.http.get("/api/v1/read", params={"id": hit["id"]}).json()["text"] == "A zebra."
+
+
+@pytest.mark.slow
+def test_an_edit_whose_answer_was_lost_is_made_once(cli, monkeypatch):
+    class Repeating(Connection):
+        def send(self, *request):
+            super().send(*request)
+            return super().send(*request)
+
+    cli.json("memory", "on")
+    cli.client().write_page("Zoo", "Animals:", "new")
+    edit = {"name": "edit", "arguments": {"title": "Zoo", "summary": "s", "append": "- zebra"}}
+    line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": edit})
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f"{line}\n{line}\n".encode())))
+    monkeypatch.setattr("pensieve.cli.mcp._LAST_ANSWERS_SECONDS", 120)
+    Bridge(Repeating(DataFolder(cli.data), 0, []), "/mcp").run()
+    assert cli.client().page("Zoo")["content"].count("zebra") == 2

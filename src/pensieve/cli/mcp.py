@@ -102,6 +102,8 @@ class Bridge:
             "MCP-Protocol-Version": meta.get(_VERSION_KEY, self._version),
             # The daemon keeps no session, so only this tells it who wrote a page.
             "X-Pensieve-Agent": self._agent,
+            # A request is sent again if the daemon dies, and must not append twice.
+            "X-Pensieve-Request": os.urandom(12).hex(),
             "Mcp-Method": request.get("method"),
             "Mcp-Name": params.get("name", params.get("uri")),
         }

@@ -96,7 +96,8 @@ def add_memory_tools(server: MCPServer, commons: Commons) -> None:
     ) -> str:
         """Change part of a memory page: replace old_text, which must occur once, with new_text,
         or append to a section. Leave out the "> " that read puts before each line."""
-        change = Edit(old_text, new_text, section, append)
+        once = request_of(ctx).headers.get("x-pensieve-request")
+        change = Edit(old_text, new_text, section, append, once)
         return page_text.written(writer(ctx).edit(title, change, summary))
 
     @server.prompt(description="File a document in memory, and link it to what is known.")
