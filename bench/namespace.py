@@ -21,24 +21,33 @@ def _network_of(pid: int) -> str | None:
     return None
 
 
-def leave_the_network() -> None:
+def leave_the_network(*, with_own_mounts: bool = False) -> None:
     """Start this script again where there is only loopback, unless it is there already."""
     network = os.readlink("/proc/self/ns/net")
     if os.environ.get(_OUTER, network) == network:
-        unshare = ["unshare", "-n", *(["-r"] if os.geteuid() else [])]
+        unshare = ["unshare", "-nm" if with_own_mounts else "-n", *(["-r"] if os.geteuid() else [])]
         os.execvpe("unshare", [*unshare, sys.executable, *sys.argv], os.environ | {_OUTER: network})
     with socket.socket() as handle:
         fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
 
 
-def resident_bytes() -> int:
-    """Sum what this script has started. A daemon leaves its parent, but not its network."""
-    ours, found = _network_of(os.getpid()), {}
+def our_processes() -> list[psutil.Process]:
+    """What this script has started. A daemon leaves its parent, but not its network."""
+    ours, found = _network_of(os.getpid()), []
+    if os.environ.get(_OUTER, ours) == ours:
+        raise RuntimeError("Before `leave_the_network`, every process would count as ours.")
     for pid in psutil.pids():
         if pid != os.getpid() and _network_of(pid) == ours:
             with suppress(psutil.Error):
-                process = psutil.Process(pid)
-                found[pid] = (process.memory_info().rss, process.ppid())
+                found.append(psutil.Process(pid))
+    return found
+
+
+def resident_bytes() -> int:
+    found = {}
+    for process in our_processes():
+        with suppress(psutil.Error):
+            found[process.pid] = (process.memory_info().rss, process.ppid())
     # Between vfork and exec a child is in its parent's memory, and reports all of it as its own.
     return sum(
         size
