@@ -99,6 +99,16 @@ def test_any_series_of_changes_ends_as_a_fresh_reading_would(threads, home, monk
             assert [hit.line for hit in threads.search(f'"{word}"').hits] == turns
 
 
+def test_a_record_that_is_read_before_its_line_has_ended_is_kept_as_written(threads, home):
+    chat = Chat(home).turn("kumquat").save()
+    first = len(chat.bytes())
+    content = chat.turn("lychee").bytes()
+    for end in (first - 1, first, first + 5, len(content) - 1, len(content)):
+        chat.path.write_bytes(content[:end])
+        threads.session(chat.id)
+    assert threads.raw(chat.id) == content.decode()
+
+
 def test_a_deleted_transcript_outlives_the_index_too(threads, home):
     chat = Chat(home).turn("Why the double charge?").save()
     assert [hit.archived for hit in threads.search("double charge").hits] == [False]

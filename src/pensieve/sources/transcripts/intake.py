@@ -164,8 +164,12 @@ def _take_in(request: Request) -> Intake:
     pieces: list[Piece] = []
     has_more, checksum = False, request.marks[-1].checksum if small_last else 0
     with open_file() as file:
-        _skip(file, start)
+        _skip(file, max(start - 1, 0))
+        # A record that was taken before its line had ended was given an end of ours.
+        is_ended_early = start > 0 and file.read(1) != b"\n"
         for block, mark in _blocks(file, start, PIECE_BYTES, checksum):
+            if is_ended_early and not pieces and not (block := block.removeprefix(b"\n")):
+                break
             data = redactor.lines(block)
             if blank:
                 data = b"\n".join(map(blank, data.split(b"\n")))
