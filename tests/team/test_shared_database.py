@@ -24,6 +24,17 @@ def test_the_migrations_give_the_schema(database):
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
+@pytest.mark.slow
+def test_both_ends_soon_notice_a_connection_that_was_cut(postgres):
+    with postgres.database() as url:
+        engine = open_database(f"{url}?keepalives_idle=77")
+        with engine.connect() as connection:
+            ours = connection.connection.driver_connection.info.get_parameters()
+            theirs = connection.exec_driver_sql("SHOW tcp_keepalives_idle").scalar()
+        engine.dispose()
+    assert (ours["tcp_user_timeout"], ours["keepalives_idle"], theirs) == ("30000", "77", "10")
+
+
 def test_a_follower_misses_no_change_of_many_writers(database):
     seen, position, done = set(), 0, threading.Event()
 

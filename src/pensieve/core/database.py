@@ -20,6 +20,7 @@ from sqlalchemy import (
     select,
     text,
 )
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
 from pensieve.core.errors import InvalidRequestError, PensieveError, first_line
@@ -33,6 +34,9 @@ if TYPE_CHECKING:
 _WRITES = "pensieve_writes"
 _MIGRATION_LOCK = 0x70656E73
 _WAIT_SECONDS = 30
+_PROBING = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4}
+_SILENCE = {"tcp_user_timeout": 30_000}
+"""By TCP's own times, a request would wait for up to two hours on a connection that was cut."""
 _BEFORE_UPGRADE = ".before-upgrade"
 
 
@@ -126,6 +130,7 @@ def _postgresql(address: str) -> Engine:
         raise InvalidRequestError("A database's URL must be postgresql://USER:PASSWORD@HOST/NAME.")
     if "@" in f"{url.host}{url.database}":
         raise InvalidRequestError("In a database's URL, write the password's @ as %40.")
+    patience = {"connect_timeout": 10, **_PROBING, **_SILENCE}
     try:
         engine = create_engine(
             url.set(drivername="postgresql+psycopg"),
@@ -133,10 +138,18 @@ def _postgresql(address: str) -> Engine:
             pool_pre_ping=True,
             pool_size=10,
             pool_timeout=_WAIT_SECONDS,
-            connect_args={} if "connect_timeout" in url.query else {"connect_timeout": 10},
+            connect_args={name: n for name, n in patience.items() if name not in url.query},
         )
     except ImportError:
         raise missing_extra("PostgreSQL", "postgres") from None
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: DBAPIConnection, _: object) -> None:
+        # PostgreSQL must notice too, or a lost writer's locks would hold up every replica.
+        settings = {f"tcp_{name}": n for name, n in _PROBING.items()} | _SILENCE
+        connection.cursor().execute("; ".join(f"SET {name} = {n}" for name, n in settings.items()))
+        connection.commit()
+
     return engine
 
 
