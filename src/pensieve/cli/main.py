@@ -83,4 +83,11 @@ def _run_command() -> int:
         return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except Exception as error:
+        from pensieve.core.failures import explained
+
+        if not (known := explained(error)):
+            raise
+        tell(f"pensieve: {known}")
+        return 1
     return status or 0

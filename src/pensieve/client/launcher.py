@@ -104,6 +104,7 @@ def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
     import threading
 
     from pensieve.core.detached import start_module
+    from pensieve.core.failures import lack_of_space
 
     if os.path.exists(data.team_settings) and not os.path.exists(data.database):
         # A personal daemon would answer from an empty database, and take the writes.
@@ -125,6 +126,8 @@ def _start(data: DataFolder, port: int, repos: list[str]) -> Daemon:
         if has_exited:
             with open(data.start_log, encoding="utf-8", errors="replace") as errors_text:
                 said = errors_text.read().strip().splitlines()
+            if full := lack_of_space(data.path):
+                raise DaemonError(f"The daemon could not start. {full}")
             raise DaemonError(said[-1] if said else f"The daemon exited with {process.returncode}.")
         time.sleep(0.02)
     raise DaemonError(f"The daemon did not start within {_START_SECONDS} seconds. See {data.log}.")

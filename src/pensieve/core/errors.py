@@ -77,6 +77,16 @@ class DaemonError(PensieveError):
     status = 503
 
 
+class DatabaseUnavailableError(PensieveError):
+    code = "database_unavailable"
+    status = 503
+
+
+class DiskFullError(PensieveError):
+    code = "disk_full"
+    status = 503
+
+
 class DamagedIndexError(PensieveError):
     code = "damaged_index"
 

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from pensieve.core.errors import DamagedIndexError
 
+NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
+"""SQLite's names for a full disk. The second comes as a file is opened."""
+
 
 def will_pass(error: Exception) -> bool:
     """Busy is not broken, and neither is a full disk. Such a file must not be deleted."""
     name: str = getattr(error, "sqlite_errorname", "")
-    return name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL"))
+    return name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED", *NO_ROOM))
 
 
 def check_sqlite_file(file: Path, probe: str, table: str | None = None) -> None:

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import sqlite3
 import threading
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from pensieve.app.indexing.events import Router
@@ -15,6 +17,7 @@ from pensieve.app.indexing.tracker import EVERYTHING, Changed, Tracker
 from pensieve.app.source import Sources
 from pensieve.app.survey import excluded_folders, rules_for
 from pensieve.core.errors import GitError
+from pensieve.core.failures import lack_of_space
 from pensieve.core.memory import return_free_memory
 from pensieve.core.paths import DataFolder, relative
 from pensieve.core.redaction.fingerprints import Fingerprint
@@ -32,7 +35,7 @@ _WORKERS_IDLE_SECONDS = 3
 _WRITER_IDLE_SECONDS = 30
 _QUICK_SCAN_SECONDS = 0.25
 _POLL_SECONDS = 30
-_RETRY_SECONDS = 2
+_RETRY_SECONDS, _UNASKED_RETRY_SECONDS = 2, 15
 
 
 class Indexer:
@@ -50,6 +53,7 @@ class Indexer:
         self._unwanted: set[str] = set()
         self._layout_changes: set[str] = set()
         self._doomed: Storage | None = None
+        self._retry_at: float | None = None
         self.is_stopping = False
         self.forgotten: tuple[Fingerprint, ...] = ()
         """Text to leave out of whatever is read from now on."""
@@ -337,12 +341,15 @@ class Indexer:
             return_free_memory()
         elif seconds > 1:
             self.storage.words.see_merges()
+        if self._retry_at and time.monotonic() > self._retry_at:
+            self._retry_at = None
+            self.poll(list(self._trackers))
         with self._changed:
             if not (
                 self.is_stopping or self._retired or self._unwanted or self._doomed or self._next()
             ):
                 is_dirty = any(tracker.dirty for tracker in self._trackers.values())
-                until_rest = 1 if seconds <= _WRITER_IDLE_SECONDS else None
+                until_rest = 1 if seconds <= _WRITER_IDLE_SECONDS or self._retry_at else None
                 if is_parsing:
                     self._changed.notify_all()  # A search waits for documents only so long.
                 self._changed.wait(0.1 if is_dirty or is_parsing else until_rest)
@@ -351,12 +358,16 @@ class Indexer:
         """Rebuild a damaged index. After another failure, such as a full disk, keep it."""
         was_rebuilding = self._doomed is not None
         self.storage.abandon()
-        is_damaged = not was_rebuilding and self.storage.is_damaged()
+        is_damaged, reason = False, lack_of_space(self._data.path) or error
+        # The check can fail as the write did, and must not end this thread.
+        with suppress(sqlite3.Error, OSError):
+            is_damaged = not was_rebuilding and self.storage.is_damaged()
+        self._retry_at = time.monotonic() + _UNASKED_RETRY_SECONDS
         with self._changed:
             self._doomed = self.storage if is_damaged else None
             if not is_damaged:
                 self._unwanted.clear()
                 for tracker in self._trackers.values():
                     if tracker.round or tracker.backlog.stamps:
-                        tracker.end(f"The index could not be written: {error}")
+                        tracker.end(f"The index could not be written: {reason}")
             self._changed.notify_all()

@@ -14,6 +14,7 @@ from pensieve.app.sessions.shelf import Shelf
 from pensieve.app.sessions.store import Store
 from pensieve.app.sessions.summaries import Summaries
 from pensieve.core.errors import DaemonError, PensieveError
+from pensieve.core.failures import lack_of_space
 from pensieve.core.memory import return_free_memory
 from pensieve.core.settings import Settings
 from pensieve.core.settings_file import SettingsFile
@@ -293,7 +294,8 @@ class Recorder:
         self._workers.stop()
         reason = error if isinstance(error, PensieveError | OSError) else type(error).__name__
         is_first = self.problem is None
-        self.problem = f"Sessions could not be recorded: {getattr(error, 'orig', reason)}"
+        full, cause = lack_of_space(str(self._index.parent)), getattr(error, "orig", reason)
+        self.problem = f"Sessions could not be recorded: {full or cause}"
         self._must_reopen, self._looked_at = True, 0.0
         if not is_first:
             self._end_round()
@@ -302,8 +304,11 @@ class Recorder:
             self._is_working = True
 
     def _reopen(self) -> None:
-        is_damaged = self.store.is_damaged()
-        self.store.close()
-        self.store = (Store.create if is_damaged else Store.open)(self._index)
+        if self.store.is_damaged():
+            self.empty_index()
+        else:
+            # Opened first: SQLite's last close gives up room that a full disk may not give back.
+            old, self.store = self.store, Store.open(self._index)
+            old.close()
         self._begin_again()
         self._must_reopen = False

@@ -6,12 +6,11 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
-from sqlalchemy.exc import InterfaceError, OperationalError
-from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from pensieve.core.errors import InvalidRequestError, PensieveError
+from pensieve.core.failures import explained
 
 
 class Error(BaseModel):
@@ -36,9 +35,8 @@ def error_response(
 
 
 def internal_error(error: Exception) -> Response:
-    if isinstance(error, InterfaceError | OperationalError | PoolTimeoutError):
-        message = "The database is busy, full or away. The log has more. Try again shortly."
-        return error_response(503, "database_unavailable", message, {"Retry-After": "2"})
+    if known := explained(error):
+        return error_response(known.status, known.code, str(known), {"Retry-After": "2"})
     name = type(error).__name__
     message = f"Pensieve failed ({name}). Its log has more: a daemon's is pensieve.log."
     return error_response(500, "internal", message)

@@ -1,5 +1,6 @@
 """What every tool shares: how it is declared, who is calling, and what it found."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -15,8 +16,11 @@ from starlette.requests import Request
 from pensieve.app.views import Caller
 from pensieve.core.access import Principal
 from pensieve.core.errors import PensieveError
+from pensieve.core.failures import explained
 from pensieve.search.quoting import defused
 from pensieve.server.guard import PRINCIPAL
+
+log = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 
@@ -46,6 +50,11 @@ def tool(
                 answer = function(*args, **kwargs)
             except PensieveError as error:
                 raise ToolError(defused(str(error))) from error
+            except Exception as error:
+                if not (known := explained(error)):
+                    raise
+                log.exception("A tool failed.")
+                raise ToolError(str(known)) from error
             return answer if verbatim else defused(answer)
 
         server.add_tool(

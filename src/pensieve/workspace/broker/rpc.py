@@ -9,6 +9,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from pensieve.core.errors import InvalidRequestError, PensieveError, first_line
+from pensieve.core.failures import explained
 from pensieve.workspace.broker.errors import ToolFailedError
 from pensieve.workspace.services import Json
 
@@ -94,6 +95,8 @@ def _outcome(id: object, method: Callable[[Json], object], params: Json | list[A
         return _refusal(id, _KINDS.get(error.code, _INTERNAL), str(error), error.code, details)
     except Exception as error:
         log.exception("An RPC method failed")
+        if known := explained(error):
+            return _refusal(id, _INTERNAL, str(known), known.code)
         reason = f"{type(error).__name__}. The server's log has more."
         return _refusal(id, _INTERNAL, reason, "internal")
 
