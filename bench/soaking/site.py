@@ -140,7 +140,7 @@ class Site:
         if reply.status < 400:
             return content
         _check_wording(said := content.decode(errors="replace"), f"{method} {target}")
-        if not said.startswith('{"error"'):
+        if '"error":{' not in said:
             raise BreachError(f"{method} {target} gave {reply.status}: {said}")
         message = json.loads(said)["error"]["message"]
         raise (MissingError if reply.status == 404 else RefusedError)(message)

@@ -111,12 +111,19 @@ class World:
         for action in (is_well, *(user.step for user in self.users)):
             attempt(self.site, partial(persisting, action))
 
+    def close_agents(self) -> None:
+        for user in self.users:
+            user.close()
+
+    def stop(self) -> None:
+        self.close_agents()
+        self.site.stop()
+
     def check(self, searches: int) -> None:
         site = self.site
         attempt(site, partial(persisting, partial(site.command, "sync")))
         check_ledgers(self.users)
-        for user in self.users:
-            user.close()
+        self.close_agents()
         words = self.editor.words[-searches * 2 :] + self._subjects
         queries, sync = some_queries(self._seed, words, searches), partial(site.command, "sync")
         insist(site, partial(compare_with_fresh_index, site, queries, partial(persisting, sync)))

@@ -81,7 +81,7 @@ def damaged_index(site: Site, seed: int) -> None:
             for harm in (_cut, _garble, _delete):
                 print(f"  {harm.__name__[1:]}, while {'running' if is_running else 'stopped'}")
                 if not is_running:
-                    site.stop()
+                    world.stop()
                 _harm(site, harm, rng)
                 _use_every_index(world)
                 world.work(5)

@@ -46,7 +46,7 @@ def full_disk(site: Site, seed: int) -> None:
             site.tally.breach("the daemon did not live through a full disk")
         if not site.tally.refusals:
             site.tally.breach("no write failed, so the disk was not full")
-        for end in (lambda: running(DAEMON)[0].kill(), site.stop):
+        for end in (lambda: running(DAEMON)[0].kill(), world.stop):
             end()
             with _full(site, 0):
                 world.work(3)
