@@ -271,7 +271,8 @@ class Browser:
         wait: float | None = None,
     ) -> str:
         """`form` is `html`, `json` or `agent`. A branch's page has each of its threads."""
-        seen = self.look(caller, wait)
+        # Whatever asks something of a reader is meant for another person.
+        is_shared, seen = is_shared or bool(ask), self.look(caller, wait)
         subject = seen.subject(id)
         is_many = form == "html" and len(subject.members) > 1
         parts = [(subject.thread, subject.members)]
