@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from pensieve.core.errors import InvalidRequestError
 from pensieve.workspace.services import Wire
@@ -12,6 +12,9 @@ Short = Annotated[str, Field(max_length=300)]
 
 
 class ExportParams(Selection):
+    # A route's body. Built late, it would miss FastAPI's filter of a needless warning.
+    model_config = ConfigDict(defer_build=False)
+
     format: Literal["csv", "xlsx"] = "csv"
 
 
