@@ -95,6 +95,8 @@ def test_random_commands_write_what_bash_writes(tmp_path):
     [
         ("cd src && echo a > b.py", [("/repo/src/b.py", "write", "a\n")]),
         ("(cd src && ls) && echo a > b.py", [("/repo/b.py", "write", "a\n")]),
+        ("{ (echo a; echo b); echo c | cat; } > b.py", [("/repo/b.py", "write", "a\nb\nc\n")]),
+        ("python -c \"open('b.py', 'w').write('\\ud83d')\"", [("/repo/b.py", "write", "?")]),
         ('echo "v = $(date)" >> b.py', [("/repo/b.py", "append", f"v = {UNKNOWN}\n")]),
         ("perl -pi -e 's/(a+)b/$1c/g' b.py", [("/repo/b.py", "substitute", r"\g<1>c")]),
         ("sed -i '' '3a\\\nnew line' b.py", [("/repo/b.py", "patch", "new line\n")]),

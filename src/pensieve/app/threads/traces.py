@@ -24,7 +24,7 @@ from pensieve.threads.trace import Trace, extended
 
 log = logging.getLogger(__name__)
 
-VERSION = 5
+VERSION = 6
 """Raise this whenever the same events would be traced differently."""
 
 Version = tuple[tuple[int, int, int, int], ...]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from pensieve.threads.edits import UNKNOWN
-from pensieve.threads.shell.words import unescaped
+from pensieve.threads.shell.words import LONGEST, unescaped
 
 _ECHO_FLAGS = re.compile(r"-[neE]+")
 _FIELD = re.compile(r"(%[-+ #0-9.]*[a-zA-Z%])")
@@ -21,10 +21,12 @@ def printed_by(
         text = " ".join(arguments)
         return (unescaped(text) if "e" in flags else text) + "\n" * ("n" not in flags)
     if program == "printf" and (arguments := arguments[arguments[:1] == ["--"] :]):
-        return _formatted(arguments[0], arguments[1:])
+        form, *values = arguments
+        return _formatted(form, values) if len(form) * len(values) <= LONGEST else None
     if program == "cat" and arguments:
         texts = [stdin if name == "-" else text_of(name) for name in arguments]
-        return "".join(text or f"{UNKNOWN}\n" for text in texts) if any(texts) else None
+        is_known = 0 < sum(len(text or "") for text in texts) <= LONGEST
+        return "".join(text or f"{UNKNOWN}\n" for text in texts) if is_known else None
     return stdin if program in ("cat", "tee") else None
 
 

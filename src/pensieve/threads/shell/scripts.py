@@ -11,9 +11,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from pensieve.threads.edits import UNKNOWN, Edit
-from pensieve.threads.shell.words import unescaped
+from pensieve.threads.shell.words import LONGEST, unescaped
 
-_LONGEST_TEXT, _MOST_STEPS = 2_000_000, 20_000
+_MOST_STEPS = 20_000
 _JS_TEXT = r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`|\w++)"""
 _JS_NAME = re.compile(rf"\b(?:const|let|var)\s+(\w+)\s*=\s*{_JS_TEXT}\s*[;\n]", re.DOTALL)
 _JS_WRITE = re.compile(rf"(write|append)File(?:Sync)?\(\s*{_JS_TEXT}\s*,\s*{_JS_TEXT}", re.DOTALL)
@@ -49,7 +49,13 @@ class _Script:
         self._written: dict[int, tuple[_File, int]] = {}
         self._steps = 0
 
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MOST_STEPS:
+            raise ValueError
+
     def run(self, body: list[ast.stmt]) -> None:
+        self._spend(len(body))
         for node in body:
             match node:
                 case ast.Assign(targets=[target]):
@@ -81,16 +87,15 @@ class _Script:
             self._bind(target.value, _inserted(self._value(target.value), value))
 
     def _value(self, node: ast.expr) -> _Value:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            raise ValueError
+        self._spend(1)
         match node:
             case ast.Constant(value=str(text)):
-                return text
+                # An escape such as `\ud83d` gives half a character, which nothing can store.
+                return text.encode(errors="replace").decode()
             case ast.Name():
                 return self._names.get(node.id)
             case ast.JoinedStr():
-                return _text(list(map(self._value, node.values)))
+                return _text(*map(self._value, node.values))
             case ast.FormattedValue(conversion=-1, format_spec=None):
                 return self._value(node.value)
             case ast.List() | ast.Tuple():
@@ -134,7 +139,9 @@ class _Script:
             case _Content(), "split" | "splitlines" | "rstrip" | "strip", _:
                 return owner
             case str(glue), "join", [parts]:
-                return glue.join(map(_text, parts)) if isinstance(parts, list) else parts
+                if not isinstance(parts, list):
+                    return parts
+                return _text([each for part in parts for each in (glue, part)][1:])
             case str(text), "strip" | "lstrip" | "rstrip", _:
                 return str(getattr(text, name)(*map(_text, given[:1])))
             case None, "dedent", [str(text)]:
@@ -143,10 +150,11 @@ class _Script:
 
     def _save(self, file: _File, text: _Value) -> None:
         if isinstance(text, _Content):
+            self._spend(len(text.edits))
             self.edits += [replace(each, path=file.path) for each in text.edits]
         elif text and id(file) in self._written:
             at = self._written[id(file)][1]
-            self.edits[at] = replace(self.edits[at], new=_text([self.edits[at].new, text]))
+            self.edits[at] = replace(self.edits[at], new=_text(self.edits[at].new, text))
         elif text:
             self._written[id(file)] = (file, len(self.edits))
             self.edits.append(
@@ -154,11 +162,13 @@ class _Script:
             )
 
 
-def _text(value: _Value) -> str:
-    text = "".join(map(_text, value)) if isinstance(value, list) else value
-    if isinstance(text, str) and len(text) > _LONGEST_TEXT:
+def _text(*values: _Value) -> str:
+    """A list gives its strings. It goes no deeper, since `a = [a, a]` doubles it each time."""
+    items = (each for value in values for each in (value if isinstance(value, list) else [value]))
+    texts = [each if isinstance(each, str) else UNKNOWN for each in items]
+    if sum(map(len, texts)) > LONGEST:
         raise ValueError
-    return text if isinstance(text, str) else UNKNOWN
+    return "".join(texts)
 
 
 def _path(value: _Value) -> str:
@@ -170,7 +180,7 @@ def _joined(left: _Value, right: _Value) -> _Value:
         return _Content(tuple(dict.fromkeys((*left.edits, *right.edits))))
     if isinstance(left, _Content) or isinstance(right, _Content):
         return _inserted(left, right) or _inserted(right, left)
-    return _text([left, right])
+    return _text(left, right)
 
 
 def _inserted(content: _Value, text: _Value) -> _Content | None:

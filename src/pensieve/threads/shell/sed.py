@@ -15,7 +15,7 @@ _COMMAND = re.compile(
     r"(?P<flags>\w*+)|[aic](?:\\\n?|[ \t]*+)(?P<text>(?:[^\\\n]|\\.)*+)|[dnNp])",
     re.DOTALL,
 )
-_IN_PATTERN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|[(){}+?|]", re.DOTALL)
+_IN_PATTERN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]?|\\.|[(){}+?|]", re.DOTALL)
 _IN_TEMPLATE = re.compile(r"\\.|&|\$\{?\d\}?|\$&", re.DOTALL)
 _LITERAL = re.compile(r"\\Q(.*?)(?:\\E|$)")
 

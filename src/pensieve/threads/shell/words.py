@@ -6,15 +6,20 @@ from dataclasses import dataclass, field
 
 from pensieve.threads.edits import UNKNOWN
 
-_DOUBLE = r'"(?:[^"\\$]++|\\.|\$\(cat\s*+<<-?\s*+[\'"]?(?P<end>\w++).*?\n\s*+(?P=end)\s*+\)|\$)*+"'
+LONGEST = 2_000_000
+"""In characters: of a command, and of what it may expand to."""
+
+# What is left open runs to the end. Were it no match, each opening would be read that far in turn.
+_DOCUMENT = r"""\$\(cat\s*+<<-?\s*+['"]?(?P<end>\w++).*?(?:\n[ \t]*+(?P=end)(?:\s*+\)|(?=\n))|\Z)"""
+_DOUBLE = rf'"(?:[^"\\$]++|\\.|{_DOCUMENT}|\$)*+"'
 _PIECE = re.compile(
     rf"""'[^']*+'|\$'(?:[^'\\]++|\\.)*+'|{_DOUBLE}|\\.|`[^`]*+`"""
-    r"""|\$\((?:[^()]++|\([^()]*+\))*+\)|\$\{[^}]*+\}|\$\w*+|[^\s;&|<>()'"\\$`]++""",
+    r"""|\$\((?:[^()]++|\([^()]*+\))*+\)|\$\{[^}]*+\}?|\$\w*+|[^\s;&|<>()'"\\$`]++""",
     re.DOTALL,
 )
 _OPERATOR = re.compile(r"&&|\|\||\d?>&[\d-]|&>>?|\d?>[>|]?|<<<|<<-?|<|[;&|()\n]")
 _SPACE = re.compile(r"(?:[ \t\r]++|\\\n|#[^\n]*+)*+")
-_EXPANDED = re.compile(r"""\\([$`"\\\n])|\$\{?(\w++)\}?|\$[({][^)}\n]*+[)}]|`[^`\n]*+`""")
+_EXPANDED = re.compile(r"""\\([$`"\\\n])|\$\{?(\w++)\}?|\$[({][^)}\n]*+[)}]?|`[^`\n]*+`""")
 _QUOTED_DOCUMENT = re.compile(r""""\$\(cat\s*+<<\s*+['"](\w++)['"]\n(.*)\n\1\s*\)\"""", re.DOTALL)
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|0?[0-7]{1,3}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
@@ -35,6 +40,10 @@ class Step:
     group: int = 0
     """For a closing brace or parenthesis, how many of the steps before it are within."""
 
+    @property
+    def is_something(self) -> bool:
+        return bool(self.words or self.group or self.target)
+
 
 def unescaped(text: str) -> str:
     def character(found: re.Match[str]) -> str:
@@ -49,7 +58,7 @@ def steps_of(command: str) -> list[Step]:
     """It stops at what it cannot read, such as a quotation that is left open."""
     reader = _Reader(command)
     reader.read()
-    return [step for step in reader.steps if step.words or step.group or step.target]
+    return [step for step in reader.steps if step.is_something]
 
 
 class _Reader:
@@ -58,6 +67,7 @@ class _Reader:
         self._variables: dict[str, str] = {}
         self._documents: list[tuple[Step, str, str]] = []
         self._groups: list[int] = []
+        self._finished = self._expanded_chars = 0
 
     def read(self) -> None:
         while self._skip() < len(self._text):
@@ -90,11 +100,15 @@ class _Reader:
             words.append(word)
 
     def _bracket(self, bracket: str) -> None:
-        count = sum(bool(each.words or each.group or each.target) for each in self.steps)
+        count = self._finished + self.steps[-1].is_something
         if bracket in "{(":
             self._groups.append(count)
         elif self._groups:
-            self.steps.append(Step(group=count - self._groups.pop()))
+            self._begin(Step(group=count - self._groups.pop()))
+
+    def _begin(self, step: Step) -> None:
+        self._finished += self.steps[-1].is_something
+        self.steps.append(step)
 
     def _operator(self, operator: str) -> None:
         step = self.steps[-1]
@@ -103,8 +117,8 @@ class _Reader:
         elif operator[-1] not in "<>" and operator[-2:] not in (">|", "<-"):
             if operator == "\n":
                 self._read_documents()
-            if ">" not in operator and (step.words or step.group or step.target):
-                self.steps.append(Step(operator))
+            if ">" not in operator and step.is_something:
+                self._begin(Step(operator))
         else:
             self._skip()
             pieces = list(self._pieces())
@@ -147,6 +161,8 @@ class _Reader:
         def value(found: re.Match[str]) -> str:
             if escaped := found[1]:
                 return found[0] if escaped == keeps else escaped.strip("\n")
-            return self._variables.get(found[2], UNKNOWN)
+            # Each `a=$a$a` doubles it.
+            self._expanded_chars += len(held := self._variables.get(found[2], UNKNOWN))
+            return held if self._expanded_chars <= LONGEST else UNKNOWN
 
         return _EXPANDED.sub(value, text)
