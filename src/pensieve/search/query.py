@@ -75,7 +75,7 @@ def parse(raw: str, now: datetime, *, plain: bool = False) -> Query:
     """Read a query. With `plain`, quotes and minus signs are text, and filters still apply."""
     if len(raw) > MOST_QUERY_CHARS:
         raise InvalidRequestError(f"A query may have at most {MOST_QUERY_CHARS:,} characters.")
-    raw = _COLOUR_CODE.sub("", raw.encode(errors="replace").decode()).strip()
+    raw = _cleaned(raw)
     plain = plain or "\n" in raw or _ONLY_FLAGS.fullmatch(raw) is not None
     strings: dict[str, list[str]] = defaultdict(list)
     filters: list[Filter] = []
@@ -114,6 +114,10 @@ def parse(raw: str, now: datetime, *, plain: bool = False) -> Query:
     )
 
 
+def _cleaned(raw: str) -> str:
+    return _COLOUR_CODE.sub("", raw.encode(errors="replace").decode()).strip()
+
+
 def without_kinds(raw: str) -> tuple[str, list[Filter]]:
     """Split a query into the rest and its `kind:` filters. `person:sam` leaves `sam`."""
     kinds: list[Filter] = []
@@ -125,12 +129,13 @@ def without_kinds(raw: str) -> tuple[str, list[Filter]]:
         kinds.extend(parsed.filters)
         return parsed.text
 
-    return _TOKEN.sub(take, raw).strip(), kinds
+    return _TOKEN.sub(take, _cleaned(raw)).strip(), kinds
 
 
 def people_named(raw: str) -> list[str]:
     """Return the values of a query's `person:` filters."""
-    named = (each for each in _TOKEN.finditer(raw) if (each[2] or "").lower() == "person")
+    tokens = _TOKEN.finditer(_cleaned(raw))
+    named = (each for each in tokens if (each[2] or "").lower() == "person")
     return [each[3] or each[4] for each in named if not each[1]]
 
 
