@@ -1,6 +1,5 @@
 import http.client
 import json
-import re
 import socket
 from urllib.parse import urlencode
 
@@ -74,19 +73,9 @@ def test_the_search_route(call, repo):
         ({"Origin": "null"}, 403),
     ],
 )
-def test_every_route_is_guarded(call, headers, status):
-    paths = call("GET", "/openapi.json")[1]["paths"]
-    routes = [
-        (method.upper(), re.sub("{.*}", "x", path)) for path in paths for method in paths[path]
-    ]
-    assert len(routes) > 10
-    for method, path in [
-        *routes,
-        ("POST", "/mcp"),
-        ("GET", "/openapi.json"),
-        ("OPTIONS", "/absent"),
-    ]:
-        assert call(method, path, **headers)[0] == status, path
+def test_a_stranger_is_refused(call, headers, status):
+    """`fuzz/test_walk.py` tries every route."""
+    assert call("GET", "/api/v1/search?q=total", **headers)[0] == status
 
 
 def test_the_daemon_s_own_origin_is_let_in(call):
