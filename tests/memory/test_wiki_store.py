@@ -1,6 +1,7 @@
 """The wiki in its database, on SQLite and on PostgreSQL."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 from sqlalchemy import func, select
@@ -17,8 +18,8 @@ from pensieve.core.errors import (
 from pensieve.core.schema.wiki import revisions
 from pensieve.memory.errors import StaleRevisionError
 from pensieve.memory.records import Advice, Edge, Edit, Link, Node
-from pensieve.memory.store import advice, history, writing
-from pensieve.memory.text import undo
+from pensieve.memory.store import advice, history, saving, writing
+from pensieve.memory.text import markdown, undo
 
 
 def typed(body, type="topic"):
@@ -323,3 +324,46 @@ def test_others_write_while_a_long_page_is_parsed(reader, writer, monkeypatch, i
         writer.edit("Long", Edit(append="Mine"), "s")
     assert reader.read("Long").content == "Theirs\n" * is_raced + f"{content}\nMine\n"
     assert len(parses) == 1 + is_raced
+
+
+def test_renaming_restoring_and_purging_parse_with_the_lock_let_go(commons, writer, monkeypatch):
+    for title in ("Hub", "One", "Two"):
+        writer.write(title, typed(f"# {title}\n\nSee [[Hub]], says pelican-4471."), "First")
+    writer.write("One", typed("See [[Hub]]."), "Second", 1)
+    is_locked, parsed, lock, stretches = [], [], saving.writing, markdown._stretches
+
+    @contextmanager
+    def noting_lock(database):
+        with lock(database) as connection:
+            is_locked.append(True)
+            yield connection
+            is_locked.clear()
+
+    monkeypatch.setattr(saving, "writing", noting_lock)
+    monkeypatch.setattr(
+        markdown, "_stretches", lambda text: (parsed.append(bool(is_locked)), stretches(text))[1]
+    )
+    for change in (
+        lambda: writer.rename("Hub", "Centre"),
+        lambda: writer.restore("One", 1),
+        lambda: commons.wiki.purger("pi").purge_text("pelican-4471"),
+    ):
+        parsed.clear()
+        change()
+        assert set(parsed) == {False}
+
+
+def test_a_rename_keeps_what_was_written_while_it_was_planned(reader, writer, monkeypatch):
+    for title in ("Hub", "One"):
+        writer.write(title, typed("See [[Hub]]."), "First")
+
+    def locked(database):
+        monkeypatch.undo()
+        writer.write("One", typed("Do see [[Hub]]."), "Second", 1)
+        writer.write("Two", typed("Also [[Hub]]."), "First")
+        return saving.locked(database)
+
+    monkeypatch.setattr(writing, "locked", locked)
+    writer.rename("Hub", "Centre")
+    texts = [reader.read(title).content for title in ("One", "Two")]
+    assert texts == [typed("Do see [[Centre]]."), typed("Also [[Centre]].")]

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain, pairwise
 
 from sqlalchemy import Connection, Engine, bindparam, delete, select, update
@@ -24,7 +24,7 @@ from pensieve.memory.records import Author, Purged
 from pensieve.memory.store.history import every_text
 from pensieve.memory.store.rows import FEED, WITH_TEXT, AnyRow, among, living, required
 from pensieve.memory.store.saving import Change, locked, recount_kinds, relink, save
-from pensieve.memory.text.checking import analysed
+from pensieve.memory.text.checking import Text, analysed
 from pensieve.memory.text.files import digest_of
 from pensieve.memory.text.undo import undo_of
 
@@ -78,24 +78,27 @@ class LocalPurger:
 
         A page that this changes gets a new revision, so that an open editor cannot put it back.
         """
-        # The long read holds no lock.
+        holders, parsed = {}, cache(analysed)
+        # The long read holds no lock, and nor does the parsing.
         with self._database.connect() as connection:
             named = [required(connection, each, or_deleted=True) for each in titles or ()]
-            holders = {
-                page.id: (mask(page.title), count)
-                for batch in (_all(connection) if titles is None else [named])
-                for page, count in _holders(connection, batch, mask)
-            }
+            for batch in _all(connection) if titles is None else [named]:
+                for page, count in _holders(connection, batch, mask):
+                    holders[page.id] = (mask(page.title), count)
+                    if not dry_run:
+                        parsed(mask(page.content))
         if holders and not dry_run:
             with locked(self._database) as connection:
                 for id in holders:
-                    self._mask(connection, id, mask)
+                    self._mask(connection, id, mask, parsed)
                 _note_purge(connection)
             self._erase_remains()
         found = sorted(title for title, _ in holders.values())
         return Purged(tuple(found), sum(count for _, count in holders.values()), dry_run)
 
-    def _mask(self, connection: Connection, id: int, mask: Mask) -> None:
+    def _mask(
+        self, connection: Connection, id: int, mask: Mask, parsed: Callable[[str], Text]
+    ) -> None:
         this = WITH_TEXT.where(pages.c.id == id)
         if not (page := connection.execute(this).first()):
             return
@@ -111,7 +114,7 @@ class LocalPurger:
             .values(updated_by=mask(page.updated_by), path=page.path and mask(page.path))
         )
         page = connection.execute(this).one()
-        change = Change(page, title, analysed(content), "Purged a text", "purge")
+        change = Change(page, title, parsed(content), "Purged a text", "purge")
         save(connection, self._author, [change])
 
     def finish(self) -> None:

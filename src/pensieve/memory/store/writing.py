@@ -1,6 +1,9 @@
 """Every change to a page, by one author."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
 
 from sqlalchemy import Connection, Engine, select
 
@@ -28,6 +31,8 @@ from pensieve.memory.text.titles import checked_title, key_of
 
 _REPEATABLE_REVISIONS = 1000
 _LONG = 200_000
+
+T = TypeVar("T")
 
 
 class LocalWriter:
@@ -67,24 +72,37 @@ class LocalWriter:
 
     def rename(self, title: str, to: str, base_rev: int | None = None) -> Renamed:
         to = checked_title(to)
-        with locked(self._database) as connection:
+
+        @cache
+        def own(content: str, old: str) -> Text:
+            return analysed(retitled(content, old, to))
+
+        @cache
+        def linking(content: str, old: str) -> Text | None:
+            return analysed(new) if (new := relinked(content, old, to)) != content else None
+
+        def plan(connection: Connection) -> tuple[AnyRow, list[Change]]:
             page = required(connection, title)
             _check_revision(title, page, base_rev)
             if page.title == to:
-                return Renamed(to, page.rev, ())
+                return page, []
             if (other := living(connection, to)) and other.id != page.id:
                 raise ConflictError(f"There is already a page {other.title!r}.")
             summary = f"Renamed {page.title} to {to}"
-            own = analysed(retitled(page.content, page.title, to))
             file = path_after_rename(page.path, to), page.encoding
-            changes = [Change(page, to, own, summary, "rename", file=file)]
+            changes = [
+                Change(page, to, own(page.content, page.title), summary, "rename", file=file)
+            ]
             sources = select(links.c.page).where(links.c.target == key_of(page.title))
             for source in connection.execute(WITH_TEXT.where(pages.c.id.in_(sources))):
-                if (content := relinked(source.content, page.title, to)) != source.content:
-                    text = analysed(content)
+                if text := linking(source.content, page.title):
                     changes.append(Change(source, source.title, text, summary, "relink"))
+            return page, changes
+
+        with self._rehearsed(plan) as (connection, (page, changes)):
             save(connection, self._author, changes)
-        return Renamed(to, changes[0].rev, tuple(sorted(each.title for each in changes[1:])))
+        rev = changes[0].rev if changes else page.rev
+        return Renamed(to, rev, tuple(sorted(each.title for each in changes[1:])))
 
     def delete(self, title: str, base_rev: int | None = None) -> Written:
         with locked(self._database) as connection:
@@ -96,15 +114,19 @@ class LocalWriter:
         return Written(page.title, change.rev)
 
     def restore(self, title: str, rev: int | None = None) -> Written:
-        with locked(self._database) as connection:
+        parsed = cache(analysed)
+
+        def plan(connection: Connection) -> Change:
             page = required(connection, title, or_deleted=True)
             if rev is None and not page.grave:
                 raise InvalidRequestError(
                     f"{page.title!r} is not deleted. Name a revision to go back to."
                 )
-            text = analysed(page.content if rev is None else text_at(connection, page, rev))
+            text = parsed(page.content if rev is None else text_at(connection, page, rev))
             summary = "Restored" if rev is None else f"Restored revision {rev}"
-            change = Change(page, page.title, text, summary, "restore")
+            return Change(page, page.title, text, summary, "restore")
+
+        with self._rehearsed(plan) as (connection, change):
             is_changed = self._save_if_changed(connection, change)
         return self._advised(change, is_changed)
 
@@ -112,6 +134,15 @@ class LocalWriter:
         self, files: Sequence[PageFile], *, force: bool = False, any_type: bool = False
     ) -> list[Outcome]:
         return import_files(self._database, self._author, files, force=force, any_type=any_type)
+
+    @contextmanager
+    def _rehearsed(self, plan: Callable[[Connection], T]) -> Iterator[tuple[Connection, T]]:
+        """Plan with no lock, and again under it. A plan that caches what it parses then keeps
+        other writers waiting only for pages that have changed in between."""
+        with self._database.connect() as connection:
+            plan(connection)
+        with locked(self._database) as connection:
+            yield connection, plan(connection)
 
     def _save_if_changed(self, connection: Connection, change: Change) -> bool:
         before = change.before
