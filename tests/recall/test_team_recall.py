@@ -19,6 +19,8 @@ def test_the_teams_pages_are_searched_and_marked_against_ones_own_repo(team, cli
     port = cli.json("status")["port"]
     headers = {"Authorization": f"Bearer {token}"}
     cli.run("memory", "connect", team.url, "--token", team.token)
+    assert f"The wiki is on {team.url}\n" in cli.run("status").stdout
+    assert cli.json("status")["memory_server"] == team.url
     time.sleep(0.05)
     commit(repo, {"pay.py": "def charge_card():\n    return 2\n"})
 

@@ -77,6 +77,7 @@ class Application(Features):
             meaning=meaning,
             mode="hybrid" if self.embedding.has_vectors else "words",
             work=work,
+            memory_server=settings.memory_server or None,
         )
 
     def sync(self, *, vectors: bool = False) -> Status:

@@ -62,6 +62,8 @@ class Status:
     mode: Literal["words", "hybrid"]
     """`hybrid` once there are vectors to search."""
     work: WorkStatus
+    memory_server: str | None
+    """The team's server that has the wiki, if that is not here."""
 
 
 def source_status(source: Source, indexer: Indexer) -> SourceStatus:

@@ -110,6 +110,8 @@ def overall_status(arguments: Namespace) -> None:
     print(harmless(f"pid {now['pid']}, port {now['port']}, data in {now['data']}"))
     mode = f"{now['setup'].capitalize()} mode. " if now["setup"] else ""
     print(f"{mode}{describe(now['meaning'])}")
+    if now["memory_server"]:
+        print(harmless(f"The wiki is on {now['memory_server']}"))
     print(f"{work.headline(now['work'])}\n" if now["work"]["engine"] != "agent" else "")
     if reading := now["reading_sessions"]:
         print(f"Reading sessions, {reading['done']:,} of {reading['total']:,}")
