@@ -15,7 +15,7 @@ from fake_oauth import Served
 from sqlalchemy import Table, func, select
 
 from pensieve.app.commons import Commons, Hosting
-from pensieve.core.access import OWNER, Right
+from pensieve.core.access import OWNER, Principal, Right
 from pensieve.core.errors import (
     ConflictError,
     ForbiddenError,
@@ -28,6 +28,7 @@ from pensieve.core.schema import broker as schema
 from pensieve.workspace.broker.addresses import is_public
 from pensieve.workspace.broker.log import CallLog
 from pensieve.workspace.broker.records import ToolChanges
+from pensieve.workspace.services import Call
 
 from broker_support import KEY, PHOTO, Desk, document, kennel, member, recording
 
@@ -485,3 +486,12 @@ def test_every_call_is_logged(desk, service):
     later.write(later.entry(bot, "files", "list"))
     with desk.commons.database.connect() as connection:
         assert connection.scalar(select(func.count()).select_from(schema.workspace_calls)) == 1
+
+
+def test_asking_whether_a_file_is_there_is_no_failure(desk):
+    agent = Principal("packer", "packer", frozenset([Right.FILES]), agent="packer")
+    for method in ("stat", "read"):
+        with pytest.raises(NotFoundError):
+            desk.broker.invoke("files", method, {"path": "absent"}, Call(agent, ""))
+    logged = {each.method: (each.outcome, each.error) for each in desk.broker.log.page(OWNER).calls}
+    assert logged == {"stat": ("ok", ""), "read": ("failed", "There is no file absent.")}

@@ -13,7 +13,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from pensieve.core.access import Principal
 from pensieve.core.database import writing
-from pensieve.core.errors import InvalidRequestError, PensieveError
+from pensieve.core.errors import InvalidRequestError, NotFoundError, PensieveError
 from pensieve.core.redaction.redactor import Redactor
 from pensieve.core.schema.broker import workspace_calls as calls
 from pensieve.workspace.broker.names import storable
@@ -87,6 +87,8 @@ class CallLog:
 
     def end(self, entry: Entry, error: BaseException | None) -> None:
         entry.seconds = max(0, round(self._clock() - _seconds(entry.id), 4))
+        if (entry.tool, entry.method) == ("files", "stat") and isinstance(error, NotFoundError):
+            error = None  # That is how one asks whether a file is there, and no is an answer.
         entry.outcome = _OUTCOMES.get(getattr(error, "code", ""), "failed") if error else "ok"
         if error:
             said = str(error) if isinstance(error, PensieveError) else type(error).__name__
