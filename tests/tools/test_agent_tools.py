@@ -222,3 +222,15 @@ async def test_an_agent_can_neither_see_a_secret_nor_set_a_command(app):
         for changes in ({"engine_command": "true"}, {"terminal": "xterm"}, {"text_engine": "cli"}):
             assert "Only the user" in await call(client, "update_settings", True, changes=changes)
     assert app.inner.settings.current().engine_command == "llm --key hunter2"
+
+
+async def test_every_tool_says_plainly_which_argument_is_wrong(app):
+    async with connect(app, tools="all") as client:
+        assert await call(client, "repo", fails=True, part="x") == (
+            "Bad arguments for repo. part: Input should be 'overview', 'gaps' or 'unexplored'."
+        )
+        for tool in (await client.list_tools()).tools:
+            for name in tool.input_schema["properties"]:
+                said = await call(client, tool.name, fails=True, **{name: [[]]})
+                assert said.startswith(f"Bad arguments for {tool.name}. ")
+                assert (name in said, "pydantic" in said, "\n" in said) == (True, False, False)

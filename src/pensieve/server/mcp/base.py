@@ -9,18 +9,20 @@ import anyio
 from mcp.server import MCPServer
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.mcpserver import Context
-from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, Tool
+from pydantic import ValidationError
 
 from pensieve.app.commons import Commons
 from pensieve.core.access import Principal, Right
 from pensieve.core.build import VERSION
 from pensieve.core.errors import PensieveError
 from pensieve.memory.recall.guide import GUIDE, instructions
-from pensieve.search.quoting import one_line
+from pensieve.search.quoting import defused, one_line
 from pensieve.server.guard import PRINCIPAL
 from pensieve.server.mcp.rights import lacking
 from pensieve.server.mcp.support import principal_of
+from pensieve.workspace.misfits import misfits
 
 
 class BaseServer(MCPServer):
@@ -42,9 +44,17 @@ class BaseServer(MCPServer):
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         assert context, "MCP is served over HTTP alone"
-        if self._tool_manager.get_tool(name) and (right := lacking(principal_of(context), name)):
+        tool = self._tool_manager.get_tool(name)
+        if tool and (right := lacking(principal_of(context), name)):
             raise ToolError(f"Token is missing the required scope: {right}.")
-        return await super().call_tool(name, arguments, context)
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            is_refusal = not isinstance(error, UnexpectedToolError)
+            if not (tool and is_refusal and isinstance(error.__cause__, ValidationError)):
+                raise
+            said = misfits(error.__cause__, arguments, tool.fn_metadata.arg_model)
+            raise ToolError(defused(f"Bad arguments for {name}. {said}")) from None
 
     async def list_tools(self) -> list[Tool]:
         """Leave out generated titles and null options, which an agent pays for on every turn."""
