@@ -36,6 +36,12 @@ def names(people):
     return [each.name for each in people]
 
 
+def test_a_topic_that_matches_nothing_is_said_to(ask):
+    found = ask("experts", "xqzzy blorft")
+    assert (found.people, found.complete) == ([], True)
+    assert found.notes == ["Nothing matched that topic. Try other words, or a path."]
+
+
 def test_line_counts_agree_with_git_blame(shared_app, shop, ask):
     assert ask("gaps").complete
     files = shared_app.inner.owners.files(shared_app.inner.library.sources.at(str(shop)))

@@ -52,7 +52,8 @@ def who(arguments: Namespace) -> None:
         for each in found["people"]
     ]
     print_table(("WHO", "STATE", "SHARE %", "LINES", "EMAIL", "WHERE"), rows)
-    _finish(found, "Nobody is credited with code about that." * (found["complete"] and not rows))
+    is_unexplained = found["complete"] and not (rows or found["notes"])
+    _finish(found, "Nobody is credited with code about that." * is_unexplained)
 
 
 def gaps(arguments: Namespace) -> None:

@@ -72,11 +72,13 @@ def matching_files(
 
 
 def weakness(files: Sequence[Match]) -> list[str]:
+    if not files:
+        return ["Nothing matched that topic. Try other words, or a path."]
     had, asked = max((each.words for each in files), default=(0, 0))
     if had * 2 > asked or not asked:
         return []
     if not had:
-        return ["None of these files has a word of the topic. They are only near it in meaning."]
+        return ["Nothing matched a word of that topic. These files are only near it in meaning."]
     return [f"This may be a weak match: the best file has {had} of {counted(asked, 'word')}."]
 
 

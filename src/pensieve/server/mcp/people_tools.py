@@ -65,7 +65,7 @@ def add_people_tools(server: MCPServer, application: Application) -> None:
 def _answer(found: answers.Answer, lines: Sequence[str], most: int, none: str) -> str:
     more = [f"And {len(lines) - most:,} more."] * (len(lines) > most)
     again = ["Ask again shortly for the rest."] * bool(found.pending)
-    shown = list(map(line, lines[:most])) or [none] * found.complete
+    shown = list(map(line, lines[:most])) or [none] * bool(none and found.complete)
     return "\n".join([*shown, *more, *map(line, found.notes), *again])
 
 
@@ -75,7 +75,8 @@ def _who(person: answers.Holder) -> str:
 
 def _experts(found: answers.Experts, cwd: str | None) -> str:
     lines = [f"{_who(each)}: {wording.expertise(each, cwd)}" for each in found.people]
-    return _answer(found, lines, _MOST_PEOPLE, "Nobody is credited with code about that.")
+    none = "" if found.notes else "Nobody is credited with code about that."
+    return _answer(found, lines, _MOST_PEOPLE, none)
 
 
 def _members(found: answers.Members) -> str:
