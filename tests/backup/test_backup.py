@@ -6,6 +6,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +34,7 @@ from pensieve.workspace.services import Call
 
 from chat import Chat
 from evidence_support import scripted_run
-from support import App, write
+from support import App, eventually, write
 
 
 def quiet(*_):
@@ -350,3 +351,18 @@ def test_no_daemon_starts_on_half_a_restore(saved, cli):
     assert "did not finish" in cli.run("status").stderr
     cli.json("restore", saved)
     assert cli.json("status")["pid"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
+def test_a_backup_that_is_asked_to_end_leaves_nothing(site, cli, tmp_path, name):
+    # The backup waits at this file's bytes, which nobody writes.
+    (blob,) = filter(Path.is_file, Path(site.places.data.store).rglob("*"))
+    blob.unlink()
+    os.mkfifo(blob)
+    (folder := tmp_path / "backups").mkdir()
+    backup = cli.start("--data", site.folder, "backup", folder)
+    eventually(lambda: list(folder.glob(".pensieve-backup/work/archive")), 120)
+    backup.send_signal(number := getattr(signal, name))
+    assert (backup.communicate(timeout=60)[1], backup.returncode) == (b"", 128 + number)
+    assert list(folder.iterdir()) == []

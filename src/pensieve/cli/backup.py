@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pensieve.app.backup import restoring, saving
 from pensieve.app.backup.contents import Places
 from pensieve.cli.courier import stop_couriers
+from pensieve.cli.endings import unwind_on_ending
 from pensieve.cli.progress import reporting
 from pensieve.cli.team import database_url
 from pensieve.cli.terminal import counted, home_path, minute, report, sized, tell
@@ -16,6 +17,7 @@ _MOST_NAMED = 20
 
 
 def backup(arguments: Namespace) -> int:
+    unwind_on_ending()
     with reporting("Backing up", "MB") as note:
         saved = saving.back_up(_places(arguments), arguments.file, lambda n: note(n // 10**6, 0))
     said = f"Saved {home_path(saved.file)} ({sized(saved.bytes)}). It holds keys: keep it private."
@@ -26,6 +28,7 @@ def backup(arguments: Namespace) -> int:
 
 
 def restore(arguments: Namespace) -> int:
+    unwind_on_ending()
     places = _places(arguments)
     if arguments.replace:
         stop_couriers(places.data)

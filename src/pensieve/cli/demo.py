@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from pensieve.app.demo.maker import data_folder_of, make_sample
 from pensieve.cli.browser import show
+from pensieve.cli.endings import ENDINGS
 from pensieve.cli.terminal import print_json, tell
 from pensieve.client.launcher import stop
 from pensieve.core.errors import DaemonError, InvalidRequestError
@@ -24,7 +25,6 @@ _KEPT = frozenset(
     """PATH LANG LANGUAGE LC_ALL LC_CTYPE TZ TMPDIR TEMP TMP PYTHONHOME PYTHONPATH PYTHONUTF8
     PYTHONDONTWRITEBYTECODE LD_LIBRARY_PATH SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT""".split()
 )
-_ENDINGS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _POLL_SECONDS, _STOP_SECONDS = 0.2, 15
 
 
@@ -71,7 +71,7 @@ def _temporary(stack: ExitStack) -> str:
 
 
 def on_ending(handler: "signal._HANDLER") -> None:
-    for each in _ENDINGS:
+    for each in ENDINGS:
         signal.signal(each, handler)
 
 
