@@ -304,6 +304,16 @@ def test_an_unchanged_sync_is_one_stat_a_file(threads, home, monkeypatch):
 
 
 @pytest.mark.slow
+def test_a_file_that_failed_is_tried_again_by_the_next_release(threads, home, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(intake, "_take_in", lambda _: {}["a fault of this release"])
+        chat = Chat(home).turn("Go").save()
+        assert [each.unreadable for each in threads.inner.sync().agents] == [1]
+    assert threads.inner.sync().agents[0].unreadable == 1
+    threads.restart()
+    assert [each.id for each in threads.sessions()] == [chat.id]
+
+
 @pytest.mark.parametrize("watches", [60_000, 0])
 def test_a_new_turn_is_archived_with_no_request(threads, home, watches):
     threads.configure(max_watches=watches)
