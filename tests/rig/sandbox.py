@@ -64,9 +64,13 @@ def _call_once(function, folder, arguments, seconds):
     return json.loads((folder / "result.json").read_text())
 
 
-def _enter(module, function, folder, arguments):
+def raise_loopback():
     with socket.socket() as handle:
         fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+
+
+def _enter(module, function, folder, arguments):
+    raise_loopback()
     socket.sethostname("localhost")
     for settings in filter(os.path.isdir, SYSTEM_SETTINGS):
         subprocess.run(["mount", "-t", "tmpfs", "none", settings], check=True)

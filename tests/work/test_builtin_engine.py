@@ -1,4 +1,4 @@
-"""The built-in engine, with a real model in each of its two servers."""
+"""The built-in engine, with a real model in each of its two servers, and no network."""
 
 import os
 import threading
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
-def _llama(monkeypatch):
+def _llama(only_loopback, monkeypatch):
     need_chat_model()
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{LLAMA / 'bin'}")
 
