@@ -20,11 +20,11 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
 import psutil
-
 import sessions
 import speed
-from daemon import Sandbox, sandbox
 from namespace import leave_the_network
+
+from daemon import Sandbox, sandbox
 
 _SECONDS_BETWEEN_SAMPLES = 0.25
 _SETTLING_SECONDS, _IDLE_SECONDS = 120, 300

@@ -1,7 +1,9 @@
 """Uvicorn, as a daemon and a team's server both run it."""
 
+import asyncio
 import socket
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from types import FrameType
 
 import uvicorn
@@ -22,6 +24,7 @@ class Serving(uvicorn.Server):
         proxies: Sequence[str] = (),
     ) -> None:
         self._is_wanted, self._on_stopping = is_wanted, on_stopping
+        self._wake: Callable[[], object] = lambda: None
         super().__init__(
             uvicorn.Config(
                 app,
@@ -39,16 +42,22 @@ class Serving(uvicorn.Server):
 
     def stop(self) -> None:
         self.should_exit = True
+        with suppress(RuntimeError):  # The loop has closed.
+            self._wake()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # Uvicorn's own handler raises the signal again afterwards, which would skip our clean-up.
         self.stop()
 
-    async def on_tick(self, counter: int) -> bool:
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second, which is a third of an idle daemon's work."""
+        loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+        self._wake = lambda: loop.call_soon_threadsafe(stopped.set)
         # Deleting the data folder is how one starts over, and a daemon must not outlive it.
-        if counter % 10 == 0 and not self._is_wanted():
-            self.stop()
-        return await super().on_tick(counter)
+        while not await self.on_tick(0) and self._is_wanted():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stopped.wait(), 1)
+        self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._on_stopping()

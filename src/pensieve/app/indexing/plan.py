@@ -1,6 +1,6 @@
 """Decides what to do about a listing, given what the ledger holds."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from pensieve.app.indexing.tasks import Task
@@ -18,6 +18,24 @@ class Plan:
     settled: dict[str, Row | None] = field(default_factory=dict)
     """New rows that take no reading; None for a file that is gone."""
     tasks: list[Task] = field(default_factory=list)
+
+
+def drop_unchanged(
+    listing: Listing, rows: Iterable[tuple[str, Row]], touched: Collection[str]
+) -> dict[str, Row]:
+    """Take the files that need nothing out of a listing, and return the other rows.
+
+    So a sweep never holds all of the ledger. It is not for a worktree, which follows its base too.
+    """
+    others = {}
+    for path, row in rows:
+        listed = listing.entries.get(path)
+        is_same = listed and not listed.skip and listed.stamp == row.stamp and path not in touched
+        if is_same and row.state not in (Skip.WAITING, State.SAME):
+            del listing.entries[path]
+        else:
+            others[path] = row
+    return others
 
 
 def make_plan(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pensieve.app.indexing.backlog import Backlog
 from pensieve.app.indexing.pipeline import process
-from pensieve.app.indexing.plan import batched, cost, make_plan
+from pensieve.app.indexing.plan import batched, cost, drop_unchanged, make_plan
 from pensieve.app.indexing.storage import Storage
 from pensieve.app.indexing.tasks import Batch, Outcome, Recipe, Task, failed
 from pensieve.app.source import Source
@@ -140,14 +140,16 @@ class Tracker:
         source, ledger, started = self.source, storage.ledger, time.monotonic()
         if whole := EVERYTHING in paths:
             self.is_watched, self.scanned_at = True, started
-        if self._tree.ignore and (whole or GIT_INDEX in paths):
-            entered_or_left = self._tree.ignore.reload()
-            paths = paths if whole else paths - {GIT_INDEX} | entered_or_left
+        if self._tree.ignore and whole:
+            self._tree.ignore.reload()
+        elif self._tree.ignore and GIT_INDEX in paths:
+            paths = paths - {GIT_INDEX} | self._tree.ignore.reload()
         ledger.adopt(source.id, repr(self.recipe))
         listing = self._tree.scan(paths, stops)
         self._unwatch(listing.left, stops)
-        known = ledger.below(source.id, listing.starts)
-        base = ledger.below(source.base, listing.starts) if source.base else {}
+        stored = ledger.below(source.id, listing.starts)
+        known = dict(stored) if source.base else drop_unchanged(listing, stored, paths)
+        base = dict(ledger.below(source.base, listing.starts)) if source.base else {}
         plan = make_plan(listing, known, base, paths)
         awaited = self.backlog.stamps
         plan.tasks = [t for t in plan.tasks if awaited.get(t.path) != listing.entries[t.path].stamp]

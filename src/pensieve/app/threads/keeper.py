@@ -39,6 +39,7 @@ from pensieve.threads.work import Home
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS, _CHECK_SECONDS, _RETRY_SECONDS, _LONG_SECONDS = 0.25, 3, 5, 0.3
+_CALM_AFTER_SECONDS, _CALM_TICK_SECONDS = 60, 1
 
 
 class Keeper:
@@ -148,7 +149,7 @@ class Keeper:
             self._changed.notify_all()
 
     def _work(self) -> None:
-        pause = 0.0
+        pause, board, changed_at = 0.0, self.board, time.monotonic()
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._is_woken or self._is_stopping, pause)
@@ -156,7 +157,11 @@ class Keeper:
                     return
                 ticket, is_forced = self._requested, self._is_forced
                 self._is_woken = self._is_forced = False
-            store, pause, began = self._recorder.store, _TICK_SECONDS, time.monotonic()
+            store, began = self._recorder.store, time.monotonic()
+            if board is not self.board:
+                board, changed_at = self.board, began
+            is_calm = began - changed_at > _CALM_AFTER_SECONDS
+            pause = _CALM_TICK_SECONDS if is_calm else _TICK_SECONDS
             try:
                 with self._working:
                     is_served, is_settled = self._round(ticket, is_forced)

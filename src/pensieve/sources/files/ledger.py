@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -80,18 +80,15 @@ class Ledger:
     def verify(self) -> None:
         check_sqlite_file(self._file, "SELECT * FROM files, sources LIMIT 0")
 
-    def below(self, source: str, starts: Iterable[str]) -> dict[str, Row]:
-        """Return the rows at or under some paths. For the writing thread."""
+    def below(self, source: str, starts: Iterable[str]) -> Iterator[tuple[str, Row]]:
+        """Yield the rows at or under some paths. For the writing thread."""
         select = "SELECT path, state, stamp, digest, passages FROM files WHERE source = ?1"
-        rows: list[Any] = []
+        inside = f"{select} AND path = ?2 UNION ALL {select} AND path > ?3 AND path < ?4"
         for start in map(_bytes, starts):
-            if not start:
-                rows += self._writer.execute(select, (source,))
-                continue
             # "0" follows "/", so the range is everything inside the folder.
-            query = f"{select} AND path = ?2 UNION ALL {select} AND path > ?3 AND path < ?4"
-            rows += self._writer.execute(query, (source, start, start + b"/", start + b"0"))
-        return {_text(path): Row(*row) for path, *row in rows}
+            values = (source, start, start + b"/", start + b"0") if start else (source,)
+            for path, *row in self._writer.execute(inside if start else select, values):
+                yield _text(path), Row(*row)
 
     def write(self, changes: Changes) -> None:
         kept = [(source, _bytes(path), *row) for (source, path), row in changes.items() if row]

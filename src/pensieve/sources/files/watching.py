@@ -99,6 +99,8 @@ class InotifyWatcher:
                 return True  # There is nothing to see in it, and its parent reports its return.
             except OSError:
                 return False
+            if self._watches.get(folder) == watch and self._folders.get(watch) == folder:
+                return True
             if self._watches.get(folder, watch) != watch:
                 self._drop(folder)
             self._folders[watch], self._watches[folder] = folder, watch

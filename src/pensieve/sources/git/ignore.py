@@ -1,5 +1,8 @@
 """Git's own answer to which files belong to a working tree."""
 
+import zlib
+from array import array
+from bisect import bisect_left
 from collections.abc import Collection
 
 from pensieve.sources.git.command import git, records
@@ -19,21 +22,39 @@ def ignored_by_rules(root: str, paths: Collection[str]) -> set[str]:
     return {path.removeprefix("./") for path in records(answer)}
 
 
+def _with_folders(listed: str) -> set[str]:
+    paths = set(records(listed))
+    for path in list(paths):
+        while (path := path.rpartition("/")[0]) and path not in paths:
+            paths.add(path)
+    return paths
+
+
 class GitIgnore:
-    """Says what is ignored: that which a rule matches and which holds nothing tracked."""
+    """Says what is ignored: that which a rule matches and which holds nothing tracked.
+
+    One lives as long as its source, so it keeps the paths packed: a set takes 200 bytes for each.
+    """
 
     def __init__(self, root: str) -> None:
         self._root = root
-        self._tracked: set[str] = set()
+        self._packed, self._hashes = zlib.compress(b""), array("q")
 
     def reload(self) -> set[str]:
         """Read git's index again, and return the paths that entered or left it."""
-        tracked = tracked_files(self._root)
-        for path in list(tracked):
-            while (path := path.rpartition("/")[0]) and path not in tracked:
-                tracked.add(path)
-        changed, self._tracked = tracked ^ self._tracked, tracked
-        return changed
+        before = zlib.decompress(self._packed).decode(errors="surrogatepass")
+        now = git(self._root, "ls-files", "-z")
+        if now == before:
+            return set()
+        paths = _with_folders(now)
+        self._packed = zlib.compress(now.encode(errors="surrogatepass"), 1)
+        self._hashes = array("q", sorted(map(hash, paths)))
+        paths ^= _with_folders(before)
+        return paths
 
     def ignored(self, paths: Collection[str]) -> set[str]:
-        return ignored_by_rules(self._root, [path for path in paths if path not in self._tracked])
+        return ignored_by_rules(self._root, [path for path in paths if not self._is_tracked(path)])
+
+    def _is_tracked(self, path: str) -> bool:
+        place = bisect_left(self._hashes, wanted := hash(path))
+        return place < len(self._hashes) and self._hashes[place] == wanted
