@@ -1,8 +1,10 @@
 """Damage, crashes and kills."""
 
 import gc
+import importlib
 import json
 import os
+import pkgutil
 import shutil
 import sqlite3
 from contextlib import ExitStack, closing, contextmanager
@@ -21,9 +23,9 @@ from pensieve.app.sessions.store import Store
 from pensieve.app.threads.hindsight import Hindsight
 from pensieve.app.threads.traces import Traces
 from pensieve.app.views import Caller
+from pensieve.core import schema
 from pensieve.core.access import OWNER
 from pensieve.core.database import open_database
-from pensieve.core.schema import metadata
 from pensieve.core.workers import WorkerLostError, Workers
 from pensieve.search.documents import prepare, unpack_entry, unpack_passage
 from pensieve.search.index import WordsIndex
@@ -176,8 +178,10 @@ def test_settings_saved_by_an_editor_apply_at_once_and_keep_unknown_keys(app, ho
 
 
 def test_the_migrations_give_the_declared_schema(tmp_path):
+    for module in pkgutil.iter_modules(schema.__path__):
+        importlib.import_module(f"{schema.__name__}.{module.name}")
     with open_database(str(tmp_path / "100% a?b.db")).connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
 def test_a_newer_or_broken_database_is_refused_untouched(tmp_path):
