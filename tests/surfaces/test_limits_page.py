@@ -39,7 +39,11 @@ def value_of(module, expression):
 def test_each_figure_is_the_codes():
     wrong = []
     for number, unit, module, expression in FIGURE.findall(PAGE):
-        value = value_of(module, expression)
+        try:
+            value = value_of(module, expression)
+        except (NameError, AttributeError, OSError):
+            wrong.append(f"{module}:{expression} has moved, and docs/limits.md must follow it")
+            continue
         if int(number.replace(",", "")) * UNITS[unit] != float(value):
             wrong.append(f"{module}:{expression} is {value}, not {number} {unit}")
     assert wrong == []
@@ -59,4 +63,4 @@ def test_each_public_bound_in_the_code_is_on_the_page():
         for names in re.findall(r"^([A-Z][A-Z_, ]*) = ", file.read_text(), re.MULTILINE):
             bounds = re.findall(r"\b(?:MOST|LONGEST|LARGEST|SHORTEST|DEEPEST)\w*", names)
             missing += [f"{module}:{e}" for e in bounds if not {module, f"{module}:{e}"} & known]
-    assert missing == []
+    assert missing == [], "give each a row in docs/limits.md, or a reason in NO_LIMITS"
