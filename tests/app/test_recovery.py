@@ -32,6 +32,7 @@ from pensieve.search.index import WordsIndex
 from pensieve.search.items import Item
 from pensieve.sources.files.ledger import Ledger
 
+from chat import Chat
 from faulty_worker import misbehave
 from recall_support import Pages
 from support import ROOT, eventually, make_repo, write
@@ -75,6 +76,25 @@ def test_the_index_may_be_deleted_while_in_use(app, home):
     shutil.rmtree(app.data / "index", ignore_errors=True)
     write(repo, {"b.py": "word"})
     assert len(app.titles("word")) == 2
+
+
+def test_one_check_finds_damage_in_both_indexes(threads, home):
+    Chat(home).turn("word").save()
+    threads.search("word", make_repo(home / "r", {"a.py": "word"}))
+    threads.inner.sync()
+    for file in threads.data.glob("index/*/passages/*.idx"):
+        file.unlink()
+    assert threads.inner.is_index_damaged()
+    threads.inner.sync()
+    assert not threads.inner.is_index_damaged()
+
+
+def test_a_garbled_passage_has_the_sessions_indexed_again(threads, home):
+    Chat(home).turn("kumquat").save()
+    threads.inner.sync()
+    with closing(sqlite3.connect(next(threads.data.rglob("catalog.db")))) as catalog, catalog:
+        catalog.execute("UPDATE passages SET text = zeroblob(99)")
+    assert threads.titles("kumquat", wait=60) == ["kumquat"]
 
 
 def test_an_index_of_another_version_is_replaced(app, home, monkeypatch):

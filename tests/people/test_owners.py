@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sqlite3
 from collections import Counter
+from contextlib import closing
 
 import known_history as known
 import psutil
@@ -302,8 +304,15 @@ def test_odd_names_and_encodings(app, home):
     assert "René Ó" in [each.name for each in people]
 
 
+def garble_values(folder):
+    with closing(sqlite3.connect(folder / "blame.db")) as database, database:
+        assert database.execute("UPDATE changes SET batch = zeroblob(99)").rowcount
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("harm", [shutil.rmtree, lambda f: (f / "blame.db").write_text("junk")])
+@pytest.mark.parametrize(
+    "harm", [shutil.rmtree, lambda f: (f / "blame.db").write_text("junk"), garble_values]
+)
 def test_a_lost_or_damaged_store_is_made_again(app, repo, harm):
     expected = owned(app, repo)
     app.close()

@@ -122,7 +122,8 @@ class Application(Features):
         return self._stopping.is_set()
 
     def is_index_damaged(self) -> bool:
-        return self._indexer.storage.is_damaged() or self._recorder.check()
+        # Both are checked, since `sync` rebuilds the sessions' index only once this has found it.
+        return self._indexer.storage.is_damaged() | self._recorder.check()
 
     def stop(self) -> None:
         self._stopping.set()

@@ -8,6 +8,7 @@ import marshal
 import shutil
 import sqlite3
 import threading
+import zlib
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from pensieve.core.integrity import check_sqlite_file
 from pensieve.sources.git.blame import Run
 from pensieve.sources.git.commits import Touched
 
-VERSION = 2
+VERSION = 3
 """Raise this whenever the same file at the same commit would be blamed differently."""
 
 _VERSIONS_KEPT = 4
@@ -51,20 +52,20 @@ class BlameStore:
         return opened[0] / _SCRATCH if (opened := self._open) else None
 
     def touched(self, repo: str) -> dict[str, Touched]:
-        rows = self._run("SELECT batch FROM changes WHERE repo = ?", [(repo,)])
-        return {id: Touched(*paths) for (batch,) in rows for id, *paths in marshal.loads(batch)}
+        batches = self._values("SELECT batch FROM changes WHERE repo = ?", repo)
+        return {id: Touched(*paths) for batch in batches for id, *paths in batch}
 
     def keep_touched(self, repo: str, touched: Mapping[str, Touched]) -> None:
-        batch = marshal.dumps([(change, *paths) for change, paths in touched.items()], 4)
+        batch = _packed([(change, *paths) for change, paths in touched.items()])
         self._run("INSERT INTO changes VALUES (?, ?)", [(repo, batch)])
 
     def blame(self, repo: str, path: str, basis: str) -> list[Run] | None:
         query = "SELECT runs FROM blames WHERE repo = ? AND path = ? AND basis = ?"
-        rows = self._run(query, [(repo, path, basis)])
-        return list(map(Run._make, marshal.loads(rows[0][0]))) if rows else None
+        found = self._values(query, repo, path, basis)
+        return list(map(Run._make, found[0])) if found else None
 
     def keep_blame(self, repo: str, path: str, basis: str, runs: Iterable[Run]) -> None:
-        packed = marshal.dumps(list(map(tuple, runs)), 4)
+        packed = _packed(list(map(tuple, runs)))
         self._run("REPLACE INTO blames VALUES (?, ?, ?, ?)", [(repo, path, basis, packed)])
         older = "SELECT rowid FROM blames WHERE repo = ? AND path = ? ORDER BY rowid DESC"
         query = f"DELETE FROM blames WHERE rowid IN ({older} LIMIT -1 OFFSET {_VERSIONS_KEPT})"
@@ -86,11 +87,11 @@ class BlameStore:
 
     def names(self, repo: str) -> tuple[str, list[tuple[str, str]]] | None:
         """Return the state in which its log was last read, with its authors' names and emails."""
-        rows = self._run("SELECT names FROM repos WHERE repo = ? AND names NOT NULL", [(repo,)])
-        return marshal.loads(rows[0][0]) if rows else None
+        found = self._values("SELECT names FROM repos WHERE repo = ? AND names NOT NULL", repo)
+        return found[0] if found else None
 
     def keep_names(self, repo: str, state: str, names: list[tuple[str, str]]) -> None:
-        self._set(repo, "names", marshal.dumps((state, names), 4))
+        self._set(repo, "names", _packed((state, names)))
 
     def keep_only(self, repos: Collection[str]) -> None:
         gone = [row for row in self._run("SELECT repo FROM repos", [()]) if row[0] not in repos]
@@ -106,6 +107,20 @@ class BlameStore:
         query = f"INSERT INTO repos (repo, {column}) VALUES (?1, ?2)"
         self._run(f"{query} ON CONFLICT (repo) DO UPDATE SET {column} = ?2", [(repo, value)])
 
+    def _values(self, query: str, *keys: str) -> list[Any]:
+        rows = self._run(query, [keys])
+        try:
+            return [marshal.loads(zlib.decompress(packed)) for (packed,) in rows]
+        except (zlib.error, TypeError):
+            with self._lock:
+                self._start_again()
+            return []
+
+    def _start_again(self) -> sqlite3.Connection:
+        self._let_go()
+        self._open = _connect(start_afresh(self._index, "blame", VERSION), create=True)
+        return self._open[1]
+
     def _run(self, query: str, rows: list[Any]) -> list[Any]:
         with self._lock:
             if self._is_closed:
@@ -115,9 +130,7 @@ class BlameStore:
             except sqlite3.DatabaseError as error:
                 if not error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                     raise
-                self._let_go()
-                self._open = _connect(start_afresh(self._index, "blame", VERSION), create=True)
-                return _execute(self._open[1], query, rows)
+                return _execute(self._start_again(), query, rows)
 
     def _connection(self) -> sqlite3.Connection:
         if self._open and not (self._open[0] / READY).exists():
@@ -133,6 +146,11 @@ class BlameStore:
         if self._open:
             self._open[1].close()
         self._open = None
+
+
+def _packed(value: Any) -> bytes:
+    """Uncompressed, but with zlib's checksum: SQLite does not notice damage within a value."""
+    return zlib.compress(marshal.dumps(value, 4), 0)
 
 
 def _execute(connection: sqlite3.Connection, query: str, rows: list[Any]) -> list[Any]:

@@ -114,10 +114,12 @@ class Access:
         try:
             with catching_panics():
                 return use(self._sight(view, wait))
-        except (sqlite3.Error, zstandard.ZstdError, ValueError, LookupError, OSError):
+        except (sqlite3.Error, zstandard.ZstdError, ValueError, LookupError, OSError) as error:
             # The store may also have been replaced under this request.
             self._recorder.wait(PATIENCE_SECONDS, for_long_work=False)
-            if store is self._recorder.store and not store.is_damaged():
+            # SQLite's own check does not look within a value.
+            is_garbled = isinstance(error, zstandard.ZstdError)
+            if store is self._recorder.store and not (is_garbled or store.is_damaged()):
                 raise
         self._recorder.rebuild(store)
         return use(self._sight(view, wait))
