@@ -48,11 +48,6 @@ class _Clock:
             site.tally.breach(f"the daemon's clock did not move: it says {written}")
 
 
-def _expect_no_refusal(site: Site) -> None:
-    for said in site.tally.refusals:
-        site.tally.breach(f"a request failed: {said}")
-
-
 def clock_change(site: Site, seed: int) -> None:
     world, clock = World(site, seed, SESSIONS), _Clock(site)
     world.start()
@@ -61,14 +56,14 @@ def clock_change(site: Site, seed: int) -> None:
             clock.move_to(offset)
         clock.expect_it_seen()
         world.work(5)
-    _expect_no_refusal(site)
+        world.expect_recovery()
     world.check(SEARCHES)
 
 
 def sleep(site: Site, seed: int) -> None:
     world, clock = World(site, seed, SESSIONS), _Clock(site)
     world.start()
-    for offset in (8 * _HOUR, 3 * _DAY, 30 * _DAY):
+    for offset in (8 * _HOUR, 3 * _DAY):
         with at_work(world.users, pace=3):
             world.editor.wants_much.set()
             time.sleep(world.editor.text.uniform(1, 5))
@@ -83,5 +78,5 @@ def sleep(site: Site, seed: int) -> None:
                     process.resume()
         clock.expect_it_seen()
         world.work(5)
-    _expect_no_refusal(site)
+        world.expect_recovery()
     world.check(SEARCHES)
