@@ -21,7 +21,7 @@ from soaking.processes import end_leftovers
 
 from daemon import COMMAND, Sandbox
 
-PATIENCE = 180
+PATIENCE = float(os.environ.get("SOAK_PATIENCE", 180))
 """Seconds without an answer, after which Pensieve counts as stuck."""
 
 T = TypeVar("T")

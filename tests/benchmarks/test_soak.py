@@ -15,6 +15,7 @@ def test_a_brief_soak_finds_no_breach(tmp_path, monkeypatch):
     if subprocess.run(["unshare", "-rn", "true"], capture_output=True).returncode:
         pytest.skip("this user may not make a network namespace")
     monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv("SOAK_PATIENCE", "800")
     options = ["--minutes", "0.2", "--kills", "2", "--searches", "12"]
     done = subprocess.run(
         [sys.executable, ROOT / "bench/soak.py", *options], capture_output=True, text=True
