@@ -183,3 +183,17 @@ def test_a_frozen_daemon_is_diagnosed_and_can_be_stopped(cli):
     assert "does not answer. Run `pensieve stop`" in cli.run("doctor").stdout
     cli.json("stop")
     assert cli.processes() == []
+
+
+@pytest.mark.slow
+def test_a_request_that_outlasts_a_stop_is_told_so_and_leaves_no_traceback(cli):
+    port, token = cli.json("status")["port"], (cli.data / "token").read_text()
+    head = f"POST /api/v1/feedback HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nContent-Length: 99\r\n"
+    head += f"Authorization: Bearer {token}\r\nExpect: 100-continue\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", port), timeout=120) as slow:
+        slow.sendall(head.encode())
+        assert b"100 Continue" in slow.recv(100)
+        cli.json("stop")
+        with slow.makefile("rb") as reply:
+            assert b"was stopped before" in reply.read()
+    assert "Traceback" not in (cli.data / "pensieve.log").read_text()

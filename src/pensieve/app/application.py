@@ -162,5 +162,7 @@ class Application(Features):
                     self._recorder.lookout.mark(None)
                     self._sweep(next(sweeps))
             except Exception:
-                log.exception("The sweep failed.")
+                # What it was using may have been closed under it.
+                if not self.is_stopping:
+                    log.exception("The sweep failed.")
                 pause = 30

@@ -7,9 +7,13 @@ from contextlib import suppress
 from types import FrameType
 
 import uvicorn
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from pensieve.core.errors import DaemonError
+from pensieve.server.api.errors import error_response
 from pensieve.server.protocol import Protocol
+
+_STOPPED = "Pensieve was stopped before it had finished this request."
 
 
 class Serving(uvicorn.Server):
@@ -23,11 +27,12 @@ class Serving(uvicorn.Server):
         idle_seconds: int = 5,
         proxies: Sequence[str] = (),
     ) -> None:
-        self._is_wanted, self._on_stopping = is_wanted, on_stopping
+        self._app, self._is_wanted, self._on_stopping = app, is_wanted, on_stopping
         self._wake: Callable[[], object] = lambda: None
         super().__init__(
             uvicorn.Config(
-                app,
+                self._answer,
+                interface="asgi3",
                 log_config=None,
                 access_log=False,
                 server_header=False,
@@ -44,6 +49,17 @@ class Serving(uvicorn.Server):
         self.should_exit = True
         with suppress(RuntimeError):  # The loop has closed.
             self._wake()
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self._app(scope, receive, send)
+        except asyncio.CancelledError:
+            if not (self.should_exit and scope["type"] == "http"):
+                raise
+            # It outlasted the grace period. That is no fault, and needs no traceback in the log.
+            stopped = error_response(DaemonError.status, DaemonError.code, _STOPPED)
+            with suppress(RuntimeError):  # Its answer has begun.
+                await stopped(scope, receive, send)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # Uvicorn's own handler raises the signal again afterwards, which would skip our clean-up.
