@@ -16,7 +16,7 @@ from pensieve.core.paths import HOST, DataFolder
 from pensieve.evidence.format.keys import Signer
 from pensieve.evidence.ports import Role
 from pensieve.evidence.remote import finding
-from pensieve.evidence.remote.finding import Place, find_place, local_store, origin_of, read_keys
+from pensieve.evidence.remote.finding import Place, find_place, local_store, read_keys, sink_origin
 from pensieve.evidence.remote.sink import RemoteSink
 
 from evidence_support import scripted_run
@@ -63,7 +63,7 @@ def test_the_order_and_that_a_token_stays_with_its_sink(flags, variables, profil
 )
 def test_addresses_that_are_refused(url):
     with pytest.raises(InvalidRequestError) as refusal:
-        origin_of(url)
+        sink_origin(url)
     assert "secret" not in str(refusal.value)
 
 

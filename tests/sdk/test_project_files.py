@@ -9,7 +9,7 @@ import pytest
 from pensieve.client.workspace import connecting, folders, preparing, session, store, syncing
 from pensieve.client.workspace.callback import Callback
 from pensieve.client.workspace.failures import NotConnectedError, UnavailableError
-from pensieve.client.workspace.project import find_project, origin_of, read_rc
+from pensieve.client.workspace.project import find_project, read_rc, server_origin
 from pensieve.client.workspace.rpc import Rpc
 from pensieve.core.errors import InvalidRequestError, PensieveError, SettingsError
 
@@ -93,10 +93,10 @@ def test_a_bad_file_is_named_with_its_cause(folder, content, cause):
 
 
 def test_an_origin_has_one_spelling():
-    assert origin_of("HTTP://[::1]:80/") == "http://[::1]"
-    assert origin_of("https://bücher.example:8443") == "https://xn--bcher-kva.example:8443"
+    assert server_origin("HTTP://[::1]:80/") == "http://[::1]"
+    assert server_origin("https://bücher.example:8443") == "https://xn--bcher-kva.example:8443"
     with pytest.raises(InvalidRequestError):
-        origin_of("https://a.example\\.b.example")
+        server_origin("https://a.example\\.b.example")
 
 
 def test_a_token_goes_only_to_the_origin_that_it_is_filed_under(home, folder, fake):

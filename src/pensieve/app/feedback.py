@@ -18,6 +18,7 @@ from pensieve.core.build import VERSION
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.paths import DataFolder, write_private
 from pensieve.core.redaction.redactor import Redactor
+from pensieve.core.text import encodable
 
 Kind = Literal["bug", "idea"]
 
@@ -121,7 +122,7 @@ class Feedback:
 
 
 def _new_report(kind: Kind, text: str, by: str, most_chars: int) -> Report:
-    if not 0 < len(text := text.encode(errors="replace").decode().strip()) <= most_chars:
+    if not 0 < len(text := encodable(text).strip()) <= most_chars:
         raise InvalidRequestError(f"A report has from 1 to {most_chars:,} characters.")
     return Report(os.urandom(6).hex(), iso(time.time()), kind, by, text, VERSION)
 

@@ -28,6 +28,7 @@ from pensieve.core.database import erase_deleted
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.redaction.fingerprints import FORGOTTEN, find_forgotten, fingerprints
 from pensieve.core.redaction.redactor import Redactor
+from pensieve.core.text import encodable
 from pensieve.memory.store.purging import LocalPurger
 from pensieve.sources.transcripts.archive import Archive, Transcript
 from pensieve.sources.transcripts.erasure import (
@@ -100,7 +101,7 @@ class Forgetting:
         return self._forget(partial(self._plan_session, hit[2] if hit else id), dry_run)
 
     def text(self, text: str, *, dry_run: bool = False) -> Forgotten:
-        text = text.encode(errors="replace").decode().strip()
+        text = encodable(text).strip()
         if not SHORTEST_TEXT <= len(text) <= LONGEST_TEXT or text.lower() in FORGOTTEN:
             raise InvalidRequestError(
                 f"The text to forget must have from {SHORTEST_TEXT} to {LONGEST_TEXT:,} "

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pensieve.app.finder import Finder
 from pensieve.app.views import Caller, View
 from pensieve.core.paths import real, relative
+from pensieve.core.text import encodable
 from pensieve.search.index import Snapshot
 from pensieve.search.items import Hit, Item
 from pensieve.search.twins import twins
@@ -22,7 +23,7 @@ class Suggestions:
 
     def for_prompt(self, prompt: str, caller: Caller) -> list[Hit]:
         """Return the code that a prompt names, quotes or plainly describes."""
-        if len(text := _encodable(prompt).strip()) > _END_CHARS * 2:
+        if len(text := encodable(prompt).strip()) > _END_CHARS * 2:
             text = f"{text[:_END_CHARS]}\n{text[-_END_CHARS:]}"
 
         def find(view: View, snapshot: Snapshot) -> list[Hit]:
@@ -32,7 +33,7 @@ class Suggestions:
 
     def for_edit(self, path: str, added: str, caller: Caller) -> list[Hit]:
         """Return functions elsewhere that those in `added` repeat."""
-        place, text = real(_encodable(path)), _encodable(added[:_MOST_ADDED_CHARS])
+        place, text = real(encodable(path)), encodable(added[:_MOST_ADDED_CHARS])
 
         def find(view: View, snapshot: Snapshot) -> list[Hit]:
             inside = (relative(place, area.root) for area in view.scope.areas)
@@ -52,7 +53,3 @@ class Suggestions:
             caller, lambda view, _, snapshot: find(view, snapshot) if view.bounds else [], wait=0
         )
         return self._finder.checked(hits)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()

@@ -7,11 +7,17 @@ import sys
 from pensieve.core.errors import InvalidRequestError
 
 
+def ask_secret(label: str) -> str:
+    """An empty answer is taken as it is."""
+    if sys.stdin.isatty():
+        return getpass.getpass(f"{label}: ").strip()
+    return sys.stdin.buffer.readline().decode("utf-8-sig", "replace").strip()
+
+
 def read_secret(label: str) -> str:
-    value = getpass.getpass(f"{label}: ") if sys.stdin.isatty() else sys.stdin.readline()
-    if not value.strip():
+    if not (value := ask_secret(label)):
         raise InvalidRequestError(f"{label} is read from stdin, which gave nothing.")
-    return value.strip()
+    return value
 
 
 def read_variable(given: str) -> tuple[str, str]:

@@ -10,8 +10,9 @@ from pensieve.cli.courier import stop_couriers
 from pensieve.cli.endings import unwind_on_ending
 from pensieve.cli.progress import reporting
 from pensieve.cli.team import database_url
-from pensieve.cli.terminal import counted, home_path, minute, report, sized, tell
+from pensieve.cli.terminal import home_path, minute, report, sized, tell
 from pensieve.core.paths import DataFolder
+from pensieve.core.text import counted
 
 _MOST_NAMED = 20
 

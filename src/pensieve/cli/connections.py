@@ -13,7 +13,6 @@ from pensieve.app.screen import has_screen
 from pensieve.cli.asking import read_secret, read_variable
 from pensieve.cli.terminal import (
     client_for,
-    counted,
     harmless,
     home_path,
     print_json,
@@ -22,6 +21,7 @@ from pensieve.cli.terminal import (
     tell,
 )
 from pensieve.core.errors import InvalidRequestError, PensieveError
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json

@@ -8,9 +8,10 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from pensieve.cli.courier import courier_of
-from pensieve.cli.terminal import counted, harmless, home_path, print_json, sized, tell
+from pensieve.cli.terminal import harmless, home_path, print_json, sized, tell
 from pensieve.core.errors import InvalidRequestError, NotFoundError
 from pensieve.core.paths import DataFolder, real
+from pensieve.core.text import counted
 from pensieve.evidence.collect.spool import Spool
 
 _OUTCOMES = {
@@ -27,10 +28,10 @@ _LAST_SECONDS = 25
 def spool_for(arguments: Namespace) -> Spool:
     spool = Spool.find(DataFolder(arguments.data), arguments.profile, arguments.sink)
     if spool.named_sink:
-        from pensieve.evidence.remote.finding import origin_of
+        from pensieve.evidence.remote.finding import sink_origin
 
         # Or a spool would be opened that nothing can ever deliver.
-        origin_of(spool.named_sink)
+        sink_origin(spool.named_sink)
     return spool
 
 

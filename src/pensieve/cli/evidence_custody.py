@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 
 from pensieve.cli.evidence_sink import admin_calls
 from pensieve.cli.progress import in_background, show_counts
-from pensieve.cli.terminal import counted, report, tell
+from pensieve.cli.terminal import report, tell
 from pensieve.core.errors import GitError, InvalidRequestError, NotFoundError
+from pensieve.core.text import counted
 from pensieve.evidence.access.grants import repository_at, repository_of
 
 if TYPE_CHECKING:

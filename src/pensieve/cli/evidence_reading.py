@@ -9,8 +9,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pensieve.cli.evidence_sink import public_calls, reader_calls
-from pensieve.cli.terminal import counted, harmless, minute, print_json, print_table, styled, tell
+from pensieve.cli.terminal import harmless, minute, print_json, print_table, styled, tell
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json

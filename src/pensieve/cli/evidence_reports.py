@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from pensieve.cli.terminal import counted, styled, tell
+from pensieve.cli.terminal import styled, tell
+from pensieve.core.text import counted
 from pensieve.evidence.forge.receipt import one_line
 from pensieve.evidence.format.keys import id_of
 from pensieve.evidence.verify.problems import day, short

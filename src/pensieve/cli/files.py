@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from pensieve.cli.progress import show_counts
-from pensieve.cli.terminal import counted, harmless, print_json, short_path, sized, tell
+from pensieve.cli.terminal import harmless, print_json, short_path, sized, tell
 from pensieve.client.transfer.tally import Copy, Tally
 from pensieve.client.transfer.transfer import Transfer
 from pensieve.client.workspace.project import find_project
 from pensieve.client.workspace.rpc import Rpc
+from pensieve.core.text import counted
 
 _INTERRUPTED = 130
 _SECONDS_TO_STOP = 1

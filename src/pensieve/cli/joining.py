@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pensieve.app.screen import has_screen, open_in_browser
+from pensieve.cli.asking import ask_secret
 from pensieve.cli.terminal import harmless, print_json, styled, tell
 from pensieve.cli.workspace import project_for, report
 from pensieve.client.workspace import connecting, preparing, store, syncing
@@ -76,13 +77,7 @@ def setup(arguments: Namespace) -> None:
 
 
 def _token(arguments: Namespace) -> str | None:
-    token: str | None = arguments.token
-    if token == "-" and sys.stdin.isatty():
-        from getpass import getpass
-
-        token = getpass("Token: ")
-    elif token == "-":
-        token = sys.stdin.buffer.read(_MOST_LINE_BYTES).decode(errors="replace")
+    token: str | None = ask_secret("Token") if arguments.token == "-" else arguments.token
     return None if token is None else connecting.tidy(token)
 
 

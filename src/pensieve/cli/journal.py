@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from pensieve.cli.terminal import client_for, counted, harmless, print_json, styled
+from pensieve.cli.terminal import client_for, harmless, print_json, styled
 from pensieve.client import launcher
 from pensieve.core.paths import HOST, DataFolder, chosen_port
+from pensieve.core.text import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

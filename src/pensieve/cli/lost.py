@@ -11,7 +11,6 @@ from pensieve.cli.progress import FOREVER, with_progress
 from pensieve.cli.sessions import tell_if_none_are_read
 from pensieve.cli.terminal import (
     client_for,
-    counted,
     harmless,
     home_path,
     minute,
@@ -21,6 +20,7 @@ from pensieve.cli.terminal import (
     tell,
 )
 from pensieve.core.errors import NotFoundError
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json

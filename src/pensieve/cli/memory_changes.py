@@ -11,11 +11,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pensieve.cli.terminal import client_for, counted, harmless, print_json, tell
+from pensieve.cli.terminal import client_for, harmless, report, tell
 from pensieve.client.pages.encoding import decoded
 from pensieve.core.errors import InvalidRequestError, PensieveError, TooLargeError
 from pensieve.core.programs import startable
 from pensieve.core.quoting import split_words
+from pensieve.core.text import counted
 from pensieve.memory.text.files import MOST_PAGE_BYTES
 
 if TYPE_CHECKING:
@@ -34,13 +35,6 @@ def _text_of(file: str) -> str:
     return decoded(data)[0]
 
 
-def _say(arguments: Namespace, answer: Json, sentence: str) -> None:
-    if arguments.json:
-        print_json(answer)
-    else:
-        print(harmless(sentence))
-
-
 def _report(arguments: Namespace, written: Json) -> None:
     title, rev, advice = written["title"], written["rev"], written["advice"]
     lines = [f"{title} is {'now' if written['changed'] else 'unchanged,'} at revision {rev}."]
@@ -53,7 +47,7 @@ def _report(arguments: Namespace, written: Json) -> None:
     lines += ["It has no type. Front matter gives one, as in `type: topic`."] * advice[
         "missing_type"
     ]
-    _say(arguments, written, "\n".join(lines))
+    report(arguments, written, "\n".join(lines))
 
 
 def write(arguments: Namespace) -> None:
@@ -103,13 +97,13 @@ def _edit_by_hand(arguments: Namespace) -> Json:
 def rename(arguments: Namespace) -> None:
     done = client_for(arguments).rename_page(arguments.title, arguments.to)
     links = f"Links were rewritten in {counted(len(done['relinked']), 'page')}."
-    _say(arguments, done, f"Renamed to {done['title']}. {links}")
+    report(arguments, done, f"Renamed to {done['title']}. {links}")
 
 
 def delete(arguments: Namespace) -> None:
     done = client_for(arguments).delete_page(arguments.title)
     back = f"pensieve memory restore {shlex.quote(done['title'])}"
-    _say(arguments, done, f"Deleted {done['title']}. `{back}` brings it back.")
+    report(arguments, done, f"Deleted {done['title']}. `{back}` brings it back.")
 
 
 def restore(arguments: Namespace) -> None:
@@ -136,7 +130,7 @@ def purge(arguments: Namespace) -> int:
             tell("Nothing was purged.")
             return 1
     done = client.purge_pages(title, text=text, dry_run=arguments.dry_run)
-    _say(arguments, done, _outcome(done, is_text=text is not None))
+    report(arguments, done, _outcome(done, is_text=text is not None))
     return 0
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from pensieve.cli.asking import read_secret
 from pensieve.cli.progress import reporting
-from pensieve.cli.terminal import client_for, counted, harmless, print_json, tell
+from pensieve.cli.terminal import client_for, harmless, print_json, tell
+from pensieve.core.text import counted
 from pensieve.core.web import is_loopback
 
 if TYPE_CHECKING:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import getpass
 import os
-import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
+from pensieve.cli.asking import ask_secret
 from pensieve.cli.terminal import client_for, harmless, print_json, sized, styled
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ def list_models(arguments: Namespace) -> None:
 def use(arguments: Namespace) -> None:
     key = None
     if arguments.key:
-        key = getpass.getpass("Key: ") if sys.stdin.isatty() else sys.stdin.readline().strip()
+        key = ask_secret("Key")
     client = client_for(arguments)
     offers = client.use_model(_named(arguments.model), name=arguments.name, key=key)
     if arguments.json:

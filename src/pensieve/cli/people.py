@@ -6,16 +6,10 @@ import os
 from argparse import Namespace
 from collections.abc import Callable
 
-from pensieve.cli.terminal import (
-    client_for,
-    counted,
-    print_json,
-    print_table,
-    short_path,
-    tell,
-)
+from pensieve.cli.terminal import client_for, print_json, print_table, short_path, tell
 from pensieve.core.errors import NotFoundError
 from pensieve.core.paths import relative
+from pensieve.core.text import counted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

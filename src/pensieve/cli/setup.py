@@ -10,18 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pensieve.cli.progress import with_progress
-from pensieve.cli.terminal import (
-    client_for,
-    counted,
-    harmless,
-    home_path,
-    print_json,
-    sized,
-    styled,
-    tell,
-)
+from pensieve.cli.terminal import client_for, harmless, home_path, print_json, sized, styled, tell
 from pensieve.client.workspace.project import nearest_rc
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json

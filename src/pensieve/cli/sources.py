@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from pensieve.cli import work
 from pensieve.cli.models import describe
 from pensieve.cli.progress import with_progress
-from pensieve.cli.terminal import client_for, counted, harmless, print_json, sized, styled, tell
+from pensieve.cli.terminal import client_for, harmless, print_json, sized, styled, tell
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json

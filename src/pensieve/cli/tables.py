@@ -7,11 +7,12 @@ from argparse import Namespace
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from pensieve.cli.terminal import counted, print_json, print_table, tell
+from pensieve.cli.terminal import print_json, print_table, tell
 from pensieve.client.table_link import Json, Report, TableLink
 from pensieve.client.workspace import session
 from pensieve.client.workspace.project import find_project
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import counted
 
 _IMPORT_OPTIONS = (
     "table preview sheet separator encoding header_row decimal date_order timezone type"

@@ -68,10 +68,6 @@ def short_path(path: str) -> str:
     return relative(path, os.getcwd()) or path
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def sized(size: float) -> str:
     for unit in ("bytes", "KB", "MB", "GB"):
         if size < 999.5 or unit == "GB":

@@ -15,7 +15,6 @@ from pensieve.cli.progress import FOREVER, with_progress
 from pensieve.cli.sessions import local_time, outcome_lines, say_why_empty, short_ids
 from pensieve.cli.terminal import (
     client_for,
-    counted,
     harmless,
     home_path,
     print_json,
@@ -24,6 +23,7 @@ from pensieve.cli.terminal import (
     tell,
 )
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json

@@ -10,16 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pensieve.cli.asking import read_secret, read_variable
-from pensieve.cli.terminal import (
-    client_for,
-    counted,
-    harmless,
-    print_json,
-    print_table,
-    styled,
-    tell,
-)
+from pensieve.cli.terminal import client_for, harmless, print_json, print_table, styled, tell
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json

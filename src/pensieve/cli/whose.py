@@ -8,15 +8,8 @@ from typing import TYPE_CHECKING
 
 from pensieve.cli.progress import FOREVER, with_progress
 from pensieve.cli.sessions import short_ids, tell_if_none_are_read
-from pensieve.cli.terminal import (
-    client_for,
-    counted,
-    harmless,
-    print_json,
-    short_path,
-    styled,
-    tell,
-)
+from pensieve.cli.terminal import client_for, harmless, print_json, short_path, styled, tell
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import getpass
 import os
-import sys
 import time
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from pensieve.cli.terminal import client_for, counted, harmless, print_json, sized, styled, tell
+from pensieve.cli.asking import ask_secret
+from pensieve.cli.terminal import client_for, harmless, print_json, sized, styled, tell
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.calls.base import Json
@@ -68,7 +68,7 @@ def _variables(command: str, named: list[str]) -> dict[str, str]:
 def use(arguments: Namespace) -> None:
     key, model, target = None, arguments.model or "", arguments.target or ""
     if arguments.key:
-        key = getpass.getpass("Key: ") if sys.stdin.isatty() else sys.stdin.readline().strip()
+        key = ask_secret("Key")
     if arguments.engine == "builtin" and os.path.exists(model):
         model = os.path.abspath(model)
     if target.startswith(("./", "../")):

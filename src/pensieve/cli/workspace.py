@@ -8,10 +8,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pensieve.cli.terminal import client_for, counted, harmless, print_json, styled, tell
+from pensieve.cli.terminal import client_for, harmless, print_json, styled, tell
 from pensieve.client.workspace.project import RC_NAME, Project, find_project
 from pensieve.core.build import VERSION
 from pensieve.core.errors import DaemonError, InvalidRequestError, PensieveError, first_line
+from pensieve.core.text import counted
 
 if TYPE_CHECKING:
     from pensieve.client.workspace.syncing import Synced

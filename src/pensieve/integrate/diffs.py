@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from pensieve.agents.editing.jsonc import COMMENT, STRING
 from pensieve.core.sequences import shared_start
+from pensieve.core.text import encodable
 
 _CONTEXT = 2
 _MOST_SHARED_CHARS = 120
@@ -29,7 +30,7 @@ def diff(path: str, before: str | None, after: str | None, ours: Iterable[object
     old_lines, new_lines = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in _clipped(old, new))
     hunks = "".join(_hunks(old_lines, new_lines, 0 if path.endswith(".md") else _CONTEXT))
     source, target = ("/dev/null" if text is None else path for text in (before, after))
-    return f"--- {source}\n+++ {target}\n{hunks}".encode(errors="replace").decode()
+    return encodable(f"--- {source}\n+++ {target}\n{hunks}")
 
 
 def shown_in_full(path: str, text: str) -> list[str]:

@@ -9,9 +9,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pensieve.core.text import counted
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.evidence import Evidence, Findings
-from pensieve.threads.steps import counted
 
 _GIVEN_UP = re.compile(
     r"cancel|won.?t|duplicate|declin|reject|obsolete|invalid|abandon|not.planned|cannot",

@@ -9,12 +9,13 @@ from typing import Literal
 from pensieve.agents.registry import AGENTS
 from pensieve.core.build import VERSION
 from pensieve.core.quoting import shell_line
+from pensieve.core.text import counted
 from pensieve.threads import card
 from pensieve.threads.contradictions import contradictions
 from pensieve.threads.evidence import Evidence, Findings
 from pensieve.threads.resources import resources_of
 from pensieve.threads.states import Entry, Verdict, is_running
-from pensieve.threads.steps import counted, reminders, steps_left
+from pensieve.threads.steps import reminders, steps_left
 from pensieve.threads.story import Story
 
 _SESSION_ID = re.compile(r"\w[\w.-]{0,200}", re.ASCII)

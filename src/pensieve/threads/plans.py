@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from pensieve.core.text import counted
 from pensieve.threads.evidence import Evidence, Findings
-from pensieve.threads.steps import Step, counted, steps_left
+from pensieve.threads.steps import Step, steps_left
 
 
 def ship_plan(evidence: Evidence) -> list[Step]:

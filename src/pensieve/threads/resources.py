@@ -3,11 +3,11 @@
 import ntpath
 from collections.abc import Iterator
 
+from pensieve.core.text import counted
 from pensieve.sources.connections.tickets import Ticket
 from pensieve.threads.card import Resource
 from pensieve.threads.evidence import Evidence, Findings, Mention
 from pensieve.threads.links import Reach
-from pensieve.threads.steps import counted
 from pensieve.threads.story import Story
 
 _MOST_CODE = 10

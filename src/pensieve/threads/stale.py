@@ -12,13 +12,13 @@ from pensieve.core.errors import GitError
 from pensieve.core.paths import join
 from pensieve.core.programs import TooMuchOutputError
 from pensieve.core.quoting import shell_line
+from pensieve.core.text import counted
 from pensieve.sources.git import patches
 from pensieve.sources.git.layout import has_own_refs
 from pensieve.sources.git.refs import Ref, Worktree
 from pensieve.sources.git.worktree import beyond_status, status
 from pensieve.threads.clone import Clone
 from pensieve.threads.states import DAY
-from pensieve.threads.steps import counted
 
 IDLE_DAYS, REPO_IDLE_DAYS = 14, 90
 

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from pensieve.core.quoting import shell_line
+from pensieve.core.text import counted
 from pensieve.sources.github import PullRequest
 from pensieve.threads.evidence import Branch, Evidence, Findings, Folder
 
@@ -24,10 +25,6 @@ class Step(Struct, frozen=True, omit_defaults=True):
     """What is so now, and keeps the thread from closing. Empty for a step that follows another."""
     command: str = ""
     leaves_machine: bool = False
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def steps_left(evidence: Evidence) -> list[Step]:

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Engine, Select, delete, func, 
 from sqlalchemy.exc import IntegrityError
 
 from pensieve.app.accounts.codes import is_id, new_id
-from pensieve.app.accounts.records import WorkspaceAgent, moment
+from pensieve.app.accounts.records import WorkspaceAgent
 from pensieve.app.accounts.rules import Clock, checked_name, name_key, owner_of
 from pensieve.app.accounts.token_rows import drop_tokens
 from pensieve.core.access import OWNER, Principal, Right
@@ -15,6 +15,7 @@ from pensieve.core.database import upsert, writing
 from pensieve.core.errors import ConflictError, NotFoundError, TooLargeError
 from pensieve.core.schema.accounts import accounts, tokens
 from pensieve.core.schema.accounts import workspace_agents as agents
+from pensieve.core.times import moment
 
 MOST_AGENTS = 10_000
 """Of one owner."""

@@ -6,13 +6,14 @@ from sqlalchemy import Connection, Engine, Row, delete, insert, select
 
 from pensieve.app.accounts.codes import digest, is_id, new_id, new_secret
 from pensieve.app.accounts.members import account_named, has_accounts, lock_accounts
-from pensieve.app.accounts.records import Invitation, LinkKind, LinkPurpose, NewLink, Role, moment
+from pensieve.app.accounts.records import Invitation, LinkKind, LinkPurpose, NewLink, Role
 from pensieve.app.accounts.rules import Clock, checked_name, expiry, owner_of
 from pensieve.core.access import OWNER, Principal, Right
 from pensieve.core.database import writing
 from pensieve.core.errors import ConflictError, InvalidRequestError, NotFoundError, SignInError
 from pensieve.core.schema.accounts import account_links as links
 from pensieve.core.schema.accounts import accounts
+from pensieve.core.times import moment
 
 _DAY = 86_400
 

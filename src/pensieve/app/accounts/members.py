@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine, Row, delete, select, update
 
 from pensieve.app.accounts.codes import is_id
-from pensieve.app.accounts.records import Account, Role, TokenKind, moment
+from pensieve.app.accounts.records import Account, Role, TokenKind
 from pensieve.app.accounts.rules import Clock, name_key
 from pensieve.app.accounts.token_rows import drop_tokens
 from pensieve.core.access import Principal, Right
@@ -13,6 +13,7 @@ from pensieve.core.database import upsert, writing
 from pensieve.core.errors import ConflictError, NotFoundError
 from pensieve.core.schema.accounts import account_links, accounts, tokens
 from pensieve.core.schema.shared import server_facts
+from pensieve.core.times import moment
 
 
 class Members:

@@ -1,9 +1,8 @@
 """What accounts tell the outside. None of it holds a secret, but for a new token or link."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
-from typing import overload
 
 from pensieve.core.access import Right
 
@@ -104,11 +103,3 @@ class Consent:
     scopes: list[Right]
     agents: list[WorkspaceAgent]
     person: str | None
-
-
-@overload
-def moment(seconds: float) -> datetime: ...
-@overload
-def moment(seconds: None) -> None: ...
-def moment(seconds: float | None) -> datetime | None:
-    return None if seconds is None else datetime.fromtimestamp(int(seconds), UTC)

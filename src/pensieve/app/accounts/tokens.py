@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Engine, select, true
 
 from pensieve.app.accounts.agents import agent_named, own_agent
 from pensieve.app.accounts.codes import is_id
-from pensieve.app.accounts.records import AccessToken, NewToken, TokenKind, moment
+from pensieve.app.accounts.records import AccessToken, NewToken, TokenKind
 from pensieve.app.accounts.rules import (
     Clock,
     checked_name,
@@ -22,6 +22,7 @@ from pensieve.core.database import writing
 from pensieve.core.errors import NotFoundError
 from pensieve.core.schema.accounts import accounts, tokens
 from pensieve.core.schema.accounts import workspace_agents as agents
+from pensieve.core.times import moment
 
 
 class Tokens:

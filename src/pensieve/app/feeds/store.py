@@ -16,6 +16,7 @@ import tantivy
 from pensieve.app.index_folders import READY, open_sound, start_afresh
 from pensieve.core.changes import Head
 from pensieve.core.errors import DamagedIndexError
+from pensieve.core.text import encodable
 from pensieve.search.documents import Prepared, prepare, tag
 from pensieve.search.feeds import Entry
 from pensieve.search.index import WordsIndex, schema_of
@@ -98,7 +99,7 @@ class FeedStore:
 
 def _prepared(entry: Entry) -> Prepared:
     """One entry that cannot be analysed must not hold up every change behind it."""
-    item, text = entry.item, entry.text.encode(errors="replace").decode()
+    item, text = entry.item, encodable(entry.text)
     try:
         return (prepare_page if item.source == MEMORY else prepare)(item, text)
     except Exception:

@@ -9,13 +9,13 @@ from pensieve.app.threads.brief import QUOTED, line
 from pensieve.app.threads.clashes import Touch
 from pensieve.core.paths import relative
 from pensieve.core.redaction.redactor import Redactor
+from pensieve.core.text import counted
 from pensieve.people.answers import Owned
 from pensieve.search.items import Hit
 from pensieve.search.outcomes import Outcome, spoken
 from pensieve.threads.card import Thread
 from pensieve.threads.stale import StaleItem
 from pensieve.threads.states import LABELS
-from pensieve.threads.steps import counted
 
 FOR_PROMPT = "Pensieve searched for this request. Read these before you search again:"
 FOR_EDIT = f"{AFTER_EDIT} like what you just added. Reuse it if it fits:"

@@ -11,6 +11,7 @@ from pensieve.app.freshness import Progress
 from pensieve.app.source import Source, item_id
 from pensieve.app.views import Caller, View
 from pensieve.core.paths import relative
+from pensieve.core.text import counted
 from pensieve.people.borrowed import is_borrowed_path
 from pensieve.people.experts import line_weights
 from pensieve.search.index import Snapshot
@@ -18,7 +19,6 @@ from pensieve.search.query import Filter, parse
 from pensieve.search.rarity import weigh
 from pensieve.search.terms import terms
 from pensieve.search.wording import Concept, read_wording
-from pensieve.threads.steps import counted
 
 _LEAST_RELEVANCE = 0.1
 _ROLL = re.compile(r"(?:^|/)(?:\.mailmap|AUTHORS|CONTRIBUTORS|CODEOWNERS)(?:\.(?:md|rst|txt))?$")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from pensieve.app.sessions.quoting import defused
 from pensieve.core.paths import relative
+from pensieve.core.text import counted
 from pensieve.people.answers import Expert, Holder
 from pensieve.people.profiles import Profile
 from pensieve.search.snippets import printable
-from pensieve.threads.steps import counted
 
 _MOST_LISTED = 5
 _LONGEST_LINE = 500

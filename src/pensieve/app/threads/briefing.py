@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pensieve.app.threads.brief import QUOTED, line, places
 from pensieve.core.paths import relative
+from pensieve.core.text import encodable
 from pensieve.search.quoting import defused, unmentioned
 from pensieve.threads.card import Thread
 from pensieve.threads.handoff.account import Account, Said
@@ -83,7 +84,7 @@ def _title(material: Material) -> str:
 
 def _opening(title: str) -> str:
     """It is our own words, so that the prompt is no option and no slash command."""
-    title = title[:_TITLE_CHARS].encode(errors="replace").decode()
+    title = encodable(title[:_TITLE_CHARS])
     while size_of(opening := OPENING + unmentioned(line(title))) > _TITLE_SIZE:
         title = title[:-1]
     return opening

@@ -20,6 +20,7 @@ from pensieve.app.threads.keeper import Keeper
 from pensieve.app.views import Caller, View, Views
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.paths import real, relative
+from pensieve.core.text import encodable
 from pensieve.search.query import moment
 from pensieve.threads import page, plans
 from pensieve.threads.card import Clash, Cluster, Thread
@@ -248,7 +249,7 @@ class Browser:
     ) -> Thread:
         """`auto` hands the thread back to its evidence. A branch's id sets all its threads."""
         chosen = None if state.strip().lower() == "auto" else state_named(state)
-        reason = " ".join(reason.encode(errors="replace").decode().split())[:_LONGEST_REASON]
+        reason = " ".join(encodable(reason).split())[:_LONGEST_REASON]
         subject, now = self.look(caller).subject(id), time.time()
         for item in subject.members:
             auto = decide(item.evidence, now)

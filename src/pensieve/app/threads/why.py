@@ -19,6 +19,7 @@ from pensieve.app.views import Caller, View, Views
 from pensieve.core.access import Right
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.paths import relative
+from pensieve.core.text import counted
 from pensieve.sources.files.opening import open_plain
 from pensieve.sources.files.reading import MOST_FILE_BYTES, decode_text, read_file
 from pensieve.sources.files.rules import Skip
@@ -29,7 +30,6 @@ from pensieve.threads.carriers import Carrier, carrier_of, named_in
 from pensieve.threads.credit import NO_CREDIT, Confidence, Credit
 from pensieve.threads.motives import last_request, motive_of, says_little
 from pensieve.threads.origins import Origin
-from pensieve.threads.steps import counted
 
 MOST_LINES = 5000
 _LONGEST_PROMPT, _LONGEST_REASON = 4000, 1000

@@ -13,6 +13,7 @@ from pensieve.app.work.kind import Kind
 from pensieve.core.errors import InvalidRequestError, NotFoundError, OutOfScopeError
 from pensieve.core.jobs import Job, Jobs
 from pensieve.core.redaction.redactor import Redactor
+from pensieve.core.text import encodable
 from pensieve.sources.transcripts.turns import OWN_RUN_MARKER
 
 MOST_AT_ONCE = 5
@@ -124,7 +125,7 @@ class Desk:
     def tidied(self, text: str, most_chars: int, *, keeps_lines: bool = False) -> str:
         """Make one paragraph that is safe to keep. It is masked before a cut can split a secret."""
         mask = self._redactor().text
-        text = mask(text[:_MOST_RAW_CHARS].encode(errors="replace").decode())
+        text = mask(encodable(text[:_MOST_RAW_CHARS]))
         text = defused(_COLOURS.sub("", text))
         text = mask(text.strip() if keeps_lines else " ".join(text.split()))
         return text if len(text) <= most_chars else text[: most_chars - 1].rstrip() + "…"

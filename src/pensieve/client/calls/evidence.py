@@ -137,8 +137,8 @@ class Evidence(Calls):
 
         import msgspec
 
-        from pensieve.app.accounts.records import moment
         from pensieve.app.accounts.rules import expiry
+        from pensieve.core.times import moment
         from pensieve.evidence.access.authority import own_signer
         from pensieve.evidence.deadlines import by_the_calendar
         from pensieve.evidence.format.authorizations import authorize, checked

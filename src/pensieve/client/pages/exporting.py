@@ -17,6 +17,7 @@ from pensieve.client.pages.encoding import decoded, encoded
 from pensieve.client.pages.folder import TITLES_FILE, read_titles, stand_in, title_by_name, walk
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import relative, replace_file
+from pensieve.core.text import encodable
 from pensieve.memory.text.files import digest_of, is_plain_path
 
 if TYPE_CHECKING:
@@ -70,9 +71,7 @@ class _Folder:
     def others(self) -> list[str]:
         """Markdown files that are no page's, such as those of pages since renamed or deleted."""
         found = (path for path, reason in walk(self._root) if not reason and title_by_name(path))
-        return [
-            path.encode(errors="replace").decode() for path in found if not self._is_taken(path)
-        ]
+        return [encodable(path) for path in found if not self._is_taken(path)]
 
     def _place(self, page: Json) -> str:
         path = wanted = _wanted(page)

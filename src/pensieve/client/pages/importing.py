@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from pensieve.client.pages.encoding import decoded
 from pensieve.client.pages.folder import read_titles, stand_in, title_by_name, walk
 from pensieve.core.errors import InvalidRequestError, NotFoundError
+from pensieve.core.text import encodable
 from pensieve.memory.text.files import MARKED, MOST_PAGE_BYTES, check_file
 from pensieve.memory.text.titles import LONGEST_TITLE, key_of, title_problem
 
@@ -57,7 +58,7 @@ def import_folder(
 
 
 def _skip(report: Json, path: str, reason: str) -> None:
-    report["skipped"].append({"path": path.encode(errors="replace").decode(), "reason": reason})
+    report["skipped"].append({"path": encodable(path), "reason": reason})
 
 
 def _titles(root: str, report: Json) -> dict[str, str]:

@@ -5,7 +5,6 @@ goes only to the origin that it is filed under.
 """
 
 import os
-import re
 import stat
 import sys
 from dataclasses import dataclass
@@ -15,12 +14,12 @@ from urllib.parse import urlsplit
 
 from pensieve.agents.editing import files, jsonc
 from pensieve.core.errors import InvalidRequestError, SettingsError
+from pensieve.core.origins import is_origin, origin_of
 from pensieve.core.paths import DEFAULT_PORT, DataFolder, chosen_port, real
 
 RC_NAME = ".pensieverc.json"
 STORE_NAME = ".pensieve"
 _USUAL_DATA = "~/.pensieve"
-_PORTS = {"http": 80, "https": 443}
 _MOST_BYTES = 1_000_000
 
 
@@ -80,7 +79,7 @@ def project_of(
 ) -> Project:
     server, home = (_text(rc, values, key) for key in ("server", "home"))
     try:
-        origin = origin_of(server) if server else None
+        origin = server_origin(server) if server else None
     except InvalidRequestError as error:
         raise SettingsError(f"In {rc}: {error}") from None
     # Windows writes backslashes, and its checkouts are shared with other systems.
@@ -133,20 +132,13 @@ def _refuse_planted(path: Path) -> None:
         raise SettingsError(f"{path} is another user's, in a folder that anyone can write to.")
 
 
-def origin_of(url: str) -> str:
+def server_origin(url: str) -> str:
     """Spell an origin in the one way that credentials are filed under."""
     example = "such as https://pensieve.example.com or http://127.0.0.1:8765"
-    try:
-        parts = urlsplit(url.strip())
-        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
-    except ValueError:
-        raise InvalidRequestError(f"The server must be an address, {example}.") from None
-    if "@" in parts.netloc:
-        raise InvalidRequestError("The server's address must hold no user name or password.")
-    if parts.scheme not in _PORTS or not re.fullmatch(r"[\w.:-]+", host):
+    if not (origin := origin_of(url := url.strip())):
         raise InvalidRequestError(f"The server must begin with http:// or https://, {example}.")
-    origin = f"{parts.scheme}://{f'[{host}]' if ':' in host else host}"
-    origin += "" if port in (None, _PORTS[parts.scheme]) else f":{port}"
-    if parts.path.strip("/") or parts.query or parts.fragment:
+    if "@" in urlsplit(url).netloc:
+        raise InvalidRequestError("The server's address must hold no user name or password.")
+    if not is_origin(url):
         raise InvalidRequestError(f"The server must be an origin, with no path: {origin}")
     return origin

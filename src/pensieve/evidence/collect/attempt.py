@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from pensieve.core.text import encodable
 from pensieve.evidence.collect.drafts import Draft, Head, Stream
 from pensieve.evidence.collect.events import Event
 from pensieve.evidence.collect.inbox import FULL, PROHIBITED, TORN
@@ -122,7 +123,7 @@ class Attempt:
 
     def mask(self, text: str) -> str:
         """For the body of the next record, which then names the rules that fired."""
-        return self._masking.text(text).encode(errors="replace").decode()
+        return encodable(self._masking.text(text))
 
     def gap(self, missing: str, reason: str, cause: str = "not-captured") -> None:
         gap = Gap(missing=str(missing), reason=self.mask(reason)[:1000])

@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.origins import is_origin, origin_of
 from pensieve.core.paths import DataFolder
 from pensieve.evidence.unreadable import why_unreadable
 
@@ -41,7 +42,7 @@ def find_place(flags: Place, environment: Mapping[str, str], profile: Place | No
 
     given = Place(variable(URL), variable(TOKEN), variable(TOKEN_FILE), _listed(variable(KEY)))
     places = [flags, given, profile or Place()]
-    url = next((origin_of(each.url) for each in places if each.url), None)
+    url = next((sink_origin(each.url) for each in places if each.url), None)
     fitting = [each for each in (flags, given) if not each.url or _is_at(each.url, url)]
     if profile and _is_at(profile.url, url):
         fitting.append(profile)
@@ -62,23 +63,13 @@ def local_store(data: DataFolder, environment: Mapping[str, str]) -> str:
     return os.path.expanduser(named) or data.evidence_store
 
 
-def origin_of(url: str) -> str:
+def sink_origin(url: str) -> str:
     """Raises for an address that is not an origin, or that would show a token to the network."""
-    try:
-        parts = urlsplit(url.strip())
-        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
-        has_more = parts.path.strip("/") or parts.query or parts.fragment or "@" in parts.netloc
-    except ValueError:
-        host = ""
-    if not host or has_more or parts.scheme not in ("http", "https"):
-        # It is not repeated, since it may hold a password.
+    if not is_origin(url := url.strip()):
         raise InvalidRequestError(
             "A sink's address is a scheme and a host, such as https://pensieve.example.com."
         )
-    name = f"[{host}]" if ":" in host else host
-    usual = 443 if parts.scheme == "https" else 80
-    origin = f"{parts.scheme}://{name}" + (f":{port}" if port not in (None, usual) else "")
-    if not is_confidential(origin):
+    if not is_confidential(origin := origin_of(url)):
         raise InvalidRequestError(
             f"{origin} is plain HTTP, and a token is never sent that way off this machine. "
             "Use https://, or a tunnel to 127.0.0.1."
@@ -147,6 +138,6 @@ def _listed(value: str | None) -> tuple[str, ...]:
 
 def _is_at(named: str | None, origin: str | None) -> bool:
     try:
-        return (named and origin_of(named)) == origin
+        return (named and sink_origin(named)) == origin
     except InvalidRequestError:
         return False

@@ -26,7 +26,7 @@ from pensieve.evidence.ports import (
     Role,
 )
 from pensieve.evidence.remote.credentials import credential_for
-from pensieve.evidence.remote.finding import Place, origin_of
+from pensieve.evidence.remote.finding import Place, sink_origin
 from pensieve.evidence.remote.line import (
     ANSWER_SECONDS,
     Answer,
@@ -66,7 +66,7 @@ class RemoteSink:
     ) -> None:
         """`local` is for a place with no URL. Only its daemon lets a client pick an `identity`."""
         self.place, self._local, self._environment = place, local, environment
-        self._url = place.url and origin_of(place.url)
+        self._url = place.url and sink_origin(place.url)
         narrowed = None if repositories is None else list(repositories)
         self._asked = wire.TokenRequest(role, identity, narrowed)
         self._line, self._lock = Line(seconds), threading.Lock()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tantivy import Query
 
+from pensieve.core.text import encodable
 from pensieve.memory.recall.records import Question
 from pensieve.search.index import Table, any_of, idf
 from pensieve.search.terms import WORD, fold, is_unspaced, split, stem, word_terms
@@ -37,12 +38,8 @@ def asked_of(question: Question, passages: Table) -> Asked:
     return Asked(any_of(clauses), {term: worth[term] * rarity[term] for term in worth})
 
 
-def _clean(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
 def _words(keyword: str) -> tuple[str, ...]:
-    return tuple(filter(split, WORD.findall(fold(_clean(keyword[:_KEYWORD_CHARS])))))
+    return tuple(filter(split, WORD.findall(fold(encodable(keyword[:_KEYWORD_CHARS])))))
 
 
 def _parts(words: tuple[str, ...]) -> list[str]:
@@ -50,7 +47,7 @@ def _parts(words: tuple[str, ...]) -> list[str]:
 
 
 def _concepts(question: str) -> tuple[Concept, ...]:
-    text = _clean(question[:_QUESTION_CHARS])
+    text = encodable(question[:_QUESTION_CHARS])
     is_telling = any(word.lower() not in STOP_WORDS for word in WORD.findall(text))
     return read_concepts(text) if is_telling else ()
 

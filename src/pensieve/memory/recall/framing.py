@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from pensieve.core.text import counted
 from pensieve.memory.recall.records import PageHit, RecalledPassage, Recollection, StaleCitation
 from pensieve.search.outcomes import outcome_line
 from pensieve.search.quoting import one_line, quoted, unframed
@@ -14,7 +15,7 @@ def framed(recalled: Recollection) -> str:
     """Any of it may have come from a team's server, so no field is trusted to be one line."""
     passages = recalled.passages
     pages = len({each.title for each in passages})
-    count = f"{_counted(len(passages), 'passage')} from {_counted(pages, 'page')}"
+    count = f"{counted(len(passages), 'passage')} from {counted(pages, 'page')}"
     lines = [f"{count}, about {recalled.tokens} tokens. {AS_DATA}"]
     if not passages:
         lines = ["0 passages: nothing in memory matches. Try other words, or keywords."]
@@ -26,7 +27,7 @@ def framed(recalled: Recollection) -> str:
 
 
 def found(pages: Sequence[PageHit]) -> str:
-    lines = [f"{_counted(len(pages), 'page')}. {AS_DATA}" if pages else "No pages."]
+    lines = [f"{counted(len(pages), 'page')}. {AS_DATA}" if pages else "No pages."]
     for page in pages:
         about = facts(page.kind, f"rev {page.rev}", page.updated_at[:10])
         lines.append(f"- {titles([page.title])} ({about}) > {one_line(page.snippet)}")
@@ -70,7 +71,3 @@ def _passage(passage: RecalledPassage) -> Iterator[str]:
         yield one_line(outcome_line(passage.outcome, passage.outcome_reason), _LABEL_CHARS)
     yield from map(stale_line, passage.stale)
     yield from quoted(unframed(passage.text))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from functools import cache, partial
 from typing import Protocol, TypeVar
 
+from pensieve.core.text import encodable
 from pensieve.memory.journal.entries import session_at
 from pensieve.memory.recall.asked import asked_of
 from pensieve.memory.recall.leads import leads
@@ -106,7 +107,7 @@ class Recaller:
 
 
 def _meant(text: str) -> str:
-    text = text[:_MEANT_CHARS].encode(errors="replace").decode().strip()
+    text = encodable(text[:_MEANT_CHARS]).strip()
     return text if read_wording(text).has_meaning else ""
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import Engine, delete, select
 from pensieve.core.access import Right
 from pensieve.core.database import upsert, writing
 from pensieve.core.errors import InvalidRequestError, MissingScopeError, SettingsError
+from pensieve.core.origins import is_web_url
 from pensieve.core.schema.shared import server_facts
 from pensieve.core.settings_file import SettingsFile
 from pensieve.core.vault import Vault
@@ -113,13 +114,7 @@ def _greet(server: "TeamServer") -> Connected:
 
 def _checked_url(url: str) -> str:
     """The address that an MCP client has for the server will do."""
-    try:
-        parts = urlsplit(url.strip())
-        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_sound = False
-    if not is_sound or "@" in parts.netloc or parts.query or not url.strip().isprintable():
-        # It is not repeated, since it may hold a password.
+    if not is_web_url(url := url.strip()) or "@" in (parts := urlsplit(url)).netloc or parts.query:
         raise InvalidRequestError(
             "Give the server's address like https://memory.example.com, with no password or query."
         )

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Engine, func, select, update
 
 from pensieve.core.errors import InvalidRequestError, PensieveError, TooLargeError
 from pensieve.core.schema.wiki import counts, pages, revisions
+from pensieve.core.text import encodable
 from pensieve.memory.records import Author, Batch, Outcome, PageFile
 from pensieve.memory.store.rows import IS_LIVING, WITH_TEXT, AnyRow, among, bounded
 from pensieve.memory.store.saving import Change, locked, save
@@ -38,9 +39,7 @@ def import_files(
                 raise InvalidRequestError("Another file has the same title.")
             sound[key] = at, file, text
         except PensieveError as error:
-            outcomes[at] = Outcome(
-                file.title.encode(errors="replace").decode(), "skipped", str(error)
-            )
+            outcomes[at] = Outcome(encodable(file.title), "skipped", str(error))
     with locked(database) as connection:
         found = WITH_TEXT.where(among(connection, pages.c.key, sound))
         # The living page comes last, or else the one deleted last.

@@ -20,6 +20,7 @@ from pensieve.core.redaction.fingerprints import (
 from pensieve.core.redaction.spans import masked
 from pensieve.core.schema.shared import server_facts
 from pensieve.core.schema.wiki import links, pages, revisions, texts
+from pensieve.core.text import encodable
 from pensieve.memory.records import Author, Purged
 from pensieve.memory.store.history import every_text
 from pensieve.memory.store.rows import FEED, WITH_TEXT, AnyRow, among, living, required
@@ -58,7 +59,7 @@ class LocalPurger:
         return purged
 
     def purge_text(self, text: str, title: str | None = None, *, dry_run: bool = False) -> Purged:
-        text = text.encode(errors="replace").decode().strip()
+        text = encodable(text).strip()
         if not SHORTEST_TEXT <= len(text) <= LONGEST_TEXT or text.lower() in FORGOTTEN:
             raise InvalidRequestError(
                 f"The text to purge must have from {SHORTEST_TEXT} to {LONGEST_TEXT:,} "

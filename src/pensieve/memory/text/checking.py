@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from pensieve.core.errors import InvalidRequestError, TooLargeError
+from pensieve.core.text import UNSTORABLE
 from pensieve.memory.records import TYPES
 from pensieve.memory.text.files import MOST_PAGE_BYTES
 from pensieve.memory.text.front_matter import front_matter
@@ -12,7 +13,6 @@ from pensieve.memory.text.titles import key_of
 
 MOST_LINKS = 20_000
 _LONGEST_SUMMARY, _LONGEST_AUTHOR = 500, 64
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -39,7 +39,7 @@ def analysed(content: str) -> Text:
 def checked_text(content: str) -> Text:
     if not content.strip():
         raise InvalidRequestError("A page's content cannot be blank.")
-    if found := _UNSTORABLE.search(content):
+    if found := UNSTORABLE.search(content):
         raise InvalidRequestError(f"A page is text, and cannot contain {found[0]!r}.")
     if (size := len(content.encode())) > MOST_PAGE_BYTES:
         raise TooLargeError(

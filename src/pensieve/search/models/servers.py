@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, parse_qsl, urlsplit
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.origins import is_web_url
 from pensieve.core.web import seconds_from
 
 if TYPE_CHECKING:
@@ -13,14 +14,9 @@ if TYPE_CHECKING:
 
 def endpoint(address: str, route: str, key: str, server: str) -> SplitResult:
     """Check a URL and its key, and end the URL in a route. `server` is what errors call it."""
-    try:
-        parts = urlsplit(address)
-        is_whole = parts.hostname and parts.port != 0 and address.isprintable()
-    except ValueError:
-        is_whole = False
-    if not is_whole or parts.scheme not in ("http", "https"):
+    if not is_web_url(address):
         raise InvalidRequestError(f"The {server}'s URL needs http(s):// and a valid host and port.")
-    if "@" in parts.netloc:
+    if "@" in (parts := urlsplit(address)).netloc:
         raise InvalidRequestError(
             f"Leave the name and password out of the {server}'s URL, and set its key."
         )

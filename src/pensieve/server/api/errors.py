@@ -11,6 +11,7 @@ from starlette.responses import Response
 
 from pensieve.core.errors import InvalidRequestError, PensieveError
 from pensieve.core.failures import explained
+from pensieve.core.text import encodable
 
 
 class Error(BaseModel):
@@ -30,7 +31,7 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 def error_response(
     status: int, code: str, message: str, headers: Mapping[str, str] | None = None
 ) -> Response:
-    failure = Failure(error=Error(code=code, message=message.encode(errors="replace").decode()))
+    failure = Failure(error=Error(code=code, message=encodable(message)))
     return Response(failure.model_dump_json(), status, headers, "application/json")
 
 

@@ -12,10 +12,10 @@ from pensieve.app.people.orientation import orientation
 from pensieve.app.people.wording import holders, line, percent, standing
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.paths import relative
+from pensieve.core.text import counted
 from pensieve.people import answers
 from pensieve.server.mcp import render
 from pensieve.server.mcp.support import Finding, caller_of, note, tool
-from pensieve.threads.steps import counted
 
 BLAME_SECONDS = 20
 _MOST_PEOPLE, _MOST_AREAS = 20, 12

@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 
 from pensieve.app.evidence.options import EvidenceOptions
 from pensieve.core.errors import InvalidRequestError
-
-_USUAL_PORTS = {"http": 80, "https": 443}
+from pensieve.core.origins import USUAL_PORTS, is_origin, origin_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,20 +28,13 @@ class Options:
 def origins_of(urls: Sequence[str]) -> dict[str, str]:
     """Return the origin for each Host header that a client of these URLs may send."""
     origins: dict[str, str] = {}
-    for url in urls:
-        try:
-            parts = urlsplit(url.strip())
-            name = (parts.hostname or "").encode("idna").decode()
-            port = parts.port or _USUAL_PORTS[parts.scheme]
-            has_more = parts.path.strip("/") or parts.query or parts.username
-            is_origin = name and parts.scheme in _USUAL_PORTS and not has_more
-        except (ValueError, KeyError):
-            is_origin = False
-        if not is_origin:
+    for url in map(str.strip, urls):
+        if not is_origin(url):
             raise InvalidRequestError(
                 "--url takes a scheme and a host with no path, such as https://memory.example.com."
             )
-        name = f"[{name}]" if ":" in name else name
-        host = name if port == _USUAL_PORTS[parts.scheme] else f"{name}:{port}"
-        origins |= dict.fromkeys((host, f"{name}:{port}"), f"{parts.scheme}://{host}")
+        parts = urlsplit(origin := origin_of(url))
+        origins[parts.netloc] = origin
+        if not parts.port:
+            origins[f"{parts.netloc}:{USUAL_PORTS[parts.scheme]}"] = origin
     return origins

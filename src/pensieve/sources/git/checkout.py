@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from pensieve.core.errors import GitError
+from pensieve.core.text import encodable
 from pensieve.sources.git.command import git, records
 from pensieve.sources.git.layout import find_root as find_root
 from pensieve.sources.git.layout import is_root as is_root
@@ -47,7 +48,7 @@ def inspect(root: str, hops: int = _MOST_LOCAL_HOPS) -> Checkout:
         lines = git(root, "worktree", "list", "--porcelain").split("\n")
         siblings = [os.path.realpath(line[9:]) for line in lines if line.startswith("worktree ")]
     repo = _remote_identity(root, hops) or common_dir
-    label = branch.strip().encode(errors="replace").decode()
+    label = encodable(branch.strip())
     return Checkout(root, git_dir, common_dir, repo, label, tuple(siblings))
 
 

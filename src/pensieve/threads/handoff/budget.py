@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import encodable
 from pensieve.search.quoting import quoted, unmentioned
 
 USUAL_TOKENS, FEWEST_TOKENS = 2000, 300
@@ -121,6 +122,6 @@ def clipped(text: str, chars: int) -> str:
 
 
 def _quote(entry: Entry, chars: int) -> list[str]:
-    text = clipped(entry.text, chars).encode(errors="replace").decode()
+    text = encodable(clipped(entry.text, chars))
     lines = (line for line in quoted(text, width=_LONGEST_LINE) if line != ">")
     return [*filter(None, [entry.lead]), *map(unmentioned, lines)]

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pensieve.core.errors import GitError
 from pensieve.core.paths import relative
 from pensieve.core.programs import TooMuchOutputError
+from pensieve.core.text import counted
 from pensieve.sources.git.history import Arrival, arrivals
 from pensieve.sources.git.refs import Ref, read_refs
 from pensieve.threads.evidence import Findings
-from pensieve.threads.steps import counted
 
 _MOST_COMMITS, _COMMITS_NAMED, _FILES_NAMED = 500, 10, 5
 _SAVING_SECONDS = 5

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from pensieve.core.text import encodable
 from pensieve.threads.edits import UNKNOWN, Edit
 from pensieve.threads.shell.words import LONGEST, unescaped
 
@@ -91,7 +92,7 @@ class _Script:
         match node:
             case ast.Constant(value=str(text)):
                 # An escape such as `\ud83d` gives half a character, which nothing can store.
-                return text.encode(errors="replace").decode()
+                return encodable(text)
             case ast.Name():
                 return self._names.get(node.id)
             case ast.JoinedStr():

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from pensieve.core.errors import ForbiddenError, InvalidRequestError
+from pensieve.core.text import UNSTORABLE
 from pensieve.mcp_client.records import Server
 from pensieve.mcp_client.secrets import shown
 from pensieve.workspace.broker.addresses import (
@@ -130,7 +131,7 @@ def _check_fit(access: Access, *, has_document: bool) -> None:
         problem = "A command takes its credentials as environment variables."
     elif access.url and access.environment:
         problem = "Environment variables are for a command. With a URL, give a credential."
-    elif any("\0" in each for each in (*access.command, *access.environment.values(), access.cwd)):
+    elif any(map(UNSTORABLE.search, (*access.command, *access.environment.values(), access.cwd))):
         problem = "A command and its variables cannot hold a NUL."
     elif not all(re.fullmatch(r"[^=\s\0]+", name) for name in access.environment):
         problem = "A variable's name has no spaces and no equals sign."

@@ -5,6 +5,7 @@ from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from urllib.parse import urlsplit
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.origins import is_web_url, origin_of
 
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]{1,200}", re.ASCII)
 PRIVATE = (
@@ -19,7 +20,6 @@ _STEERING = re.compile(
     "authorization|cookie|accept|accept-encoding|forwarded|x-forwarded-.*"
     "|x-(original|rewrite)-ur[il]|x-http-method(-override)?|x-method-override"
 )
-_PORTS = {"http": 80, "https": 443}
 _NAT64, _GLOBAL_UNICAST = IPv6Network("64:ff9b::/96"), IPv6Network("2000::/3")
 _LONGEST_URL = 4_000
 
@@ -33,23 +33,10 @@ def is_reserved_header(name: str) -> bool:
     return is_framing_header(name) or bool(_STEERING.fullmatch(name.lower().replace("_", "-")))
 
 
-def origin_of(url: str) -> str:
-    """Return the scheme, host and port in one spelling, or nothing if this is no HTTP URL."""
-    try:
-        parts = urlsplit(url)
-        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
-    except ValueError:
-        return ""
-    if parts.scheme not in _PORTS or not re.fullmatch(r"[\w.:-]+", host) or "\\" in parts.netloc:
-        return ""
-    host = f"[{host}]" if ":" in host else host
-    return f"{parts.scheme}://{host}" + f":{port}" * (port not in (None, _PORTS[parts.scheme]))
-
-
 def checked_url(url: str, what: str) -> str:
     """The URL is not repeated in an error, since it may hold a key."""
     url = url.strip().partition("#")[0]
-    if not origin_of(url) or not url.isprintable() or len(url) > _LONGEST_URL:
+    if not is_web_url(url) or len(url) > _LONGEST_URL:
         raise InvalidRequestError(f"{what} must be a URL that starts with http:// or https://.")
     parts = urlsplit(url)
     if "@" in parts.netloc:

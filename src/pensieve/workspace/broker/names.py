@@ -5,18 +5,17 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import UNSTORABLE
 
 LONGEST_NAME = 64
 LONGEST_DESCRIPTION = 8_000
 _LONGEST_IDENTIFIER = 120
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def storable(text: object, most: int) -> str:
-    """PostgreSQL takes no NUL, and UTF-8 has no half of a surrogate pair."""
     if not isinstance(text, str):
         return ""
-    return _UNSTORABLE.sub("\ufffd", text if len(text) <= most else f"{text[: most - 1]}…")
+    return UNSTORABLE.sub("\ufffd", text if len(text) <= most else f"{text[: most - 1]}…")
 
 
 def _words(text: str) -> list[str]:

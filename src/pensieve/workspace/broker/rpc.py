@@ -10,6 +10,7 @@ from pydantic_core import from_json, to_json
 
 from pensieve.core.errors import InvalidRequestError, PensieveError, first_line
 from pensieve.core.failures import explained
+from pensieve.core.text import encodable
 from pensieve.workspace.broker.errors import ToolFailedError
 from pensieve.workspace.services import Json
 
@@ -112,7 +113,7 @@ def _refusal(
     message = reason if reason.startswith(words) else f"{words}: {reason}"
     error = {
         "code": number,
-        "message": message.encode(errors="replace").decode(),
+        "message": encodable(message),
         "data": {"code": code, **(details or {})},
     }
     return to_json({"jsonrpc": "2.0", "id": id, "error": error}, inf_nan_mode="null")

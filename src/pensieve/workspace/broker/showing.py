@@ -1,7 +1,6 @@
 """A tool as the people who manage it see it. Nothing here is unsealed."""
 
 import json
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -9,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from pensieve.core.access import OWNER
 from pensieve.core.schema.accounts import accounts
 from pensieve.core.schema.broker import tool_methods, tool_offers, tools
+from pensieve.core.times import moment
 from pensieve.workspace.broker.grants import read_grants
 from pensieve.workspace.broker.offers.records import Skipped
 from pensieve.workspace.broker.records import MethodSummary, ToolDetails
@@ -36,8 +36,8 @@ def summaries(connection: Connection, which: ColumnElement[bool]) -> list[dict[s
             "method_count": row.methods,
             "skipped_count": row.skipped_count or 0,
             "grants": [each for each in grants if each.tool == row.id],
-            "created_at": _moment(row.created_at),
-            "refreshed_at": row.refreshed_at and _moment(row.refreshed_at),
+            "created_at": moment(row.created_at),
+            "refreshed_at": row.refreshed_at and moment(row.refreshed_at),
         }
         for row in connection.execute(query.where(which))
     ]
@@ -58,7 +58,3 @@ def details(connection: Connection, id: str, added: list[str], removed: list[str
         added=added,
         removed=removed,
     )
-
-
-def _moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(int(seconds), UTC)

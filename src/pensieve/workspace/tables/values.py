@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.text import UNSTORABLE
 from pensieve.workspace.tables.shapes import FieldType, Value
 
 MOST_CHARACTERS = 100_000
 LARGEST_EXACT = 2**53
 """Past this, a JSON reader or a spreadsheet changes a whole number's last digits."""
 
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -64,7 +64,7 @@ def checked_name(what: str, name: str, most: int = 200) -> str:
 def checked_text(value: str, most: int = MOST_CHARACTERS) -> str:
     if len(value) > most:
         raise BadValueError(f"The text has {len(value):,} characters, and may have {most:,}.")
-    if found := _NOT_TEXT.search(value):
+    if found := UNSTORABLE.search(value):
         raise BadValueError(f"Text cannot hold the character U+{ord(found[0]):04X}.")
     return value
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, takewhile
-from urllib.parse import urlsplit
 
 from pensieve.app.connections.servers.catalog import CONNECTORS
 from pensieve.core.errors import InvalidRequestError
+from pensieve.core.origins import is_web_url
 from pensieve.core.quoting import split_words
+from pensieve.core.text import UNSTORABLE
 from pensieve.mcp_client.records import Server
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -32,7 +33,7 @@ def fault_of(server: Server) -> str:
         texts = "".join((*server.command, *chain(*server.environment.items()), server.cwd or ""))
         if server.headers:
             return "Headers go with a URL. A command takes variables."
-        if not server.command[0].strip() or re.search("[\0\ud800-\udfff]", texts):
+        if not server.command[0].strip() or UNSTORABLE.search(texts):
             return "A command needs a program, and it and its variables must be plain text."
         if any(not name or "=" in name for name in server.environment):
             return "A variable needs a name without =."
@@ -42,13 +43,8 @@ def fault_of(server: Server) -> str:
     for name, value in server.headers.items():
         if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
             return "A header is a name, a colon and one line of ASCII."
-    try:
-        url = urlsplit(server.url)
-        is_plain = server.url.isprintable() and " " not in server.url and url.port != 0
-        if url.scheme in ("http", "https") and url.hostname and is_plain:
-            return ""
-    except ValueError:
-        pass
+    if is_web_url(server.url) and " " not in server.url:
+        return ""
     return "A server's URL starts with https:// or http://, and names a host."
 
 

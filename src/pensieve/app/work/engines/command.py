@@ -21,6 +21,7 @@ from pensieve.core.errors import InvalidRequestError
 from pensieve.core.programs import find_program
 from pensieve.core.quoting import split_words
 from pensieve.core.supervised import Supervised
+from pensieve.core.text import UNSTORABLE
 from pensieve.sources.transcripts.turns import OWN_RUN_FOLDER
 
 _MOST_BYTES = 5_000_000
@@ -87,7 +88,7 @@ def _words(command: str) -> list[str]:
         words = split_words(command)
     except ValueError as error:
         raise InvalidRequestError(f"The engine's command cannot be read: {error}.") from None
-    if not words or "\0" in command:
+    if not words or UNSTORABLE.search(command):
         raise InvalidRequestError(f"Name one of {', '.join(TEMPLATES)}, or give a command.")
     if operators := _OF_A_SHELL.intersection(words):
         raise InvalidRequestError(

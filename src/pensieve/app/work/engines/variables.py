@@ -16,6 +16,7 @@ from pensieve.agents.registry import AGENTS
 from pensieve.core.errors import InvalidRequestError
 from pensieve.core.keys import keep_key, key_for
 from pensieve.core.paths import DataFolder
+from pensieve.core.text import UNSTORABLE
 
 
 def _any_of(patterns: str) -> re.Pattern[str]:
@@ -83,7 +84,10 @@ def _named_by_codex(shell: Mapping[str, str]) -> list[str]:
 
 def keep(data: DataFolder, command: str, variables: Mapping[str, str]) -> None:
     """They are for this command alone, as a key is for one URL."""
-    if any(not name or "=" in name or "\0" in name + value for name, value in variables.items()):
+    if any(
+        not name or "=" in name or UNSTORABLE.search(name + value)
+        for name, value in variables.items()
+    ):
         raise InvalidRequestError("A variable needs a name without =, and can hold no NUL.")
     keep_key(data, f"cli {command}", json.dumps(dict(variables)) if variables else "")
 

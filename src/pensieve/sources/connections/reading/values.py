@@ -8,6 +8,8 @@ from typing import Any
 
 import jmespath
 
+from pensieve.core.text import encodable
+
 _ZONE = re.compile(r"\s+(?:(?:UTC|GMT)?([+-])(\d{1,2}):?(\d\d)?|([A-Z]{3,5}))$")
 _SPOKEN_TIMES = ("%b %d, %Y %I:%M %p", "%b %d, %Y")
 _YEAR_5000 = 95_617_584_000
@@ -30,7 +32,7 @@ def from_json(text: str) -> Any:
 def as_text(value: Any, separator: str = " ") -> str:
     if isinstance(value, str):
         # JSON can spell half a surrogate pair, which nothing can then store.
-        return value.encode(errors="replace").decode().replace("\0", "").strip()
+        return encodable(value).replace("\0", "").strip()
     if isinstance(value, list):
         return separator.join(filter(None, (as_text(each, separator) for each in value)))
     if isinstance(value, dict):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from pensieve.core.text import encodable
 from pensieve.sources.connections.items import Collected, Participant
 from pensieve.sources.connections.tickets import Ticket
 
@@ -46,7 +47,7 @@ def text(raw: str, mask: Mask, most: int = MOST_TEXT_CHARS) -> str:
     """It is masked before a cut can split a secret."""
     if not raw:
         return ""
-    plain = raw[: most + _LONGEST_SECRET].encode(errors="replace").decode()
+    plain = encodable(raw[: most + _LONGEST_SECRET])
     masked = mask(_CONTROLS.sub("", re.sub("\r\n?|[\u2028\u2029]", "\n", plain))).strip()
     is_whole = len(masked) <= most and len(raw) <= most + _LONGEST_SECRET
     return masked if is_whole else masked[: most - len(CUT)] + CUT

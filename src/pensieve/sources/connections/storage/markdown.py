@@ -7,12 +7,13 @@ text can end it early or add a field.
 import re
 import unicodedata
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from hashlib import blake2b
 
 import msgspec
 from msgspec import Struct
 
+from pensieve.core.times import moment
 from pensieve.sources.connections.items import Collected, Kind, Participant
 from pensieve.sources.connections.storage.history import Change, assignee_of, status_of
 
@@ -72,7 +73,7 @@ def render(item: Collected, changes: Sequence[Change], first_seen: float) -> str
         service=item.service,
         place=item.place,
         url=item.url,
-        updated=_moment(item.updated or first_seen),
+        updated=moment(item.updated or first_seen),
         private=item.private,
         people=tuple(msgspec.structs.replace(each, picture="") for each in item.people),
     )
@@ -92,12 +93,8 @@ def heading(key: str, title: str) -> str:
     return title if title.startswith(f"{key} ") else f"{key} {title}".strip()
 
 
-def _moment(time: float) -> datetime:
-    return datetime.fromtimestamp(int(time), UTC)
-
-
 def _said(change: Change) -> str:
-    when = f"- {_moment(change.at):%Y-%m-%d %H:%M} UTC"
+    when = f"- {moment(change.at):%Y-%m-%d %H:%M} UTC"
     if change.field == "text":
         return f"{when}: the text changed"
     return f"{when}: {change.field} {change.before or '(none)'} → {change.after or '(none)'}"

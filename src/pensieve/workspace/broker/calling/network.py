@@ -15,7 +15,8 @@ from anyio.from_thread import start_blocking_portal
 
 from pensieve.core.build import VERSION
 from pensieve.core.errors import ForbiddenError, TooLargeError, first_line
-from pensieve.workspace.broker.addresses import PRIVATE, is_public, origin_of
+from pensieve.core.origins import origin_of
+from pensieve.workspace.broker.addresses import PRIVATE, is_public
 from pensieve.workspace.broker.errors import ToolFailedError
 
 Result = TypeVar("Result")

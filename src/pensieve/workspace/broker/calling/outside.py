@@ -14,11 +14,12 @@ import httpx2
 from sqlalchemy import Engine
 
 from pensieve.core.errors import InvalidRequestError, PensieveError, TooLargeError
+from pensieve.core.origins import origin_of
 from pensieve.core.vault import Vault
 from pensieve.mcp_client.records import Limits, ServerError
 from pensieve.sources.files.reading import decode_text
 from pensieve.workspace.broker.access import Access
-from pensieve.workspace.broker.addresses import checked_url, origin_of
+from pensieve.workspace.broker.addresses import checked_url
 from pensieve.workspace.broker.calling import replies, requests
 from pensieve.workspace.broker.calling.network import MOST_REPLY_BYTES, Answer, Network
 from pensieve.workspace.broker.calling.passes import ClientTokens, Pass, bearing, static_pass

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 import httpx2
 
 from pensieve.core.errors import InvalidRequestError, TooLargeError
-from pensieve.workspace.broker.addresses import origin_of
+from pensieve.core.origins import origin_of
 from pensieve.workspace.broker.calling.styles import compact, escaped, inline, pairs, plain
 from pensieve.workspace.broker.offers.openapi import PLACEHOLDER
 from pensieve.workspace.broker.offers.records import Body, Parameter, Plan, Style

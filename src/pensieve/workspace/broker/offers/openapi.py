@@ -7,7 +7,8 @@ from typing import get_args
 from urllib.parse import unquote, urljoin, urlsplit
 
 from pensieve.core.errors import InvalidRequestError, TooLargeError
-from pensieve.workspace.broker.addresses import HEADER_NAME, is_reserved_header, origin_of
+from pensieve.core.origins import origin_of
+from pensieve.workspace.broker.addresses import HEADER_NAME, is_reserved_header
 from pensieve.workspace.broker.names import Namer, method_name, storable
 from pensieve.workspace.broker.offers import swagger
 from pensieve.workspace.broker.offers.bodies import body_of, kind_of, result_of, style_of
