@@ -11,7 +11,8 @@ from pensieve.app.evidence.host import EvidenceHost
 from pensieve.app.evidence.options import EvidenceOptions
 from pensieve.app.feeds.index import FeedIndex
 from pensieve.app.feeds.lookup import SharedLookup
-from pensieve.app.meaning.embedding import Embedding, Local
+from pensieve.app.meaning.embedding import Embedding
+from pensieve.app.meaning.upkeep import Local
 from pensieve.blobs.opening import open_store
 from pensieve.core.paths import DataFolder
 from pensieve.core.settings_file import SettingsFile

@@ -39,9 +39,9 @@ from pensieve.app.map.chart import Chart
 from pensieve.app.map.switches import Switches
 from pensieve.app.map.topics import Topics
 from pensieve.app.meaning.choice import is_on
-from pensieve.app.meaning.embedding import Local
 from pensieve.app.meaning.models import Models
 from pensieve.app.meaning.similar import Similar
+from pensieve.app.meaning.upkeep import Local
 from pensieve.app.monitor import Monitor
 from pensieve.app.opener import Opener
 from pensieve.app.people.assembly import build_roster

@@ -99,6 +99,10 @@ class Space:
             stock = self.stocks[name] = Stock(file, is_suspect=stock is not None)
         return stock
 
+    @property
+    def has_vectors(self) -> bool:
+        return any(stock.matrix.width for stock in list(self.stocks.values()))
+
     def whole_items(self) -> int:
         text = (stock for name, stock in self.stocks.items() if name != "media")
         return sum(m.stage == Stage.WHOLE for stock in text for m in stock.matrix.marks.values())
