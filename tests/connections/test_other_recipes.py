@@ -158,7 +158,6 @@ def test_gh_reads_past_the_thousand_results_of_a_search(github):
     said = [{"id": n + 1, "user": {"login": "lee"}, "body": f"Point {n}"} for n in range(130)]
     github.lists["/repos/team/shop/issues/2000/comments"] = said
     github.lists["/repos/team/shop/pulls/2000/reviews"] = [{"user": {"login": "sam"}, "body": ""}]
-    assert gh.is_signed_in()
     (keeper := Keeper(read=gh.collect)).collect()
     assert (keeper.error, len(keeper.items)) == (None, 1051)
     pull = keeper.items["team/shop#2000"]
@@ -188,7 +187,7 @@ def test_gh_is_not_run_once_its_connection_is_off(monkeypatch):
 def test_gh_that_is_not_signed_in(github, monkeypatch):
     monkeypatch.delenv("GH_TOKEN")
     (keeper := Keeper(read=gh.collect)).collect()
-    assert (gh.is_signed_in(), keeper.trouble) == (False, "sign_in")
+    assert keeper.trouble == "sign_in"
 
 
 @pytest.mark.parametrize(

@@ -117,13 +117,6 @@ def extended(
     return tracer.finish()
 
 
-def edits_in(events: Iterable[tuple[int, ev.Event]], inherited: int) -> list[Edit]:
-    """Return a session's edits in order, with their text, which a trace does not keep."""
-    edits: list[Edit] = []
-    extended(Trace(), events, inherited, edits.append)
-    return edits
-
-
 def question_in(words: str) -> str:
     """Return the question that a reply ends on. Options may follow it, but no more prose."""
     paragraphs = _CODE.sub(" ", words[-_WORDS_CHARS:]).strip().split("\n\n")

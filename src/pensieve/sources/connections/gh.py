@@ -1,6 +1,5 @@
 """GitHub through the user's own `gh`, dressed as the tools of GitHub's server. It only GETs."""
 
-import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -37,16 +36,6 @@ _PARAMETERS = {
 def collect(request: Request, check: Callable[[], None] = lambda: None) -> Iterator[Collected]:
     """`check` comes before each call, and raises if no more are wanted."""
     return collecting.collect(SERVER, _Gh(check), request)
-
-
-def is_signed_in() -> bool:
-    """Whether gh holds a token. GitHub is not asked."""
-    if not shutil.which("gh"):
-        return False
-    try:
-        return not run(["gh", "auth", "token"], quiet_environment(), TIMEOUT_SECONDS).returncode
-    except (OSError, subprocess.TimeoutExpired):
-        return False
 
 
 class _Gh:
