@@ -79,7 +79,7 @@ def test_a_file_as_an_editor_saved_it(folder, content):
         ('{"server": "a.example"}', "http:// or https://"),
         ('{"server": "https://a.example/app"}', "no path: https://a.example"),
         ('{"server": "https://a.example@b.example"}', "no user name"),
-        ('{"server": "https://a.example:99999"}', "must be an address"),
+        ('{"server": "https://a.example:99999"}', "valid host and port"),
         ('{"home": "."}', "a folder of its own"),
         ('{"home": "a\\u0000"}', "one line"),
         ("[" * 100_000, "cannot be read"),

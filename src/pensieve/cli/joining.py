@@ -17,9 +17,9 @@ from pensieve.client.workspace.project import (
     RC_NAME,
     Project,
     nearest_rc,
-    origin_of,
     project_of,
     read_rc,
+    server_origin,
 )
 from pensieve.client.workspace.store import Credential
 from pensieve.core.errors import InvalidRequestError
@@ -46,7 +46,7 @@ def setup(arguments: Namespace) -> None:
         )
     values = read_rc(rc)
     if arguments.server is not None:
-        values["server"] = origin_of(arguments.server)
+        values["server"] = server_origin(arguments.server)
     project = project_of(rc, values, arguments.data, arguments.port)
     store.check(project)
     done: dict[str, bool] = {}

@@ -20,7 +20,7 @@ class Right(StrEnum):
     EVIDENCE = "evidence"
     """Read evidence, of every repository. No token of a person's or an agent's writes any."""
     METRICS = "metrics"
-    """Read a team server's `/metrics`, and nothing else."""
+    """Read the `/metrics` of a team's server, and nothing else."""
     MANAGE = "manage"
     """What a person does: make agents and tokens, register tools, and grant them."""
     ADMIN = "admin"

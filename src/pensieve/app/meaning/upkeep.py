@@ -65,7 +65,7 @@ class Upkeep:
         self._pruned_at = -float("inf")
 
     def bring_up_to_date(self, choice: Choice) -> bool:
-        """Return False if it gave way, or if something changed and the work must be listed again."""
+        """Return False if it gave way, or if the work has changed and must be listed again."""
         spaces = self._spaces
         spaces.arrange(choice)
         if not choice.is_on:

@@ -85,7 +85,7 @@ def _thread(thread: Card) -> Iterator[str]:
         yield f"Pick it up {'$' if thread.locality == 'local' else '>'} {_command(command)}"
     if isinstance(thread, Thread):
         if thread.sessions:
-            yield line(f"Its conversation: read session:{thread.sessions[0]}")
+            yield line(f"Its session: read session:{thread.sessions[0]}")
         for other in thread.related[:5]:
             yield line(f"Related ({other.why}): {other.thread} > {other.title}")
 

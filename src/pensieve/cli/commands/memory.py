@@ -103,7 +103,9 @@ def _add_moving(actions: Commands) -> None:
     giving.add_argument(
         "--force", action="store_true", help="replace even a file with text that the wiki never had"
     )
-    connect = command(actions, "connect", "memory_moving.connect", "use a team server's wiki")
+    connect = command(
+        actions, "connect", "memory_moving.connect", "use the wiki on a team's server"
+    )
     connect.add_argument("url")
     connect.add_argument("--token", help="one of that server's (default: read from stdin)")
     command(actions, "disconnect", "memory_moving.disconnect", "use this machine's wiki again")

@@ -136,7 +136,10 @@ def server_origin(url: str) -> str:
     """Spell an origin in the one way that credentials are filed under."""
     example = "such as https://pensieve.example.com or http://127.0.0.1:8765"
     if not (origin := origin_of(url := url.strip())):
-        raise InvalidRequestError(f"The server must begin with http:// or https://, {example}.")
+        raise InvalidRequestError(
+            f"The server must begin with http:// or https:// and have a valid host and port, "
+            f"{example}."
+        )
     if "@" in urlsplit(url).netloc:
         raise InvalidRequestError("The server's address must hold no user name or password.")
     if not is_origin(url):

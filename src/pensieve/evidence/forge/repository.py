@@ -135,7 +135,7 @@ def open_repository(
     """`incoming` is for a server that is taking a push: the folders of its quarantine."""
     around = ancestors(os.path.realpath(folder))
     if not os.path.isdir(folder) or not (root := next(filter(_is_repository, around), None)):
-        raise NotFoundError(f"{folder} is not in a git repository. Name one with --repo.")
+        raise NotFoundError(f"{folder} is not in a git repo. Name one with --repo.")
     asked = ("--is-shallow-repository", "--show-object-format", "--git-common-dir")
     is_shallow, object_format, common = git(root, "rev-parse", *asked).split("\n")[:3]
     if is_shallow != "false":

@@ -31,7 +31,7 @@ def add_thread_tools(server: MCPServer, application: Application, *, all_tools: 
 
     @tool(server)
     def thread(ctx: Context, id: str) -> str:
-        """Give one thread: folder, branch, PRs, tickets, steps left and where it stopped."""
+        """Give a thread: folder, branch, pull requests, tickets, steps left, where it stopped."""
         return brief.thread_text(browser.thread(id, caller_of(ctx)))
 
     @tool(server)

@@ -1,4 +1,4 @@
-"""A team server's log: one JSON object a line, on stderr."""
+"""The log of a team's server: one JSON object a line, on stderr."""
 
 import json
 import logging

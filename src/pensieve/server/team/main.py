@@ -1,4 +1,4 @@
-"""A team server's life."""
+"""The life of a team's server."""
 
 import logging
 import os

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from pensieve.core.errors import ForbiddenError, InvalidRequestError
+from pensieve.core.origins import origin_of
 from pensieve.core.text import UNSTORABLE
 from pensieve.mcp_client.records import Server
 from pensieve.mcp_client.secrets import shown
@@ -16,7 +17,6 @@ from pensieve.workspace.broker.addresses import (
     checked_url,
     is_framing_header,
     is_plainly_private,
-    origin_of,
 )
 from pensieve.workspace.broker.records import Credential, Given, Kind, Outline, ToolChanges
 
