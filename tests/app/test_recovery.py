@@ -50,6 +50,7 @@ DAMAGE = {
     "all emptied": ("**/*.*", lambda file: file.write_bytes(b"")),
     "a flipped byte": ("*/passages/*.store", flip_a_byte),
     "a lost file": ("*/passages/*.idx", os.remove),
+    "lost positions": ("*/passages/*.pos", os.remove),
     "a lost folder": ("*/items", shutil.rmtree),
     "a lost ledger": ("*/files.db*", os.remove),
     "a broken ledger": ("*/files.db*", lambda file: file.write_bytes(b"garbage" * 999)),

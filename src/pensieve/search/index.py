@@ -271,8 +271,11 @@ class WordsIndex:
 def _open_checked(folder: Path) -> tantivy.Index:
     try:
         with catching_panics():
-            for segment in json.loads((folder / "meta.json").read_bytes())["segments"]:
-                for file in folder.glob(segment["segment_id"].replace("-", "") + ".*"):
+            for segment in _segments(folder):
+                # Tantivy opens a segment without this one file, and fails only when it is read.
+                if not (folder / f"{segment}.pos").exists() and segment in _segments(folder):
+                    raise ValueError(f"{segment}.pos is missing")
+                for file in folder.glob(f"{segment}.*"):
                     # A merge may delete a file meanwhile. One that is really missing fails below.
                     with suppress(FileNotFoundError):
                         _check_sum(file)
@@ -281,6 +284,11 @@ def _open_checked(folder: Path) -> tantivy.Index:
     except (ValueError, FileNotFoundError, KeyError, TypeError) as error:
         raise DamagedIndexError(f"{folder.name}: {error}") from error
     return index
+
+
+def _segments(folder: Path) -> list[str]:
+    listed = json.loads((folder / "meta.json").read_bytes())["segments"]
+    return [each["segment_id"].replace("-", "") for each in listed]
 
 
 def _check_sum(file: Path) -> None:
