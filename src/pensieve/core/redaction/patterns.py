@@ -55,18 +55,23 @@ VALUE = (
 )
 KEY_HEADER = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 KEY_FOOTER = r"-----END [A-Z0-9 ]*PRIVATE KEY"
-IN_URL = r"""://[^\s/:"'\\]*:([^\s/"\\]+|[A-Za-z][\w+/=-]+)@[\w\[]"""
+IN_URL = r"""://(?:[^\s/:"'\\]|\\+[bu])*:([^\s/"\\]+|[A-Za-z][\w+/=-]+)@[\w\[]"""
 WEBHOOK = (
     r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)"
     r"/([\w/-]{20,})"
 )
 IN_HEADER = r"(?i:bearer|authorization\W{1,6}(?:basic|token)) +([\w.~+/=-]{12,})"
-AFTER_FLAG = (
-    r"(?:--(?i:[\w-]*(?:password|token|secret|api-?key)) +|sshpass -p *"
-    r"|(?:docker|podman) login (?:[^\n|;&]* )?-p +|redis-cli (?:[^\n|;&]* )?-a +"
-    r"""|curl [^\n]*?(?:-u|--user) +\\*["']?[\w.@-]*:|mysql\w* (?:[^\n|;&]* )?-p)"""
-    rf"""(?:{_QUOTE})?([^\s"'`\\]{{4,}})"""
-)
+AFTER_FLAGS = [
+    rf"""(?:{flag})(?:{_QUOTE})?([^\s"'`\\]{{4,}})"""
+    for flag in (
+        r"--(?i:[\w-]*(?:password|token|secret|api-?key)) +|sshpass -p *",
+        r"(?:docker|podman) login (?:[^\n|;&]* )?-p +",
+        r"redis-cli (?:[^\n|;&]* )?-a +",
+        r"""curl [^\n]*?(?:-u|--user) +\\*["']?[\w.@-]*:""",
+        r"mysql\w* (?:[^\n|;&]* )?-p",
+    )
+]
+"""Apart, since a match of one would hide the flags between its program and its own flag."""
 _APART = r"""(?:\x1b|\\+u001b)\[[\d;]*[mK]|\\+[nrt]|[ \t\r\n"'`\\=:,(>]"""
 _BETWEEN = rf"(?:{_APART})(?:{_APART}|[|+\xef\xbf-]|value)*"
 """Quotes, brackets, colour codes, diff marks, and what `Redactor` joins a list's items with."""
@@ -88,7 +93,7 @@ SUSPECT = compiled(
             PREFIXED.partition("|")[2],
             rf"""{NAME}(?:{OPERATOR})(?:b?\\*"[^\n"]{{4}}|b?\\*['`].|[^\s"'`,;]{{4}})""",
             r"PRIVATE KEY",
-            r"://[^\s/:\"'\\]*:(?:[^\s/\"]+|[A-Za-z][\w+/=-]+)@",
+            r"://(?:[^\s/:\"'\\]|\\+[bu])*:(?:[^\s/\"]+|[A-Za-z][\w+/=-]+)@",
             NEAR_A_NAME,
             QUOTED_PASSWORD,
             IN_A_REQUEST,

@@ -20,9 +20,10 @@ _password_name = compiled(
     rf"(?i)(?:{patterns.PASSWORD_NAME})(?:[_.-]?(?:key|prod|dev|live|test|\d))*$"
 )
 _sure_name = compiled(rf"(?i)token|credential|(?:{patterns.KINDS_OF_KEY})[_ .-]?key")
-_in_url, _webhook, _in_header, _after_flag = map(
-    compiled, (patterns.IN_URL, patterns.WEBHOOK, patterns.IN_HEADER, patterns.AFTER_FLAG)
+_in_url, _webhook, _in_header = map(
+    compiled, (patterns.IN_URL, patterns.WEBHOOK, patterns.IN_HEADER)
 )
+_after_flags = list(map(compiled, patterns.AFTER_FLAGS))
 _near_a_name, _quoted_password, _in_a_request = map(
     compiled, (patterns.NEAR_A_NAME, patterns.QUOTED_PASSWORD, patterns.IN_A_REQUEST)
 )
@@ -32,6 +33,7 @@ _hyphenated_words = compiled(r"[a-z]+(?:[-_][a-z]{1,14}[0-9]{0,5}){3,}")
 """Such as `sk-learn-compatible-estimators`."""
 
 _MOST_KEY_BYTES = 20_000
+_WINDOW_BYTES = 1000
 
 
 def _span(match: Any, group: int, kind: str) -> Span:
@@ -54,7 +56,7 @@ def find_secrets(text: bytes) -> Iterator[Span]:
     for match in _in_header.finditer(text):
         if is_token(match[1]) or (match[0][:1] in b"aA" and not is_placeholder(match[1])):
             yield _span(match, 1, "token")
-    for match in _after_flag.finditer(text):
+    for match in (match for each in _after_flags for match in each.finditer(text)):
         if is_password(match[1], is_setting=not match[0].startswith(b"--")):
             yield _span(match, 1, "password")
     yield from _assignments(text)
@@ -68,35 +70,53 @@ def find_secrets(text: bytes) -> Iterator[Span]:
 
 
 def _assignments(text: bytes) -> Iterator[Span]:
-    position = 0
-    while match := _assigned.search(text, position):
-        name, operator, *values = match.groups()
-        group = next(number for number, value in enumerate(values, 3) if value)
-        start, value, position = match.start(group), match[group], match.end(2)
-        is_quoted = values[-1] is None
-        if not is_quoted:
-            # In a URL, the next parameter is no part of it.
-            if text[match.start() - 1 : match.start()] in (b"?", b"&"):
-                value = value.partition(b"&")[0]
-            value = value.rstrip(b").}]>")
-        end = start + len(value)
-        is_in_environment = operator == b"=" and name.isupper() and is_plain_setting(value)
-        if _password_name.search(name):
-            ends_the_line = text[end : end + 1] in b" \r\n\"'\\"
-            is_setting = operator == b"=" and (name.isupper() or name.startswith(b"-"))
-            is_in_config = ends_the_line and (
-                operator == b"=" or (operator == b": " and (name.isupper() or value.islower()))
-            )
-            if is_in_environment or is_password(
-                value, is_quoted=is_quoted, is_setting=is_setting or is_in_config
-            ):
-                yield Span(start, end, b"[REDACTED:password]")
-                position = end
-        elif is_token(value, is_named_vaguely=not _sure_name.search(name)) or (
-            is_in_environment and len(value) >= 12 and _sure_name.search(name)
+    """A harmless value may hold further assignments. Within a long one they are sought through a
+    window, or each would be read to its end."""
+    position = harmless_until = 0
+    while True:
+        is_narrowed = harmless_until > position + _WINDOW_BYTES
+        limit = position + _WINDOW_BYTES if is_narrowed else len(text)
+        match = _assigned.search(text, position, limit)
+        if is_narrowed and not (match and match.start() < limit - _WINDOW_BYTES // 2):
+            position += _WINDOW_BYTES // 2
+        elif not match:
+            return
+        elif span := _assigned_secret(text, match):
+            if is_narrowed and match.end() == limit:
+                whole = _assigned.match(text, match.start())
+                span = _assigned_secret(text, whole) or span._replace(end=whole.end())
+            yield span
+            position = span.end
+        else:
+            position, harmless_until = match.end(2), max(harmless_until, match.end())
+
+
+def _assigned_secret(text: bytes, match: Any) -> Span | None:
+    name, operator, *values = match.groups()
+    group = next(number for number, value in enumerate(values, 3) if value)
+    start, value, is_quoted = match.start(group), match[group], values[-1] is None
+    if not is_quoted:
+        # In a URL, the next parameter is no part of it.
+        if text[match.start() - 1 : match.start()] in (b"?", b"&"):
+            value = value.partition(b"&")[0]
+        value = value.rstrip(b").}]>")
+    end = start + len(value)
+    is_in_environment = operator == b"=" and name.isupper() and is_plain_setting(value)
+    if _password_name.search(name):
+        ends_the_line = text[end : end + 1] in b" \r\n\"'\\"
+        is_setting = operator == b"=" and (name.isupper() or name.startswith(b"-"))
+        is_in_config = ends_the_line and (
+            operator == b"=" or (operator == b": " and (name.isupper() or value.islower()))
+        )
+        if is_in_environment or is_password(
+            value, is_quoted=is_quoted, is_setting=is_setting or is_in_config
         ):
-            yield Span(start, end, b"[REDACTED:token]")
-            position = end
+            return Span(start, end, b"[REDACTED:password]")
+    elif is_token(value, is_named_vaguely=not _sure_name.search(name)) or (
+        is_in_environment and len(value) >= 12 and _sure_name.search(name)
+    ):
+        return Span(start, end, b"[REDACTED:token]")
+    return None
 
 
 def _private_keys(text: bytes) -> Iterator[Span]:
