@@ -2,11 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from pensieve.sources.transcripts.events import Command, Commit, Event
 
-_GIT = r"(?:^|[;&|({\n]|\b(?:then|do|env|sudo|command|exec)\s)\s*+(?:\w++=\S*+\s++)*+"
-_GIT += r"(?:[\w./-]*/)?git\s++(?:-[Cc]\s++(?:\"[^\"]*+\"|'[^']*+'|\S)++\s++|--[\w-]++\S*+\s++)*+"
+# Every separator starts a try, so each part of one has a limit.
+_WORD = r"(?:\"[^\"]{0,500}+\"|'[^']{0,500}+'|[^\s;&|]){0,500}+"
+_GIT = r"(?:^|[;&|({\n]|\b(?:then|do|env|sudo|command|exec)\s)[^\S\n]*+"
+_GIT += rf"(?:\w++={_WORD}[^\S\n]++){{0,20}}+"
+_GIT += rf"(?:[\w./-]*/)?git\s++(?:(?:-[Cc]\s++|--[\w-]){_WORD}\s++){{0,20}}+"
+_MOST_VERBS = 200
 _COMMITTING = re.compile(_GIT + r"(commit|cherry-pick|revert|rebase|merge)(?![\w-])")
 _REPORT = re.compile(
     r"^(?:Output: )?\[(detached HEAD|[^\s\]]++)(?: \([^)\n]*+\))? ([0-9a-f]{7,64})\] (.*)$",
@@ -27,7 +32,7 @@ def ran(call: str, command: str, exit_status: int | None, output: str) -> Iterat
 
 def _commits(command: str, exit_status: int | None, output: str) -> Iterator[Commit]:
     """Trust git's report only from a command that commits: `cat` can print one too."""
-    verbs = list(_COMMITTING.finditer(command))
+    verbs = list(islice(_COMMITTING.finditer(command), _MOST_VERBS))
     reports = _REPORT.findall(output) if verbs else []
     for branch, sha, subject in reports:
         yield Commit(sha, subject.strip(), "" if branch == "detached HEAD" else branch)

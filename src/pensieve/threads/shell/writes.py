@@ -22,7 +22,7 @@ _MAY_WRITE = re.compile(r"<<|\b(?:echo|printf|tee|g?sed|perl|patch|apply|python[
 _HAS_EFFECT = re.compile(r"(?<![2&])>(?! ?/dev/|&)|<<|-\w*i|tee|patch|apply|write|\.(?:py|m?js)\b")
 _PYTHON = re.compile(r"python[\d.]*|py")
 _SURE_TO_PASS = frozenset("cd mkdir touch chmod set cat echo printf tee sed".split())
-_PATCHED_FILE = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@)", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"^--- ([^\t\n]++).*\n\+\+\+ ([^\t\n]++).*\n(?=@@)", re.MULTILINE)
 _COMPLAINTS = {
     "sed": r"^g?sed: ",
     "patch": r"^patch: |FAILED|saving rejects|hunks? ignored",

@@ -21,7 +21,7 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "\
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _ENDS = frozenset(",;") | _CLOSERS
 _OPERATORS = frozenset("+-*/%.?|&([")
-_MOST_LEVELS = 20
+_MOST_LEVELS, _STEPS_A_TOKEN = 20, 50
 
 
 def tool_calls(source: str) -> Iterator[tuple[str, Any]]:
@@ -29,7 +29,7 @@ def tool_calls(source: str) -> Iterator[tuple[str, Any]]:
     script = _Script(tokens)
     for at, token in enumerate(tokens):
         if token in ("const", "let", "var") and script.token(at + 2) == "=":
-            script.names[tokens[at + 1]] = script.value(at + 3)[0]
+            script.bind(tokens[at + 1], at + 3)
         elif token == "tools" and (script.token(at + 1), script.token(at + 3)) == (".", "("):
             yield tokens[at + 2], script.value(at + 4)[0]
 
@@ -37,7 +37,13 @@ def tool_calls(source: str) -> Iterator[tuple[str, Any]]:
 class _Script:
     def __init__(self, tokens: list[str]) -> None:
         self._tokens = tokens
-        self.names: dict[str, Any] = {}
+        self._names: dict[str, tuple[Any, int]] = {}
+        # Brackets left open have the rest read many times, and `a = [a, a]` doubles a value.
+        self._steps_left = _STEPS_A_TOKEN * len(tokens)
+
+    def bind(self, name: str, at: int) -> None:
+        before = self._steps_left
+        self._names[name] = self.value(at)[0], before - self._steps_left
 
     def token(self, at: int) -> str:
         return self._tokens[at] if at < len(self._tokens) else ")"
@@ -46,15 +52,17 @@ class _Script:
         """Return the value that starts here, and where it ends."""
         token, end = self.token(at), at + 1
         value: Any
-        if token in _ENDS or token == "(" or level > _MOST_LEVELS:
+        if token in _ENDS or token == "(" or level > _MOST_LEVELS or self._steps_left < 0:
             return None, at
+        self._steps_left -= 1
         if token in _OPENERS:
             value, end = self._collection(at, level + 1)
         elif token[0] in "\"'`":
             value = _string(token)
         else:
             # Numbers stay text: the only ones needed are ids.
-            value = token if token.isdecimal() else self.names.get(token)
+            value, steps = (token, 0) if token.isdecimal() else self._names.get(token, (None, 0))
+            self._steps_left -= steps
         return (None if self.token(end) in _OPERATORS else value), end
 
     def _collection(self, at: int, level: int) -> tuple[Any, int]:
@@ -72,7 +80,7 @@ class _Script:
         depth = 0
         while at < len(self._tokens) and (depth or self._tokens[at] not in _ENDS):
             depth += (self._tokens[at] in _OPENERS) - (self._tokens[at] in _CLOSERS)
-            at += 1
+            at, self._steps_left = at + 1, self._steps_left - 1
         return at
 
 
