@@ -13,9 +13,17 @@ from pensieve.app.commons import Commons
 from pensieve.core.errors import InvalidRequestError, PensieveError
 from pensieve.memory.recall.records import PageHit, Question, Recollection
 from pensieve.memory.records import Graph, Page, Revision, Stats, Written
-from pensieve.server.api.errors import problems_of
+from pensieve.server.api.errors import Failure, problems_of
 from pensieve.server.api.memory_common import Declared, EditPage, WritePage
 from pensieve.server.guard import Asker
+
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    "default": {
+        "model": Failure,
+        "description": "The request failed. It is JSON if the guard refused it, and else text.",
+        "content": {"text/plain": {"schema": {"type": "string"}}},
+    }
+}
 
 
 class _PlainErrors(APIRoute):
@@ -43,7 +51,9 @@ def _refusal(status: int, message: str) -> Response:
 
 
 def memory_client_routes(commons: Commons) -> APIRouter:
-    routes = APIRouter(prefix="/api", tags=["memory clients"], route_class=_PlainErrors)
+    routes = APIRouter(
+        prefix="/api", tags=["memory clients"], route_class=_PlainErrors, responses=_FAILURES
+    )
     memory = commons.memory
 
     @routes.get("/pages/{title:anything}")

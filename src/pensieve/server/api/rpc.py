@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic_core import to_json
 
 from pensieve.app.commons import Commons
+from pensieve.server.api.errors import ERROR_RESPONSES
 from pensieve.server.guard import Asker, Origin
 from pensieve.workspace.broker.rpc import parse
 from pensieve.workspace.services import Call
@@ -22,9 +23,10 @@ Body = Annotated[bytes, Depends(_body)]
 
 
 def rpc_routes(commons: Commons) -> APIRouter:
-    routes = APIRouter(tags=["workspace"])
+    routes = APIRouter(tags=["workspace"], responses=ERROR_RESPONSES)
+    unanswered = {"description": "The request had only notifications."}
 
-    @routes.post("/rpc", openapi_extra=_TAKES_JSON)
+    @routes.post("/rpc", openapi_extra=_TAKES_JSON, responses={204: unanswered})
     def rpc(body: Body, asker: Asker, origin: Origin) -> Response:
         """Answer JSON-RPC 2.0: `agent.whoami`, `agent.sdk.specs` and `agent.sdk.tool.invoke`."""
         reply = commons.broker.answer(body, Call(asker, origin))
