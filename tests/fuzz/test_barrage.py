@@ -15,7 +15,7 @@ from support import need
 )
 def test_no_request_breaks_a_server_or_gets_a_reply_outside_its_schema(server, only, tmp_path):
     need("unshare")
-    result = sandbox.call(barrage.run, tmp_path, server, 4, 1, only)
+    result = sandbox.call(barrage.run, tmp_path, server, 4, 1, only, seconds=850)
     assert result["failures"] == {}
     assert result["statuses"]["200"] > sum(result["statuses"].values()) / 6
 
