@@ -53,11 +53,11 @@ NOT_RUN = {
     "is a benchmark, which takes minutes": ["*bench/*.py*"],
 }
 FAILING = {
-    "pensieve verify run/*": "intact, not conforming",
-    "pensieve verify commit/HEAD": "unattested",
+    "pensieve verify *": "intact, not conforming",
+    "pensieve evidence rotate *": "signs nothing",
     "pensieve evidence dispose *": "have not expired",
 }
-"""The manual says why each exits 1 here."""
+"""Each exits 1 here, where evidence is in a folder and is new, and must say this."""
 BEFORE = {
     "pensieve evidence list --repository *": "pensieve wrap --run first -- true",
     "pensieve tools add dog-api *": "pensieve tools remove weather",
