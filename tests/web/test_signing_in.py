@@ -136,8 +136,12 @@ def test_an_admin_invites_someone_who_makes_a_token_and_is_disabled(tmp_path, vi
         agent = team.client(clipboard(ada))
         assert agent.get("/api/v1/access/me").json()["name"] == "Nightly"
 
-        ada.goto("/memory/Plan?view=edit")
-        ada.get_by_label("The page, in Markdown").fill("Not for the next person")
+        beside, away = ada.context.new_page(), ada.context.new_page()
+        for tab in (beside, away, ada):
+            tab.goto("/memory/Plan?view=edit")
+            tab.get_by_label("The page, in Markdown").fill("Not for the next person")
+        away.get_by_role("link", name="Account").click()
+        away.goto("about:blank")
         ada.get_by_role("link", name="Account").click()
         ada.get_by_role("link", name="Password and browsers").click()
         ada.get_by_label("Current password").fill(PASSWORD)
@@ -149,7 +153,10 @@ def test_an_admin_invites_someone_who_makes_a_token_and_is_disabled(tmp_path, vi
         press(ada, "Sign out")
         sign_in(ada, "ada")
         expect(ada.get_by_role("alert")).to_have_text("The name or the password is wrong.")
-        assert "next person" not in ada.evaluate("JSON.stringify(sessionStorage)")
+        away.goto("/memory")
+        for tab in (ada, beside, away):
+            expect(tab.get_by_label("Password")).to_be_visible()
+            assert "next person" not in tab.evaluate("JSON.stringify(sessionStorage)")
         sign_in(ada, "ada", "quite another one")
         expect(ada.get_by_role("heading", name="Ada")).to_be_visible()
 

@@ -1,6 +1,6 @@
 // The Account tab of a team's server.
 import { html } from "../vendor/ui.js";
-import { keep, key, post, send } from "../lib/api.js";
+import { key, leave, post, send } from "../lib/api.js";
 import { ago } from "../lib/format.js";
 import { place } from "../lib/router.js";
 import { Button, Tag } from "../ui/controls.js";
@@ -28,9 +28,7 @@ function Frame(all) {
   </nav>`;
   async function signOut() {
     await send("DELETE", `/access/tokens/${all.me.id}`);
-    // Drafts hold pages' text, and are not for whoever uses this tab next.
-    sessionStorage.clear();
-    keep(null);
+    leave();
   }
   return html`<${Page} title=${all.me.name} name="Account" bar=${bar}
     tools=${html`<${Button} onClick=${signOut}>Sign out<//>`}>

@@ -2,7 +2,19 @@
 import { signal } from "../vendor/ui.js";
 
 export const key = signal(localStorage.getItem("key"));
-addEventListener("storage", () => (key.value = localStorage.getItem("key")));
+addEventListener("storage", () => {
+  followSignOuts();
+  key.value = localStorage.getItem("key");
+});
+followSignOuts();
+
+/** Drafts are not for whoever comes next. Each tab has its own, and may have slept through a sign-out. */
+function followSignOuts() {
+  const latest = localStorage.getItem("signed-out");
+  if (!latest || latest === sessionStorage.getItem("signed-out")) return;
+  sessionStorage.clear();
+  sessionStorage.setItem("signed-out", latest);
+}
 
 const OFFLINE =
   document.documentElement.dataset.server === "team"
@@ -59,7 +71,14 @@ export async function signIn(code) {
   keep((await response.json()).key);
 }
 
+/** Unlike a key that has run out, this drops the drafts of every tab. */
+export function leave() {
+  localStorage.setItem("signed-out", Date.now());
+  followSignOuts();
+  keep(null);
+}
+
 export async function signOut() {
   await post("/sign-out");
-  keep(null);
+  leave();
 }
