@@ -29,6 +29,7 @@ from pensieve.workspace.tables.transfer.options import (
 
 MOST_IMPORT_BYTES = 1_000_000_000
 
+_LINES = "application/x-ndjson"
 _log = logging.getLogger(__name__)
 
 Work = Callable[[Callable[[Progress], None]], ImportResult]
@@ -37,7 +38,9 @@ Work = Callable[[Callable[[Progress], None]], ImportResult]
 def table_routes(tables: Tables) -> APIRouter:
     routes = APIRouter(prefix="/workspace", tags=["workspace"])
 
-    @routes.post("/imports", response_model=ImportResult)
+    @routes.post(
+        "/imports", response_model=ImportResult, responses={200: {"content": {_LINES: {}}}}
+    )
     async def import_table(
         request: Request, asker: Asker, options: Annotated[ImportOptions, Query()]
     ) -> ImportResult | Response:
@@ -50,7 +53,7 @@ def table_routes(tables: Tables) -> APIRouter:
                 return tables.imports.run(asker, options, Path(folder.name), report)
 
         if options.progress:
-            return StreamingResponse(_reported(work), media_type="application/x-ndjson")
+            return StreamingResponse(_reported(work), media_type=_LINES)
         return await run_in_threadpool(work, lambda _: None)
 
     @routes.post("/exports", response_class=StreamingResponse)
