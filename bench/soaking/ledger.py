@@ -68,7 +68,7 @@ class Writer(User):
         found = self.read(keys := {*self.ledger, *self.listed()})
         if wrong := sorted(key for key in keys if found.get(key) != self.ledger.get(key)):
             example = f"{found.get(wrong[0])!r:.300} and not {self.ledger.get(wrong[0])!r:.300}"
-            raise BreachError(f"{len(wrong)} {self.name} are wrong: {wrong[0]} is {example}")
+            raise BreachError(f"{len(wrong)} {self.name} are wrong: {wrong[:30]}: {example}")
 
     def _settle(self) -> None:
         """A write that got no acknowledgement is there whole, or not at all."""

@@ -36,7 +36,9 @@ class Pages(Writer):
             old = str(self.ledger[title])
         route, way = f"memory/pages/{title}", text.choices(("http", "mcp", "cli"), (4, 5, 1))[0]
         if action == "delete":
-            return Write({title: None}, partial(site.send, "DELETE", route))
+            # A deletion is a revision too, with the text that went.
+            gone: Values = {title: None, f"{title}@{rev + 1}": old}
+            return Write(gone, partial(site.send, "DELETE", route))
         words = f"{text.prose(3)} {text.rare_word()}"
         if action == "append":
             new = f"{old}\n{words}\n"
