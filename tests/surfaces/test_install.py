@@ -62,8 +62,12 @@ def test_install_and_search(clone, home, way):
             )
         )["hits"]
         url = json.loads(run(command, "--no-open", "--json"))["url"]
-        with build_opener(ProxyHandler({})).open(f"{url}/static/vendor/LICENSES.txt") as file:
-            assert b"preact" in file.read()
+        pages = clone / "src/pensieve/server/web/static"
+        files = [each.relative_to(pages) for each in pages.rglob("*") if each.is_file()]
+        assert len(files) > 100
+        for name in files:
+            with build_opener(ProxyHandler({})).open(f"{url}/static/{name}") as served:
+                assert served.read() == (pages / name).read_bytes(), name
     finally:
         run(command, "stop")
     assert hits[0]["title"] == "src/pensieve/search/query.py"
