@@ -98,6 +98,31 @@ def test_a_garbled_passage_has_the_sessions_indexed_again(threads, home):
     assert threads.titles("kumquat", wait=60) == ["kumquat"]
 
 
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_kill_in_mid_commit_leaves_an_index_that_opens_and_commits(tmp_path, is_cut):
+    def remove_one():
+        words = WordsIndex(tmp_path, create=False)
+        words.remove("a")
+        words.commit()
+        words.rest()
+        return words.snapshot.items.searcher.num_docs
+
+    words = WordsIndex(tmp_path, create=True)
+    for name in "ab":
+        words.add(prepare(Item(name, "code", "s", name, name, 0, "python"), "word"))
+    words.commit()
+    words.rest()
+    committed = {file: file.read_bytes() for file in tmp_path.glob("*/meta.json")}
+    remove_one()
+    for file, content in committed.items():
+        file.write_bytes(content)
+    leftovers = list(tmp_path.glob("*/*.del"))
+    assert leftovers
+    for file in leftovers if is_cut else ():
+        file.write_bytes(b"")
+    assert remove_one() == 1
+
+
 def test_an_index_of_another_version_is_replaced(app, home, monkeypatch):
     app.search("word", make_repo(home / "r", {"a.py": "word"}))
     monkeypatch.setattr(storage, "VERSION", 999)

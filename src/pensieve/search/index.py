@@ -260,6 +260,9 @@ class WordsIndex:
                 index.writer(budget, 1)
                 for index, budget in zip(self._indexes, self.writer_bytes, strict=True)
             ]
+            # What a killed commit left has the very names that the next may want.
+            for writer in self._writers:
+                writer.garbage_collect_files()
         return self._writers
 
     def _take_snapshot(self) -> Snapshot:
@@ -271,11 +274,14 @@ class WordsIndex:
 def _open_checked(folder: Path) -> tantivy.Index:
     try:
         with catching_panics():
-            for segment in _segments(folder):
+            for segment, deletions in _segments(folder).items():
                 # Tantivy opens a segment without this one file, and fails only when it is read.
                 if not (folder / f"{segment}.pos").exists() and segment in _segments(folder):
                     raise ValueError(f"{segment}.pos is missing")
                 for file in folder.glob(f"{segment}.*"):
+                    # A kill in mid-commit leaves a list of deletions that no commit names.
+                    if file.suffix == ".del" and file.name != f"{segment}.{deletions}.del":
+                        continue
                     # A merge may delete a file meanwhile. One that is really missing fails below.
                     with suppress(FileNotFoundError):
                         _check_sum(file)
@@ -286,9 +292,13 @@ def _open_checked(folder: Path) -> tantivy.Index:
     return index
 
 
-def _segments(folder: Path) -> list[str]:
+def _segments(folder: Path) -> dict[str, int | None]:
+    """Each with the number of its list of deletions, if it has one."""
     listed = json.loads((folder / "meta.json").read_bytes())["segments"]
-    return [each["segment_id"].replace("-", "") for each in listed]
+    return {
+        each["segment_id"].replace("-", ""): (each["deletes"] or {}).get("opstamp")
+        for each in listed
+    }
 
 
 def _check_sum(file: Path) -> None:
