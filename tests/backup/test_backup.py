@@ -8,12 +8,15 @@ import random
 import shutil
 import signal
 import sqlite3
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count
 from pathlib import Path
 
+import psutil
 import pytest
 import zstandard
 from keepsakes import REVISIONS, answers, fill, thaw
@@ -34,7 +37,7 @@ from pensieve.workspace.services import Call
 
 from chat import Chat
 from evidence_support import scripted_run
-from support import App, eventually, write
+from support import App, write
 
 
 def quiet(*_):
@@ -353,6 +356,10 @@ def test_no_daemon_starts_on_half_a_restore(saved, cli):
     assert cli.json("status")["pid"]
 
 
+def is_waiting(process):
+    return process.cpu_percent(interval=0.3) == 0 and process.status() == psutil.STATUS_SLEEPING
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
 def test_a_backup_that_is_asked_to_end_leaves_nothing(site, cli, tmp_path, name):
@@ -363,6 +370,26 @@ def test_a_backup_that_is_asked_to_end_leaves_nothing(site, cli, tmp_path, name)
     (folder := tmp_path / "backups").mkdir()
     backup = cli.start("--data", site.folder, "backup", folder)
     eventually(lambda: list(folder.glob(".pensieve-backup/work/archive")), 120)
+    eventually(lambda: is_waiting(psutil.Process(backup.pid)), 120)
     backup.send_signal(number := getattr(signal, name))
     assert (backup.communicate(timeout=60)[1], backup.returncode) == (b"", 128 + number)
     assert list(folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGINT"])
+def test_a_signal_that_comes_during_a_finalizer_still_ends_the_command(name):
+    script = f"""
+import signal, time
+from pensieve.cli.endings import unwind_on_ending
+class Doomed:
+    def __del__(self):
+        signal.raise_signal(signal.{name})
+unwind_on_ending()
+try:
+    Doomed()
+    time.sleep(60)
+except KeyboardInterrupt:
+    exit(130)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.stderr, done.returncode) == (b"", 128 + getattr(signal, name))
