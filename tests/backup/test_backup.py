@@ -37,7 +37,7 @@ from pensieve.workspace.services import Call
 
 from chat import Chat
 from evidence_support import scripted_run
-from support import App, write
+from support import App, eventually, write
 
 
 def quiet(*_):
