@@ -4,6 +4,8 @@ Every thing has the word "ledger", by which anyone may look for it. Its canary i
 so a reply that has one has given the thing away.
 """
 
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import httpx2
@@ -155,6 +157,12 @@ def _sources(site, shop, notes, session):
         pending = site.ask("GET", "/work/pending", limit=5)["jobs"]
         return [each["id"] for each in pending if "canary" in each["prompt"]]
 
+    def answered():
+        """Not the list of those that wait, to which the daemon adds in its own time."""
+        with closing(sqlite3.connect(shop.home / ".pensieve/pensieve.db")) as database:
+            rows = database.execute("SELECT id FROM text_jobs WHERE answer != '' OR failures")
+            return sorted(id for (id,) in rows if id in names)
+
     def state():
         opened, saved = shop.home / "opened", shop.home.glob("Downloads/*")
         files = [each for each in shop.root.rglob("*") if ".git" not in each.parts]
@@ -164,7 +172,7 @@ def _sources(site, shop, notes, session):
             {each["id"]: each["state"]["value"] for each in threads() if "anary" in str(each)},
             [each["id"] for each in site.ask("GET", "/scope", scope="all")["sources"]],
             sorted(each["name"] for each in site.ask("GET", "/people", wait=60)["people"]),
-            (jobs(), opened.exists() and "theirs" in opened.read_text()),
+            (answered(), opened.exists() and "theirs" in opened.read_text()),
             [each for each in saved if "canary" in each.read_text()],
         )
 

@@ -15,7 +15,11 @@ from chat import Chat
 from support import git, write
 
 WAIT = 60
-QUARTER, ALWAYS = period_of(90, None, None), period_of(0, None, None)
+
+
+def last(days):
+    """0 is for all time."""
+    return period_of(days, None, None)
 
 
 def chat(home, folder, days_ago):
@@ -38,17 +42,17 @@ def test_forks_and_subagents_add_only_what_they_did_themselves(threads, home):
     chat(home, "/code/shop", 200).turn("Long ago").save()
     insights = ready(threads)
     everywhere = insights.where(Caller("all"), None)
-    assert insights.work.activity(everywhere, QUARTER, WAIT).total.sessions == {"claude-code": 2}
-    spent = insights.work.tokens(everywhere, QUARTER)
+    assert insights.work.activity(everywhere, last(90), WAIT).total.sessions == {"claude-code": 2}
+    spent = insights.work.tokens(everywhere, last(90))
     assert (spent.total, spent.silent) == (Tokens(40, 20), {})
     assert [(each.id, each.total.input) for each in spent.models] == [("m", 30), ("small", 10)]
-    assert insights.work.tokens(everywhere, ALWAYS).total.input == 50
+    assert insights.work.tokens(everywhere, last(0)).total.input == 50
 
 
 def test_an_agent_with_no_tokens_is_named(threads, home):
     chat(home, "/code/shop", 1).user("Is anybody there?").save()
     insights = ready(threads)
-    spent = insights.work.tokens(insights.where(Caller("all"), None), QUARTER)
+    spent = insights.work.tokens(insights.where(Caller("all"), None), last(90))
     assert (spent.agents, spent.silent) == ([], {"claude-code": 1})
 
 
@@ -57,8 +61,8 @@ def test_a_plain_folder_has_its_files_last_changes(app, home):
     os.utime(notes / "old.md", (10**9, 10**9))
     insights = ready(app, notes)
     where = insights.where(Caller("all"), "notes")
-    assert insights.work.activity(where, QUARTER, WAIT).total.files == 1
-    assert insights.work.activity(where, ALWAYS, WAIT).total.first == date.fromtimestamp(10**9)
+    assert insights.work.activity(where, last(90), WAIT).total.files == 1
+    assert insights.work.activity(where, last(0), WAIT).total.first == date.fromtimestamp(10**9)
     with pytest.raises(NotFoundError, match="not a git repo"):
         insights.code.gaps(where, None, WAIT)
 
@@ -73,12 +77,12 @@ def test_a_known_history(threads, home):
     insights = ready(threads, repo)
     where = insights.where(Caller("all"), "acme")
 
-    counted = insights.work.activity(where, QUARTER, WAIT)
+    counted = insights.work.activity(where, last(90), WAIT)
     # The bot's commit and the one that blame ignores are left out.
     assert (counted.total.your_commits, counted.total.other_commits) == (1, 6)
     assert counted.complete
 
-    (project,) = insights.work.themes(where, QUARTER, WAIT).projects
+    (project,) = insights.work.themes(where, last(90), WAIT).projects
     assert [(e.label, e.commits, e.sessions) for e in project.themes] == [("spelling", 1, 1)]
     assert [each.id for each in project.threads] == [f"s:claude-code:{asking.id}"]
 
@@ -108,16 +112,16 @@ def test_a_scope_hides_the_rest_and_a_fork_counts_once(app, home):
     git(fork, "remote", "set-url", "origin", "https://example.invalid/me/shop")
     insights = ready(app, shop, fork, other)
     everywhere = insights.where(Caller("all"), None)
-    assert insights.work.activity(everywhere, QUARTER, WAIT).total.other_commits == 3
+    assert insights.work.activity(everywhere, last(90), WAIT).total.other_commits == 3
     assert [each.commits for each in insights.code.shipped(everywhere, WAIT).people] == [1, 1, 1]
     with pytest.raises(InvalidRequestError, match="Say which repo"):
         insights.where(Caller("all"), "shop")
 
     app.configure(scopes={"api": [f"files/{shop}/api"]})
     for where in (insights.where(Caller("api"), each) for each in (None, "shop")):
-        total = insights.work.activity(where, QUARTER, WAIT).total
+        total = insights.work.activity(where, last(90), WAIT).total
         assert (total.other_commits, total.files) == (1, 1)
-        told = [insights.work.themes(where, QUARTER, WAIT), insights.code.shipped(where, WAIT)]
+        told = [insights.work.themes(where, last(90), WAIT), insights.code.shipped(where, WAIT)]
         assert "Open the api" in str(told)
         assert "Hidden" not in str(told)
     with pytest.raises(OutOfScopeError):
@@ -133,7 +137,7 @@ def test_a_shallow_clone_and_an_empty_repo_say_so(app, home):
     insights = ready(app, shallow, empty)
     where = insights.where(Caller("all"), None)
     work, code = insights.work, insights.code
-    answers = [section(where, QUARTER, WAIT) for section in (work.activity, work.themes)]
+    answers = [section(where, last(90), WAIT) for section in (work.activity, work.themes)]
     answers += [section(where, WAIT) for section in (code.footprint, code.unexplored, code.shipped)]
     for answer in [*answers, code.gaps(where, None, WAIT)]:
         assert (answer.complete, answer.pending) == (False, None)
