@@ -109,7 +109,8 @@ def start_below(
     _prctl(_SET_CHILD_SUBREAPER, 1)
 
     def die_with_us() -> None:
-        _prctl(_SET_PDEATHSIG, signal.SIGKILL)
+        if sys.platform == "linux":
+            _prctl(_SET_PDEATHSIG, signal.SIGKILL)
 
     return subprocess.Popen(
         command,

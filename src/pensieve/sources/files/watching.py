@@ -6,7 +6,7 @@ be emptied on demand. Elsewhere one recursive watch covers a tree, and its event
 
 import logging
 import os
-import select
+import selectors
 import sys
 import threading
 from collections.abc import Callable
@@ -130,12 +130,12 @@ class InotifyWatcher:
                 self._report(None if lost else changed)
 
     def _listen(self) -> None:
-        poll = select.poll()
-        poll.register(self._inotify, select.POLLIN)
-        poll.register(self._closing, select.POLLIN)
-        while not self._closed.wait(0.05):
-            poll.poll()
-            self.flush()
+        with selectors.DefaultSelector() as either:
+            either.register(self._inotify, selectors.EVENT_READ)
+            either.register(self._closing, selectors.EVENT_READ)
+            while not self._closed.wait(0.05):
+                either.select()
+                self.flush()
 
     def close(self) -> None:
         if not self._closed.is_set():
