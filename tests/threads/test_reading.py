@@ -116,7 +116,7 @@ def test_a_trace_read_in_steps_is_the_trace_read_whole(tmp_path):
         for write in trace.writes:
             digest.update(repr((write.how, sorted(unpack(write.added)), write.pieces)).encode())
         digest.update(repr([(each.kind, each.name) for each in trace.deeds]).encode())
-    assert (traces.VERSION, digest.hexdigest()[:12]) == (5, "fa835ae1652d"), "raise VERSION"
+    assert (traces.VERSION, digest.hexdigest()[:12]) == (6, "fa835ae1652d"), "raise VERSION"
 
 
 def test_patches_add_up_to_the_file(tmp_path):
