@@ -47,6 +47,16 @@ def test_the_turn_that_is_asking_comes_last(threads, home):
     assert found(threads, words, cwd=repo)[0] == asking.id
 
 
+def test_a_turn_that_is_read_again_does_not_make_its_words_common(threads, home):
+    growing = [Chat(home, "/code/shop").user("Rename the heron").save() for _ in range(6)]
+    for _ in range(8):
+        Chat(home, "/code/shop").user("Rename the walrus").reply("Done.").save()
+    assert len(found(threads, "heron")) == 6
+    for chat in growing:
+        chat.reply("Done.").save()
+    assert set(found(threads, "walrus heron")[:6]) == {chat.id for chat in growing}
+
+
 def test_filters_and_syntax(threads, home):
     old = Chat(home, "/code/shop", "2026-01-05T12:00").turn("rate limit draft").save()
     new = Chat(home, "/code/Blog", "2026-03-05T12:00").turn("limit the rate 连接池耗尽").save()

@@ -16,6 +16,7 @@ from pensieve.search.scope import Scope
 from pensieve.search.wording import Concept
 
 _MOST_CONCEPTS = 32
+_MOST_COUNTED = 10_000
 _SHORTEST_PREFIX = 4
 _FLATTENING = 0.85
 """Below 1, so that one rare word, often a value in a message, does not drown the others."""
@@ -48,17 +49,22 @@ class Terms:
 def weigh(
     snapshot: Snapshot, scope: Scope, concepts: tuple[Concept, ...], *, exactly: bool = True
 ) -> Terms:
-    """Unless `exactly`, paths and short forms are left out, and deleted passages may be counted."""
+    """Unless `exactly`, paths and short forms are left out, and common words may be estimated."""
     passages, items = snapshot.passages, snapshot.items
     total = scope_size(passages, scope)
-    if not exactly and total == passages.searcher.num_docs:
-        total = passages.slots
-    visible = None if total == passages.slots else in_scope(passages, scope)
+    visible = [] if total == passages.searcher.num_docs else [in_scope(passages, scope)]
+
+    def frequency_in_scope(term: str) -> int:
+        # The index's own figure takes in deleted passages, until they are merged away.
+        listed = passages.frequency("body", term)
+        if not listed or total == passages.slots:
+            return listed
+        if not (exactly or visible) and listed > _MOST_COUNTED:
+            return math.ceil(listed * total / passages.slots)
+        return passages.count(all_of(*visible, passages.term("body", term)))
 
     def rarity(term: str) -> float:
-        containing = passages.frequency("body", term)
-        if containing and visible is not None:
-            containing = passages.count(all_of(visible, passages.term("body", term)))
+        containing = frequency_in_scope(term)
         if (
             exactly
             and not containing
