@@ -20,6 +20,10 @@ from homes.text import Text
 
 _KINDS = ("code", "session", "page", "table", "file")
 _EVERY = 1000
+_CLOSE = 0.02
+"""Of the best score."""
+
+_Hits = list[tuple[str, float]]
 
 
 def _query(text: Text) -> str:
@@ -67,11 +71,16 @@ def compare_with_fresh_index(site: Site, queries: list[str], start: Callable[[],
     shutil.move(site.data / "index", site.home / "index-before")
     start()
     after, held_after = _answers(site, queries), _contents(site)
-    for query, (top, every), (fresh_top, fresh_every) in zip(queries, before, after, strict=True):
+    for query, (top, hits), (fresh_top, fresh_hits) in zip(queries, before, after, strict=True):
         site.tally.count("searches compared with a fresh index")
+        order, fresh_order = ([id for id, _ in each] for each in (top, fresh_top))
+        site.tally.count("searches compared with the same first hit", order[:1] == fresh_order[:1])
+        site.tally.count("searches compared with the same ten in order", order == fresh_order)
+        places = zip(top, fresh_top, strict=False)
+        is_close = all(abs(a - b) <= _CLOSE * fresh_top[0][1] for (_, a), (_, b) in places)
+        site.tally.count(f"searches compared with each place's score within {_CLOSE:.0%}", is_close)
+        every, fresh_every = ([id for id, _ in each] for each in (hits, fresh_hits))
         site.tally.count("searches compared that had hits", bool(every))
-        site.tally.count("searches compared with the same first hit", top[:1] == fresh_top[:1])
-        site.tally.count("searches compared with the same ten in order", top == fresh_top)
         if len(every) < _EVERY and sorted(every) != sorted(fresh_every):
             odd = sorted({*every} ^ {*fresh_every})[:3]
             site.tally.breach(
@@ -82,13 +91,13 @@ def compare_with_fresh_index(site: Site, queries: list[str], start: Callable[[],
         site.tally.breach(f"a fresh index differs in {len(odd_ones)}: {[*odd_ones][:2]}")
 
 
-def _answers(site: Site, queries: list[str]) -> list[list[list[str]]]:
-    def answer(query: str, limit: int) -> list[str]:
+def _answers(site: Site, queries: list[str]) -> list[list[_Hits]]:
+    def answer(query: str, limit: int) -> _Hits:
         found = site.get("search", q=query, limit=limit, wait=120)
         if found["indexing"]:
             raise RefusedError("the index is not current")
         # The best of an item's lines or turns is a matter of rank too.
-        return [re.sub(r":[\d.]+$", "", hit["id"]) for hit in found["hits"]]
+        return [(re.sub(r":[\d.]+$", "", hit["id"]), hit["score"]) for hit in found["hits"]]
 
     return [[persisting(partial(answer, query, n)) for n in (10, _EVERY)] for query in queries]
 
