@@ -3,11 +3,13 @@
 import random
 import shutil
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from pensieve.app.indexing import indexer, sweeping
+from pensieve.app.indexing import indexer, polling, sweeping
+from pensieve.app.indexing.polling import Doubted, Polling
 from pensieve.sources.files.watching import RecursiveWatcher, start_watcher
 
 from support import App, commit, eventually, git, make_repo, write
@@ -17,7 +19,7 @@ from support import App, commit, eventually, git, make_repo, write
 def app(request, home, monkeypatch):
     """With inotify, with no watches to spare, and with the watcher of macOS and Windows."""
     # However busy the machine, these small repos count as quick to list.
-    monkeypatch.setattr(indexer, "_QUICK_SCAN_SECONDS", 600)
+    monkeypatch.setattr(polling, "QUICK_SECONDS", 600)
     if request.param == "recursive":
         monkeypatch.setattr(indexer, "start_watcher", RecursiveWatcher)
     application = App(home / ".pensieve")
@@ -117,6 +119,39 @@ def test_a_change_is_indexed_with_no_search_to_prompt_it(app, repo):
     app.configure(sweep_seconds=1)
     write(repo, {"new.py": "word"})
     assert eventually(lambda: app.source(repo).files == 4)
+
+
+def test_a_search_lists_its_own_repo_and_the_others_only_if_all_are_quick():
+    few = [Doubted(name, 0.05, 1, is_watched=True) for name in "abc"]
+    many = [Doubted(name, 0.05, 100, is_watched=True) for name in "abcdefghij"]
+    assert Polling().choose(few, {"b"}, 0) == (["b", "a", "c"], [])
+    assert Polling().choose(many, {"b"}, 0) == (["b"], [])
+    for age, before in ((10, []), (40, ["large"])):
+        large = Doubted("large", 3, age, is_watched=False)
+        assert Polling().choose([large], {"large"}, 0) == (before, [])
+
+
+def test_large_polled_sources_take_turns_behind_the_searches():
+    chooser, listed_at, listings = Polling(), dict.fromkeys("abcdef", -100), Counter()
+    for now in range(3600):
+        doubted = [Doubted(name, 2, now - at, is_watched=False) for name, at in listed_at.items()]
+        before, after = chooser.choose(doubted, (), now)
+        assert before == []
+        listed_at |= dict.fromkeys(after, now)
+        listings.update(after)
+    assert listings == dict.fromkeys("abcdef", 10)
+
+
+def test_a_large_polled_source_is_current_for_its_caller_and_soon_for_others(home, monkeypatch):
+    monkeypatch.setattr(polling, "QUICK_SECONDS", 0)
+    monkeypatch.setattr(polling, "_OVERDUE_SECONDS", 0)
+    with closing(App(home / ".pensieve")) as app:
+        app.configure(max_watches=0)
+        app.search("apple", repo := make_repo(home / "r", {"a.py": "apple"}))
+        write(repo, {"b.py": "banana"})
+        assert app.titles("banana", cwd=repo) == ["b.py"]
+        write(repo, {"c.py": "cherry"})
+        eventually(lambda: app.titles("cherry") == ["c.py"])
 
 
 def test_sweeps_list_small_sources_each_time_and_large_ones_in_turn():

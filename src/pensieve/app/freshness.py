@@ -40,7 +40,8 @@ class Freshness:
         deadline = None if seconds is None else time.monotonic() + seconds
         if not self._indexer.storage.exists():
             self._indexer.rebuild(self._indexer.storage)
-        self._indexer.poll(needed(self._views.of(caller)))
+        view = self._views.of(caller)
+        self._indexer.poll(needed(view), needed(view) if caller.path else self._own(view))
         while True:
             sources, ids = self._library.sources, needed(self._views.of(caller))
             is_current = self._indexer.wait(ids, deadline, for_long_rounds=is_patient)
@@ -58,6 +59,10 @@ class Freshness:
     def progress(self, sources: set[str]) -> Progress:
         trackers = list(filter(None, map(self._indexer.tracker, sources)))
         return Progress(sum(each.done for each in trackers), sum(each.total for each in trackers))
+
+    def _own(self, view: View) -> set[str]:
+        source = self._library.sources.owner(view.home) if view.home else None
+        return {source.id, source.base or source.id} if source else set()
 
     def is_stale(self, path: str) -> bool:
         """Tell whether a file differs from what was indexed, and if so have it read again."""

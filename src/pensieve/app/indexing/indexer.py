@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pensieve.app.indexing.events import Router
 from pensieve.app.indexing.parsing import MOST_SECONDS
+from pensieve.app.indexing.polling import Doubted, Polling
 from pensieve.app.indexing.storage import Storage
 from pensieve.app.indexing.tasks import COLLECTED, Recipe
 from pensieve.app.indexing.tracker import EVERYTHING, Changed, Tracker
@@ -33,8 +34,6 @@ log = logging.getLogger(__name__)
 _LONG_ROUND_BYTES = 30_000_000
 _WORKERS_IDLE_SECONDS = 3
 _WRITER_IDLE_SECONDS = 30
-_QUICK_SCAN_SECONDS = 0.25
-_POLL_SECONDS = 30
 _RETRY_SECONDS, _UNASKED_RETRY_SECONDS = 2, 15
 
 
@@ -49,6 +48,7 @@ class Indexer:
         self._trackers: dict[str, Tracker] = {}
         self._retired: list[Tracker] = []
         self._sources, self._router = Sources(), Router(Sources())
+        self._polling = Polling()
         self._reading: object = None
         self._unwanted: set[str] = set()
         self._layout_changes: set[str] = set()
@@ -122,19 +122,19 @@ class Indexer:
             self._mark(source, paths, urgent=urgent)
             self._changed.notify_all()
 
-    def poll(self, sources: Iterable[str]) -> None:
-        """List again each source whose changes the watcher may not have reported."""
-        for tracker in filter(None, map(self._trackers.get, sources)):
-            age = time.monotonic() - tracker.scanned_at
-            if tracker.problem:
-                is_due = age > _RETRY_SECONDS
-            elif tracker.is_watched and self._watcher.is_exact:
-                is_due = False
-            else:
-                is_overdue = not tracker.is_watched and age > _POLL_SECONDS
-                is_due = tracker.scan_seconds < _QUICK_SCAN_SECONDS or is_overdue
-            if is_due and tracker.served:
-                self.mark(tracker.source.id)
+    def poll(self, sources: Iterable[str], own: Collection[str] = ()) -> None:
+        """List again the sources that failed, and some whose changes may not have been reported."""
+        now, doubted = time.monotonic(), []
+        for each in filter(None, map(self._trackers.get, sources)):
+            source, age = each.source.id, now - each.scanned_at
+            if each.served and each.problem:
+                if age > _RETRY_SECONDS:
+                    self.mark(source)
+            elif each.served and not (each.is_watched and self._watcher.is_exact):
+                doubted.append(Doubted(source, each.scan_seconds, age, each.is_watched))
+        before, after = self._polling.choose(doubted, own, now)
+        for source in (*before, *after):
+            self.mark(source, urgent=source in before)
 
     def rebuild(self, storage: Storage) -> None:
         """Replace a damaged index with an empty one, and start to fill it."""
