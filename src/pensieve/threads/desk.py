@@ -22,8 +22,9 @@ from pensieve.sources.git.refs import Ref, Worktree
 from pensieve.sources.github import github_repo
 from pensieve.threads import absent
 from pensieve.threads.clone import Clone
+from pensieve.threads.endings import Tip
 from pensieve.threads.evidence import Findings
-from pensieve.threads.inquiry import GitHub, Inquiry, Tip
+from pensieve.threads.inquiry import GitHub, Inquiry
 from pensieve.threads.lost.recoverable import Recoverables, Seek
 from pensieve.threads.polling import Pulls
 from pensieve.threads.pulls import repo_to_ask

@@ -10,8 +10,8 @@ from sqlalchemy import Engine, delete, insert, select, update
 
 from pensieve.core.schema.personal import branch_tips, thread_closures, thread_history
 from pensieve.sources.connections.tickets import Ticket
+from pensieve.threads.endings import Tip
 from pensieve.threads.evidence import Findings
-from pensieve.threads.inquiry import Tip
 from pensieve.threads.states import Entry
 
 
