@@ -89,13 +89,20 @@ class Search:
         self, wanted: Collection[str], roots: Collection[str] | None
     ) -> Iterator[tuple[Home, Finder]]:
         files = self._traces.paths_like({each.target for each in self._own(wanted)}, ())
+        # Every repo has files of the same names, and their edits would be read for each.
+        near = (id for path, id in files.items() if roots is None or self._may_be_in(path, roots))
         by_home: dict[Home, list[Candidate]] = defaultdict(list)
-        for name, edit in self._traces.edits_to(files.values()):
+        for name, edit in self._traces.edits_to(near):
             if name in self._sessions and edit.kind != "undo" and (at := self._placed(name, edit)):
                 by_home[at[0]].append(at[1])
         for home, edits in by_home.items():
             if roots is None or home.root in roots:
                 yield home, Finder([home.root, *self._other_clones(home)], self, edits, wanted)
+
+    def _may_be_in(self, file: str, roots: Collection[str]) -> bool:
+        """Where a file's repo is gone, only the edit's own session can tell which it was."""
+        found = self._spot(file, "", "")
+        return not found or found[0].home.root in roots
 
     def _own(self, sessions: Iterable[str]) -> Iterator[Edit]:
         edits = (edit for name in sessions for edit in self._traces.edits_of(name))
