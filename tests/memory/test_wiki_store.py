@@ -1,5 +1,6 @@
 """The wiki in its database, on SQLite and on PostgreSQL."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -331,6 +332,13 @@ def test_renaming_restoring_and_purging_parse_with_the_lock_let_go(commons, writ
         writer.write(title, typed(f"# {title}\n\nSee [[Hub]], says pelican-4471."), "First")
     writer.write("One", typed("See [[Hub]]."), "Second", 1)
     is_locked, parsed, lock, stretches = [], [], saving.writing, markdown._stretches
+    writing_thread = threading.get_ident()
+
+    def noting_parse(text):
+        # The index reads changed pages on a thread of its own, which holds no lock.
+        if threading.get_ident() == writing_thread:
+            parsed.append(bool(is_locked))
+        return stretches(text)
 
     @contextmanager
     def noting_lock(database):
@@ -340,9 +348,7 @@ def test_renaming_restoring_and_purging_parse_with_the_lock_let_go(commons, writ
             is_locked.clear()
 
     monkeypatch.setattr(saving, "writing", noting_lock)
-    monkeypatch.setattr(
-        markdown, "_stretches", lambda text: (parsed.append(bool(is_locked)), stretches(text))[1]
-    )
+    monkeypatch.setattr(markdown, "_stretches", noting_parse)
     for change in (
         lambda: writer.rename("Hub", "Centre"),
         lambda: writer.restore("One", 1),
