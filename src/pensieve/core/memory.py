@@ -1,6 +1,7 @@
 """Keeps glibc from holding on to freed memory, and a worker from taking too much."""
 
 import ctypes
+import gc
 import sys
 from functools import cache
 
@@ -14,6 +15,14 @@ def share_free_memory() -> None:
 
 def return_free_memory() -> None:
     _call("malloc_trim", 0)
+
+
+def free_recent_cycles() -> None:
+    """What is kept meanwhile would be put among them, and pin their pages for good.
+
+    Old objects are left out: walking them all would hold up every request.
+    """
+    gc.collect(1)
 
 
 @cache

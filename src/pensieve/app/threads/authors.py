@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.sessions.recorder import Recorder
-from pensieve.app.sessions.session import Session, sessions_of
 from pensieve.app.sessions.store import Store
+from pensieve.app.threads.kin import Kin
 from pensieve.app.threads.places import Places
 from pensieve.app.threads.traces import Traces
 from pensieve.app.threads.witness import Records, made
@@ -71,7 +71,7 @@ class Authors:
         self._places = Places(projects, with_scratch=True)
         self.edits_of = cache(traces.edits_of)
         """A session's edits in order, by its name."""
-        self.session = cache(self._session)
+        self.session = Kin(store.catalog).session
         self.trace = cache(traces.trace)
 
     def of(
@@ -127,10 +127,6 @@ class Authors:
         """Return the edits that were made to one file, in this very working tree."""
         found = self._candidates(root, {path}, (), None)
         return [each for each in found if each.is_here and each.path == path]
-
-    def _session(self, name: str) -> Session | None:
-        rows = self._catalog.rows("kind = 'session' AND agent = ? AND id = ?", *name.split("/", 1))
-        return next(iter(sessions_of(rows)), None)
 
     def _candidates(
         self,

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from pensieve.core.memory import free_recent_cycles
 from pensieve.threads import absent
 from pensieve.threads.desk import Brief, Desk, Report
 from pensieve.threads.ledger import Ledger
@@ -126,3 +127,4 @@ class Desks:
             found = {id: absent.unreadable(home, work, reason) for id, work in brief.works.items()}
             slot.arrived = Report(brief, findings=found)
         self._wake()
+        free_recent_cycles()

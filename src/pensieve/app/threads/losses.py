@@ -10,11 +10,12 @@ from functools import cache
 
 from pensieve.app.sessions.projects import Projects
 from pensieve.app.sessions.recorder import Recorder
-from pensieve.app.sessions.session import Session, sessions_of
+from pensieve.app.sessions.session import Session
 from pensieve.app.sessions.store import Store
+from pensieve.app.threads.kin import Kin
 from pensieve.app.threads.places import Places
 from pensieve.app.threads.strays import former_repo, repos_in
-from pensieve.app.threads.traces import Traces, name_of
+from pensieve.app.threads.traces import Traces
 from pensieve.core.errors import GitError
 from pensieve.core.paths import join, relative
 from pensieve.core.programs import TooMuchOutputError
@@ -59,15 +60,11 @@ class Search:
     def __init__(self, store: Store, traces: Traces, projects: Projects) -> None:
         self._catalog, self._traces, self._projects = store.catalog, traces, projects
         self._places = Places(projects, with_scratch=True)
-        sessions = sessions_of(store.catalog.rows("kind = 'session'"))
-        self._sessions = {name_of(each): each for each in sessions}
+        self.kin = Kin(store.catalog)
         self._trace, self._discards = cache(traces.trace), cache(self._discards_of)
-        self._founder, self.commits_of = cache(self._founder_of), cache(self._commits_of)
+        self.commits_of = cache(self._commits_of)
         self._spot, self._former_home = cache(self._spot_of), cache(self._former_home_of)
         self._neighbours = cache(repos_in)
-        self._families: dict[str, list[str]] = defaultdict(list)
-        for name in self._sessions:
-            self._families[self._founder(name)].append(name)
 
     def losses(self, wanted: Collection[str], roots: Collection[str] | None = None) -> Losses:
         """`wanted` are sessions' names, and `roots` the clones to keep to."""
@@ -80,7 +77,8 @@ class Search:
                 reason = str(error) or "its changes are too large to compare."
                 result.problems.append(f"{home.root} could not be searched: {reason}")
             else:
-                result.found += [(self._sessions[each.edits[0].session], each) for each in losses]
+                owned = ((self.kin.session(each.edits[0].session), each) for each in losses)
+                result.found += [(session, loss) for session, loss in owned if session]
                 result.problems += finder.problems
         result.found.sort(key=lambda each: (-each[1].edits[-1].edit.time, each[1].path))
         return result
@@ -93,7 +91,7 @@ class Search:
         near = (id for path, id in files.items() if roots is None or self._may_be_in(path, roots))
         by_home: dict[Home, list[Candidate]] = defaultdict(list)
         for name, edit in self._traces.edits_to(near):
-            if name in self._sessions and edit.kind != "undo" and (at := self._placed(name, edit)):
+            if edit.kind != "undo" and self.kin.session(name) and (at := self._placed(name, edit)):
                 by_home[at[0]].append(at[1])
         for home, edits in by_home.items():
             if roots is None or home.root in roots:
@@ -108,28 +106,16 @@ class Search:
         edits = (edit for name in sessions for edit in self._traces.edits_of(name))
         return (each for each in edits if each.kind != "undo" and "*" not in each.path)
 
-    def with_subagents(self, names: Iterable[str]) -> set[str]:
-        found = set(names)
-        kin = {each for name in found for each in self._families[self._founder(name)]}
-        heads = {name: self._sessions[name].first for name in kin}
-        while more := {
-            name
-            for name, row in heads.items()
-            if row.head.relation == "subagent" and f"{row.agent}/{row.parent}" in found
-        }.difference(found):
-            found |= more
-        return found
-
     def are_kin(self, one: str, other: str) -> bool:
-        return self._founder(one) == self._founder(other)
+        return self.kin.founder(one) == self.kin.founder(other)
 
     def has_discarded(self, by: Candidate) -> bool:
-        return any(each.covers(by.edit) for each in self._discards(self._founder(by.session)))
+        return any(each.covers(by.edit) for each in self._discards(self.kin.founder(by.session)))
 
     def _discards_of(self, founder: str) -> list[Discard]:
         found: list[Discard] = []
-        for name in self._families[founder]:
-            found += discards_in(event for _, event in self._sessions[name].events(self._catalog))
+        for name, session in self.kin.family(founder).items():
+            found += discards_in(event for _, event in session.events(self._catalog))
             moved = (each for each in self._traces.edits_of(name) if each.moved_to)
             found += [Discard(each.time, each.path, takes_commits=True) for each in moved]
         return found
@@ -137,14 +123,6 @@ class Search:
     def _commits_of(self, session: str) -> list[tuple[float, str]]:
         deeds = self._trace(session).deeds
         return [(each.time, each.name) for each in deeds if each.kind in ("commit", "amend")]
-
-    def _founder_of(self, name: str) -> str:
-        seen = set()
-        while name in self._sessions and name not in seen:
-            seen.add(name)
-            first = self._sessions[name].first
-            name = f"{first.agent}/{first.parent}" if first.parent else name
-        return name
 
     def _spot_of(self, file: str, cwd: str, branch: str) -> tuple[Spot, str] | None:
         if not file.isprintable() or "*" in file:

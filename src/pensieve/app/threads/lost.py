@@ -79,7 +79,7 @@ class Lost:
                 search = Search(sight.store, traces, sight.projects)
                 wanted = {name_of(each) for each in sight.sessions() if each.updated >= start}
                 if session:
-                    wanted &= search.with_subagents([name_of(sight.find(session))])
+                    wanted &= search.kin.with_subagents([name_of(sight.find(session))])
                 losses = search.losses(wanted, roots)
             items = [
                 _item(*each)
