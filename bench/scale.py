@@ -55,6 +55,10 @@ class Subject:
     def megabytes(self) -> float:
         return self.total(lambda each: each.memory_info().rss / 1e6)
 
+    def own_megabytes(self) -> float:
+        """Less the pages of files, which the system takes back when it needs them."""
+        return self.megabytes() - self.total(lambda each: each.memory_info().shared / 1e6)
+
     def processor_seconds(self) -> float:
         """Those of children that have ended are counted too."""
         return self.total(lambda each: sum(each.cpu_times()[:4]))
@@ -145,6 +149,7 @@ def search_in_turns(subjects: list[Subject], code: list[str]) -> None:
             each.figures[f"{kind}: 95% (ms)"] = sorted(taken)[int(count * 0.95)]
     for each in subjects:
         each.figures["memory after the searches (MB)"] = each.megabytes()
+        each.figures["the same, less mapped files (MB)"] = each.own_megabytes()
 
 
 def leave_idle(subjects: list[Subject]) -> None:
@@ -157,6 +162,7 @@ def leave_idle(subjects: list[Subject]) -> None:
     for each, used in zip(subjects, before, strict=True):
         share = (each.processor_seconds() - used) / _IDLE_SECONDS
         each.figures |= {"idle (% of a core)": 100 * share, "idle memory (MB)": each.megabytes()}
+        each.figures["idle memory, less mapped files (MB)"] = each.own_megabytes()
 
 
 def main() -> None:
