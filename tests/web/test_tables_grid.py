@@ -10,15 +10,15 @@ from browser import NARROW, faults
 pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=alert(1)>"
 FIELDS = [
-    {"key": "task", "label": "What to do", "type": "text", "required": True},
+    {"key": "task", "label": "Errand", "type": "text", "required": True},
     {"key": "cost", "label": "Cost", "type": "number"},
     {"key": "done", "label": "Done", "type": "boolean"},
-    {"key": "due", "label": "Due", "type": "datetime"},
-    {"key": "priority", "label": "Priority", "type": "select", "options": ["low", "urgent"]},
+    {"key": "due", "label": "When", "type": "datetime"},
+    {"key": "haste", "label": "Haste", "type": "select", "options": ["later", "urgent"]},
 ]
 RECORDS = [
-    {"task": "Pay the rent", "cost": 900, "done": False, "priority": "urgent"},
-    {"task": MARKUP, "cost": 15.5, "due": "2026-08-26T09:00:00.123Z", "priority": "low"},
+    {"task": "Pay the rent", "cost": 900, "done": False, "haste": "urgent"},
+    {"task": MARKUP, "cost": 15.5, "due": "2026-08-26T09:00:00.123Z", "haste": "later"},
     {"task": "Buy stamps", "cost": 4, "done": True},
 ]
 
@@ -100,7 +100,7 @@ def test_editing_with_the_keyboard(visit, page, todo):
         page.keyboard.press(key)
     expect(editor).to_have_count(0)
     first, second, third = todo()
-    assert (first["cost"], first["done"], third["priority"]) == (12, True, "urgent")
+    assert (first["cost"], first["done"], third["haste"]) == (12, True, "urgent")
     assert second["due"] == RECORDS[1]["due"]
     page.get_by_role("button", name="Undo").click()
     expect(cell(page, 3, 4)).to_have_text("")
